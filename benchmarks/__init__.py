@@ -1,0 +1,1 @@
+"""Benchmarks: each prints ratios from one run. Start one with `python -m benchmarks.NAME`."""

@@ -1,0 +1,19 @@
+"""Add a Fortran-order matrix into a C-order one."""
+
+import numpy as np
+import pyopencl as cl
+import pyopencl.array as cla
+
+c = np.arange(12, dtype=np.float32).reshape(3, 4)
+f = np.asfortranarray(c[::-1] * 2)
+
+
+def compiled():
+    queue = cl.CommandQueue(cl.create_some_context(interactive=False))
+    dc, df = cla.to_device(queue, c), cla.to_device(queue, f)
+    dc += df
+    return dc.get()
+
+
+def reference():
+    return c + f

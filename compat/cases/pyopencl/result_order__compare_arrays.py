@@ -1,0 +1,19 @@
+"""Compare two Fortran-order matrices."""
+
+import numpy as np
+import pyopencl as cl
+import pyopencl.array as cla
+
+c = np.arange(12, dtype=np.float32).reshape(3, 4)
+f = np.asfortranarray(c[::-1] * 2)
+
+
+def compiled():
+    queue = cl.CommandQueue(cl.create_some_context(interactive=False))
+    df = cla.to_device(queue, f)
+    g = np.asfortranarray(c)
+    return (df > cla.to_device(queue, g)).get() != 0
+
+
+def reference():
+    return f > c

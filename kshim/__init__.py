@@ -1,0 +1,58 @@
+"""Workarounds for kernel compilers and drivers that return wrong numbers.
+
+`import kshim` is all that a program needs. It only sets up the import hooks: the tables, the rules and
+the names below are loaded when first needed, so that a program which imports no host pays nothing.
+"""
+
+from kshim.hooks import install, installed, uninstall
+
+__version__ = "0.1.0"
+
+TYPE_CHECKING = False  # importing `typing` would double the time of `import kshim`
+if TYPE_CHECKING:
+    from kshim.api import configured, decisions
+    from kshim.cures import Kernel, Pass, Patch, Rewrite, Rule
+    from kshim.errors import KshimError, KshimWarning
+    from kshim.gate import Decision
+    from kshim.journal import Event, events
+    from kshim.stack import Stack
+
+_HOMES = {
+    "api": ("configured", "decisions"),
+    "cures": ("Kernel", "Pass", "Patch", "Rewrite", "Rule"),
+    "errors": ("KshimError", "KshimWarning"),
+    "gate": ("Decision",),
+    "journal": ("Event", "events"),
+    "stack": ("Stack",),
+}
+
+__all__ = [
+    "Decision",
+    "Event",
+    "Kernel",
+    "KshimError",
+    "KshimWarning",
+    "Pass",
+    "Patch",
+    "Rewrite",
+    "Rule",
+    "Stack",
+    "configured",
+    "decisions",
+    "events",
+    "install",
+    "installed",
+    "uninstall",
+]
+
+
+def __getattr__(name: str) -> object:
+    from importlib import import_module
+
+    for home, names in _HOMES.items():
+        if name in names:
+            return getattr(import_module(f"kshim.{home}"), name)
+    raise AttributeError(f"module 'kshim' has no attribute {name!r}")
+
+
+install()

@@ -1,0 +1,37 @@
+"""`kshim explain`: one rule's description, its bugs, and its gate on this machine."""
+
+import argparse
+
+from kshim import catalog, policy, tables
+from kshim.cli import add_json, print_json
+from kshim.cli.rules import decisions_here, describe
+from kshim.cli.terminal import printable
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("rule", nargs="+", metavar="ID", help="a rule id, or a glob of them")
+    add_json(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    chosen = catalog.matching(" ".join(args.rule))
+    here = decisions_here()
+    rules = {r: ([b for b in policy.bugs() if b.rule == r], [d for d in here if d.rule == r]) for r in chosen}
+    if args.json:
+        listed = [
+            {"id": r, "doc": catalog.doc(r), "bugs": list(map(tables.entry, bugs)), "gate": list(map(describe, made))}
+            for r, (bugs, made) in rules.items()
+        ]
+        print_json({"rules": listed})
+        return 0
+    for rule, (bugs, made) in rules.items():
+        lines = [f"{rule}: {catalog.doc(rule)}", "", "Bugs"]
+        for bug in bugs:
+            facts = [bug.summary, f"affects {tables.scope(bug)}", bug.note, *bug.upstream]
+            lines += [f"  {bug.id} ({bug.evidence}{'' if bug.default else ', off until enabled'})"]
+            lines += [f"    {fact.strip()}" for fact in facts if fact]
+        lines += ["", "Gate here"]
+        lines += [f"  {d.stack.host}: {'on' if d.on else 'off'} ({d.reason})" for d in made]
+        lines += [] if made else [f"  none of its hosts is installed ({', '.join(catalog.hosts(rule))})"]
+        print(printable("\n".join(lines)), end="\n\n")
+    return 0

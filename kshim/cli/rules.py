@@ -1,0 +1,52 @@
+"""`kshim rules`: every rule, and what the gate says of it on the installed hosts."""
+
+import argparse
+from importlib import import_module
+from importlib.util import find_spec
+
+from kshim import catalog, hooks, journal, policy
+from kshim.cli import add_json, print_json
+from kshim.cli.terminal import print_table
+from kshim.gate import Decision
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add_json(parser)
+
+
+def decisions_here() -> list[Decision]:
+    """The gate's decisions for every host that can be imported."""
+    made = []
+    for host, module in hooks.MODULES.items():
+        if find_spec("numba_cuda" if host == "numba-cuda" else module.partition(".")[0]):
+            try:
+                import_module(module)
+                stack = hooks.hook(host).stack()
+            except Exception as error:
+                journal.complain(f"{host} is installed but cannot be loaded: {error}")
+            else:
+                made += policy.decisions(stack)
+    return made
+
+
+def describe(decision: Decision) -> dict[str, object]:
+    stack = decision.stack
+    return {"host": stack.host, "versions": dict(stack.versions), "on": decision.on, "reason": decision.reason}
+
+
+def run(args: argparse.Namespace) -> int:
+    here = decisions_here()
+    rules = {rule: [d for d in here if d.rule == rule] for rule in catalog.ids()}
+    if args.json:
+        listed = [
+            {"id": r, "summary": catalog.summary(r), "hosts": catalog.hosts(r), "gate": list(map(describe, made))}
+            for r, made in rules.items()
+        ]
+        print_json({"rules": listed})
+    else:
+        rows = [
+            (rule, ", ".join(d.stack.host for d in made if d.on) or "-", catalog.summary(rule))
+            for rule, made in rules.items()
+        ]
+        print_table(("rule", "on here for", "cure"), rows)
+    return 0

@@ -1,0 +1,56 @@
+"""numba-dpex: take a kernel's LLVM IR before it is optimised, and again before the SPIR-V translator."""
+
+from collections.abc import Callable
+from importlib.metadata import version
+from typing import Any
+
+import llvmlite.binding as llvm
+import numba_dpex
+
+from kshim import journal
+from kshim.cures import Kernel
+from kshim.hooks import igc, numba, pipeline
+from kshim.hooks.patching import seam
+from kshim.stack import Stack
+
+_SPIRV = "numba_dpex.kernel_api_impl.spirv"
+
+
+def stack() -> Stack:
+    own = {"numba-dpex": numba_dpex.__version__, "dpnp": version("dpnp")}
+    return Stack("numba-dpex", {**own, **numba.stack().versions})
+
+
+def target() -> Stack:
+    """One SPIR-V module serves every device, so it is gated on any GPU compiler that is loaded."""
+    compiler = igc.versions()
+    return Stack("numba-dpex", {**stack().versions, **compiler})
+
+
+def install() -> None:
+    seam(f"{_SPIRV}.codegen:SPIRVCodeLibrary.add_llvm_module", ("self", "ll_module"), _take_early)
+    seam(f"{_SPIRV}.spirv_generator:llvm_to_spirv", ("context", "llvmir", "llvmbc"), _take_last)
+
+
+def _take_early(original: Callable[[Any, Any], None]) -> Callable[[Any, Any], None]:
+    def add_llvm_module(self: Any, ll_module: Any) -> None:
+        where = target()
+        original(self, numba.rewritten(ll_module, where, ("early",)) if pipeline.due(where) else ll_module)
+
+    return add_llvm_module
+
+
+def _take_last(original: Callable[[Any, str, bytes], bytes]) -> Callable[[Any, str, bytes], bytes]:
+    def llvm_to_spirv(context: Any, llvmir: str, llvmbc: bytes) -> bytes:
+        where = target()
+        if pipeline.due(where):
+            # The bitcode is what gets translated; the text is only for numba-dpex's own dumps.
+            module = llvm.module.parse_bitcode(llvmbc)
+            text = str(module)
+            name = journal.current_kernel() or next(f.name for f in module.functions if not f.is_declaration)
+            result = pipeline.rewrite(text, Kernel(name, where), ("last",))
+            if result is not text:
+                llvmir, llvmbc = result, llvm.module.parse_assembly(result).as_bitcode()
+        return original(context, llvmir, llvmbc)
+
+    return llvm_to_spirv

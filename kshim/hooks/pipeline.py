@@ -1,0 +1,43 @@
+"""The one way through for kernel text: gate, rules, validate."""
+
+from importlib import import_module
+
+from kshim import catalog, journal, policy
+from kshim.cures import Kernel, Rewrite
+from kshim.gate import Decision
+from kshim.hooks.patching import guard
+from kshim.stack import FORMS, Stack
+
+_VERIFIERS = {"llvm": "kshim.ir.llvm", "opencl-c": "kshim.ir.opencl"}
+STAGES = ("early", "last")
+
+
+def due(stack: Stack) -> list[Decision]:
+    """The rules that are on and rewrite this host's text. With none, a hook need not take the text."""
+    form = FORMS[stack.host]
+    return [d for d in policy.decisions(stack) if d.on and d.rule in catalog.ids(form)]
+
+
+def rewrite(text: str, kernel: Kernel, stages: tuple[str, ...] = STAGES) -> str:
+    """The text after every due rule. With no match, it is the very object that came in."""
+    form = FORMS[kernel.stack.host]
+    rules = [decision.rule for decision in due(kernel.stack) if decision.covers(kernel.name)]
+    with journal.compiling(kernel.name):
+        for stage in stages:
+            for rule in rules:
+                with guard(rule):
+                    text = apply(rule, form, text, kernel, stage)
+    return text
+
+
+def apply(rule: str, form: str, text: str, kernel: Kernel, stage: str) -> str:
+    """One rule's rewrites of one stage, past the gate. Raises if one fails or the result is invalid."""
+    result = text
+    for cure in catalog.cures(rule, form):
+        if isinstance(cure, Rewrite) and cure.stage == stage:
+            result = cure.apply(result, kernel)
+    if result == text:
+        return text
+    import_module(_VERIFIERS[form]).verify(result, kernel.options)
+    journal.fired(rule, kernel=kernel.name, before=text, after=result)
+    return result

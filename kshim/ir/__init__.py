@@ -1,0 +1,1 @@
+"""Read, analyse and edit each kernel form. Nothing here knows a bug."""

@@ -1,0 +1,95 @@
+"""Run cases three ways in one environment."""
+
+import os
+import sys
+from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from dataclasses import dataclass, field
+from itertools import groupby
+from typing import Any
+
+from kshim import gate, settings
+from kshim.matrix import verdicts
+from kshim.matrix.cases import Case
+from kshim.matrix.process import Worker
+from kshim.matrix.results import Cell
+from kshim.matrix.verdicts import Run
+from kshim.stack import Stack
+
+TIMEOUT = 120.0
+
+
+class Unavailable(Exception):
+    """The stack cannot exist on this machine, for the reason given."""
+
+
+@dataclass(frozen=True)
+class Environment:
+    """A Python that has a host, and the variables that choose its driver."""
+
+    id: str
+    host: str
+    python: str = sys.executable
+    env: Mapping[str, str] = field(default_factory=dict)
+
+    def worker(self, timeout: float, **variables: str) -> Worker:
+        tables = os.pathsep.join(settings.current().compat)  # workers start in a folder of their own
+        return Worker(self.python, {**os.environ, "KSHIM_COMPAT": tables, **self.env, **variables}, timeout)
+
+
+def describe(where: Environment) -> tuple[Stack, list[dict[str, str]]]:
+    """What the environment really loads, and the variables that choose each of its devices."""
+    with closing(where.worker(TIMEOUT, KSHIM="0")) as worker:
+        answer = worker.ask("describe", where.host)
+    if "status" in answer:
+        raise Unavailable(answer["shown"])
+    return Stack(where.host, answer["versions"], answer["device"]), answer["devices"]
+
+
+def is_gated(case: Case, stack: Stack) -> bool:
+    return any(gate.affects(bug, stack)[0] for bug in case.bugs)
+
+
+def unavailable(name: str, case: Case, reason: str) -> Cell:
+    return Cell(name, case.name, verdicts.UNAVAILABLE, reason, tuple(bug.id for bug in case.bugs))
+
+
+def run(where: Environment, stack: Stack, cases: Sequence[Case], timeout: float = TIMEOUT) -> Iterator[Cell]:
+    """A cell for each case, as it ends. The unpatched and the patched run go side by side."""
+    with ThreadPoolExecutor(1) as pool, closing(where.worker(timeout, KSHIM="0")) as plain:
+        for enable, group in groupby(sorted(cases, key=_order), lambda case: case.enable):
+            wanted = f"{where.env.get('KSHIM_ENABLE', os.environ.get('KSHIM_ENABLE', ''))},{enable}"
+            with closing(where.worker(timeout, KSHIM_ENABLE=wanted)) as shimmed:
+                for case in group:
+                    patched = pool.submit(shimmed.ask, "compiled", str(case.path))
+                    want = plain.ask("reference", str(case.path))
+                    unpatched = plain.ask("compiled", str(case.path))
+                    yield _cell(where.id, stack, case, want, unpatched, patched.result())
+
+
+def _order(case: Case) -> tuple[bool, str]:
+    return case.control, case.enable
+
+
+def _cell(
+    name: str, stack: Stack, case: Case, want: dict[str, Any], before: dict[str, Any], after: dict[str, Any]
+) -> Cell:
+    if "status" in want:
+        return unavailable(name, case, f"the reference did not run: {want['shown']}")
+    unpatched, patched = (Run(a["status"], a["shown"], a.get("bits", "")) for a in (before, after))
+    gated = is_gated(case, stack)
+    verdict, reason = verdicts.judge(unpatched, patched, gated)
+    return Cell(
+        name,
+        case.name,
+        verdict,
+        "; ".join(filter(None, [reason, *after.get("problems", ())])),
+        tuple(bug.id for bug in case.bugs),
+        gated,
+        want["shown"],
+        unpatched,
+        patched,
+        tuple(after.get("fired", ())),
+        after.get("diff", ""),
+    )

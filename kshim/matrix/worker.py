@@ -1,0 +1,123 @@
+"""The process that runs cases on a stack: one JSON request a line in, one JSON answer a line out.
+
+It runs with the stack's own Python, patched or not as its environment says.
+"""
+
+import json
+import os
+import runpy
+import shutil
+import sys
+from collections.abc import Callable
+from hashlib import sha256
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from kshim import hooks, journal, settings
+
+_SHOWN = 300
+_DIFF_LINES = 40
+
+
+def describe(host: str) -> dict[str, Any]:
+    """The stack that the host's cases will meet, and how to choose each of its devices."""
+    module = import_module(hooks.MODULES[host])
+    hook = hooks.hook(host)
+    stack, devices = hook.stack(), []
+    if host == "pyopencl":
+        stack = hook.device_stack(module.create_some_context(interactive=False).devices[0])
+        platforms = enumerate(module.get_platforms())
+        devices = [{"PYOPENCL_CTX": f"{p}:{d}"} for p, each in platforms for d in range(len(each.get_devices()))]
+    device = dict(stack.device)
+    if host == "numba-dpex":
+        device["name"] = import_module("dpctl").SyclDevice().name
+    elif host == "numba-cuda":
+        stack = hook.target()
+        device = dict(stack.device)
+        module.current_context()
+    elif host == "clspv":
+        device["name"] = import_module("kshim.matrix.vulkan").device_name()
+    return {"versions": dict(stack.versions), "device": device, "devices": devices}
+
+
+def _program(path: Path, name: str) -> tuple[Callable[[], Any], float]:
+    """A case's `compiled` or `reference`, and the relative error that the case allows."""
+    if path.suffix == ".cl":
+        return lambda: getattr(import_module("kshim.matrix.vulkan"), name)(path), 0
+    case = runpy.run_path(str(path), run_name=path.stem)
+    return case[name], case.get("TOLERANCE", 0)
+
+
+def _leaves(value: Any) -> list[Any]:
+    if isinstance(value, tuple | list):
+        return [leaf for item in value for leaf in _leaves(item)]
+    return [np.asarray(value)]
+
+
+def _shown(leaves: list[Any]) -> str:
+    text = ", ".join(str(leaf.tolist()) for leaf in leaves)
+    return text if len(text) <= _SHOWN else f"{text[:_SHOWN]}..."
+
+
+def _agree(got: Any, want: Any, tolerance: float) -> bool:
+    if got.shape != want.shape:
+        return False
+    if tolerance:
+        return bool(np.allclose(got, want, rtol=tolerance, atol=0, equal_nan=True))
+    return bool(np.all((got == want) | ((got != got) & (want != want))))
+
+
+def reference(path: str) -> dict[str, Any]:
+    return {"shown": _shown(_leaves(_program(Path(path), "reference")[0]()))}
+
+
+def compiled(path: str) -> dict[str, Any]:
+    program, tolerance = _program(Path(path), "compiled")
+    with journal.listening() as events:
+        got = _leaves(program())
+    want = _leaves(_program(Path(path), "reference")[0]())
+    right = len(got) == len(want) and all(_agree(g, w, tolerance) for g, w in zip(got, want, strict=True))
+    bits = sha256(repr([(leaf.dtype.str, leaf.shape, leaf.tobytes()) for leaf in got]).encode())
+    return {
+        "status": "right" if right else "wrong",
+        "shown": _shown(got),
+        "bits": bits.hexdigest()[:16],
+        "fired": sorted({event.rule for event in events if event.action == "fired"}),
+        "problems": [f"{event.rule}: {event.detail}" for event in events if event.action == "problem"],
+    }
+
+
+def _take_diff() -> str:
+    folder = settings.current().dump
+    if not folder:
+        return ""
+    lines = []
+    for path in sorted(Path(folder).glob("*.diff")):
+        lines += [f"# {path.name.split('.')[-3]}", *path.read_text("utf-8").splitlines()[2:]]
+    shutil.rmtree(folder, ignore_errors=True)
+    cut = [f"# and {len(lines) - _DIFF_LINES} more lines"] if len(lines) > _DIFF_LINES else []
+    return "\n".join(line[:160] for line in lines[:_DIFF_LINES] + cut)
+
+
+def main() -> None:
+    # Cases and drivers print, so answers go to a descriptor of their own.
+    answers = os.fdopen(os.dup(1), "w")
+    os.dup2(2, 1)
+    jobs = {"describe": describe, "reference": reference, "compiled": compiled}
+    for line in sys.stdin:
+        job, argument = json.loads(line)
+        try:
+            answer = jobs[job](argument)
+        except Exception as error:
+            lines = [line.strip() for line in str(error).splitlines() if line.strip()]
+            answer = {"status": "error", "shown": f"{type(error).__name__}: {' '.join(lines[:2])}"[:_SHOWN]}
+        if diff := _take_diff():
+            answer["diff"] = diff
+        print(json.dumps(answer), file=answers, flush=True)
+
+
+if __name__ == "__main__":
+    main()

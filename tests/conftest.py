@@ -1,0 +1,65 @@
+import os
+import subprocess
+import sys
+import textwrap
+from importlib.util import find_spec
+from pathlib import Path
+
+import pytest
+
+from kshim import hooks
+
+ROOT = Path(__file__).parent.parent
+
+# CI names the hosts that each environment must have, so that a broken install fails and does not skip.
+REQUIRED = [host for host in os.environ.get("REQUIRE_HOSTS", "").split(",") if host]
+
+
+def present(host):
+    module = "numba_cuda" if host == "numba-cuda" else hooks.MODULES[host].partition(".")[0]
+    return find_spec(module) is not None
+
+
+def pytest_configure():
+    missing = [host for host in REQUIRED if not present(host)]
+    if missing:
+        raise pytest.UsageError(f"REQUIRE_HOSTS: not installed: {', '.join(missing)}")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--host", action="append", help="run only the tests marked with this host")
+
+
+def hosts_of(item):
+    return [host for mark in item.iter_markers("host") for host in mark.args]
+
+
+def pytest_collection_modifyitems(config, items):
+    if chosen := config.getoption("--host"):
+        config.hook.pytest_deselected(items=[i for i in items if not set(hosts_of(i)) & set(chosen)])
+        items[:] = [item for item in items if set(hosts_of(item)) & set(chosen)]
+    for item in items:
+        for host in hosts_of(item):
+            if not present(host):
+                item.add_marker(pytest.mark.skip(reason=f"{host} is not installed"))
+
+
+@pytest.fixture
+def python(tmp_path):
+    """Run code, or a list of arguments, in a new interpreter with only the given kshim variables."""
+
+    def run(code, **variables):
+        if isinstance(code, str):
+            script = tmp_path / "program.py"
+            text = textwrap.dedent(code)
+            # Numba's cache goes by the file's time.
+            if not script.exists() or script.read_text() != text:
+                script.write_text(text)
+            code = [script]
+        env = {name: value for name, value in os.environ.items() if not name.startswith("KSHIM")}
+        env["PYTHONPATH"] = os.pathsep.join(filter(None, [str(variables.pop("PYTHONPATH", "")), str(ROOT)]))
+        env.update({name: str(value) for name, value in variables.items()})
+        command = [sys.executable, *map(str, code)]
+        return subprocess.run(command, env=env, cwd=tmp_path, capture_output=True, text=True, timeout=600)
+
+    return run

@@ -1,0 +1,1 @@
+"""Long checks that stay outside CI. Start one with `python -m tools.NAME`."""
