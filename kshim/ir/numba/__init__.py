@@ -1,0 +1,1 @@
+"""Analyse and edit Numba IR."""
