@@ -1,0 +1,70 @@
+"""Parse OpenCL C under a build's options."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator, Sequence
+from ctypes import c_char_p
+
+from kshim.ir.opencl.libclang import UnsavedFile, lib
+from kshim.ir.opencl.prelude import prelude
+from kshim.ir.opencl.tree import MAIN, Program
+from kshim.ir.source import SourceError, check_size
+
+PRELUDE = "/kshim-prelude.h"
+
+_ARGUMENTS = (
+    *("-xcl", "-cl-std=CL1.2", "--target=spir64", "-nostdinc", "-cl-no-stdinc", "-include", PRELUDE),
+    *("-Xclang", "-fdeclare-opencl-builtins", "-w", "-fno-spell-checking", "-ferror-limit=1"),
+    # Older drivers only warn of these.
+    *("-Wno-int-conversion", "-Wno-implicit-int"),
+)
+_WITH_VALUE = ("-D", "-U", "-I")
+_MEANINGFUL = ("-cl-std=", "--target=", "-cl-fast-relaxed-math", "-cl-single-precision-constant")
+_ERROR = 3
+_RECORD_INCLUDES = 1
+
+
+def parse(text: str, options: Sequence[str] = ()) -> Program:
+    """Raise SourceError at the first error. Options that do not bear on parsing are ignored."""
+    check_size(len(text))
+    source = text.encode(errors="surrogateescape")
+    header = b"#pragma clang system_header\n" + prelude()
+    files = [
+        UnsavedFile(MAIN.encode(), source, len(source)),
+        UnsavedFile(PRELUDE.encode(), header, len(header)),
+    ]
+    arguments = [os.fsencode(argument) for argument in (*_ARGUMENTS, *_for_parser(options))]
+    index = lib.createIndex(0, 0)
+    unit = lib.parseTranslationUnit(
+        index,
+        MAIN.encode(),
+        (c_char_p * len(arguments))(*arguments),
+        len(arguments),
+        (UnsavedFile * len(files))(*files),
+        len(files),
+        _RECORD_INCLUDES if b"include" in source else 0,
+    )
+    if not unit:
+        lib.disposeIndex(index)
+        raise SourceError(f"libclang cannot read it with the options {' '.join(options)!r}")
+    program = Program(index, unit)
+    for number in range(lib.getNumDiagnostics(unit)):
+        diagnostic = lib.getDiagnostic(unit, number)
+        try:
+            if lib.getDiagnosticSeverity(diagnostic) >= _ERROR:
+                file, line, _ = program.place(lib.getDiagnosticLocation(diagnostic))
+                cause = lib.getDiagnosticSpelling(diagnostic)
+                raise SourceError(cause, line if file else None, file if file not in ("", MAIN) else None)
+        finally:
+            lib.disposeDiagnostic(diagnostic)
+    return program
+
+
+def _for_parser(options: Sequence[str]) -> Iterator[str]:
+    rest = iter(options)
+    for option in rest:
+        if option in _WITH_VALUE:
+            yield option + next(rest, "")
+        elif option.startswith(_WITH_VALUE + _MEANINGFUL):
+            yield option

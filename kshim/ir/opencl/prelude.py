@@ -1,0 +1,123 @@
+"""The types and macros that the OpenCL C specification predefines. libclang's wheel has no headers.
+
+Built-in functions come from libclang itself. Nothing here reaches a driver.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import cache
+
+_SCALARS = ("char", "uchar", "short", "ushort", "int", "uint", "long", "ulong", "float", "double", "half")
+_WIDTHS = (2, 3, 4, 8, 16)
+_SIZES = {"size_t": "SIZE", "ptrdiff_t": "PTRDIFF", "intptr_t": "INTPTR", "uintptr_t": "UINTPTR"}
+_LIMITS = {"CHAR": 8, "SCHAR": 8, "SHRT": 16, "INT": 32, "LONG": 64}
+_FORMATS = {
+    "FLT": ("f", 6, 24, 38, 128, -37, -125),
+    "DBL": ("", 15, 53, 308, 1024, -307, -1021),
+    "HALF": ("f", 3, 11, 4, 16, -4, -13),
+}
+_MATH = {
+    "E": 2.718281828459045,
+    "LOG2E": 1.4426950408889634,
+    "LOG10E": 0.4342944819032518,
+    "LN2": 0.6931471805599453,
+    "LN10": 2.302585092994046,
+    "PI": 3.141592653589793,
+    "PI_2": 1.5707963267948966,
+    "PI_4": 0.7853981633974483,
+    "1_PI": 0.3183098861837907,
+    "2_PI": 0.6366197723675814,
+    "2_SQRTPI": 1.1283791670955126,
+    "SQRT2": 1.4142135623730951,
+    "SQRT1_2": 0.7071067811865476,
+}
+# The specification leaves the values of these open. They differ, so that a switch over them parses.
+_CONSTANTS = """
+    LOCAL_MEM_FENCE GLOBAL_MEM_FENCE IMAGE_MEM_FENCE SNORM_INT8 SNORM_INT16 UNORM_INT8 UNORM_INT16 UNORM_INT24
+    UNORM_SHORT_565 UNORM_SHORT_555 UNORM_INT_101010 SIGNED_INT8 SIGNED_INT16 SIGNED_INT32 UNSIGNED_INT8
+    UNSIGNED_INT16 UNSIGNED_INT32 HALF_FLOAT FLOAT R A RG RA RGB RGBA BGRA ARGB ABGR INTENSITY LUMINANCE Rx
+    RGx RGBx DEPTH DEPTH_STENCIL sRGB sRGBx sRGBA sBGRA SUCCESS ENQUEUE_FAILURE ENQUEUE_FLAGS_NO_WAIT
+    ENQUEUE_FLAGS_WAIT_KERNEL ENQUEUE_FLAGS_WAIT_WORK_GROUP PROFILING_COMMAND_EXEC_TIME
+"""
+# clang checks the bits of a sampler.
+_SAMPLER = {
+    **{"ADDRESS_NONE": 0, "ADDRESS_CLAMP_TO_EDGE": 2, "ADDRESS_CLAMP": 4, "ADDRESS_REPEAT": 6},
+    **{"ADDRESS_MIRRORED_REPEAT": 8, "NORMALIZED_COORDS_FALSE": 0, "NORMALIZED_COORDS_TRUE": 1},
+    **{"FILTER_NEAREST": 16, "FILTER_LINEAR": 32},
+}
+_FIXED = """
+#define NULL ((void *)0)
+#define CHAR_BIT 8
+#define MAXFLOAT FLT_MAX
+#define INFINITY __builtin_inff()
+#define HUGE_VALF __builtin_inff()
+#define HUGE_VAL __builtin_inf()
+#define NAN __builtin_nanf("")
+#define FP_ILOGB0 INT_MIN
+#define FP_ILOGBNAN INT_MAX
+#define ATOMIC_VAR_INIT(x) (x)
+#define ATOMIC_FLAG_INIT 0
+#define __kernel_exec(n, t) __kernel __attribute__((work_group_size_hint(n, 1, 1), vec_type_hint(t)))
+#define kernel_exec __kernel_exec
+#define cl_khr_subgroup_extended_types 1
+#define cl_khr_subgroup_non_uniform_vote 1
+#define cl_khr_subgroup_ballot 1
+#define cl_khr_subgroup_shuffle 1
+typedef uint cl_mem_fence_flags;
+#if __OPENCL_C_VERSION__ >= 200
+#define __opencl_c_work_group_collective_functions 1
+#define __opencl_c_atomic_order_seq_cst 1
+#define __opencl_c_atomic_scope_device 1
+typedef enum { memory_scope_work_item, memory_scope_work_group, memory_scope_device,
+  memory_scope_all_svm_devices, memory_scope_all_devices = 3, memory_scope_sub_group } memory_scope;
+typedef enum { memory_order_relaxed, memory_order_acquire = 2, memory_order_release, memory_order_acq_rel,
+  memory_order_seq_cst } memory_order;
+typedef int kernel_enqueue_flags_t, clk_profiling_info;
+typedef struct { uint dimensions; size_t offset[3], all[3], group[3]; } ndrange_t;
+#endif
+#if __OPENCL_C_VERSION__ == 200
+#define __opencl_c_generic_address_space 1
+#define __opencl_c_images 1
+#define __opencl_c_read_write_images 1
+#endif
+#ifndef __opencl_c_generic_address_space
+#define __opencl_c_named_address_space_builtins 1
+#endif
+int printf(__constant const char *format, ...);
+"""
+
+
+@cache
+def prelude() -> bytes:
+    return "\n".join([*_types(), *(f"#define {name} {value}" for name, value in _macros()), _FIXED]).encode()
+
+
+def _types() -> Iterator[str]:
+    yield "#pragma OPENCL EXTENSION cl_khr_fp16 : enable"
+    yield "#pragma OPENCL EXTENSION cl_khr_fp64 : enable"
+    yield from (f"typedef unsigned {name} u{name};" for name in ("char", "short", "int", "long"))
+    yield from (f"typedef __{macro}_TYPE__ {name};" for name, macro in _SIZES.items())
+    for name in _SCALARS:
+        yield from (f"typedef {name} {name}{n} __attribute__((ext_vector_type({n})));" for n in _WIDTHS)
+
+
+def _macros() -> Iterator[tuple[str, object]]:
+    for name in [*_SIZES, *(f"{scalar}{n}" for scalar in _SCALARS for n in ("", *_WIDTHS))]:
+        yield f"as_{name}(x)", f"__builtin_astype((x), {name})"
+    for name, bits in _LIMITS.items():
+        yield f"{name}_MAX", 2 ** (bits - 1) - 1
+        yield f"{name}_MIN", f"(-{name}_MAX - 1)"
+        yield f"U{name}_MAX", f"{2**bits - 1}{'U' * (bits > 16)}"
+    for name, (suffix, *numbers) in _FORMATS.items():
+        facts = ("DIG", "MANT_DIG", "MAX_10_EXP", "MAX_EXP", "MIN_10_EXP", "MIN_EXP")
+        yield from ((f"{name}_{fact}", f"({number})") for fact, number in zip(facts, numbers, strict=True))
+        _, digits, _, top, _, bottom = numbers
+        yield f"{name}_RADIX", 2
+        yield f"{name}_MAX", ((2 - 2.0 ** (1 - digits)) * 2.0 ** (top - 1)).hex() + suffix
+        yield f"{name}_MIN", f"0x1p{bottom - 1}{suffix}"
+        yield f"{name}_EPSILON", f"0x1p{1 - digits}{suffix}"
+    for name, value in _MATH.items():
+        yield from [(f"M_{name}", value), (f"M_{name}_F", f"{value}f"), (f"M_{name}_H", f"{value}h")]
+    yield from ((f"CLK_{name}", number) for number, name in enumerate(_CONSTANTS.split(), 1))
+    yield from ((f"CLK_{name}", number) for name, number in _SAMPLER.items())

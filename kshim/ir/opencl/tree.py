@@ -1,0 +1,296 @@
+"""The syntax tree of a program, with parents and positions, and where its parts stand in the text."""
+
+from __future__ import annotations
+
+import weakref
+from ctypes import POINTER, byref, c_uint, c_ulong, c_void_p, string_at
+from dataclasses import dataclass
+from functools import cache, cached_property
+from typing import Any
+
+from kshim.ir.opencl import libclang
+from kshim.ir.opencl.libclang import CONTINUE, RECURSE, Visitor, cursor_kind, lib
+from kshim.ir.opencl.types import CType
+
+MAIN = "kshim-program.cl"
+LOOPS = ("FOR_STMT", "WHILE_STMT", "DO_STMT")
+VARIABLES = ("VAR_DECL", "PARM_DECL")
+
+_FIRST_STATEMENT_KIND, _FIRST_REFERENCE_KIND = 100, 40
+_COMMENT, _INTEGER_RESULT = 4, 1
+
+
+@dataclass(frozen=True, order=True)
+class Span:
+    """A range of bytes in the program or in a file that it includes."""
+
+    file: str
+    start: int
+    end: int
+
+
+@dataclass(frozen=True)
+class Token:
+    text: str
+    span: Span
+
+
+class Node:
+    """A node's descendants are those whose `index` lies above its own, up to `last`."""
+
+    __slots__ = ("children", "cursor", "index", "kind", "last", "parent")
+
+    def __init__(self, cursor: Any, parent: Node | None, index: int) -> None:
+        self.cursor, self.kind = cursor, cursor_kind(cursor.kind)
+        self.parent: Node = parent or self
+        self.children: list[Node] = []
+        self.index = self.last = index
+
+    def contains(self, other: Node) -> bool:
+        return self.index <= other.index <= self.last
+
+    @property
+    def name(self) -> str:
+        return str(lib.getCursorSpelling(self.cursor))
+
+    @property
+    def type(self) -> CType:
+        return CType(lib.getCursorType(self.cursor))
+
+    @property
+    def result_type(self) -> CType:
+        return CType(lib.getCursorResultType(self.cursor))
+
+    @property
+    def operator(self) -> str:
+        """As written, for unary, binary and assigning operators; else empty."""
+        if self.kind == "UNARY_OPERATOR":
+            return _spelled("Unary", lib.getCursorUnaryOperatorKind(self.cursor))
+        if self.kind in ("BINARY_OPERATOR", "COMPOUND_ASSIGNMENT_OPERATOR"):
+            return _spelled("Binary", lib.getCursorBinaryOperatorKind(self.cursor))
+        return ""
+
+    @property
+    def initializer(self) -> Node | None:
+        return self.children[-1] if lib.Cursor_getVarDeclInitializer(self.cursor).statement else None
+
+    @property
+    def is_wrapper(self) -> bool:
+        """Parentheses, or an implicit conversion."""
+        return self.kind == "PAREN_EXPR" or (
+            self.kind == "UNEXPOSED_EXPR"
+            and len(self.children) == 1
+            and lib.getCursorExtent(self.cursor).end == lib.getCursorExtent(self.children[0].cursor).end
+        )
+
+    @property
+    def inner(self) -> Node:
+        node = self
+        while node.is_wrapper:
+            node = node.children[0]
+        return node
+
+    @property
+    def outer(self) -> Node:
+        node = self
+        while node.parent.is_wrapper:
+            node = node.parent
+        return node
+
+    @property
+    def constant(self) -> int | None:
+        """The value of an integer literal or enumerator, or of arithmetic on them."""
+        pending = [self]
+        while pending:
+            node = pending.pop()
+            # libclang would also fold `(i++, 1)`, and lose the side effect.
+            if node.kind == "CALL_EXPR" or node.operator in (",", "=", "++", "--"):
+                return None
+            pending += node.children
+        result = lib.Cursor_Evaluate(self.cursor)
+        if not result:
+            return None
+        value = (
+            lib.EvalResult_getAsLongLong(result)
+            if lib.EvalResult_getKind(result) == _INTEGER_RESULT
+            else None
+        )
+        lib.EvalResult_dispose(result)
+        return value
+
+
+@cache
+def _spelled(arity: str, kind: int) -> str:
+    return str(getattr(lib, f"get{arity}OperatorKindSpelling")(kind))
+
+
+def _identity(cursor: Any) -> int:
+    return int((cursor.statement if cursor.kind >= _FIRST_STATEMENT_KIND else cursor.declaration) or 0)
+
+
+class Program:
+    """A parsed program. It owns libclang's memory, so nodes are valid only while it lives."""
+
+    def __init__(self, index: int, unit: int) -> None:
+        self.unit = unit
+        self._file_names: dict[int | None, str] = {None: ""}
+        self._contents: dict[str, bytes] = {}
+        weakref.finalize(self, _dispose, index, unit)
+
+    @cached_property
+    def top_level(self) -> list[Any]:
+        cursors: list[Any] = []
+
+        def visit(cursor: Any, *_: Any) -> int:
+            if cursor_kind(cursor.kind) in ("FUNCTION_DECL", "INCLUSION_DIRECTIVE"):
+                cursors.append(cursor)
+            return CONTINUE
+
+        lib.visitChildren(lib.getTranslationUnitCursor(self.unit), Visitor(visit), None)
+        return [one for one in cursors if not lib.Location_isInSystemHeader(lib.getCursorLocation(one))]
+
+    @cached_property
+    def nodes(self) -> list[Node]:
+        """Every node of every function and prototype, parents first."""
+        nodes: list[Node] = []
+        stack: list[tuple[int, Node]] = []
+
+        def visit(cursor: Any, parent: Any, _: Any) -> int:
+            wanted = _identity(parent)
+            while len(stack) > 1 and stack[-1][0] != wanted:
+                stack.pop()[1].last = len(nodes) - 1
+            node = Node(cursor, stack[-1][1], len(nodes))
+            nodes.append(node)
+            node.parent.children.append(node)
+            if _FIRST_REFERENCE_KIND <= cursor.kind < _FIRST_STATEMENT_KIND:
+                return CONTINUE
+            stack.append((_identity(cursor), node))
+            return RECURSE
+
+        visitor = Visitor(visit)
+        for cursor in self.top_level:
+            if cursor_kind(cursor.kind) == "FUNCTION_DECL":
+                nodes.append(Node(cursor, None, len(nodes)))
+                stack.append((_identity(cursor), nodes[-1]))
+                lib.visitChildren(cursor, visitor, None)
+                while stack:
+                    stack.pop()[1].last = len(nodes) - 1
+        return nodes
+
+    def inside(self, node: Node) -> list[Node]:
+        return self.nodes[node.index : node.last + 1]
+
+    @cached_property
+    def functions(self) -> list[Node]:
+        """Definitions and prototypes."""
+        return [node for node in self.nodes if node.kind == "FUNCTION_DECL"]
+
+    def declarations_of(self, function: Node) -> list[Node]:
+        """A function's prototypes and definition."""
+        return self._by_symbol[lib.getCanonicalCursor(function.cursor).declaration]
+
+    @cached_property
+    def _by_symbol(self) -> dict[int, list[Node]]:
+        found: dict[int, list[Node]] = {}
+        for function in self.functions:
+            found.setdefault(lib.getCanonicalCursor(function.cursor).declaration, []).append(function)
+        return found
+
+    def target(self, reference: Node) -> Node | None:
+        """The local variable or function that a name or call stands for; None for a built-in."""
+        return self._declared.get(lib.getCursorReferenced(reference.cursor).declaration)
+
+    @cached_property
+    def _declared(self) -> dict[int, Node]:
+        found = {node.cursor.declaration: node for node in self.nodes if node.kind in VARIABLES}
+        for group in self._by_symbol.values():
+            definition = next((one for one in group if body(one)), group[0])
+            found.update({one.cursor.declaration: definition for one in group})
+        return found
+
+    @cached_property
+    def uses(self) -> dict[Node, list[Node]]:
+        """The references to each local variable and function."""
+        found: dict[Node, list[Node]] = {}
+        for node in self.nodes:
+            if node.kind == "DECL_REF_EXPR" and (target := self.target(node)):
+                found.setdefault(target, []).append(node)
+        return found
+
+    def contents(self, file: str) -> bytes:
+        if file not in self._contents:
+            size = c_ulong()
+            address = lib.getFileContents(self.unit, self._handle(file), byref(size))
+            self._contents[file] = string_at(address, size.value)
+        return self._contents[file]
+
+    def text(self, span: Span) -> str:
+        return self.contents(span.file)[span.start : span.end].decode(errors="surrogateescape")
+
+    def place(self, location: Any) -> tuple[str, int, int]:
+        """The file, line and offset. Within a macro's body, they are those of the macro's use."""
+        file, line, offset = c_void_p(), c_uint(), c_uint()
+        lib.getFileLocation(location, byref(file), byref(line), None, byref(offset))
+        if file.value not in self._file_names:
+            self._file_names[file.value] = lib.getFileName(file)
+        return self._file_names[file.value], line.value, offset.value
+
+    def line(self, node: Node) -> int:
+        return self.place(lib.getCursorLocation(node.cursor))[1]
+
+    def span(self, node: Node) -> Span:
+        """Where a node stands. One that comes from a macro's body takes the range of the macro's use."""
+        extent = lib.getCursorExtent(node.cursor)
+        file, _, start = self.place(lib.getRangeStart(extent))
+        return Span(file, start, self.place(lib.getRangeEnd(extent))[2])
+
+    def first_token(self, node: Node) -> Token | None:
+        """Where it is really spelled, which may be in a macro's definition. None for a pasted token."""
+        return self._spelling(lib.getRangeStart(lib.getCursorExtent(node.cursor)))
+
+    def name_token(self, node: Node) -> Token | None:
+        return self._spelling(lib.getCursorLocation(node.cursor))
+
+    def starts_in_macro(self, node: Node) -> bool:
+        """Whether the node's first token comes from a macro's body, not from the text or an argument."""
+        token, span = self.first_token(node), self.span(node)
+        return token is None or (token.span.file, token.span.start) != (span.file, span.start)
+
+    def tokens(self, span: Span) -> list[Token]:
+        """The tokens that start in the range, before preprocessing and without comments."""
+        handle = self._handle(span.file)
+        ends = (lib.getLocationForOffset(self.unit, handle, offset) for offset in (span.start, span.end))
+        return [token for token in self._tokens(lib.getRange(*ends)) if token.span.start < span.end]
+
+    def _spelling(self, location: Any) -> Token | None:
+        found = self._tokens(lib.getRange(location, location))
+        return found[0] if found and found[0].span.file else None
+
+    def _tokens(self, extent: Any) -> list[Token]:
+        array, count = POINTER(libclang.Token)(), c_uint()
+        lib.tokenize(self.unit, extent, byref(array), byref(count))
+        found = []
+        for raw in (array[at] for at in range(count.value)):
+            if lib.getTokenKind(raw) != _COMMENT:
+                file, _, start = self.place(lib.getTokenLocation(self.unit, raw))
+                found.append(
+                    Token(lib.getTokenSpelling(self.unit, raw), Span(file, start, start + raw.numbers[2]))
+                )
+        lib.disposeTokens(self.unit, array, count)
+        return found
+
+    def _handle(self, file: str) -> int:
+        return int(lib.getFile(self.unit, file.encode(errors="surrogateescape")))
+
+
+def body(function: Node) -> Node | None:
+    return next((child for child in function.children if child.kind == "COMPOUND_STMT"), None)
+
+
+def parameters(function: Node) -> list[Node]:
+    return [child for child in function.children if child.kind == "PARM_DECL"]
+
+
+def _dispose(index: int, unit: int) -> None:
+    lib.disposeTranslationUnit(unit)
+    lib.disposeIndex(index)
