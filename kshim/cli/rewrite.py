@@ -1,0 +1,129 @@
+"""`kshim rewrite`: a `.ll` or `.cl` file after the rules, for people who run a compiler offline.
+
+No driver is at hand to gate on. Without `--rule`, the rules are those that a table turns on by default
+for some stack, with `KSHIM_ENABLE` and `KSHIM_DISABLE` on top.
+"""
+
+import argparse
+import codecs
+import sys
+import warnings
+from importlib import import_module
+from pathlib import Path
+
+from kshim import catalog, journal, policy, settings
+from kshim.cli import add_json, print_json
+from kshim.cures import Kernel
+from kshim.errors import KshimError, KshimWarning
+from kshim.hooks import pipeline
+from kshim.ir.source import SIZE_LIMIT, SourceError, check_size
+from kshim.stack import Stack
+
+_FORMS = {".ll": ("llvm", "llvmlite", "kshim.ir.llvm"), ".cl": ("opencl-c", "pyopencl", "kshim.ir.opencl")}
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("file", metavar="FILE", type=Path, help="LLVM IR (.ll) or OpenCL C (.cl)")
+    parser.add_argument(
+        "--rule", action="append", default=[], metavar="ID", help="apply only this rule; repeatable"
+    )
+    for flag, value, meaning in (
+        ("-D", "NAME[=VALUE]", "define a macro"),
+        ("-U", "NAME", "undefine a macro"),
+        ("-I", "DIR", "search a folder for headers"),
+    ):
+        parser.add_argument(
+            flag,
+            dest="options",
+            action="append",
+            type=flag.__add__,
+            metavar=value,
+            help=f"{meaning} (OpenCL C)",
+        )
+    parser.add_argument(
+        "-cl-std", dest="standard", metavar="CLx.y", help="the OpenCL C version (default: CL1.2)"
+    )
+    add_json(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    path: Path = args.file
+    if path.suffix.lower() not in _FORMS:
+        raise KshimError(f"{path}: only .ll and .cl files can be rewritten")
+    form, host, reader = _FORMS[path.suffix.lower()]
+    rules = _rules(args.rule, form, path)
+    options = (
+        f"-I{path.parent}",
+        *(args.options or ()),
+        *([f"-cl-std={args.standard}"] if args.standard else ()),
+    )
+    kernel = Kernel(path.name, Stack(host), options)
+    try:
+        data = _contents(path)
+        text = result = data.decode("utf-8-sig", errors="surrogateescape")
+        import_module(reader).verify(text, options)
+        with journal.compiling(kernel.name), journal.listening() as events, warnings.catch_warnings():
+            warnings.simplefilter("ignore", KshimWarning)
+            for stage in pipeline.STAGES:
+                for rule in rules:
+                    result = _apply(rule, form, result, kernel, stage)
+    except SourceError as error:
+        place = ":".join(str(part) for part in (error.file or path, error.line) if part)
+        raise KshimError(f"{place}: {error.cause}") from None
+    except ModuleNotFoundError as error:
+        raise KshimError(f"{path}: reading it needs the package {error.name}") from None
+
+    problems = [event for event in events if event.action == "problem"]
+    if args.json:
+        fired = [event.rule for event in events if event.action == "fired"]
+        left = [{"rule": event.rule, "cause": event.detail} for event in problems]
+        print_json(
+            {"file": str(path), "changed": result != text, "fired": fired, "left": left, "text": result}
+        )
+    else:
+        # LLVM takes no byte-order mark, so one stays only in a file that is passed through as it is.
+        sys.stdout.buffer.write(data if result == text else result.encode(errors="surrogateescape"))
+        for event in problems:
+            print(f"kshim: {path}: {event.rule or 'settings'}: {event.detail}", file=sys.stderr)
+    return 1 if problems else 0
+
+
+def _contents(path: Path) -> bytes:
+    try:
+        with path.open("rb") as file:
+            data = file.read(SIZE_LIMIT + 1)
+    except OSError as error:
+        raise SourceError(f"cannot read it: {error.strerror}") from None
+    check_size(len(data))
+    if b"\0" in data:
+        is_utf16 = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+        raise SourceError("it is UTF-16; save it as UTF-8" if is_utf16 else "it is binary, not text")
+    return data
+
+
+def _rules(patterns: list[str], form: str, path: Path) -> list[str]:
+    able = catalog.ids(form)
+    chosen = []
+    for pattern in (part for given in patterns for part in given.split(",")):
+        found = [rule for rule in catalog.matching(pattern) if rule in able]
+        if not found:
+            raise KshimError(f"{path}: {pattern.strip()!r} cannot rewrite such a file; {', '.join(able)} can")
+        chosen += found
+    if patterns:
+        return sorted(set(chosen))
+    now = settings.current()
+    by_default = {bug.rule for bug in policy.bugs() if bug.default}
+    return [
+        rule
+        for rule in able
+        if rule in by_default or any(selector.names(rule) for selector in now.enable)
+        if not any(selector.names(rule) and not selector.kernel for selector in now.disable)
+    ]
+
+
+def _apply(rule: str, form: str, text: str, kernel: Kernel, stage: str) -> str:
+    try:
+        return pipeline.apply(rule, form, text, kernel, stage)
+    except (ValueError, LookupError) as error:
+        # The file itself has been verified, so a line here would be one of the rule's own result.
+        raise SourceError(f"{rule} could not rewrite it: {error}") from None

@@ -1,0 +1,137 @@
+"""PyOpenCL: take a program's source at `Program.build` and `Program.compile`, for each device's stack."""
+
+import os
+import shlex
+import tempfile
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import pyopencl as cl
+
+from kshim import journal
+from kshim.hooks import igc, opencl_c, pipeline
+from kshim.hooks.patching import guard, seam
+from kshim.stack import Stack
+
+_INTEL = 0x8086
+_ORIGINAL = "_kshim_source"
+
+
+def stack() -> Stack:
+    return Stack("pyopencl", {"pyopencl": cl.VERSION_TEXT})
+
+
+def device_stack(device: Any) -> Stack:
+    """The stack that builds programs for one device."""
+    known = _described(device)
+    if (
+        known.device["type"] == "gpu"
+        and device.vendor_id == _INTEL
+        and "intel" in known.device["platform"].lower()
+    ):
+        # The runtime may load its compiler late, so this is looked up for each build.
+        return Stack(known.host, {**known.versions, "igc": None, **igc.versions()}, known.device)
+    return known
+
+
+@cache
+def _described(device: Any) -> Stack:
+    kinds = {"gpu": cl.device_type.GPU, "cpu": cl.device_type.CPU, "accelerator": cl.device_type.ACCELERATOR}
+    platform = device.platform
+    versions = {
+        "opencl": _leading_version(platform.version.removeprefix("OpenCL ")),
+        "driver": _leading_version(device.driver_version),
+    }
+    facts = {
+        "platform": platform.name.strip(),
+        "vendor": device.vendor.strip(),
+        "name": device.name.strip(),
+        "type": next((name for name, bit in kinds.items() if device.type & bit), "custom"),
+    }
+    return Stack("pyopencl", {**stack().versions, **versions}, facts)
+
+
+def _leading_version(text: str) -> str | None:
+    """Drivers append what they like: `3.1+debian`, `3.0 CLVK on Vulkan v1.3.230 driver 1`."""
+    return text[: len(text) - len(text.lstrip("0123456789."))].strip(".") or None
+
+
+def install() -> None:
+    seam("pyopencl:Program.build", ("self", "options", "devices"), _take_at_build)
+    seam("pyopencl:Program.compile", ("self", "options", "devices", "headers"), _take_at_compile)
+
+
+def _take_at_build(original: Callable[..., Any]) -> Callable[..., Any]:
+    def build(self: Any, options: Any = None, devices: Any = None, *args: Any, **kwargs: Any) -> Any:
+        with guard("kshim", "an OpenCL program"):
+            _rewrite(self, options, devices, ())
+        return original(self, options, devices, *args, **kwargs)
+
+    return build
+
+
+def _take_at_compile(original: Callable[..., Any]) -> Callable[..., Any]:
+    def compile(self: Any, options: Any = None, devices: Any = None, headers: Any = None) -> Any:
+        with guard("kshim", "an OpenCL program"):
+            _rewrite(self, options, devices, headers or ())
+        return original(self, options, devices, headers)
+
+    return compile
+
+
+def _rewrite(program: Any, options: Any, devices: Any, headers: Sequence[tuple[str, Any]]) -> None:
+    # Program takes any attribute that it lacks for the name of a kernel.
+    state = vars(program)
+    context = state.get("_context") or program.get_info(cl.program_info.CONTEXT)
+    targets = {device_stack(device): device for device in devices or context.devices}
+    targets = {target: device for target, device in targets.items() if pipeline.due(target)}
+    if "_source" not in state:
+        for decision in (decision for target in targets for decision in pipeline.due(target)):
+            detail = "passed through: it was made from binaries or SPIR-V, not from source"
+            journal.note(decision.rule, detail, "an OpenCL program")
+        return
+
+    # A second build may have other options, so it starts from what the user wrote.
+    source = written = state.get(_ORIGINAL, state["_source"])
+    if targets:
+        given = shlex.split(os.fsdecode(program._process_build_options(context, options)[0]))
+        with _include_options(headers) as includes:
+            for target, device in targets.items():
+                source = opencl_c.rewritten(source, target, (*_predefined(device), *includes, *given))
+    if source != state["_source"]:
+        state.update({_ORIGINAL: written, "_source": source})
+        if state["_prg"] is not None:
+            state["_prg"] = cl._cl._Program(context, source)
+
+
+def _predefined(device: Any) -> list[str]:
+    """What the device's compiler sets up before it reads a program, so that `#if` goes the same way here."""
+    major, minor = device.version.split()[1].split(".")[:2]
+    extensions = device.extensions.split()
+    return [
+        "--target=spir" if device.address_bits == 32 else "--target=spir64",
+        f"-D__OPENCL_VERSION__={major}{minor}0",
+        *(f"-U{name}" for name in ("cl_khr_fp16", "cl_khr_fp64") if name not in extensions),
+        *(f"-D{name}=1" for name in extensions),
+        *(["-DVULKAN=100"] if device.platform.name == "clvk" else []),
+    ]
+
+
+@contextmanager
+def _include_options(headers: Sequence[tuple[str, Any]]) -> Iterator[list[str]]:
+    """Put the headers that `compile` was given where the parser finds them."""
+    if not headers:
+        yield []
+        return
+    with tempfile.TemporaryDirectory(prefix="kshim-") as folder:
+        for name, header in headers:
+            path = Path(os.path.normpath(os.path.join(folder, name)))
+            if not path.is_relative_to(folder):
+                raise ValueError(f"the header name {name!r} is not a plain relative path")
+            source = vars(header).get("_source") or header.get_info(cl.program_info.SOURCE)
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(source.encode() if isinstance(source, str) else source)
+        yield [f"-I{folder}"]

@@ -1,0 +1,20 @@
+"""No small aggregate that a loop updates stays in an alloca.
+
+The trigger is a private struct or array of 2 or 4 bytes whose new value, in a loop, depends on its old
+one. In LLVM IR it may also be an `i16` or `i32` with narrower accesses. Intel's GPU compiler is reported to
+combine those accesses wrongly, for every work-item but one. An aggregate whose address escapes is left,
+and a warning says so.
+
+Before::
+
+    uchar acc[2] = {0, 1};
+    for (uint i = 0; i < n; ++i) { acc[0] += in[i]; acc[1] *= in[i]; }
+
+After::
+
+    uchar kshim_acc_0 = 0; uchar kshim_acc_1 = 1;
+    for (uint i = 0; i < n; ++i) { kshim_acc_0 += in[i]; kshim_acc_1 *= in[i]; }
+
+Every access to the aggregate is known, so each can read or write the separate fields instead. A variable
+index becomes a choice between them. In LLVM IR the fields become SSA values.
+"""

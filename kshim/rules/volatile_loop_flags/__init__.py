@@ -1,0 +1,23 @@
+"""Flags set in a loop and read after it become volatile.
+
+The trigger is a private integer that a loop sets under a condition, and that is tested after the loop or
+in the loop's condition. The result of a helper that returns from inside a loop is such a flag too. clspv
+threads each of the loop's exits straight to its side of the test, and then loses the loop's back edge, so
+the search stops after one pass. KSHIM_VOLATILE and kshim.mark_volatile name further variables.
+
+Before::
+
+    bool seen = false;
+    for (uint k = 0; k < i; ++k)
+        if (where[k] == j) { seen = true; break; }
+    if (!seen) ...
+
+After::
+
+    volatile bool seen = false;
+    for (uint k = 0; k < i; ++k)
+        if (where[k] == j) { seen = true; break; }
+    if (!seen) ...
+
+No other work-item can see a private variable, so `volatile` only forbids optimisations of it.
+"""

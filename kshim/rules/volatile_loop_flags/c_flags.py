@@ -1,0 +1,205 @@
+"""Find the flags of an OpenCL C program by data flow."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from kshim.ir.opencl.flow import Flow, Loop, first_from
+from kshim.ir.opencl.tree import VARIABLES, Node, Program
+from kshim.ir.opencl.uses import assignment, receiver, unobserved, uses_of
+
+_TRUTHS = ("==", "!=", "<", ">", "<=", ">=", "!", "&&", "||")
+_BITS = ("&", "|", "^", "~", ",", "=")
+_CHOOSERS = ("select", "any", "all")
+
+
+@dataclass
+class _History:
+    """What one function does to a variable. What a callee does through a pointer counts at the call.
+
+    `sets` says of each write whether it has a condition of its own. `searches` are the calls in which a
+    callee's loop sets it.
+    """
+
+    sets: list[tuple[Node, bool]] = field(default_factory=list)
+    searches: list[Node] = field(default_factory=list)
+    tests: list[Node] = field(default_factory=list)
+    is_flag: bool = False
+
+
+class Flags:
+    def __init__(self, program: Program) -> None:
+        self.program, self.flow = program, Flow(program)
+        self._histories: dict[Node, _History] = {}
+        self._tested_results: dict[Node, bool] = {}
+
+    @cached_property
+    def variables(self) -> list[Node]:
+        """The flags, volatile already or not."""
+        looping = {self.flow.function[node] for node in self.flow.loop}
+        return [
+            node
+            for node in (self.program.uses if looping else ())
+            if node.kind in VARIABLES
+            and (of := node.type).is_integer
+            and of.is_private
+            and self._history(node).is_flag
+        ]
+
+    def helpers(self) -> list[Node]:
+        """The functions whose result is a flag: they return from inside a loop, and a caller tests it."""
+        returns = (node for node in self.flow.loop if node.kind == "RETURN_STMT" and node.children)
+        functions = dict.fromkeys(self.flow.function[node] for node in returns)
+        return [one for one in functions if one.result_type.is_integer and self._is_result_tested(one)]
+
+    def idle_accumulators(self) -> list[Node]:
+        """Variables that a loop updates and nothing uses, in a flag's kernel with a buffer only they read.
+
+        clspv would drop that buffer and renumber the other bindings. A host that binds by position, not by
+        clspv's reflection, then gets a wrong result that no flag cures.
+        """
+        flags, found = dict.fromkeys(self.variables), []
+        holders = {self.flow.function[flag] for flag in flags}
+        holders |= {
+            self.flow.function[call] for helper in holders for call in self.program.uses.get(helper, ())
+        }
+        for function in self.program.functions:
+            # A function that nothing calls is a kernel.
+            if function in self.program.uses or function not in holders:
+                continue
+            idle = unobserved(self.program, self.flow, function, flags)
+            if any(one.kind == "PARM_DECL" and one.type.is_pointer for one in idle):
+                integers = (one for one in idle if one.type.is_integer)
+                found += [
+                    one for one in integers if any(at in self.flow.loop for at, _ in self._history(one).sets)
+                ]
+        return found
+
+    def _history(self, variable: Node) -> _History:
+        if variable not in self._histories:
+            # Stored first, so that a variable which is copied back into itself ends the search.
+            self._histories[variable] = history = _History()
+            self._fill(history, variable)
+            history.tests.sort(key=lambda node: node.index)
+            history.is_flag = history.is_flag or self._is_flag(variable, history)
+        return self._histories[variable]
+
+    def _fill(self, history: _History, variable: Node) -> None:
+        uses = uses_of(self.program, variable)
+        for place in uses.places:
+            write = assignment(place)
+            if write:
+                history.sets.append((write, len(write.children) > 1 and self._is_choice(write.children[1])))
+            if test := self._test(write or place):
+                history.tests.append(test)
+        for holder, handover in uses.holders:
+            other = self._history(holder)
+            history.is_flag |= other.is_flag
+            if self.flow.function[holder] is self.flow.function[variable]:
+                history.sets += other.sets
+                history.searches += other.searches
+                history.tests += other.tests
+                continue
+            history.tests += [handover] if other.tests else []
+            if other.sets:
+                history.sets.append(
+                    (handover, any(own or node in self.flow.guard for node, own in other.sets))
+                )
+            if other.searches or any(self._loops_that_set(other)):
+                history.searches.append(handover)
+
+    def _is_choice(self, value: Node) -> bool:
+        """Whether a value is itself the outcome of a condition, as in `found |= a[k] == v`."""
+        node = value.inner
+        if node.kind == "CSTYLE_CAST_EXPR" or node.operator in ("&", "|"):
+            return any(self._is_choice(child) for child in node.children[-2:])
+        if node.kind == "CALL_EXPR":
+            return node.name in _CHOOSERS or node.type.kind == "BOOL"
+        return node.kind == "CONDITIONAL_OPERATOR" or node.operator in _TRUTHS
+
+    def _test(self, read: Node) -> Node | None:
+        """The condition that a value decides, or the copy of it that goes on to decide one."""
+        node, is_copy, found = read, True, None
+        while True:
+            parent = node.parent
+            if node in self.flow.conditions:
+                found = node
+                if self.flow.conditions[node] or parent.kind.endswith("_STMT"):
+                    return node
+            elif is_copy and not found and (copy := receiver(self.program, node)):
+                found = node if copy.type.is_integer and self._history(copy).tests else None
+            if (
+                parent.kind == "RETURN_STMT"
+                and is_copy
+                and self._is_result_tested(self.flow.function[parent])
+            ):
+                return node
+            if parent.operator in ("&&", "||") or (parent.kind == "CALL_EXPR" and parent.name in _CHOOSERS):
+                found = found or node
+            is_plain = (
+                parent.is_wrapper or parent.kind == "CSTYLE_CAST_EXPR" or parent.operator in _TRUTHS + _BITS
+            )
+            is_operator = parent.kind.endswith("_OPERATOR") and not parent.type.is_pointer
+            if not (is_plain or is_operator):
+                return found
+            node, is_copy = parent, is_copy and (is_plain or parent.kind == "CONDITIONAL_OPERATOR")
+
+    def _is_result_tested(self, function: Node) -> bool:
+        if function not in self._tested_results:
+            self._tested_results[function] = False
+            calls = [reference.outer.parent for reference in self.program.uses.get(function, ())]
+            # With no caller here, it may have one in a program that this one is linked with.
+            self._tested_results[function] = not calls or any(map(self._test, calls))
+        return self._tested_results[function]
+
+    def _loops_that_set(self, history: _History) -> list[Loop]:
+        """The loops that set the variable under a condition."""
+        found: dict[Loop, None] = {}
+        for node, is_choice in history.sets:
+            loop = self.flow.loop.get(node)
+            while loop:
+                if is_choice or self.flow.is_conditional(node, loop):
+                    found[loop] = None
+                loop = loop.parent
+        return list(found)
+
+    def _is_flag(self, variable: Node, history: _History) -> bool:
+        if not history.tests:
+            return False
+        for call in history.searches:
+            if self._is_tested_after(variable, history, call.index, self.flow.loop.get(call)):
+                return True
+        ended = {self.flow.conditions.get(test) for test in history.tests}
+        for loop in self._loops_that_set(history):
+            if loop.contains(variable):
+                continue
+            if self._is_tested_after(variable, history, loop.last, loop.parent, loop):
+                return True
+            if loop in ended and not self._is_counter(history, loop):
+                return True
+        return False
+
+    def _is_tested_after(
+        self, variable: Node, history: _History, end: int, outer: Loop | None, loop: Loop | None = None
+    ) -> bool:
+        if history.tests[-1].index > end:
+            return True
+        # A later pass of an outer loop comes after too, unless it declares the variable anew.
+        while outer and not outer.contains(variable):
+            test = first_from(history.tests, outer.first)
+            if test and test.index < (loop.first if loop else end):
+                return True
+            outer = outer.parent
+        return False
+
+    def _is_counter(self, history: _History, loop: Loop) -> bool:
+        """Any loop with a `break` steps its counter under a condition, and tests it in its own."""
+        for node, is_choice in history.sets:
+            guard = self.flow.guard.get(node)
+            if loop.contains(node) and not is_choice and not (guard and loop.contains(guard)):
+                value = self.program.inside(node.children[-1])
+                own = self.program.target(node.children[0].inner)
+                if any(one.kind == "DECL_REF_EXPR" and self.program.target(one) is own for one in value):
+                    return True
+                if node.operator not in ("=", "|=", "&="):
+                    return True
+        return False
