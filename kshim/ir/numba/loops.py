@@ -1,0 +1,128 @@
+"""How the body of a parallel loop reaches the arrays that it gets from outside."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from typing import Any
+
+from numba.core import ir, types
+
+from kshim.ir.numba import effects
+from kshim.ir.numba.aliasing import flow
+from kshim.ir.numba.code import Code, expression, flatten, index_of, reachable, successors, walk
+
+Axes = tuple[int, ...] | None
+
+
+@dataclass(frozen=True)
+class Access:
+    """A touch of an outside variable.
+
+    `axes` gives, for each dimension of the loop, the axis that its index selects. Where it is known, an
+    iteration stays within its own part of the array. `direct` means a plain load or store of the variable.
+    """
+
+    name: str
+    write: bool
+    axes: Axes
+    deep: bool
+    direct: bool
+
+    @property
+    def touch(self) -> effects.Touch:
+        return effects.Touch(self.name, self.write, deep=self.deep)
+
+
+def accesses(code: Code, parfor: Any) -> list[Access]:
+    statements = list(walk(parfor.loop_body))
+    body = Code(parfor.loop_body, code.typemap)
+    roots = _roots(code, body, parfor)
+    found: dict[Access, None] = {}
+    for touch in effects.touches(code, statements):
+        if touch.name not in body.definitions:
+            axes = _axes(body, parfor, touch.index)
+            found[Access(touch.name, touch.write, axes, touch.deep, touch.index is not None)] = None
+        for name, axes in sorted(roots[touch.name], key=str):
+            found[Access(name, touch.write, axes, True, False)] = None
+    return list(found)
+
+
+def _roots(code: Code, body: Code, parfor: Any) -> dict[str, set[tuple[str, Axes]]]:
+    """For each variable of the body, the outside variables that it may be a part of."""
+    roots: dict[str, set[tuple[str, Axes]]] = defaultdict(set)
+    inside = set(map(id, body.statements))
+    edges = []
+    for name, definitions in body.definitions.items():
+        # A variable that is also set before the loop, such as a sum of arrays, brings its memory along.
+        if any(id(other) not in inside for other in code.definitions.get(name, ())):
+            roots[name].add((name, None))
+        for statement in definitions if code.holds_memory(name) else ():
+            found, load = flow(code, statement), expression(statement, "getitem", "static_getitem")
+            index = index_of(load) if load and code.is_array(load.value.name) else None
+            axes = _axes(body, parfor, index.name) if index else None
+            edges += [(name, source, axes) for source in (*found.same, *found.within, *found.holding)]
+    for statement in body.statements:
+        if isinstance(statement, ir.SetItem | ir.StaticSetItem) and not code.is_array(statement.target.name):
+            edges.append((statement.target.name, statement.value.name, None))
+    edges = [edge for edge in edges if edge[0] in body.definitions and code.holds_memory(edge[1])]
+    size = -1
+    while size != (size := sum(map(len, roots.values()))):
+        for name, source, axes in edges:
+            roots[name] |= roots[source] if source in body.definitions else {(source, axes)}
+    return roots
+
+
+def _parts(body: Code, index: str) -> tuple[str, ...]:
+    # Fusion leaves one equal definition of the index tuple for each loop that it joined.
+    tuples = [expression(s, "build_tuple") for s in body.definitions.get(body.origin(index), ())]
+    spelled = {tuple(body.origin(item.name) for item in t.items) if t else None for t in tuples}
+    return (spelled.pop() if len(spelled) == 1 else None) or (body.origin(index),)
+
+
+def _axes(body: Code, parfor: Any, index: str | None) -> Axes:
+    parts = _parts(body, index) if index else ()
+    if not all(isinstance(body.type(part), types.Integer | types.SliceType) for part in parts):
+        return None
+    names = [nest.index_variable.name for nest in parfor.loop_nests]
+    return tuple(map(parts.index, names)) if set(names) <= set(parts) else None
+
+
+class Stores:
+    """Whether a loop's body has so few effects that their order cannot change."""
+
+    def __init__(self, code: Code, parfor: Any) -> None:
+        self._body = Code(parfor.loop_body, code.typemap)
+        self._touches = effects.touches(code, self._body.statements)
+        writes = [touch for touch in self._touches if touch.write]
+        self.single = (
+            len(writes) == 1 and writes[0].index is not None and not (parfor.redvars or parfor.races)
+        )
+        """One store is all that leaves an iteration, so every load that matters comes before it."""
+        self._counters = self._inner_counters(parfor, writes[0]) if self.single else []
+        self.repeated = bool(self._counters)
+        """That store is in an inner loop."""
+
+    def item_by_item(self, *names: str) -> bool:
+        """Whether the one store and all loads of these arrays use one index, which never comes twice."""
+        used = [touch for touch in self._touches if touch.name in names]
+        indices = {_parts(self._body, touch.index) if touch.index else None for touch in used}
+        parts = (
+            indices.pop() if self.single and len(indices) == 1 and len({t.name for t in used}) == 2 else None
+        )
+        return parts is not None and all(counter in parts for counter in self._counters)
+
+    def _inner_counters(self, parfor: Any, store: effects.Touch) -> list[str | None]:
+        """The counter of each inner loop round the store; None for one that is not over a range."""
+        blocks = parfor.loop_body
+        for label, block in blocks.items():
+            if store in effects.touches(self._body, flatten(block.body)):
+                if store not in effects.touches(self._body, block.body):
+                    return [None]
+                cycle = [other for other in reachable(blocks, label) if label in reachable(blocks, other)]
+                firsts = [s for other in cycle for s in blocks[other].body if expression(s, "pair_first")]
+                steps = [s for other in cycle for s in blocks[other].body if expression(s, "iternext")]
+                ranges = all(
+                    isinstance(self._body.type(s.value.value.name), types.RangeIteratorType) for s in steps
+                )
+                back = sum(to <= other for other in cycle for to in successors(blocks[other]))
+                return [s.target.name for s in firsts] if ranges and back <= len(firsts) else [None]
+        return []

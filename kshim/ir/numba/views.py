@@ -1,0 +1,117 @@
+"""Tell when two variables are the very same view, by giving equal keys to equal computations."""
+
+import operator
+from collections.abc import Iterable
+from typing import Any
+
+from numba.core import ir, types
+from numba.parfors.parfor import Parfor
+
+from kshim.ir.numba import calls
+from kshim.ir.numba.code import Code, index_of
+
+Key = tuple[Any, ...]
+_NONE, _ZERO, _ONE = ("constant", None), ("constant", 0), ("constant", 1)
+
+
+class Views:
+    """The keys of variables once these statements of one block have run."""
+
+    def __init__(self, code: Code, statements: Iterable[Any]) -> None:
+        self._code = code
+        self._latest: dict[str, Any] = {}
+        self._inputs: dict[int, dict[str, Any]] = {}
+        self._keys: dict[int, Key] = {}
+        for statement in statements:
+            for step in statement.init_block.body if isinstance(statement, Parfor) else [statement]:
+                if isinstance(step, ir.Assign):
+                    self._inputs[id(step)] = {v.name: self._latest.get(v.name) for v in step.list_vars()}
+                    self._latest[step.target.name] = step
+
+    def key(self, name: str) -> Key:
+        return self._key(name, self._latest.get(name))
+
+    def same(self, first: str, second: str) -> bool:
+        return first == second or self.key(first) == self.key(second)
+
+    def displaced(self, first: str, second: str) -> bool:
+        """Whether one is a shifted, mirrored or partial view of the other, and so all but sure to meet it."""
+        one, other = self.key(first), self.key(second)
+        for whole, part in ((one, other), (other, one)):
+            if part[0] in ("view", "transpose") and part[1] == whole:
+                return part[0] == "transpose" or any(p[0] != "slice" or p[1] != _ZERO for p in part[2])
+        if one[0] != "view" or other[0] != "view" or one[1] != other[1]:
+            return False
+        pairs = [(a, b) for a, b in zip(one[2], other[2], strict=False) if a != b]
+        if not all(a[0] == b[0] == "slice" and a[3] == b[3] == _ONE for a, b in pairs):
+            return False
+        return any(a[1] != b[1] for a, b in pairs) and not any(a[1] == b[2] or a[2] == b[1] for a, b in pairs)
+
+    def _key(self, name: str, statement: Any) -> Key:
+        if statement is None:
+            definitions = self._code.definitions.get(name, ())
+            if len(definitions) != 1:
+                return ("variable", name)
+            statement = definitions[0]
+        if id(statement) not in self._keys:
+            self._keys[id(statement)] = ("statement", id(statement))
+            inputs = self._inputs.get(id(statement))
+            used = [var.name for var in statement.list_vars()]
+            # In another block, a variable with several definitions may have had another value.
+            if inputs is not None or all(len(self._code.definitions.get(n, ())) == 1 for n in used):
+                self._keys[id(statement)] = self._derive(statement, inputs or {}) or self._keys[id(statement)]
+        return self._keys[id(statement)]
+
+    def _derive(self, statement: Any, inputs: dict[str, Any]) -> Key | None:
+        def key(var: Any) -> Key:
+            return self._key(var.name, inputs.get(var.name))
+
+        code, value = self._code, statement.value
+        if isinstance(value, ir.Var):
+            return key(value)
+        if isinstance(value, ir.Const):
+            return _constant(value.value)
+        op = value.op if isinstance(value, ir.Expr) else None
+        if op == "inplace_binop" and code.is_array(value.lhs.name):
+            return key(value.lhs)
+        if op == "binop" and isinstance(code.type(statement.target.name), types.Integer):
+            plain = not any(code.holds_memory(var.name) for var in value.list_vars())
+            return (value.fn, key(value.lhs), key(value.rhs)) if plain else None
+        if op == "build_tuple":
+            return ("tuple", *map(key, value.items))
+        if op == "getattr" and code.is_array(value.value.name) and value.attr in ("shape", "T"):
+            return ("shape" if value.attr == "shape" else "transpose", key(value.value))
+        if op == "call" and calls.global_value(code, value.func.name) is slice:
+            parts = [*map(key, value.args)]
+            return ("slice", *([_NONE, *parts, _NONE] if len(parts) == 1 else [*parts, _NONE])[:3])
+        if op in ("getitem", "static_getitem"):
+            base = key(value.value)
+            index = key(value.index) if op == "getitem" else _constant(value.index)
+            if base[0] == "shape" and index is not None:
+                return ("size", base[1], index)
+            is_view = code.is_array(value.value.name) and code.is_array(statement.target.name)
+            if is_view and index is not None and not (index_of(value) and code.selects_copy(value)):
+                return _view(base, index[1:] if index[0] == "tuple" else (index,))
+        return None
+
+
+def _constant(value: Any) -> Key | None:
+    if isinstance(value, slice | tuple):
+        items = (value.start, value.stop, value.step) if isinstance(value, slice) else value
+        parts = [*map(_constant, items)]
+        return None if None in parts else ("slice" if isinstance(value, slice) else "tuple", *parts)
+    return ("constant", value) if value is None or type(value) is int else None
+
+
+def _view(base: Key, parts: tuple[Key, ...]) -> Key:
+    """Numba's shape analysis spells out the open ends of some slices and not of others."""
+    spelled, whole = [], True
+    for axis, part in enumerate(parts):
+        size = ("size", base, ("constant", axis))
+        if part[0] == "slice" and part[3] in (_NONE, _ONE):
+            ends = [_ZERO if part[1] == _NONE else part[1], size if part[2] == _NONE else part[2]]
+            ends = [(operator.add, size, end) if end[0] == "constant" and end[1] < 0 else end for end in ends]
+            part = ("slice", *ends, _ONE)
+        whole = whole and part == ("slice", _ZERO, size, _ONE)
+        spelled.append(part)
+    return base if whole else ("view", base, tuple(spelled))
