@@ -1,0 +1,98 @@
+"""Move numba-dpex arrays of any strides between compiled code and Python."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import reduce
+from typing import Any
+
+import dpctl.tensor
+import dpnp
+from numba.core import cgutils, types
+
+_INTP = cgutils.intp_t
+
+
+def bounds(builder: Any, array: Any) -> tuple[Any, Any]:
+    """The address of a non-empty array's lowest byte, and the one past its highest."""
+    low = builder.ptrtoint(array.data, _INTP)
+    high = builder.add(low, array.itemsize)
+    shape, strides = cgutils.unpack_tuple(builder, array.shape), cgutils.unpack_tuple(builder, array.strides)
+    for length, stride in zip(shape, strides, strict=True):
+        reach = builder.mul(builder.sub(length, _INTP(1)), stride)
+        backwards = builder.icmp_signed("<", reach, _INTP(0))
+        low = builder.add(low, builder.select(backwards, reach, _INTP(0)))
+        high = builder.add(high, builder.select(backwards, _INTP(0), reach))
+    return low, high
+
+
+def fortran_strides(builder: Any, array: Any) -> Any:
+    strides = [array.itemsize]
+    for length in cgutils.unpack_tuple(builder, array.shape)[:-1]:
+        strides.append(builder.mul(strides[-1], length))
+    return cgutils.pack_array(builder, strides)
+
+
+def call_python(python: Any, function: Callable[..., Any], objects: list[Any]) -> Any:
+    """Call a module-level function and release its arguments. A null argument gives a null result."""
+    builder = python.builder
+    result = cgutils.alloca_once_value(builder, python.get_null_object())
+    with builder.if_then(reduce(builder.and_, [cgutils.is_not_null(builder, item) for item in objects])):
+        callee = python.unserialize(python.serialize_object(function))
+        builder.store(python.call_function_objargs(callee, objects), result)
+        python.decref(callee)
+    for item in objects:
+        python.decref(item)
+    return builder.load(result)
+
+
+def box(python: Any, typ: Any, value: Any, env_manager: Any) -> Any:
+    """A Python array for a value of any strides. It takes over one reference, as all boxing does.
+
+    numba-dpex can only box an array that fills its memory forwards, so the span is boxed as a vector
+    and the view is taken in Python.
+    """
+    context, builder = python.context, python.builder
+    array = context.make_array(typ)(context, builder, value)
+    low, high = bounds(builder, array)
+    start = builder.ptrtoint(array.data, _INTP)
+    empty = builder.icmp_signed("==", array.nitems, _INTP(0))
+
+    span_type = typ.copy(ndim=1, layout="C")
+    span = context.make_array(span_type)(context, builder)
+    span.meminfo, span.itemsize, span.sycl_queue = array.meminfo, array.itemsize, array.sycl_queue
+    span.data = builder.inttoptr(low, array.data.type)
+    span.nitems = builder.select(empty, _INTP(0), builder.sdiv(builder.sub(high, low), array.itemsize))
+    span.shape = cgutils.pack_array(builder, [span.nitems])
+    span.strides = cgutils.pack_array(builder, [array.itemsize])
+
+    parent = builder.select(cgutils.is_null(builder, array.parent), python.borrow_none(), array.parent)
+    python.incref(parent)
+    axes = types.UniTuple(types.intp, typ.ndim)
+    objects = [
+        python.from_native_value(axes, array.shape, env_manager),
+        python.from_native_value(axes, array.strides, env_manager),
+        python.long_from_ssize_t(builder.select(empty, _INTP(0), builder.sub(start, low))),
+        parent,
+        python.from_native_value(span_type, span._getvalue(), env_manager),
+    ]
+    return call_python(python, _view, objects)
+
+
+def _view(shape: tuple[int, ...], strides: tuple[int, ...], offset: int, parent: Any, span: Any) -> Any:
+    """The argument itself if that is what is being returned, or else a view into the span."""
+    memory = dpnp.get_usm_ndarray(span)
+    steps = tuple(stride // memory.itemsize for stride in strides)
+    if parent is not None:
+        given = dpnp.get_usm_ndarray(parent)
+        alike = (given._pointer, given.shape, given.dtype) == (memory._pointer + offset, shape, memory.dtype)
+        if alike and all(
+            n == 1 or ours == theirs for n, ours, theirs in zip(shape, steps, given.strides, strict=True)
+        ):
+            return parent
+    if not memory.size:
+        return dpnp.empty(shape, dtype=memory.dtype, usm_type=memory.usm_type, sycl_queue=memory.sycl_queue)
+    view = dpctl.tensor.usm_ndarray(
+        shape, memory.dtype, strides=steps, buffer=memory, offset=offset // memory.itemsize
+    )
+    return dpnp.ndarray._create_from_usm_ndarray(view)
