@@ -21,8 +21,8 @@ class View:
         return self.of(self.base)
 
 
-def random_shape(rng, ranks=(1, 2, 3)):
-    return tuple(int(n) for n in rng.integers(1, 6, rng.choice(ranks)))
+def random_shape(rng, ranks=(1, 2, 3), longest=5):
+    return tuple(int(n) for n in rng.integers(1, longest + 1, rng.choice(ranks)))
 
 
 def random_view(rng, shape, dtype=np.float64):
