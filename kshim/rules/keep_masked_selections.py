@@ -15,7 +15,7 @@ After::
     b[:] = 0.0
     a[m] = t
 
-The statement runs as it does without ``parallel=True``. With no change in between it is still a parallel loop.
+The statement runs as it does without ``parallel=True``. With no change in between, it stays parallel.
 """
 
 from functools import reduce

@@ -1,7 +1,7 @@
 """A variable that an inner function assigns is read and written where the source says.
 
 Trigger: an inner function declares a variable `nonlocal`. Numba reads the variable where its value is used,
-not where it is named, and loses the inner function's assignment if that holds a comprehension or a second one.
+not where it is named. It also loses the assignment beside a comprehension, or beside another assignment.
 
 Before::
 

@@ -1,7 +1,7 @@
 """A statement does not move past a parallel loop that shares memory with it.
 
 Trigger: to bring loops together for fusion, Numba swaps a loop with the statement next to it, and one of
-the two writes memory that the other uses. Numba misses writes by calls and in-place operators, and most views.
+the two writes memory that the other uses. Numba misses most views, and writes by calls and operators.
 
 Before::
 

@@ -1,7 +1,7 @@
 """An array statement whose source overlaps its target gives NumPy's result.
 
-Trigger: an in-place operator, a NumPy call with an output, an assignment through an index array or mask,
-or under ``parallel=True`` a slice assignment, whose source may be another view of its target. Numba's loop
+Trigger: an in-place operator, a NumPy call with an output, or under ``parallel=True`` a slice assignment,
+whose source may be another view of its target; or a store whose mask or index array may be. Numba's loop
 then reads items that it has already overwritten.
 
 Before::
@@ -78,7 +78,7 @@ def _protect_loops(state: Any) -> bool:
 def _uses_two_arrays(typemap: Any, statement: Any) -> bool:
     """A quick look, since every function that Numba compiles comes by here."""
     if isinstance(statement, ir.SetItem):
-        used = [statement.target, statement.index, statement.value]
+        used = [statement.target, statement.index]
     elif isinstance(statement, ir.Assign) and isinstance(statement.value, ir.Expr):
         used = statement.value.list_vars() if statement.value.op in ("inplace_binop", "call") else []
     else:
@@ -92,12 +92,10 @@ def _operands(code: Any, statement: Any) -> Iterator[tuple[Any, str | int, Any, 
     from kshim.ir.numba import calls
 
     if isinstance(statement, ir.SetItem):
-        # Numba's own test for overlap covers slices alone.
-        if code.selects_copy(statement):
-            yield vars(statement), "value", statement.target, False
-            index, target = code.type(statement.index.name), code.type(statement.target.name)
-            if isinstance(index, types.Array) and index.dtype == getattr(target, "dtype", None):
-                yield vars(statement), "index", statement.target, index.dtype == types.boolean
+        # Numba itself copies a value that overlaps, but not a mask or an index array.
+        index, target = code.type(statement.index.name), code.type(statement.target.name)
+        if isinstance(index, types.Array) and index.dtype == getattr(target, "dtype", None):
+            yield vars(statement), "index", statement.target, index.dtype == types.boolean
         return
     value = statement.value
     if value.op == "inplace_binop":

@@ -18,7 +18,6 @@ from kshim.ir.numba.code import Code, expression, holds_memory, is_flat
 GEOMETRY_ATTRIBUTES = {"shape", "ndim", "size", "strides", "itemsize", "nbytes", "dtype"}
 _BUILDERS = {"build_tuple", "build_list", "build_set", "build_map"}
 _ARITHMETIC = {"binop", "unary", "arrayexpr"}
-_CALLER = "caller"
 
 
 class Overlap(Enum):
@@ -72,7 +71,7 @@ def flow(code: Code, statement: Any) -> Flow:
 class Aliases:
     def __init__(self, code: Code) -> None:
         self.code = code
-        self.outside = {_CALLER}
+        self.outside: set[str] = set()
         """Sites that existed before this code ran."""
         self.opaque: set[str] = set()
         """Results of unknown functions, which may be memory that someone else can see."""
@@ -83,7 +82,6 @@ class Aliases:
         self._containers: set[str] = set()
         self._flows: list[tuple[str, Flow]] = []
         self._stores: list[tuple[str, list[str]]] = []
-        self._sites[_CALLER].add(_CALLER)
         for statement in code.statements:
             self._collect(statement)
         self._solve()
@@ -135,8 +133,6 @@ class Aliases:
             kept = [*call.operands] if call.known else [*call.operands, target]
             for written in call.writes:
                 self._store(written, [name for name in kept if name != written])
-        if isinstance(value, ir.Yield):
-            self._store(_CALLER, [value.value.name])
         if not self.code.holds_memory(target) or isinstance(value, ir.Const):
             return
         if isinstance(value, ir.Arg):

@@ -1,0 +1,62 @@
+"""Compile a kernel, and hold its results and its arguments against the interpreter's."""
+
+import warnings
+from dataclasses import dataclass
+
+import numpy as np
+from numba import njit
+from numba.core.errors import NumbaPerformanceWarning
+
+from kshim import journal
+
+
+def vector(n=8):
+    return np.arange(1.0, n + 1) * 5 % 13
+
+
+def matrix(n=4):
+    return vector(n * n).reshape(n, n)
+
+
+def distinct(count, n=8):
+    return lambda: [vector(n) + k for k in range(count)]
+
+
+def views(*cuts, n=16):
+    """Arguments that are views of one array. Each is a function of it, or a slice."""
+
+    def make():
+        base = vector(n)
+        return [cut(base) if callable(cut) else base[cut] for cut in cuts]
+
+    return make
+
+
+@dataclass
+class Compiled:
+    function: object
+    fired: set
+
+    @property
+    def loops(self):
+        """How many parallel loops the function launches."""
+        return len(self.diagnostics.hoist_info)
+
+    @property
+    def diagnostics(self):
+        return self.function.get_metadata(self.function.signatures[0])["parfor_diagnostics"]
+
+
+def agree(kernel, *inputs, parallel=False):
+    """Each input is a function that makes the arguments anew."""
+    function = njit(parallel=parallel)(kernel)
+    with journal.listening() as events, warnings.catch_warnings():
+        warnings.simplefilter("ignore", NumbaPerformanceWarning)
+        for make in inputs:
+            ours, theirs = make(), make()
+            got, want = function(*ours), kernel(*theirs)
+            np.testing.assert_equal(got, want)
+            np.testing.assert_equal(ours, theirs)
+            assert getattr(got, "dtype", None) == getattr(want, "dtype", None) or np.ndim(want) == 0
+    assert [event for event in events if event.action == "problem"] == []
+    return Compiled(function, {event.rule for event in events if event.action == "fired"})

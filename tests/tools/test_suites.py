@@ -1,0 +1,38 @@
+import json
+
+import pytest
+
+from tools import suites
+
+TESTS = """
+import os, sys
+
+def test_same():
+    open("ran", "a").write("x")
+
+def test_dies():
+    os._exit(70)
+
+def test_unpatched_only():
+    assert "kshim" not in sys.modules
+"""
+
+
+def test_differences_are_found_past_a_crash_and_nothing_runs_twice(tmp_path, monkeypatch, capsys):
+    (tmp_path / "test_sample.py").write_text(TESTS)
+    monkeypatch.setenv("SAMPLE", str(tmp_path))
+    monkeypatch.setattr(suites, "SUITES", {"sample": suites.Suite(("$SAMPLE/test_sample.py",))})
+    for arm in ("off", "both"):
+        status = suites.main([" Sample", f"--arm={arm}", f"--out={tmp_path}", "--json"])
+        result = json.loads(capsys.readouterr().out)["sample"]
+    assert (status, result["outcomes"]) == (1, {"passed": 1, "crashed": 1, "failed": 1})
+    assert [(d["test"].split("::")[-1], d["off"], d["on"]) for d in result["differences"]] == [
+        ("test_unpatched_only", "passed", "failed")
+    ]
+    assert (tmp_path / "ran").read_text() == "xx"
+
+
+def test_an_unknown_suite_is_named(capsys):
+    with pytest.raises(SystemExit):
+        suites.main(["nope"])
+    assert "no suite matches 'nope'" in capsys.readouterr().err
