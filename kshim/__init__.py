@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from kshim.cures import Kernel, Pass, Patch, Rewrite, Rule
     from kshim.errors import KshimError, KshimWarning
     from kshim.gate import Decision
-    from kshim.journal import Event, events
+    from kshim.journal import Event, events, gather
     from kshim.stack import Stack
 
 _HOMES = {
@@ -22,7 +22,7 @@ _HOMES = {
     "cures": ("Kernel", "Pass", "Patch", "Rewrite", "Rule"),
     "errors": ("KshimError", "KshimWarning"),
     "gate": ("Decision",),
-    "journal": ("Event", "events"),
+    "journal": ("Event", "events", "gather"),
     "stack": ("Stack",),
 }
 
@@ -40,6 +40,7 @@ __all__ = [
     "configured",
     "decisions",
     "events",
+    "gather",
     "install",
     "installed",
     "uninstall",

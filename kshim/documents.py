@@ -51,7 +51,9 @@ def check_format(path: Path, document: Mapping[str, Any], newest: int) -> None:
     if type(found) is not int or found < 1:
         raise KshimError(f"{path}: key 'format': must be the format's version, such as {newest}")
     if found > newest:
-        raise KshimError(f"{path}: key 'format': {found} is newer than this kshim reads ({newest}); upgrade kshim")
+        raise KshimError(
+            f"{path}: key 'format': {found} is newer than this kshim reads ({newest}); upgrade kshim"
+        )
 
 
 def check_keys(

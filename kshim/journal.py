@@ -97,7 +97,11 @@ def logger() -> logging.Logger:
 
 
 def fired(
-    rule: str, detail: str = "", kernel: str | None = None, before: str | None = None, after: str | None = None
+    rule: str,
+    detail: str = "",
+    kernel: str | None = None,
+    before: str | None = None,
+    after: str | None = None,
 ) -> None:
     """Record that a rule changed a kernel. The two texts go to `KSHIM_DUMP`."""
     event = Event(rule, "fired", kernel or current_kernel(), detail)

@@ -2,7 +2,6 @@ import os
 import subprocess
 import sys
 import textwrap
-from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -10,18 +9,14 @@ import pytest
 from kshim import hooks
 
 ROOT = Path(__file__).parent.parent
+PRESENT = hooks.importable()
 
 # CI names the hosts that each environment must have, so that a broken install fails and does not skip.
 REQUIRED = [host for host in os.environ.get("REQUIRE_HOSTS", "").split(",") if host]
 
 
-def present(host):
-    module = "numba_cuda" if host == "numba-cuda" else hooks.MODULES[host].partition(".")[0]
-    return find_spec(module) is not None
-
-
 def pytest_configure():
-    missing = [host for host in REQUIRED if not present(host)]
+    missing = [host for host in REQUIRED if host not in PRESENT]
     if missing:
         raise pytest.UsageError(f"REQUIRE_HOSTS: not installed: {', '.join(missing)}")
 
@@ -40,7 +35,7 @@ def pytest_collection_modifyitems(config, items):
         items[:] = [item for item in items if set(hosts_of(item)) & set(chosen)]
     for item in items:
         for host in hosts_of(item):
-            if not present(host):
+            if host not in PRESENT:
                 item.add_marker(pytest.mark.skip(reason=f"{host} is not installed"))
 
 

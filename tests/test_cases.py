@@ -18,12 +18,16 @@ def stack_of(host):
 @pytest.fixture(scope="module")
 def cell_of(request):
     """One pair of workers a host runs the selected cases."""
-    chosen = [item.callspec.params["case"] for item in request.session.items if "cell_of" in item.fixturenames]
+    chosen = [
+        item.callspec.params["case"] for item in request.session.items if "cell_of" in item.fixturenames
+    ]
 
     @cache
     def cells(host):
         mine = [case for case in chosen if case.host == host]
-        return {cell.case: cell for cell in runner.run(runner.Environment("here", host), stack_of(host), mine)}
+        return {
+            cell.case: cell for cell in runner.run(runner.Environment("here", host), stack_of(host), mine)
+        }
 
     return lambda case: cells(case.host)[case.name]
 

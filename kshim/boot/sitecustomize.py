@@ -30,8 +30,11 @@ def _import_kshim() -> None:
         os._exit(2)
 
 
+_own_path = list(sys.path)
+sys.path += globals().get("PARENT_PATH", [])
 # A child may be another environment's Python, which has no kshim.
 if find_spec("kshim"):
     _import_kshim()
+sys.path[:] = _own_path
 if __name__ == "sitecustomize":
     _run_hidden_sitecustomize()

@@ -19,7 +19,12 @@ def run(args: argparse.Namespace) -> int:
     rules = {r: ([b for b in policy.bugs() if b.rule == r], [d for d in here if d.rule == r]) for r in chosen}
     if args.json:
         listed = [
-            {"id": r, "doc": catalog.doc(r), "bugs": list(map(tables.entry, bugs)), "gate": list(map(describe, made))}
+            {
+                "id": r,
+                "doc": catalog.doc(r),
+                "bugs": list(map(tables.entry, bugs)),
+                "gate": list(map(describe, made)),
+            }
             for r, (bugs, made) in rules.items()
         ]
         print_json({"rules": listed})

@@ -2,7 +2,6 @@
 
 import argparse
 from importlib import import_module
-from importlib.util import find_spec
 
 from kshim import catalog, hooks, journal, policy
 from kshim.cli import add_json, print_json
@@ -17,21 +16,25 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def decisions_here() -> list[Decision]:
     """The gate's decisions for every host that can be imported."""
     made = []
-    for host, module in hooks.MODULES.items():
-        if find_spec("numba_cuda" if host == "numba-cuda" else module.partition(".")[0]):
-            try:
-                import_module(module)
-                stack = hooks.hook(host).stack()
-            except Exception as error:
-                journal.complain(f"{host} is installed but cannot be loaded: {error}")
-            else:
-                made += policy.decisions(stack)
+    for host in hooks.importable():
+        try:
+            import_module(hooks.MODULES[host])
+            stack = hooks.hook(host).stack()
+        except Exception as error:
+            journal.complain(f"{host} is installed but cannot be loaded: {error}")
+        else:
+            made += policy.decisions(stack)
     return made
 
 
 def describe(decision: Decision) -> dict[str, object]:
     stack = decision.stack
-    return {"host": stack.host, "versions": dict(stack.versions), "on": decision.on, "reason": decision.reason}
+    return {
+        "host": stack.host,
+        "versions": dict(stack.versions),
+        "on": decision.on,
+        "reason": decision.reason,
+    }
 
 
 def run(args: argparse.Namespace) -> int:
@@ -39,7 +42,12 @@ def run(args: argparse.Namespace) -> int:
     rules = {rule: [d for d in here if d.rule == rule] for rule in catalog.ids()}
     if args.json:
         listed = [
-            {"id": r, "summary": catalog.summary(r), "hosts": catalog.hosts(r), "gate": list(map(describe, made))}
+            {
+                "id": r,
+                "summary": catalog.summary(r),
+                "hosts": catalog.hosts(r),
+                "gate": list(map(describe, made)),
+            }
             for r, made in rules.items()
         ]
         print_json({"rules": listed})

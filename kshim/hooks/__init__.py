@@ -4,14 +4,14 @@
 - `install()`: put in the host's own seams, through `patching.seam`. Due rules' patches follow.
 - `compiled_already()` (optional): whether the host has made kernels that kshim did not see.
 
-This file and `imports` are all that `import kshim` loads.
+This file, `imports` and `workers` are all that `import kshim` loads.
 """
 
 import os
 import sys
 from importlib import import_module
 
-from kshim.hooks import imports
+from kshim.hooks import imports, workers
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -43,6 +43,15 @@ def active() -> "dict[str, ModuleType]":
     return dict(_active)
 
 
+def importable() -> list[str]:
+    """The hosts that are installed. None is imported."""
+    from importlib.util import find_spec
+
+    # Every Numba has a `numba.cuda`, but only the numba-cuda package shows that a GPU is meant.
+    names = {**MODULES, "numba-cuda": "numba_cuda"}
+    return [host for host, module in names.items() if find_spec(module.partition(".")[0])]
+
+
 def hook(host: str) -> "ModuleType":
     return import_module(f"{__name__}.{host.replace('-', '_')}")
 
@@ -63,6 +72,7 @@ def uninstall() -> None:
     global _installed
     _installed = False
     imports.forget()
+    workers.uninstall()
     if _active:
         _active.clear()
         import_module(f"{__name__}.patching").undo()
@@ -78,6 +88,7 @@ def refresh() -> None:
 def _install(first: bool) -> None:
     global _installed
     _installed = True
+    workers.install()
     for host, module in MODULES.items():
         late = first and module in sys.modules
         imports.when_imported(module, lambda host=host, late=late: _activate(host, late))  # type: ignore[misc]

@@ -40,7 +40,11 @@ class _Finder:
         if name not in _waiting:
             return None
         for finder in list(sys.meta_path):
-            spec = finder is not _Finder and hasattr(finder, "find_spec") and finder.find_spec(name, path, target)
+            spec = (
+                finder is not _Finder
+                and hasattr(finder, "find_spec")
+                and finder.find_spec(name, path, target)
+            )
             if spec:
                 if spec.loader is not None:
                     spec.loader = _Loader(name, spec)  # type: ignore[assignment]

@@ -16,7 +16,9 @@ from kshim.stack import Stack
 
 def stack() -> Stack:
     llvm_version = ".".join(map(str, llvm.llvm_version_info))
-    return Stack("numba", {"numba": numba.__version__, "llvmlite": llvmlite.__version__, "llvm": llvm_version})
+    return Stack(
+        "numba", {"numba": numba.__version__, "llvmlite": llvmlite.__version__, "llvm": llvm_version}
+    )
 
 
 def install() -> None:

@@ -46,7 +46,9 @@ def apply_rules(stack: Stack) -> None:
             with guard(decision.rule, f"{stack.host} kernels"):
                 for cure in catalog.cures(decision.rule, stack.host):
                     if isinstance(cure, Pass):
-                        _schedule(decision.rule, import_module("kshim.hooks.numba_passes").patch(cure, decision))
+                        _schedule(
+                            decision.rule, import_module("kshim.hooks.numba_passes").patch(cure, decision)
+                        )
                     elif isinstance(cure, Patch):
                         _schedule(decision.rule, _scoped(cure, decision) if decision.scoped else cure)
 

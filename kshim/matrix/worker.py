@@ -30,7 +30,9 @@ def describe(host: str) -> dict[str, Any]:
     if host == "pyopencl":
         stack = hook.device_stack(module.create_some_context(interactive=False).devices[0])
         platforms = enumerate(module.get_platforms())
-        devices = [{"PYOPENCL_CTX": f"{p}:{d}"} for p, each in platforms for d in range(len(each.get_devices()))]
+        devices = [
+            {"PYOPENCL_CTX": f"{p}:{d}"} for p, each in platforms for d in range(len(each.get_devices()))
+        ]
     device = dict(stack.device)
     if host == "numba-dpex":
         device["name"] = import_module("dpctl").SyclDevice().name

@@ -1,0 +1,87 @@
+"""`kshim doctor`: this machine's stacks and devices, and which known bugs they really have."""
+
+import argparse
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+import tomli_w
+
+from kshim import catalog, documents, hooks, tables
+from kshim.cli import add_json, print_json
+from kshim.cli.terminal import printable
+from kshim.errors import KshimError
+from kshim.matrix import diagnosis, runner
+from kshim.stack import Stack
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--all", action="store_true", help="run every case of each bug, not only the surest")
+    parser.add_argument(
+        "--host", action="append", type=str.lower, choices=list(hooks.MODULES), help="only this host"
+    )
+    parser.add_argument("--rule", action="append", metavar="GLOB", help="only the bugs of these rules")
+    parser.add_argument(
+        "--write", type=Path, metavar="FILE", help="write the entries that the tables miss to a new file"
+    )
+    add_json(parser)
+
+
+def _targets(host: str, skip: Callable[[str, str], None]) -> Iterator[tuple[runner.Environment, Stack]]:
+    """The host on each of its devices."""
+    default = runner.Environment("here", host)
+    try:
+        stack, devices = runner.describe(default)
+        if len(devices) <= 1:
+            yield default, stack
+            return
+    except runner.Unavailable as error:
+        return skip(host, str(error))
+    for where in (runner.Environment("here", host, env=variables) for variables in devices):
+        try:
+            yield where, runner.describe(where)[0]
+        except runner.Unavailable as error:
+            skip(host, f"{dict(where.env)}: {error}")
+
+
+def run(args: argparse.Namespace) -> int:
+    if args.write and args.write.exists():
+        raise KshimError(f"{args.write}: exists already; name a new file")
+    rules = [rule for glob in args.rule or ["*"] for rule in catalog.matching(glob)]
+    skipped, stacks, found = [], [], []
+
+    def say(line: str) -> None:
+        if not args.json:
+            print(printable(line).rstrip(), flush=True)
+
+    def skip(host: str, reason: str) -> None:
+        skipped.append({"host": host, "reason": reason})
+        say(f"{host} cannot run here: {reason}")
+
+    for host in (h for h in hooks.importable() if h != "llvmlite" and h in (args.host or hooks.MODULES)):
+        for where, stack in _targets(host, skip):
+            say(f"{host}: {stack}")
+            bugs = []
+            for each in diagnosis.diagnose(where, stack, rules, args.all):
+                say(f"  {each.bug.id:36} {each.status}" + (f" ({each.detail})" if each.detail else ""))
+                bugs.append(
+                    {"id": each.bug.id, "rule": each.bug.rule, "status": each.status, "detail": each.detail}
+                )
+                found.append(each)
+            stacks.append({"host": host, "versions": stack.versions, "device": stack.device, "bugs": bugs})
+    if not stacks:
+        raise KshimError("no host can run in this Python: kshim serves " + ", ".join(hooks.MODULES))
+
+    missed = [tables.entry(each.entry) for each in found if each.entry]
+    for number, entry in enumerate(missed, 1):
+        entry["id"] += f"-{number}"  # one bug can be missed on several devices
+    table = tomli_w.dumps({"format": tables.FORMAT, "bug": missed}) if missed else ""
+    if table and args.write:
+        documents.write_text(args.write, table)
+        say(f"\nWrote the missing entries. Set KSHIM_COMPAT={args.write.resolve()}")
+    elif table:
+        say(
+            f"\nSave this table in a file (or pass --write FILE), and name the file in KSHIM_COMPAT:\n\n{table}"
+        )
+    if args.json:
+        print_json({"stacks": stacks, "skipped": skipped, "table": table})
+    return int(any(each.status == diagnosis.NOT_COVERED for each in found))

@@ -1,0 +1,185 @@
+"""`kshim matrix`: run the chosen cases on the chosen stacks, or report on results that exist."""
+
+import argparse
+import sys
+from collections.abc import Iterator, Sequence
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+from kshim import catalog, documents, hooks, policy
+from kshim.cli import add_json
+from kshim.cli.terminal import print_table, printable
+from kshim.errors import KshimError
+from kshim.matrix import cases, grid, reports, results, runner, stacks
+from kshim.matrix.cases import Case
+from kshim.matrix.results import Cell, Results
+from kshim.matrix.stacks import Recipe
+from kshim.stack import Stack
+
+_WRITERS = {"junit": reports.junit, "markdown": reports.markdown, "html": reports.html}
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--stack", action="append", metavar="GLOB", help="only these stacks (repeatable)")
+    add("--rule", action="append", metavar="GLOB", help="only the cases of these rules (repeatable)")
+    add(
+        "--case",
+        action="append",
+        metavar="GLOB",
+        help="only these cases, such as 'numba/control*' (repeatable)",
+    )
+    add("--here", action="store_true", help="test this Python's hosts and build no stack")
+    add("--shard", type=_shard, default=(1, 1), metavar="K/N", help="run the Kth of N parts")
+    add("--results", type=Path, metavar="FILE", help="add each cell to this JSON file as it ends")
+    add("--resume", action="store_true", help="skip the cells that --results already holds")
+    add(
+        "--merge",
+        type=Path,
+        nargs="+",
+        metavar="FILE",
+        help="run nothing; join these results and report them",
+    )
+    add("--recorded", action="store_true", help="run nothing; report the results that ship with kshim")
+    add("--timeout", type=float, default=runner.TIMEOUT, metavar="SECONDS", help="for one run of a case")
+    add("--stacks", type=Path, default=stacks.DECLARED, metavar="FILE", help="other stack declarations")
+    add(
+        "--cases",
+        type=Path,
+        action="append",
+        default=[],
+        metavar="DIR",
+        help="more cases, in a folder a host",
+    )
+    add("--build-dir", type=Path, default=Path(".stacks"), metavar="DIR", help="where stacks are built")
+    for name in _WRITERS:
+        add(f"--{name}", type=Path, metavar="FILE", help=f"write the {name} report")
+    add_json(parser)
+
+
+def _shard(text: str) -> tuple[int, int]:
+    part, _, whole = (word.strip() for word in text.partition("/"))
+    if not (part.isdecimal() and whole.isdecimal() and 1 <= int(part) <= int(whole)):
+        raise argparse.ArgumentTypeError(f"{text!r} is not K/N with K from 1 to N")
+    return int(part), int(whole)
+
+
+def run(args: argparse.Namespace) -> int:
+    if args.resume and not args.results:
+        raise KshimError("--resume needs --results FILE")
+    stored = results.load(args.results) if args.results and args.results.exists() else Results()
+    broken: list[str] = []
+    if args.merge or args.recorded:
+        seen = results.merge(map(results.load, [results.RECORDED] * args.recorded + (args.merge or [])))
+        if args.results:
+            documents.write_text(args.results, results.to_json(results.merge([stored, seen])))
+    else:
+        seen = _run_plan(args, stored, broken)
+
+    for name, writer in _WRITERS.items():
+        if getattr(args, name):
+            documents.write_text(getattr(args, name), writer(seen))
+    if args.json:
+        print(results.to_json(seen), end="")
+    else:
+        _print(seen)
+    for message in broken:
+        print(f"kshim: {printable(message)}", file=sys.stderr)
+    return 1 if seen.failures() else 2 if broken else 0
+
+
+def _plan(args: argparse.Namespace) -> list[tuple[Recipe, Case]]:
+    recipes = (
+        [Recipe(f"here-{host}", host) for host in hooks.importable()]
+        if args.here
+        else stacks.load(args.stacks)
+    )
+    for folder in args.cases:
+        if not folder.is_dir():
+            raise KshimError(f"{folder}: no such folder")
+    chosen = cases.load(policy.bugs(), args.cases)
+    stack_ids = _matching("stack", args.stack, [recipe.id for recipe in recipes])
+    names = _matching("case", args.case, [case.name for case in chosen])
+    if args.rule:
+        rules = {rule for globs in args.rule for glob in globs.split(",") for rule in catalog.matching(glob)}
+        chosen = [case for case in chosen if any(bug.rule in rules for bug in case.bugs)]
+    plan = [
+        (r, c) for r in recipes for c in chosen if r.id in stack_ids and c.name in names and c.host == r.host
+    ]
+    if not plan:
+        raise KshimError("no case is left for the chosen stacks" if recipes else "no host is installed")
+    # Neighbouring cells share a stack, so that each runner builds few.
+    part, whole = args.shard
+    return plan[len(plan) * (part - 1) // whole : len(plan) * part // whole]
+
+
+def _matching(what: str, globs: Sequence[str] | None, names: Sequence[str]) -> set[str]:
+    found = set() if globs else set(names)
+    for glob in (glob.strip().lower() for each in globs or () for glob in each.split(",")):
+        named = {
+            name
+            for name in names
+            if fnmatchcase(name.lower(), glob) or fnmatchcase(name.lower(), f"*/{glob}")
+        }
+        if not named:
+            raise KshimError(documents.unknown(what, glob, names))
+        found |= named
+    return found
+
+
+def _run_plan(args: argparse.Namespace, stored: Results, broken: list[str]) -> Results:
+    plan, seen = _plan(args), Results()
+    for recipe in {recipe.id: recipe for recipe, _ in plan}.values():
+        todo = []
+        for case in (case for each, case in plan if each is recipe):
+            earlier = stored.cells.get((recipe.id, case.name))
+            if args.resume and earlier and earlier.unpatched:
+                seen.add(stored.stacks[recipe.id], earlier)
+            else:
+                todo.append(case)
+        for stack, cell in _run_stack(args, recipe, todo, broken) if todo else ():
+            seen.add(stack, cell)
+            if args.results:
+                stored.add(stack, cell)
+                documents.write_text(args.results, results.to_json(stored))
+            _progress(f"[{len(seen.cells)}/{len(plan)}] {cell.stack} {cell.case}: {cell.verdict}")
+    return seen
+
+
+def _run_stack(
+    args: argparse.Namespace, recipe: Recipe, todo: Sequence[Case], broken: list[str]
+) -> Iterator[tuple[Stack, Cell]]:
+    _progress(f"preparing {recipe.id}")
+    where = None
+    try:
+        where = (
+            runner.Environment(recipe.id, recipe.host) if args.here else stacks.build(recipe, args.build_dir)
+        )
+        stack = runner.describe(where)[0]
+    except (runner.Unavailable, KshimError) as error:
+        # A declared stack whose needs are met should work. A host that is merely installed may lack a device.
+        if isinstance(error, KshimError) or (where and not args.here):
+            broken.append(f"{recipe.id} should work here, but: {error}")
+        yield from ((Stack(recipe.host), runner.unavailable(recipe.id, case, str(error))) for case in todo)
+    else:
+        yield from ((stack, cell) for cell in runner.run(where, stack, todo, args.timeout))
+
+
+def _progress(line: str) -> None:
+    print(printable(line), file=sys.stderr, flush=True)
+
+
+def _print(seen: Results) -> None:
+    for each in grid.grids(seen):
+        print_table([each.host, *each.stacks], each.labels())
+        print()
+    reasons = {(cell.stack, cell.reason) for cell in seen.cells.values() if cell.verdict == "unavailable"}
+    for stack, reason in sorted(reasons):
+        print(printable(f"unavailable on {stack}: {reason}"))
+    for cell in seen.failures():
+        print(
+            printable(
+                f"{cell.verdict}: {cell.case} on {cell.stack}: {cell.reason}\n{reports.account(cell)}\n"
+            )
+        )
+    print(grid.tally(seen))

@@ -1,0 +1,106 @@
+"""The declared stacks, and their environments: uv builds them, with micromamba for drivers."""
+
+import os
+import platform
+import re
+import shutil
+import subprocess
+import sys
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import kshim
+from kshim import documents
+from kshim.errors import KshimError
+from kshim.matrix.runner import Environment, Unavailable
+from kshim.stack import FORMS
+from kshim.tables import COMPAT
+
+FORMAT = 1
+DECLARED = COMPAT / "stacks.toml"
+
+_RUNTIME = ("packaging", "tomli", "libclang")
+"""What kshim's hooks and rules import. The package itself is linked in, so a stack never goes stale."""
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """`machines`, `programs` and `files` say where the stack can exist. `env` may name `{prefix}`."""
+
+    id: str
+    host: str
+    pip: Sequence[str] = ()
+    conda: Sequence[str] = ()
+    python: str = ""
+    machines: Sequence[str] = ()
+    programs: Sequence[str] = ()
+    files: Sequence[str] = ()
+    env: Mapping[str, str] = field(default_factory=dict)
+
+
+def load(path: Path) -> list[Recipe]:
+    document = documents.read_toml(path)
+    documents.check_format(path, document, FORMAT)
+    documents.check_keys(str(path), document, {"format": int, "stack": list[dict]}, {})
+    optional = dict.fromkeys(("pip", "conda", "machines", "programs", "files"), list[str])
+    for number, entry in enumerate(document["stack"], 1):
+        where = f"{path}: stack {entry.get('id', number)!r}"
+        documents.check_keys(
+            where, entry, {"id": str, "host": str}, {**optional, "python": str, "env": dict[str, str]}
+        )
+        if not re.fullmatch(r"\w[\w.+-]*", entry["id"]):
+            raise KshimError(f"{where}: key 'id': names a folder, so use letters, digits, '.', '+' and '-'")
+        if entry["host"] not in FORMS:
+            raise KshimError(f"{where}: key 'host': {documents.unknown('host', entry['host'], FORMS)}")
+    return [Recipe(**entry) for entry in document["stack"]]
+
+
+def build(recipe: Recipe, folder: Path) -> Environment:
+    """Build the stack unless it is there. `Unavailable` means it cannot exist here; other errors, that it should."""
+    if recipe.machines and platform.machine() not in recipe.machines:
+        raise Unavailable(f"exists only on {', '.join(recipe.machines)}")
+    lacking = [p for p in recipe.programs if not shutil.which(p)] + [
+        f for f in recipe.files if not os.path.exists(f)
+    ]
+    if lacking:
+        raise Unavailable(f"needs {', '.join(lacking)}")
+
+    prefix = folder.resolve() / recipe.id
+    python = prefix / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+    stamp, contents = prefix / "kshim-recipe", repr((recipe.pip, recipe.conda, recipe.python, _RUNTIME))
+    if not stamp.exists() or stamp.read_text() != contents:
+        uv = _uv()
+        _call(
+            recipe,
+            [uv, "venv", "--clear", "--no-project", "--python", recipe.python or sys.executable, prefix],
+        )
+        _call(
+            recipe, [uv, "pip", "install", "--compile-bytecode", "-p", python, "--", *recipe.pip, *_RUNTIME]
+        )
+        if recipe.conda:
+            channel = ["--override-channels", "-c", "conda-forge"]
+            _call(recipe, ["micromamba", "create", "-y", "-p", prefix / "conda", *channel, *recipe.conda])
+        stamp.write_text(contents)
+
+    # A folder that holds kshim alone: its real neighbours may be another environment's packages.
+    link = prefix / "linked" / "kshim"
+    if link.resolve() != Path(kshim.__path__[0]).resolve():
+        link.parent.mkdir(exist_ok=True)
+        link.unlink(missing_ok=True)
+        link.symlink_to(Path(kshim.__path__[0]).resolve(), target_is_directory=True)
+    env = {name: value.replace("{prefix}", str(prefix)) for name, value in recipe.env.items()}
+    return Environment(recipe.id, recipe.host, str(python), {**env, "PYTHONPATH": str(link.parent)})
+
+
+def _uv() -> str:
+    found = shutil.which("uv", path=os.pathsep.join([os.path.dirname(sys.executable), *os.get_exec_path()]))
+    if not found:
+        raise KshimError("building stacks needs uv: install kshim's 'matrix' extra, or use --here")
+    return found
+
+
+def _call(recipe: Recipe, command: Sequence[str | Path]) -> None:
+    done = subprocess.run(command, capture_output=True, text=True, errors="replace")
+    if done.returncode:
+        raise KshimError(f"{recipe.id} could not be built: {' '.join(done.stderr.split())[-400:]}")

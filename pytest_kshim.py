@@ -1,0 +1,33 @@
+"""The pytest plugin's options. It stands outside the package because importing kshim turns kshim on."""
+
+import pytest
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    add = parser.getgroup("kshim").addoption
+    add("--kshim", action="store_true", help="run the tests under kshim, and name the rules that fired")
+    add("--kshim-compare", action="store_true", help="also run them without kshim, and compare the outcomes")
+    add("--kshim-verify", action="store_true", help="also compare each kernel's first calls with a reference")
+    add("--kshim-outcomes", metavar="FILE", help="write each test's outcome to a JSON file")
+
+
+def _wanted(options: object) -> bool:
+    return any(
+        getattr(options, name, None) for name in ("kshim", "kshim_compare", "kshim_verify", "kshim_outcomes")
+    )
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_load_initial_conftests(early_config: pytest.Config) -> None:
+    # A conftest.py may compile kernels.
+    if _wanted(early_config.known_args_namespace):
+        import kshim  # noqa: F401
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    if _wanted(config.option):
+        from kshim.pytest_plugin import Plugin
+
+        config.pluginmanager.register(Plugin(config), "kshim-session")
+    if config.option.kshim_verify:
+        config.pluginmanager.import_plugin("kshim.verify.pytest_plugin")

@@ -1,0 +1,53 @@
+import json
+
+import pytest
+
+from kshim import catalog
+from kshim.cli import main
+
+
+def test_rules(capsys):
+    assert main(["rules", "--json"]) == 0
+    assert [rule["id"] for rule in json.loads(capsys.readouterr().out)["rules"]] == catalog.ids()
+    assert main(["rules"]) == 0
+    assert catalog.summary("split-vec3-math") in capsys.readouterr().out
+
+
+def test_explain(capsys):
+    assert main(["explain", "Volatile_Loop", "flags"]) == 0
+    text = capsys.readouterr().out
+    assert all(
+        part in text for part in ("Before::", "After::", "clvk-loop-flag", "platform clvk*", "Gate here")
+    )
+    assert main(["explain", "volatile*", "--json"]) == 0
+    assert "clspv" in {bug["host"] for bug in json.loads(capsys.readouterr().out)["rules"][0]["bugs"]}
+
+
+def test_explain_names_the_nearest_rule(capsys):
+    assert main(["explain", "safe-loop-fision"]) == 2
+    assert "the nearest is 'safe-loop-fusion'" in capsys.readouterr().err
+
+
+SCRIPT = """
+import subprocess, sys
+check = "import sys; print('kshim' in sys.modules, sys.modules['sitecustomize'].MINE)"
+print(__name__, sys.argv[1:], flush=True)
+exec(check)
+sys.stdout.flush()
+subprocess.run([sys.executable, "-c", check])
+sys.exit(7)
+"""
+
+
+@pytest.mark.parametrize("how", [["app.py"], ["-m", "app"]])
+def test_run_reaches_children_and_keeps_arguments_status_and_sitecustomize(python, tmp_path, how):
+    (tmp_path / "app.py").write_text(SCRIPT)
+    (tmp_path / "sitecustomize.py").write_text("MINE = 'mine'")
+    done = python(["-m", "kshim", "run", *how, "--json", "-m", "a b"], PYTHONPATH=tmp_path)
+    assert done.stdout.splitlines() == ["__main__ ['--json', '-m', 'a b']", "True mine", "True mine"]
+    assert done.returncode == 7
+
+
+def test_run_without_a_script(capsys):
+    assert main(["run", "absent.py"]) == main(["run"]) == 2
+    assert "absent.py: no such file" in capsys.readouterr().err

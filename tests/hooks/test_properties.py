@@ -1,0 +1,165 @@
+"""What must always hold, on the real Numba. Unknown versions are in tests/test_gate.py."""
+
+import warnings
+
+import pytest
+
+import kshim
+from kshim import journal
+from kshim.hooks import patching
+
+np = pytest.importorskip("numpy")
+numba = pytest.importorskip("numba")
+pytestmark = pytest.mark.host("numba")
+
+KERNEL = """
+import numba, numpy as np
+def last(a):
+    return a.flat[-1]
+ARRAY = np.arange(12)[4:10].reshape(2, 3)
+"""
+
+
+def last(a):
+    return a.flat[-1]
+
+
+def answer(function=last):
+    """9 is right. Without the cure Numba reads the element before the view, 3."""
+    return numba.njit(function)(np.arange(12)[4:10].reshape(2, 3))
+
+
+def test_narrow():
+    def both(a, i):
+        return a.flat[0] + a.flat[i]
+
+    with journal.listening() as events:
+        numba.njit(lambda a: a.flat[0])(np.ones(2))
+        numba.njit(both)(np.ones(2), 1)
+    assert [(e.rule, e.kernel.rpartition(".")[2]) for e in events] == [("negative-flat-index", "both")]
+
+
+def test_untouched(python):
+    """With every rule on, LLVM gets the very text that it gets without kshim."""
+    program = """
+        import hashlib, kshim, numba, numpy as np
+        from numba.core.codegen import CPUCodeLibrary
+
+        original = CPUCodeLibrary._optimize_functions
+        def watch(self, module):
+            if "scale" in module.name:
+                print(hashlib.sha256(str(module).encode()).hexdigest())
+            original(self, module)
+        CPUCodeLibrary._optimize_functions = watch
+
+        @numba.njit
+        def scale(a, x):
+            return a[0] * x if x > 0 else x
+        scale(np.ones(2), 2.0)
+    """
+    plain, patched = python(program, KSHIM=0), python(program, KSHIM_ENABLE="*")
+    assert patched.stdout == plain.stdout != ""
+    assert patched.stderr == ""
+
+
+def test_never_silent_when_a_rule_fails(monkeypatch):
+    from kshim.rules import negative_flat_index
+
+    def fail(state, statement, flats):
+        state.func_ir.blocks.clear()
+        raise RuntimeError("no such luck")
+
+    monkeypatch.setattr(negative_flat_index, "_wrapped", fail)
+    with pytest.warns(kshim.KshimWarning, match="negative-flat-index .*last: .*no such luck") as caught:
+        assert answer() == answer() == 3
+    assert len(caught) == 1
+    with kshim.configured(strict=True), pytest.raises(kshim.KshimError, match="no such luck"):
+        answer()
+
+
+def test_never_silent_when_a_result_does_not_verify(monkeypatch):
+    from kshim.rules.wrapping_integers import on_llvm
+
+    monkeypatch.setattr(on_llvm, "CURES", [kshim.Rewrite(lambda text, kernel: text + "\nnonsense")])
+    with kshim.configured(enable="wrapping-integers"), pytest.warns(kshim.KshimWarning, match="wrapping-int"):
+        assert numba.njit(lambda x: x + 1)(1) == 2
+
+
+@pytest.mark.parametrize(
+    "target, params, cause",
+    [
+        ("numba.core.ir:Loc.strformat", ("self", "other"), "kshim expects"),
+        ("numba.core.ir:Loc.gone", ("self",), "gone"),
+        ("numba.core.gone:name", None, "is gone"),
+    ],
+)
+def test_never_silent_when_a_seam_moved(target, params, cause):
+    with pytest.warns(kshim.KshimWarning, match=cause):
+        patching.seam(target, params, lambda original: pytest.fail("it was installed"))
+
+
+def test_caches(python):
+    program = (
+        f"import kshim{KERNEL}f = numba.njit(cache=True)(last)\nprint(f(ARRAY), len(f.stats.cache_hits))"
+    )
+    off, disabled = {"KSHIM": 0}, {"KSHIM_DISABLE": "negative-flat-index"}
+    runs = [python(program, **variables).stdout.split() for variables in (off, {}, {}, off, disabled, {})]
+    assert runs == [["3", "0"], ["9", "0"], ["9", "1"], ["3", "1"], ["3", "0"], ["9", "1"]]
+
+
+def test_a_cache_made_under_kshim_is_not_loaded_without_it(python):
+    program = f"import kshim{KERNEL}print(numba.njit(cache=True)(last)(ARRAY))"
+    assert [python(program, KSHIM=on).stdout for on in (1, 0)] == ["9\n", "3\n"]
+
+
+def test_code_from_before_the_import_does_not_reach_kshims_cache(python):
+    program = f"""import os{KERNEL}
+inner = numba.njit(last)
+if os.environ["LATE"]:
+    inner(ARRAY)
+import kshim
+@numba.njit(cache=True)
+def outer(a):
+    return inner(a)
+print(outer(ARRAY))
+"""
+    late, early = python(program, LATE="yes"), python(program, LATE="")
+    assert (late.stdout, early.stdout) == ("3\n", "9\n")
+    assert "compiled kernels before kshim was imported" in late.stderr
+    assert early.stderr == ""
+
+
+def test_any_order_with_threads():
+    from concurrent.futures import ThreadPoolExecutor
+
+    functions = [eval(f"lambda a: a.flat[-1] + {n}") for n in range(12)]
+    with journal.listening() as events, ThreadPoolExecutor(6) as pool:
+        assert list(pool.map(answer, functions)) == [9 + n for n in range(12)]
+    assert {event.action for event in events} == {"fired"}
+
+
+def test_uninstall_restores_numba_and_install_cures_again():
+    from numba.core.typed_passes import NopythonTypeInference
+
+    patched = NopythonTypeInference.run_pass
+    kshim.uninstall()
+    try:
+        assert answer() == 3 and not kshim.installed()
+        assert not hasattr(NopythonTypeInference.run_pass, "__wrapped__") and hasattr(patched, "__wrapped__")
+    finally:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", kshim.KshimWarning)
+            kshim.install()
+    assert answer() == 9
+
+
+def test_a_rule_can_spare_one_kernel():
+    with kshim.configured(disable="negative-flat-index@last"):
+        assert (answer(), answer(lambda a: a.flat[-1])) == (3, 9)
+
+
+def test_log_and_dump(python, tmp_path):
+    done = python(f"import kshim{KERNEL}numba.njit(last)(ARRAY)", KSHIM_LOG="info", KSHIM_DUMP="dump")
+    assert done.stderr == "kshim: negative-flat-index rewrote __main__.last\n"
+    assert sorted(path.suffix for path in (tmp_path / "dump").iterdir()) == [".after", ".before", ".diff"]
+    assert "_from_start" in next((tmp_path / "dump").glob("*.diff")).read_text()

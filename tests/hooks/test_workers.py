@@ -1,0 +1,64 @@
+"""Kernels compiled in workers. Each program starts them from `python -c`, so no worker re-runs its import."""
+
+import pytest
+
+import kshim
+
+pytestmark = pytest.mark.host("numba")
+
+LIBRARY = """
+def answer(_=None):
+    import numba, numpy as np
+    return int(numba.njit(lambda a: a.flat[-1])(np.arange(12)[4:10].reshape(2, 3)))
+"""
+
+
+@pytest.fixture
+def run(python, tmp_path):
+    (tmp_path / "library.py").write_text(LIBRARY)
+    return lambda code, **env: python(
+        ["-c", f"from library import answer\n{code}"], PYTHONPATH=tmp_path, **env
+    )
+
+
+@pytest.mark.parametrize("method", ["fork", "spawn", "forkserver"])
+def test_multiprocessing(run, method, tmp_path):
+    code = f"import kshim, multiprocessing as m; print(m.get_context({method!r}).Pool(1).apply(answer))"
+    assert run(code, KSHIM_JOURNAL="journal").stdout == "9\n"
+    assert [event.rule for event in kshim.gather(tmp_path / "journal")] == ["negative-flat-index"]
+
+
+def test_joblib(run):
+    pytest.importorskip("joblib")
+    code = "import kshim, joblib; print(joblib.Parallel(2)(joblib.delayed(answer)() for _ in range(2)))"
+    assert [run(code, KSHIM=on).stdout for on in (0, 1)] == ["[3, 3]\n", "[9, 9]\n"]
+
+
+def test_dask_workers_that_join_later(run):
+    pytest.importorskip("distributed")
+    code = """
+import subprocess, sys
+from distributed import Client, LocalCluster
+
+def join():
+    # Started as on another machine: it inherits nothing from this process.
+    command = [sys.executable, "-m", "distributed.cli.dask_worker", cluster.scheduler_address]
+    workers.append(subprocess.Popen([*command, "--no-nanny", "--no-dashboard", "--host", "127.0.0.1"]))
+    client.wait_for_workers(len(workers))
+
+workers = []
+with LocalCluster(n_workers=0, host="127.0.0.1", dashboard_address=None) as cluster, Client(cluster) as client:
+    try:
+        join()
+        print(*client.run(answer).values())
+        import kshim.dask
+        kshim.dask.cure_workers(client)
+        join()
+        print(*client.run(answer).values())
+        print(*(events[-1].rule for events in kshim.dask.worker_events(client).values()))
+    finally:
+        for worker in workers:
+            worker.kill()
+"""
+    done = run(code)
+    assert done.stdout.splitlines() == ["3", "9 9", "negative-flat-index negative-flat-index"], done.stderr

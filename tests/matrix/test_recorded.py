@@ -1,0 +1,41 @@
+"""The tables, the recorded results and the docs agree. docs/compat-tables.md says how to record again."""
+
+from kshim import gate, policy
+from kshim.matrix import cases, reports, results, runner, stacks, verdicts
+
+RECORDED = results.load(results.RECORDED)
+CASES = {case.name: case for case in cases.load(policy.bugs())}
+
+
+def test_every_case_is_recorded_on_every_declared_stack():
+    recipes = stacks.load(stacks.DECLARED)
+    assert set(RECORDED.cells) == {
+        (r.id, c.name) for r in recipes for c in CASES.values() if c.host == r.host
+    }
+
+
+def test_each_verdict_follows_from_todays_tables():
+    for cell in RECORDED.cells.values():
+        case = CASES[cell.case]
+        assert cell.bugs == tuple(bug.id for bug in case.bugs), cell
+        gated = runner.is_gated(case, RECORDED.stacks[cell.stack])
+        assert cell.unpatched and verdicts.judge(cell.unpatched, cell.patched, gated)[0] == cell.verdict, cell
+
+
+def test_nothing_recorded_fails():
+    assert RECORDED.failures() == []
+
+
+def test_a_bug_marked_seen_was_cured_on_each_stack_that_its_gate_covers():
+    cured = {
+        (cell.stack, bug) for cell in RECORDED.cells.values() if cell.verdict == "cured" for bug in cell.bugs
+    }
+    for bug in (bug for bug in policy.bugs() if bug.evidence == "seen"):
+        covered = [
+            name for name, s in RECORDED.stacks.items() if s.host == bug.host and gate.affects(bug, s)[0]
+        ]
+        assert covered and [name for name in covered if (name, bug.id) not in cured] == [], bug.id
+
+
+def test_the_docs_table_is_generated_from_the_results():
+    assert (stacks.COMPAT.parent / "docs/matrix.md").read_text("utf-8") == reports.markdown(RECORDED)
