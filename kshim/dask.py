@@ -27,7 +27,7 @@ class _Plugin(WorkerPlugin):  # type: ignore[misc]
 
 
 def cure_workers(client: Any) -> None:
-    """Import kshim on every worker of the client's cluster, now and as more join, with this process's rules."""
+    """Import kshim on every worker of the cluster, now and as more join, with this process's rules."""
     if hooks.installed():
         client.register_plugin(_Plugin())
 

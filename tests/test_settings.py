@@ -18,7 +18,7 @@ def test_import_loads_no_host_and_no_library(python):
 
 @pytest.mark.parametrize("word", ["0", "off", " False ", "NO\r"])
 def test_off_does_nothing_at_all(python, word):
-    code = "import sys; before = sys.meta_path[:]; import kshim; print(kshim.installed(), sys.meta_path == before)"
+    code = "import sys; was = sys.meta_path[:]; import kshim; print(kshim.installed(), sys.meta_path == was)"
     done = python(code, KSHIM=word, KSHIM_ENABLE="nonsense")
     assert (done.stdout, done.stderr) == ("False True\n", "")
 

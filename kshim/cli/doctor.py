@@ -80,7 +80,7 @@ def run(args: argparse.Namespace) -> int:
         say(f"\nWrote the missing entries. Set KSHIM_COMPAT={args.write.resolve()}")
     elif table:
         say(
-            f"\nSave this table in a file (or pass --write FILE), and name the file in KSHIM_COMPAT:\n\n{table}"
+            f"\nSave this in a file (or pass --write FILE), and name the file in KSHIM_COMPAT:\n\n{table}"
         )
     if args.json:
         print_json({"stacks": stacks, "skipped": skipped, "table": table})

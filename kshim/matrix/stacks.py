@@ -57,7 +57,7 @@ def load(path: Path) -> list[Recipe]:
 
 
 def build(recipe: Recipe, folder: Path) -> Environment:
-    """Build the stack unless it is there. `Unavailable` means it cannot exist here; other errors, that it should."""
+    """Build the stack unless it is there. Only `Unavailable` means that it cannot exist here."""
     if recipe.machines and platform.machine() not in recipe.machines:
         raise Unavailable(f"exists only on {', '.join(recipe.machines)}")
     lacking = [p for p in recipe.programs if not shutil.which(p)] + [
@@ -76,7 +76,7 @@ def build(recipe: Recipe, folder: Path) -> Environment:
             [uv, "venv", "--clear", "--no-project", "--python", recipe.python or sys.executable, prefix],
         )
         _call(
-            recipe, [uv, "pip", "install", "--compile-bytecode", "-p", python, "--", *recipe.pip, *_RUNTIME]
+            recipe, [uv, "pip", "install", "-p", python, "--", *recipe.pip, *_RUNTIME]
         )
         if recipe.conda:
             channel = ["--override-channels", "-c", "conda-forge"]
@@ -90,7 +90,9 @@ def build(recipe: Recipe, folder: Path) -> Environment:
         link.unlink(missing_ok=True)
         link.symlink_to(Path(kshim.__path__[0]).resolve(), target_is_directory=True)
     env = {name: value.replace("{prefix}", str(prefix)) for name, value in recipe.env.items()}
-    return Environment(recipe.id, recipe.host, str(python), {**env, "PYTHONPATH": str(link.parent)})
+    # uv compiles no bytecode, and without any a host takes seconds to import.
+    env |= {"PYTHONPATH": str(link.parent), "PYTHONDONTWRITEBYTECODE": ""}
+    return Environment(recipe.id, recipe.host, str(python), env)
 
 
 def _uv() -> str:

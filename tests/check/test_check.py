@@ -151,8 +151,8 @@ def test_drivers(check):
 @pytest.mark.parametrize(
     "condition, fails, passes",
     [
-        ("known", "numba==0.68.1", "numba==0.50.1"),
-        ("possible", "numba<0.60", "numba<0.50"),
+        ("known", "numba==0.68.1", "llvmlite==0.43.0"),
+        ("possible", "llvmlite==0.43.0", "numpy"),
         ("fixed", "numba==0.60.0", "numba==0.68.1"),
         ("untested", "numba>=0.68", "numba>=0.60,<0.64"),
         ("Unpinned", "numba==0.60.*", "numba==0.60.0"),

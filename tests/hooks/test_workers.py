@@ -43,7 +43,8 @@ from distributed import Client, LocalCluster
 def join():
     # Started as on another machine: it inherits nothing from this process.
     command = [sys.executable, "-m", "distributed.cli.dask_worker", cluster.scheduler_address]
-    workers.append(subprocess.Popen([*command, "--no-nanny", "--no-dashboard", "--host", "127.0.0.1"]))
+    command += ["--no-nanny", "--no-dashboard", "--host", "127.0.0.1"]
+    workers.append(subprocess.Popen(command))
     client.wait_for_workers(len(workers))
 
 workers = []

@@ -1,4 +1,4 @@
-"""`kshim matrix` and `kshim doctor` on the real Numba. Wrong tables and settings provoke the failing verdicts."""
+"""`kshim matrix` and `kshim doctor` on the real Numba. Wrong tables and settings provoke failures."""
 
 import json
 import os
@@ -13,7 +13,13 @@ from kshim.matrix import results, stacks, verdicts
 from kshim.matrix.verdicts import Run
 
 FLAT = "numba/flat_negative__last"
-ENTRY = 'format = 1\n[[bug]]\nid = "numba-flat-negative"\nsummary = "s"\nhost = "numba"\nrule = "negative-flat-index"\n'
+ENTRY = """format = 1
+[[bug]]
+id = "numba-flat-negative"
+summary = "s"
+host = "numba"
+rule = "negative-flat-index"
+"""
 
 
 @pytest.fixture
