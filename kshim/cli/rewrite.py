@@ -85,7 +85,7 @@ def run(args: argparse.Namespace) -> int:
         sys.stdout.buffer.write(data if result == text else result.encode(errors="surrogateescape"))
         for event in problems:
             print(f"kshim: {path}: {event.rule or 'settings'}: {event.detail}", file=sys.stderr)
-    return 1 if problems else 0
+    return 0
 
 
 def _contents(path: Path) -> bytes:

@@ -34,4 +34,5 @@ def splice(text: AnyStr, edits: Iterable[tuple[int, int, AnyStr]]) -> AnyStr:
             raise ValueError(f"two edits overlap at offset {start}")
         parts += [text[done:start], new]
         done = end
-    return text[:0].join([*parts, text[done:]])
+    parts.append(text[done:])
+    return text[:0].join(parts)

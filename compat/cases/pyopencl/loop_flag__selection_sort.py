@@ -26,10 +26,11 @@ data = np.array([8, 1, 3, 7, 11, 13], np.uint32)
 
 
 def compiled():
-    queue = cl.CommandQueue(cl.create_some_context(interactive=False))
+    context = cl.create_some_context(interactive=False)
+    queue = cl.CommandQueue(context)
     given = cla.to_device(queue, data)
     out, where = cla.empty_like(given), cla.empty_like(given)
-    kernel = cl.Program(queue.context, SOURCE).build().sort
+    kernel = cl.Program(context, SOURCE).build().sort
     kernel(queue, (1,), None, given.data, out.data, where.data, np.uint32(len(data)))
     return out.get()
 

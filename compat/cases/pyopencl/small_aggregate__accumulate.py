@@ -27,10 +27,11 @@ data = (np.arange(ITEMS * STEPS * 2).reshape(ITEMS, STEPS, 2) * 7 % 11 + 1).asty
 
 
 def compiled():
-    queue = cl.CommandQueue(cl.create_some_context(interactive=False))
+    context = cl.create_some_context(interactive=False)
+    queue = cl.CommandQueue(context)
     given = cla.to_device(queue, data)
     pairs, lanes = cla.empty(queue, (ITEMS, 2), np.uint16), cla.empty(queue, (ITEMS, 2), np.uint8)
-    kernel = cl.Program(queue.context, SOURCE).build().accumulate
+    kernel = cl.Program(context, SOURCE).build().accumulate
     kernel(queue, (ITEMS,), (ITEMS,), given.data, pairs.data, lanes.data, np.uint32(STEPS))
     return pairs.get(), lanes.get()
 

@@ -17,9 +17,10 @@ want = np.array([10**x, x**y, 2**y])
 
 
 def compiled():
-    queue = cl.CommandQueue(cl.create_some_context(interactive=False))
+    context = cl.create_some_context(interactive=False)
+    queue = cl.CommandQueue(context)
     given, out = cla.to_device(queue, data), cla.empty(queue, (3, 3), np.float32)
-    cl.Program(queue.context, SOURCE).build().lanes(queue, (1,), None, given.data, out.data)
+    cl.Program(context, SOURCE).build().lanes(queue, (1,), None, given.data, out.data)
     return np.isclose(out.get(), want, rtol=2e-3)
 
 

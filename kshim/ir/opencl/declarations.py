@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection
 
 from kshim.ir.opencl.edits import Edits, Uneditable
+from kshim.ir.opencl.statements import can_hoist, hoist
 from kshim.ir.opencl.tree import Node, Program, Span, Token
 
 
@@ -40,19 +41,20 @@ def qualify(edits: Edits, group: list[Node], chosen: Collection[Node], qualifier
             gap = "" if program.contents(comma.file)[comma.end : comma.end + 1].isspace() else " "
             edits.replace(comma, f"; {qualifier + ' ' if variable in chosen else ''}{specifiers}{gap}")
     if first.parent.parent.kind == "FOR_STMT":
-        _hoist(edits, first.parent)
+        hoist(edits, first.parent)
 
 
 def _start(program: Program, variable: Node) -> Span:
     """Where a qualifier goes. For a type that a macro names, that is before the macro's use."""
-    span = program.span(variable)
+    declaration = variable.parent if variable.kind == "VAR_DECL" else variable
+    span = program.span(declaration)
     name = program.name_token(variable)
     if name and name.span.file == span.file and span.start < name.span.start < span.end:
         between = program.tokens(Span(span.file, span.start, name.span.start))
         depth = sum((token.text == "(") - (token.text == ")") for token in between)
         if depth == 0 and between[-1].text != ",":
             return span
-    return _spelled(program, variable)
+    return _spelled(program, declaration)
 
 
 def _spelled(program: Program, node: Node) -> Span:
@@ -69,7 +71,7 @@ def _split_points(program: Program, group: list[Node]) -> tuple[str, list[Span]]
     span = program.span(statement)
     if len(statement.children) > len(group) or not all(name and _within(name, span) for name in names):
         return None
-    if statement.parent.kind == "FOR_STMT" and not _can_hoist(program, statement):
+    if statement.parent.kind == "FOR_STMT" and not can_hoist(program, statement):
         return None
     tokens = program.tokens(span)
     commas, depth = [], 0
@@ -87,35 +89,3 @@ def _split_points(program: Program, group: list[Node]) -> tuple[str, list[Span]]
 
 def _within(token: Token, span: Span) -> bool:
     return token.span.file == span.file and span.start <= token.span.start < span.end
-
-
-def _can_hoist(program: Program, declaration: Node) -> bool:
-    loop = declaration.parent
-    # `#pragma unroll` must stand straight before its loop.
-    if loop.parent.kind == "UNEXPOSED_STMT" or program.starts_in_macro(loop):
-        return False
-    return _statement_end(program, loop) is not None
-
-
-def _statement_end(program: Program, statement: Node) -> Span | None:
-    """The closing brace or semicolon, which libclang leaves out of some statements' ranges."""
-    span = program.span(statement)
-    contents = program.contents(span.file)
-    last = statement
-    while last.kind in ("FOR_STMT", "WHILE_STMT", "IF_STMT", "SWITCH_STMT", "LABEL_STMT"):
-        last = last.children[-1]
-    if last.kind in ("COMPOUND_STMT", "NULL_STMT"):
-        return span if contents[span.end - 1 : span.end] in (b"}", b";") else None
-    following = program.tokens(Span(span.file, span.end, min(span.end + 200, len(contents))))
-    return following[0].span if following and following[0].text == ";" else None
-
-
-def _hoist(edits: Edits, declaration: Node) -> None:
-    """`for (a; b; c; d) s` is not C, so it becomes `{ a; b; for (; c; d) s }`."""
-    program, loop = edits.program, declaration.parent
-    whole, own = program.span(loop), program.span(declaration)
-    edits.replace(Span(whole.file, whole.start, own.start), "{ ")
-    edits.insert_after(own, " for (;")
-    end = _statement_end(program, loop) or whole
-    # Nested loops may end at one place, and equal edits count once.
-    edits.insert_after(end, " }", key=loop)

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from dataclasses import dataclass
+from itertools import accumulate
 
 from kshim.ir.opencl.tree import LOOPS, Node, Program
 
@@ -21,6 +22,7 @@ class Loop:
     first: int
     last: int
     parent: Loop | None
+    statement: Node | None = None
     step: Node | None = None
     first_jump: int | None = None
     exits_early: bool = False
@@ -37,6 +39,8 @@ class Flow:
         self.guard: dict[Node, Node] = {}
         #: Each condition, with the loop that it can end, if any.
         self.conditions: dict[Node, Loop | None] = {}
+        #: The label of each `goto`.
+        self.goals: dict[Node, Node] = {}
         self.function: dict[Node, Node] = {}
         for function in program.functions:
             nodes = program.inside(function)
@@ -56,6 +60,7 @@ class Flow:
         labels = {node.name: node for node in nodes if node.kind == "LABEL_STMT"}
         jumps = [node for node in nodes if node.kind in JUMPS]
         goals = {node: labels[node.children[0].name] for node in jumps if node.kind == "GOTO_STMT"}
+        self.goals.update(goals)
         ends = {goal: jump.last for jump, goal in goals.items() if goal.index < jump.index}
         starts = {label.index: Loop(label.index, last, None) for label, last in ends.items()}
         own: dict[Node, Loop] = {}
@@ -101,7 +106,7 @@ class Flow:
             else:
                 condition, step = (head[1:2], head[2]) if node.kind == "FOR_STMT" else (head, None)
             first = (condition or [step or last])[0]
-        loop = Loop(first.index, node.last, None, step)
+        loop = Loop(first.index, node.last, None, node, step)
         self.conditions.update(dict.fromkeys(condition, loop))
         return loop
 
@@ -137,7 +142,44 @@ def _is_effect(node: Node) -> bool:
     )
 
 
-def first_from(nodes: list[Node], index: int) -> Node | None:
-    """The first of the sorted `nodes` whose index is not below `index`."""
-    at = bisect_left(nodes, index, key=lambda node: node.index)
-    return nodes[at] if at < len(nodes) else None
+class Reads:
+    """Which earlier values the reads of one variable can see, given the assignments that overwrite it."""
+
+    def __init__(self, reads: list[Node], overwrites: list[Node]) -> None:
+        is_read = set(reads)
+        self._indices: list[int] = []
+        #: For each read, the end of the last assignment that must run before it.
+        self._since: list[int] = []
+        active: list[tuple[int, int]] = []
+        for node in sorted([*reads, *overwrites], key=lambda one: one.index):
+            while active and active[-1][1] < node.index:
+                active.pop()
+            if node in is_read:
+                self._indices.append(node.index)
+                self._since.append(active[-1][0] if active else -1)
+            elif scope := _followed_by(node):
+                active.append((node.last, scope.last))
+        self._earliest = list(accumulate(reversed(self._since), min))[::-1]
+
+    def can_see(self, index: int, before: int | None = None) -> bool:
+        """Whether a read after `index`, and before `before`, can see the value held at `index`."""
+        at = bisect_right(self._indices, index)
+        if before is None:
+            return at < len(self._indices) and self._earliest[at] <= index
+        return any(since <= index for since in self._since[at : bisect_left(self._indices, before)])
+
+
+def _followed_by(write: Node) -> Node | None:
+    """The statement whose whole rest runs only after `write`."""
+    while write.parent.operator == ",":
+        write = write.parent
+    if (
+        write.parent.kind == "FOR_STMT"
+        and write is write.parent.children[0]
+        and len(write.parent.children) > 2
+    ):
+        loop = write.parent
+        return loop.parent if loop.parent.kind == "COMPOUND_STMT" else loop
+    # The next `case` is reached without it.
+    is_in_block = write.parent.kind == "COMPOUND_STMT" and write.parent.parent.kind != "SWITCH_STMT"
+    return write.parent if is_in_block else None

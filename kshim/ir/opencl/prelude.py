@@ -69,10 +69,10 @@ typedef uint cl_mem_fence_flags;
 #define __opencl_c_work_group_collective_functions 1
 #define __opencl_c_atomic_order_seq_cst 1
 #define __opencl_c_atomic_scope_device 1
-typedef enum { memory_scope_work_item, memory_scope_work_group, memory_scope_device,
+typedef enum memory_scope { memory_scope_work_item, memory_scope_work_group, memory_scope_device,
   memory_scope_all_svm_devices, memory_scope_all_devices = 3, memory_scope_sub_group } memory_scope;
-typedef enum { memory_order_relaxed, memory_order_acquire = 2, memory_order_release, memory_order_acq_rel,
-  memory_order_seq_cst } memory_order;
+typedef enum memory_order { memory_order_relaxed, memory_order_acquire = 2, memory_order_release,
+  memory_order_acq_rel, memory_order_seq_cst } memory_order;
 typedef int kernel_enqueue_flags_t, clk_profiling_info;
 typedef struct { uint dimensions; size_t offset[3], all[3], group[3]; } ndrange_t;
 #endif

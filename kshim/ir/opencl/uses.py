@@ -127,9 +127,9 @@ def unobserved(program: Program, flow: Flow, function: Node, observed: Collectio
             edges.setdefault(flow.guard[node], []).append(node)
         if is_write and not root(program, node.children[0]):
             effects += [node, node.children[0]]
-        elif node.kind in VARIABLES and (node in observed or node.type.is_volatile):
-            effects.append(node)
-        elif is_call or node.kind in JUMPS or node.parent.kind == "RETURN_STMT" or flow.conditions.get(node):
+        is_kept = node.kind in VARIABLES and (node in observed or node.type.is_volatile)
+        is_exit = node.kind in JUMPS or node.parent.kind == "RETURN_STMT" or flow.conditions.get(node)
+        if is_call or is_kept or is_exit:
             effects.append(node)
         if (
             node.parent.kind == "CALL_EXPR"

@@ -27,7 +27,8 @@ def apply(text: str, kernel: Kernel) -> str:
 
 
 def _rewrite(module: Module, original: Function) -> str:
-    function, small = _uncovered(module, original)
+    function, sized = _uncovered(module, original)
+    small = [storage for storage in sized if _has_fields(function, storage)]
     if not small:
         return original.text
     flow = Flow(function)
@@ -47,10 +48,9 @@ def _rewrite(module: Module, original: Function) -> str:
     return editor.render()
 
 
-def _small_aggregates(function: Function) -> list[Storage]:
-    layout = function.layout
-    sized = [one for one in memory.allocas(function) if memory.size_of(one, layout) in _SIZES]
-    return [storage for storage in memory.trace(function, sized) if _has_fields(function, storage)]
+def _small(function: Function) -> list[Storage]:
+    sized = [one for one in memory.allocas(function) if memory.size_of(one, function.layout) in _SIZES]
+    return memory.trace(function, sized)
 
 
 def _has_fields(function: Function, storage: Storage) -> bool:
@@ -66,6 +66,8 @@ def _has_fields(function: Function, storage: Storage) -> bool:
             seen = layout.resolve(op.access(access)[0])
             if layout.size(seen) < size or seen.kind in ("struct", "array"):
                 return True
+        elif op.call(access)[1][2].constant != size:
+            return True
     return False
 
 
@@ -78,7 +80,7 @@ def _uncovered(module: Module, function: Function) -> tuple[Function, list[Stora
         return found if found and can_inline(found) else None
 
     for _ in range(_ROUNDS):
-        small = _small_aggregates(function)
+        small = _small(function)
         escapes = [one for storage in small for one in storage.escapes]
         holders = {function.definitions.get(op.access(one)[1]) for one in escapes if one.opcode == "store"}
         slots = [one for one in memory.allocas(function) if one in holders]
@@ -92,7 +94,7 @@ def _uncovered(module: Module, function: Function) -> tuple[Function, list[Stora
             function = inline(function, calls)
         else:
             return function, small
-    return function, _small_aggregates(function)
+    return function, _small(function)
 
 
 def _updated(function: Function, flow: Flow, small: list[Storage]) -> set[Storage]:

@@ -19,5 +19,6 @@ After::
         if (where[k] == j) { seen = true; break; }
     if (!seen) ...
 
-No other work-item can see a private variable, so `volatile` only forbids optimisations of it.
+No other work-item can see a private variable, so `volatile` only forbids optimisations of it. In
+OpenCL C, a `return` or `goto` out of such a loop first goes to the loop's end, and on from there.
 """

@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from kshim.ir.opencl.flow import Flow, Loop, first_from
-from kshim.ir.opencl.tree import VARIABLES, Node, Program
+from kshim.ir.opencl.flow import Flow, Loop, Reads
+from kshim.ir.opencl.tree import LOOPS, VARIABLES, Node, Program
 from kshim.ir.opencl.uses import assignment, receiver, unobserved, uses_of
 
 _TRUTHS = ("==", "!=", "<", ">", "<=", ">=", "!", "&&", "||")
@@ -42,6 +42,7 @@ class Flags:
             if node.kind in VARIABLES
             and (of := node.type).is_integer
             and of.is_private
+            and not node.name.startswith("kshim_")
             and self._history(node).is_flag
         ]
 
@@ -50,6 +51,17 @@ class Flags:
         returns = (node for node in self.flow.loop if node.kind == "RETURN_STMT" and node.children)
         functions = dict.fromkeys(self.flow.function[node] for node in returns)
         return [one for one in functions if one.result_type.is_integer and self._is_result_tested(one)]
+
+    def searches(self, flag: Node) -> list[Node]:
+        """The loop statements that set a flag, in helpers too; or all the loops of one of `helpers`."""
+        if flag.kind not in VARIABLES:
+            return [node for node in self.program.inside(flag) if node.kind in LOOPS]
+        found, reached = [], [flag]
+        for variable in reached if self._history(flag).is_flag and not flag.type.is_volatile else ():
+            loops = self._loops_that_set(self._history(variable))
+            found += [loop.statement for loop in loops if loop.statement and not loop.contains(variable)]
+            reached += [one for one, _ in uses_of(self.program, variable).holders if one not in reached]
+        return found
 
     def idle_accumulators(self) -> list[Node]:
         """Variables that a loop updates and nothing uses, in a flag's kernel with a buffer only they read.
@@ -163,43 +175,37 @@ class Flags:
         return list(found)
 
     def _is_flag(self, variable: Node, history: _History) -> bool:
-        if not history.tests:
+        loops = [loop for loop in self._loops_that_set(history) if not loop.contains(variable)]
+        if not history.tests or not (loops or history.searches):
             return False
-        for call in history.searches:
-            if self._is_tested_after(variable, history, call.index, self.flow.loop.get(call)):
+        tests = Reads(history.tests, [node for node, _ in history.sets if self._overwrites(node)])
+        ranges = [(call.index, call.index, self.flow.loop.get(call)) for call in history.searches]
+        for first, last, outer in [*ranges, *((loop.first, loop.last, loop.parent) for loop in loops)]:
+            if tests.can_see(last):
                 return True
+            # A later pass of an outer loop comes after too, unless it declares the variable anew.
+            while outer and not outer.contains(variable):
+                if tests.can_see(outer.first, before=first):
+                    return True
+                outer = outer.parent
         ended = {self.flow.conditions.get(test) for test in history.tests}
-        for loop in self._loops_that_set(history):
-            if loop.contains(variable):
-                continue
-            if self._is_tested_after(variable, history, loop.last, loop.parent, loop):
-                return True
-            if loop in ended and not self._is_counter(history, loop):
-                return True
-        return False
+        counted = {
+            self.flow.loop.get(node) for node, is_choice in history.sets if self._counts(node, is_choice)
+        }
+        return any(loop in ended and loop not in counted for loop in loops)
 
-    def _is_tested_after(
-        self, variable: Node, history: _History, end: int, outer: Loop | None, loop: Loop | None = None
-    ) -> bool:
-        if history.tests[-1].index > end:
-            return True
-        # A later pass of an outer loop comes after too, unless it declares the variable anew.
-        while outer and not outer.contains(variable):
-            test = first_from(history.tests, outer.first)
-            if test and test.index < (loop.first if loop else end):
-                return True
-            outer = outer.parent
-        return False
+    def _overwrites(self, write: Node) -> bool:
+        """Whether a write is an assignment whose value does not depend on the old one."""
+        if write.operator != "=":
+            return False
+        own = self.program.target(write.children[0].inner)
+        value = self.program.inside(write.children[1])
+        return not any(
+            one.kind == "DECL_REF_EXPR" and own and self.program.target(one) is own for one in value
+        )
 
-    def _is_counter(self, history: _History, loop: Loop) -> bool:
-        """Any loop with a `break` steps its counter under a condition, and tests it in its own."""
-        for node, is_choice in history.sets:
-            guard = self.flow.guard.get(node)
-            if loop.contains(node) and not is_choice and not (guard and loop.contains(guard)):
-                value = self.program.inside(node.children[-1])
-                own = self.program.target(node.children[0].inner)
-                if any(one.kind == "DECL_REF_EXPR" and self.program.target(one) is own for one in value):
-                    return True
-                if node.operator not in ("=", "|=", "&="):
-                    return True
-        return False
+    def _counts(self, write: Node, is_choice: bool) -> bool:
+        """Any loop with a `break` steps its counter under a condition and tests it, yet that is no flag."""
+        loop, guard = self.flow.loop.get(write), self.flow.guard.get(write)
+        is_step = write.operator not in ("", "|=", "&=") and not is_choice and not self._overwrites(write)
+        return is_step and not (loop and guard and loop.contains(guard))

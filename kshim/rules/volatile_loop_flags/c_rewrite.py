@@ -7,8 +7,9 @@ from kshim.ir.graphs import postorder
 from kshim.ir.opencl.declarations import bound_to, declared_with, qualify
 from kshim.ir.opencl.edits import Edits, Uneditable
 from kshim.ir.opencl.parser import parse
-from kshim.ir.opencl.tree import VARIABLES, Node, Program, Span, body, parameters
+from kshim.ir.opencl.tree import VARIABLES, Node, Program, body, parameters
 from kshim.ir.opencl.uses import uses_of
+from kshim.rules.volatile_loop_flags.c_exits import far_exits, reroute
 from kshim.rules.volatile_loop_flags.c_flags import Flags
 from kshim.rules.volatile_loop_flags.named import Mark, report_missing
 
@@ -18,23 +19,35 @@ RULE = "volatile-loop-flags"
 def rewrite(text: str, options: Sequence[str], marks: list[Mark]) -> str:
     program = parse(text, options)
     flags = Flags(program)
-    edits = Edits(program)
     chosen: dict[Node, None] = {}
-    for variable in [*flags.variables, *flags.idle_accumulators(), *_marked(flags, marks)]:
+    exits: dict[Node, set[Node]] = {}
+    for flag in [*flags.variables, *flags.helpers(), *flags.idle_accumulators(), *_marked(flags, marks)]:
         try:
-            needed = _closure(program, variable)
-            _qualify(Edits(program), needed)
+            needed = _closure(program, flag) if flag.kind in VARIABLES else {}
+            jumps: dict[Node, set[Node]] = {}
+            for loop in flags.searches(flag):
+                jumps.setdefault(flags.flow.function[loop], set()).update(
+                    far_exits(program, flags.flow, loop)
+                )
+            # A trial, so that a flag which cannot be cured whole is not cured by half.
+            _edits(flags, needed, jumps)
         except Uneditable as reason:
-            journal.problem(RULE, f"'{variable.name}' on line {program.line(variable)} is left: {reason}")
+            journal.problem(RULE, f"'{flag.name}' on line {program.line(flag)} is left: {reason}")
         else:
             chosen.update(needed)
-    _qualify(edits, chosen)
-    for helper in flags.helpers():
-        try:
-            edits.take(_through_one_exit(program, helper))
-        except Uneditable as reason:
-            journal.problem(RULE, f"the result of '{helper.name}' is left: {reason}")
-    return edits.render()
+            for function, own in jumps.items():
+                exits.setdefault(function, set()).update(own)
+    return _edits(flags, chosen, exits).render()
+
+
+def _edits(flags: Flags, chosen: dict[Node, None], exits: dict[Node, set[Node]]) -> Edits:
+    edits = Edits(flags.program)
+    for function, jumps in exits.items():
+        if jumps:
+            reroute(edits, flags.flow, function, jumps)
+    for first in dict.fromkeys(declared_with(variable)[0] for variable in chosen):
+        qualify(edits, declared_with(first), chosen, "volatile")
+    return edits
 
 
 def _marked(flags: Flags, marks: list[Mark]) -> Iterator[Node]:
@@ -78,26 +91,3 @@ def _closure(program: Program, flag: Node) -> dict[Node, None]:
             position = parameters(variable.parent).index(variable)
             pending += [parameters(one)[position] for one in program.declarations_of(variable.parent)]
     return needed
-
-
-def _qualify(edits: Edits, chosen: dict[Node, None]) -> None:
-    for first in dict.fromkeys(declared_with(variable)[0] for variable in chosen):
-        qualify(edits, declared_with(first), chosen, "volatile")
-
-
-def _through_one_exit(program: Program, helper: Node) -> Edits:
-    """A volatile read at each `return` would not do: the paths must meet before the read."""
-    edits = Edits(program)
-    block = body(helper)
-    returns = [node for node in program.inside(helper) if node.kind == "RETURN_STMT"]
-    if block is None or any(program.starts_in_macro(node) for node in (block, *returns)):
-        raise Uneditable("a macro spells one of its returns")
-    span = program.span(block)
-    declaration = f" volatile {helper.result_type.builtin_name} kshim_result;"
-    edits.insert_after(Span(span.file, span.start, span.start + 1), declaration)
-    for node in returns:
-        whole = program.span(node)
-        edits.replace(Span(whole.file, whole.start, whole.start + len("return")), "do { kshim_result = (")
-        edits.insert_after(whole, "); goto kshim_return; } while (0)")
-    edits.insert_before(Span(span.file, span.end - 1, span.end), "kshim_return: return kshim_result; ")
-    return edits
