@@ -17,11 +17,13 @@ SIDE = 4096
 
 
 def seconds(queue: cl.CommandQueue, work: Callable[[], object], calls: int = 1) -> float:
-    start = time.perf_counter()
+    """On a CPU device, the CPU time of all threads, which other processes disturb least; else wall time."""
+    clock = time.process_time if queue.device.type & cl.device_type.CPU else time.perf_counter
+    start = clock()
     for _ in range(calls):
         work()
     queue.finish()
-    return (time.perf_counter() - start) / calls
+    return (clock() - start) / calls
 
 
 def small_sum(queue: cl.CommandQueue) -> tuple[float, float]:
@@ -34,7 +36,7 @@ def small_sum(queue: cl.CommandQueue) -> tuple[float, float]:
         "_new_like_me": cured["_new_like_me"].__wrapped__,
     }
     times: list[list[float]] = [[], []]
-    for turn in range(2000):
+    for turn in range(1000):
         for arm in (0, 1) if turn % 2 else (1, 0):
             for name, method in (plain, cured)[arm].items():
                 setattr(cla.Array, name, method)
@@ -57,7 +59,7 @@ def mixed_sum(queue: cl.CommandQueue) -> tuple[float, float]:
 
     for result in (a + b, by_hand()):
         np.testing.assert_array_equal(result.get(), c + f.T)
-    pairs = [(seconds(queue, by_hand), seconds(queue, lambda: a + b)) for _ in range(7)]
+    pairs = [(seconds(queue, by_hand), seconds(queue, lambda: a + b)) for _ in range(5)]
     manual, cured = map(min, zip(*pairs, strict=True))
     return manual, cured / manual
 
