@@ -1,13 +1,17 @@
 """Read and check the files that users hand to kshim. Each error names the file and the cause."""
 
 import os
+import sys
 from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any, get_args, get_origin
 
-import tomli
-
 from kshim.errors import KshimError
+
+if sys.version_info >= (3, 11):
+    import tomllib
+else:
+    import tomli as tomllib
 
 MAX_BYTES = 32 * 2**20
 
@@ -41,8 +45,8 @@ def write_text(path: Path, text: str) -> None:
 
 def read_toml(path: Path) -> dict[str, Any]:
     try:
-        return tomli.loads(read_text(path))
-    except tomli.TOMLDecodeError as error:
+        return tomllib.loads(read_text(path))
+    except tomllib.TOMLDecodeError as error:
         raise KshimError(f"{path}: not valid TOML: {error}") from None
 
 

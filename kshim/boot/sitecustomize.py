@@ -6,6 +6,7 @@ workers run it by its path.
 
 import os
 import sys
+from importlib import import_module
 from importlib.machinery import PathFinder
 from importlib.util import find_spec, module_from_spec
 
@@ -21,7 +22,9 @@ def _run_hidden_sitecustomize() -> None:
 
 def _import_kshim() -> None:
     try:
-        __import__("kshim")
+        import_module("kshim")
+        if "KSHIM_VERIFY" in os.environ:
+            import_module("kshim.verify").watch()
     except Exception as error:
         # Python would print an error from this file and carry on, which KSHIM_STRICT forbids.
         if type(error).__name__ != "KshimError":

@@ -79,9 +79,7 @@ def run(args: argparse.Namespace) -> int:
         documents.write_text(args.write, table)
         say(f"\nWrote the missing entries. Set KSHIM_COMPAT={args.write.resolve()}")
     elif table:
-        say(
-            f"\nSave this in a file (or pass --write FILE), and name the file in KSHIM_COMPAT:\n\n{table}"
-        )
+        say(f"\nSave this in a file (or pass --write FILE), and name the file in KSHIM_COMPAT:\n\n{table}")
     if args.json:
         print_json({"stacks": stacks, "skipped": skipped, "table": table})
     return int(any(each.status == diagnosis.NOT_COVERED for each in found))

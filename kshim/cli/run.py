@@ -5,22 +5,14 @@ import os
 import subprocess
 import sys
 
-import kshim
 from kshim.errors import KshimError
-
-BOOT = os.path.join(kshim.__path__[0], "boot")
+from kshim.launch import environment
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.usage = "kshim run (SCRIPT | -m MODULE) [ARGUMENT ...]"
     parser.add_argument("-m", dest="module", nargs=argparse.REMAINDER, help="a module, and its arguments")
     parser.add_argument("script", nargs=argparse.REMAINDER, help="a script, and its arguments")
-
-
-def environment() -> dict[str, str]:
-    """This process's variables, such that every Python started with them imports kshim."""
-    path = os.pathsep.join(filter(None, [BOOT, os.environ.get("PYTHONPATH")]))
-    return {**os.environ, "PYTHONPATH": path}
 
 
 def python_arguments(args: argparse.Namespace) -> list[str]:

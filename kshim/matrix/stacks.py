@@ -75,9 +75,7 @@ def build(recipe: Recipe, folder: Path) -> Environment:
             recipe,
             [uv, "venv", "--clear", "--no-project", "--python", recipe.python or sys.executable, prefix],
         )
-        _call(
-            recipe, [uv, "pip", "install", "-p", python, "--", *recipe.pip, *_RUNTIME]
-        )
+        _call(recipe, [uv, "pip", "install", "-p", python, "--", *recipe.pip, *_RUNTIME])
         if recipe.conda:
             channel = ["--override-channels", "-c", "conda-forge"]
             _call(recipe, ["micromamba", "create", "-y", "-p", prefix / "conda", *channel, *recipe.conda])

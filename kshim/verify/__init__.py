@@ -1,0 +1,47 @@
+"""Compare each kernel's first calls with a reference, inside a program that runs unchanged.
+
+The watched processes only append records to a folder. What follows from them, such as which rule cures a
+finding, is worked out afterwards by `triage`.
+"""
+
+import json
+import os
+from dataclasses import asdict, dataclass
+from importlib import import_module
+
+from kshim import hooks
+from kshim.hooks import imports
+
+VARIABLE = "KSHIM_VERIFY"
+
+_WATCHERS = {"numba": ("numba", "ufuncs"), "pyopencl": ("opencl",)}
+
+
+@dataclass(frozen=True)
+class Budget:
+    """Where records go; calls checked for each signature and layout; limits for one call's reference."""
+
+    folder: str
+    calls: int = 2
+    seconds: float = 5.0
+    megabytes: float = 256.0
+
+    def variable(self) -> dict[str, str]:
+        return {VARIABLE: json.dumps(asdict(self))}
+
+
+def watch() -> None:
+    """Start checking, with the budget in this process's environment."""
+    if _install not in hooks.extensions:
+        hooks.extensions.append(_install)
+        _install()
+
+
+def budget() -> Budget:
+    return Budget(**json.loads(os.environ[VARIABLE]))
+
+
+def _install() -> None:
+    for host, watchers in _WATCHERS.items():
+        for name in watchers:
+            imports.when_imported(host, lambda name=name: import_module(f"{__name__}.{name}").install())  # type: ignore[misc]

@@ -1,0 +1,127 @@
+"""Copies of a call's arguments that keep strides, order and the overlap between arrays."""
+
+import copy
+import ctypes
+from collections.abc import Callable, Iterator, Mapping, MutableSequence
+from enum import Enum
+from types import FunctionType
+from typing import Any
+
+import numpy as np
+
+_IMMUTABLE = (int, float, complex, str, bytes, range, slice, type, type(None), Enum, np.dtype, FunctionType)
+_ALIGNMENT = 64
+
+
+class Unchecked(Exception):
+    """The call cannot be checked, for the reason given."""
+
+
+class TypedList(list[Any]):
+    """Stands for a `numba.typed.List`, and becomes one again in a reproducer."""
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        from numba.typed import List
+
+        return List, (list(self),)
+
+
+class TypedDict(dict[Any, Any]):
+    """Stands for a `numba.typed.Dict`, and becomes one again in a reproducer."""
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        from numba.typed import Dict
+
+        return Dict, (), None, None, iter(self.items())
+
+
+def mapped(value: Any, change: Callable[[Any], Any]) -> Any:
+    """The same nest of containers, with `change` applied to everything else."""
+    if isinstance(value, tuple):
+        items = [mapped(item, change) for item in value]
+        return type(value)(*items) if hasattr(value, "_fields") else tuple(items)
+    if isinstance(value, MutableSequence) and not isinstance(value, bytearray):
+        return (list if type(value) is list else TypedList)(mapped(item, change) for item in value)
+    if isinstance(value, Mapping):
+        return (dict if type(value) is dict else TypedDict)({k: mapped(v, change) for k, v in value.items()})
+    return change(value)
+
+
+def arrays(value: Any) -> Iterator[Any]:
+    found: list[Any] = []
+    mapped(value, found.append)
+    return (item for item in found if isinstance(item, np.ndarray))
+
+
+def address(array: Any) -> int:
+    return int(array.__array_interface__["data"][0])
+
+
+def bounds(array: Any) -> tuple[int, int]:
+    reach = [(size - 1) * step for size, step in zip(array.shape, array.strides, strict=True)]
+    low = address(array) + sum(step for step in reach if step < 0)
+    return (
+        (low, address(array) + sum(step for step in reach if step > 0) + array.itemsize)
+        if array.size
+        else (low, low)
+    )
+
+
+def duplicate(value: Any, megabytes: float) -> Any:
+    """Arrays that share memory become views of one new buffer, at the same distances."""
+    spans: list[tuple[int, int, list[Any]]] = []
+    for array in sorted(arrays(value), key=bounds):
+        if array.dtype.hasobject:
+            raise Unchecked("an array of objects cannot be copied")
+        low, high = bounds(array)
+        if spans and low < spans[-1][1]:
+            spans[-1] = (spans[-1][0], max(high, spans[-1][1]), [*spans[-1][2], array])
+        else:
+            spans.append((low, high, [array]))
+    if sum(high - low for low, high, _ in spans) > megabytes * 2**20:
+        raise Unchecked(f"its arrays take more than {megabytes:g} MiB")
+
+    views = {}
+    for low, high, members in spans:
+        buffer = np.zeros(high - low + _ALIGNMENT, np.uint8)
+        start = (low - address(buffer)) % _ALIGNMENT
+        ctypes.memmove(address(buffer) + start, low, high - low)
+        for array in members:
+            offset = start + address(array) - low if array.size else 0
+            views[_identity(array)] = np.ndarray(array.shape, array.dtype, buffer, offset, array.strides)
+    return mapped(
+        value, lambda item: views[_identity(item)] if isinstance(item, np.ndarray) else _other(item)
+    )
+
+
+def _identity(array: Any) -> tuple[Any, ...]:
+    # Not `id`: a typed list makes a new object for each read of an item.
+    return address(array), array.shape, array.strides, array.dtype
+
+
+def _other(item: Any) -> Any:
+    if isinstance(item, np.void | np.random.Generator | set | bytearray):
+        return copy.deepcopy(item)
+    if isinstance(item, (*_IMMUTABLE, np.generic)) or hasattr(item, "py_func"):
+        return item
+    raise Unchecked(f"a {type(item).__name__} cannot be copied")
+
+
+def layout(array: Any) -> str:
+    order = "C order" if array.flags.c_contiguous else "Fortran order" if array.flags.f_contiguous else None
+    return f"{array.dtype}{list(array.shape)}, {order or f'strides {list(array.strides)}'}"
+
+
+def described(named: Mapping[str, Any]) -> list[str]:
+    """Each argument's type and layout, and which earlier ones it overlaps."""
+    lines, earlier = [], {}
+    for name, value in named.items():
+        if isinstance(value, np.ndarray):
+            shared = [other for other, array in earlier.items() if np.may_share_memory(value, array)]  # type: ignore[var-annotated]
+            lines.append(
+                f"{name}: {layout(value)}" + (f", overlaps {' and '.join(shared)}" if shared else "")
+            )
+            earlier[name] = value
+        else:
+            lines.append(f"{name}: {type(value).__name__}")
+    return lines

@@ -1,0 +1,227 @@
+"""Decide whether a call's results are wrong, or differ from the reference for an innocent reason."""
+
+import ctypes
+import threading
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from kshim.verify import Budget, copies
+from kshim.verify.compare import differing, leaves
+from kshim.verify.copies import Unchecked
+
+_NUDGE = 16
+"""Inputs are moved by up to this many units in the last place, to see how far rounding moves the results."""
+_MARGIN = 64
+
+
+@dataclass(frozen=True)
+class Variant:
+    """A way to run the reference that a right program's results do not depend on."""
+
+    fill: int = 0
+    backwards: bool = False
+
+
+@dataclass(frozen=True)
+class Call:
+    """`arguments` are copies from before the call; `reference` runs on further copies of them.
+
+    `doubts` say why a difference would prove nothing, and `excuses` which documented behaviour it may be.
+    """
+
+    arguments: Mapping[str, Any]
+    reference: Callable[[Sequence[Any], Variant], Any]
+    doubts: Sequence[str] = ()
+    excuses: Sequence[str] = ()
+    fastmath: bool = False
+    single: bool = False
+    """Whether the kernel computes in float32 even if no argument or result shows it."""
+
+
+@dataclass(frozen=True)
+class Difference:
+    where: str
+    got: str
+    want: str
+    excuse: str = ""
+    expected: Mapping[str, tuple[Any, Any]] = field(default_factory=dict)
+    """Each leaf's wanted value and tolerance, for the reproducer."""
+
+
+Leaves = dict[str, Any]
+
+
+def observed(result: Any, arguments: Mapping[str, Any]) -> Leaves:
+    """A call's result, and all that it may have written."""
+    found = leaves(result, "result")
+    for name, value in arguments.items():
+        found |= leaves(value, name)
+    return found
+
+
+def judge(call: Call, got: Leaves, budget: Budget) -> Difference | None:
+    """None if the results agree. Raises `Unchecked` if the reference cannot tell."""
+
+    def run(variant: Variant, prepare: Callable[[Any], Any] = lambda arguments: arguments) -> Leaves:
+        arguments = prepare(copies.duplicate(dict(call.arguments), budget.megabytes))
+        return observed(
+            _within(budget.seconds, lambda: call.reference(list(arguments.values()), variant)), arguments
+        )
+
+    want = run(Variant())
+    single = call.single or any(_epsilon(leaf) > 1e-10 for leaf in (*got.values(), *want.values()))
+    relative = 1e-4 if single else 1e-10
+    tolerance = {path: relative * _finite(np.abs(w)) if _epsilon(w) else 0.0 for path, w in want.items()}
+    if not _first(got, want, tolerance):
+        return None
+    if call.doubts:
+        raise Unchecked(call.doubts[0])
+    if call.fastmath and not all(np.isfinite(leaf).all() for leaf in _floats(call, want)):
+        raise Unchecked("fastmath leaves NaN and infinity undefined")
+
+    for path, other in run(Variant(fill=1)).items():
+        if path in want:
+            tolerance[path] = np.where(differing(other, want[path], 0.0), np.inf, tolerance[path])
+    if not _first(got, want, tolerance):
+        return None
+    for doubt, variant, prepare in (
+        ("its results depend on the order of a prange's iterations", Variant(backwards=True), dict),
+        ("its results hinge on rounding", Variant(), lambda arguments: _nudged(arguments, single)),
+    ):
+        unsteady = _widen(tolerance, want, _quietly(run, variant, prepare), relative)
+        if not _first(got, want, tolerance):
+            if unsteady:
+                raise Unchecked(doubt)
+            return None
+
+    excuses = [*call.excuses]
+    wide = _quietly(run, Variant(), lambda arguments: copies.mapped(arguments, _machine_integers))
+    if any(not _first(got, _cast_like(got, other), tolerance) for other in (want, wide) if other):
+        excuses.append("Numba computes with integers of machine size, which neither grow nor stay narrow")
+    where, got_text, want_text = _first(got, want, tolerance) or ("", "", "")
+    expected = {path: (leaf, tolerance[path]) for path, leaf in want.items()}
+    return Difference(where, got_text, want_text, next(iter(excuses), ""), expected)
+
+
+def _quietly(run: Callable[..., Leaves], *arguments: Any) -> Leaves:
+    """Changed inputs may be ones that the kernel refuses. That run then tells nothing."""
+    try:
+        return run(*arguments)
+    except Unchecked:
+        return {}
+
+
+def _first(got: Leaves, want: Leaves, tolerance: Leaves) -> tuple[str, str, str] | None:
+    for path in {**want, **got}:
+        mine, wanted = got.get(path), want.get(path)
+        mask = differing(mine, wanted, tolerance.get(path, 0.0))
+        if not mask.any():
+            continue
+        if mine is None or wanted is None or mine.shape != wanted.shape:
+            first, second = ("nothing" if leaf is None else f"shape {leaf.shape}" for leaf in (mine, wanted))
+            return path, first, second
+        index = tuple(map(int, np.argwhere(mask)[0])) if mask.ndim else ()
+        return f"{path}{list(index) or ''}", str(mine[index]), str(wanted[index])
+    return None
+
+
+def _widen(tolerance: Leaves, want: Leaves, other: Leaves, relative: float) -> bool:
+    """Allow what an equally good run moved. Says whether it moved anything by more than rounding does."""
+    unsteady = False
+    for path, leaf in want.items() if other else ():
+        moved = other.get(path)
+        if moved is None or moved.shape != leaf.shape or not _epsilon(leaf):
+            changed = differing(moved, leaf, tolerance[path])
+            # One flipped comparison says that its neighbours can flip too.
+            tolerance[path] = np.inf if changed.any() else tolerance[path]
+            unsteady |= bool(changed.any())
+            continue
+        with np.errstate(all="ignore"):
+            shift = float(
+                np.where(np.isinf(tolerance[path]), 0, _finite(np.abs(moved - leaf))).max(initial=0)
+            )
+            tolerance[path] = np.maximum(tolerance[path], _MARGIN * shift)
+            tolerance[path] = np.where(np.isfinite(moved) != np.isfinite(leaf), np.inf, tolerance[path])
+        unsteady |= shift > relative**0.5 * max(float(_finite(np.abs(leaf)).max(initial=0)), 1.0)
+    return unsteady
+
+
+def _epsilon(leaf: Any) -> float:
+    return float(np.finfo(leaf.dtype).eps) if leaf.dtype.kind in "fc" else 0.0
+
+
+def _finite(values: Any) -> Any:
+    return np.where(np.isfinite(values), values, 0).astype(np.float64)
+
+
+def _floats(call: Call, want: Leaves) -> list[Any]:
+    return [leaf for leaf in (*observed(None, call.arguments).values(), *want.values()) if _epsilon(leaf)]
+
+
+def _nudged(arguments: Any, single: bool) -> Any:
+    random = np.random.default_rng(0)
+
+    def nudge(item: Any) -> Any:
+        if isinstance(item, np.ndarray | float | np.floating) and _epsilon(np.asarray(item)):
+            step = _NUDGE * max(_epsilon(np.asarray(item)), 1e-7 if single else 0)
+            with np.errstate(all="ignore"):
+                item *= np.asarray(1 + random.uniform(-step, step, np.shape(item))).astype(
+                    np.asarray(item).dtype
+                )[()]
+        return item
+
+    return copies.mapped(arguments, nudge)
+
+
+def _machine_integers(item: Any) -> Any:
+    narrow = isinstance(item, np.ndarray | np.generic) and item.dtype.kind in "iub" and item.itemsize < 8
+    return item.astype(np.int64) if narrow else item
+
+
+def _cast_like(got: Leaves, want: Leaves) -> Leaves:
+    def cast(leaf: Any, like: Any) -> Any:
+        if like is None or like.dtype.kind not in "iu":
+            return leaf
+        if leaf.dtype.hasobject and isinstance(leaf[()], int):
+            leaf = np.asarray(leaf[()] % 2**64, np.uint64)
+        return leaf.astype(like.dtype) if leaf.dtype.kind in "iu" else leaf
+
+    return {path: cast(leaf, got.get(path)) for path, leaf in want.items()}
+
+
+class _Timeout(BaseException):
+    pass
+
+
+def _within(seconds: float, work: Callable[[], Any]) -> Any:
+    """Run in a thread of its own, which can be stopped, and has NumPy's error settings to itself."""
+    outcome: list[Any] = []
+
+    def target() -> None:
+        try:
+            with np.errstate(all="ignore"):
+                outcome.append((work(), None))
+        except BaseException as error:
+            outcome.append((None, error))
+
+    thread = threading.Thread(target=target, name="kshim-reference", daemon=True)
+    thread.start()
+    thread.join(seconds)
+    if not outcome:
+        ctypes.pythonapi.PyThreadState_SetAsyncExc(
+            ctypes.c_ulong(thread.ident or 0), ctypes.py_object(_Timeout)
+        )
+        thread.join(seconds)
+        raise Unchecked(f"its reference takes more than {seconds:g} seconds")
+    result, error = outcome[0]
+    if error is not None:
+        cause = str(error).strip().partition("\n")[0][:120]
+        raise (
+            error
+            if isinstance(error, Unchecked)
+            else Unchecked(f"its reference raised {type(error).__name__}: {cause}")
+        )
+    return result

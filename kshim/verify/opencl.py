@@ -1,0 +1,222 @@
+"""Watch launches of OpenCL kernels. The reference is the same source, built without optimisation."""
+
+import sys
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pyopencl as cl
+
+from kshim.hooks.patching import seam
+from kshim.verify import copies, judge, sampling
+from kshim.verify.copies import Unchecked
+from kshim.verify.opencl_launch import launch
+
+_SCALARS = {
+    "char": "i1",
+    "short": "i2",
+    "int": "i4",
+    "long": "i8",
+    "half": "f2",
+    "float": "f4",
+    "double": "f8",
+}
+_SCALARS |= {f"u{name}": code.replace("i", "u") for name, code in _SCALARS.items() if code[0] == "i"}
+
+
+@dataclass
+class _Built:
+    source: str
+    options: list[str]
+    file: str
+    line: int
+    program: Any = field(repr=False)
+    """Held so that its address stays its own."""
+    plain: Any = None
+
+
+_programs: dict[int, _Built] = {}
+_set_arguments: dict[int, dict[int, Any]] = {}
+
+
+def install() -> None:
+    seam("pyopencl:Program.build", ("self", "options"), _remember_source)
+    seam("pyopencl:Kernel.__call__", None, _watch_call)
+    seam("pyopencl:Kernel.set_arg", None, _remember_argument)
+    seam("pyopencl:Kernel.set_args", None, _remember_arguments)
+    seam("pyopencl:enqueue_nd_range_kernel", None, _watch_enqueue)
+
+
+def _remember_source(original: Callable[..., Any]) -> Callable[..., Any]:
+    def build(self: Any, options: Any = None, *args: Any, **kwargs: Any) -> Any:
+        source = vars(self).get("_source")
+        built = original(self, options, *args, **kwargs)
+        if source is not None and not sampling.state.busy:
+            caller = sys._getframe(1)
+            while caller.f_back and caller.f_globals.get("__name__", "").startswith(
+                ("pyopencl", "pytools", "kshim")
+            ):
+                caller = caller.f_back
+            words = [options] if isinstance(options, str) else list(options or ())
+            text = source if isinstance(source, str) else source.decode()
+            _programs[built.int_ptr] = _Built(text, words, caller.f_code.co_filename, caller.f_lineno, built)
+        return built
+
+    return build
+
+
+def _remember_argument(original: Callable[..., None]) -> Callable[..., None]:
+    def set_arg(self: Any, index: int, value: Any) -> None:
+        original(self, index, value)
+        _set_arguments.setdefault(self.int_ptr, {})[index] = value
+
+    return set_arg
+
+
+def _remember_arguments(original: Callable[..., None]) -> Callable[..., None]:
+    def set_args(self: Any, *values: Any) -> None:
+        original(self, *values)
+        _set_arguments[self.int_ptr] = dict(enumerate(values))
+
+    return set_args
+
+
+def _watch_call(original: Callable[..., Any]) -> Callable[..., Any]:
+    def call(self: Any, queue: Any, global_size: Any, local_size: Any, *args: Any, **kwargs: Any) -> Any:
+        subject = _Subject(self, queue, global_size, local_size, args, kwargs)
+        return _checked(subject, lambda: original(self, queue, global_size, local_size, *args, **kwargs))
+
+    return call
+
+
+def _watch_enqueue(original: Callable[..., Any]) -> Callable[..., Any]:
+    def enqueue(
+        queue: Any, kernel: Any, global_work_size: Any, local_work_size: Any, *args: Any, **kwargs: Any
+    ) -> Any:
+        known = _set_arguments.get(kernel.int_ptr, {})
+        keywords = dict(zip(("global_work_offset", "wait_for", "g_times_l"), args, strict=False), **kwargs)
+        keywords["global_offset"] = keywords.pop("global_work_offset", None)
+        values = [known[at] for at in sorted(known)]
+        subject = _Subject(kernel, queue, global_work_size, local_work_size, values, keywords)
+        return _checked(
+            subject, lambda: original(queue, kernel, global_work_size, local_work_size, *args, **kwargs)
+        )
+
+    return enqueue
+
+
+def _checked(subject: "_Subject", real_call: Callable[[], Any]) -> Any:
+    kernel = subject.kernel
+    # Each `program.name` makes a new kernel object, so the kernel is known by its program and name.
+    address, name = kernel.get_info(cl.kernel_info.PROGRAM).int_ptr, kernel.function_name
+    if not sampling.due((address, name), tuple(subject.args), {}):
+        return real_call()
+    subject.built = built = _programs.get(address)
+    identity = sampling.Identity(
+        "pyopencl", name, built.file if built else "a binary", built.line if built else 0
+    )
+    return sampling.checked(identity, subject, real_call)
+
+
+@dataclass
+class _Subject:
+    kernel: Any
+    queue: Any
+    global_size: Any
+    local_size: Any
+    args: Sequence[Any]
+    keywords: dict[str, Any]
+    built: Any = None
+
+    def _plain_kernel(self) -> Any:
+        built = self.built
+        if built is None:
+            raise Unchecked("its program was not built from source")
+        if built.plain is None:
+            options = [*built.options, "-cl-opt-disable", "-cl-kernel-arg-info"]
+            built.plain = cl.Program(self.queue.context, built.source).build(options)
+        return cl.Kernel(built.plain, self.kernel.function_name)
+
+    def _named(self) -> dict[str, Any]:
+        """Buffers as arrays of their elements' type, local memory as its size, and scalars as they are passed."""
+        values = [part for value in self.args for part in _expanded(value)]
+        plain = self._plain_kernel()
+        if len(values) != plain.num_args:
+            raise Unchecked("its arguments are not known")
+        named, whole = {}, {}  # type: ignore[var-annotated]
+        for at, value in enumerate(values):
+            name = plain.get_arg_info(at, cl.kernel_arg_info.NAME)
+            dtype = _SCALARS.get(plain.get_arg_info(at, cl.kernel_arg_info.TYPE_NAME).rstrip("*0123456789 "))
+            if isinstance(value, cl.Buffer):
+                named[name] = self._read(value, np.dtype(dtype or "u1"), whole)
+                self.opaque |= dtype is None
+            elif isinstance(value, cl.LocalMemory):
+                named[name] = value.size
+            elif type(value) in (int, float, bool) and dtype:
+                named[name] = np.dtype(dtype).type(value)
+            elif isinstance(value, np.generic | np.ndarray | bytes | None):
+                named[name] = value.tobytes() if isinstance(value, np.ndarray) else value
+            else:
+                raise Unchecked(f"a {type(value).__name__} cannot be copied")
+        return named
+
+    def _read(self, buffer: Any, dtype: Any, whole: dict[int, Any]) -> Any:
+        parent = buffer.get_info(cl.mem_info.ASSOCIATED_MEMOBJECT) or buffer
+        if parent.int_ptr not in whole:
+            if parent.size + sum(map(len, whole.values())) > sampling.BUDGET.megabytes * 2**20:
+                raise Unchecked(f"its buffers take more than {sampling.BUDGET.megabytes:g} MiB")
+            whole[parent.int_ptr] = np.empty(parent.size, np.uint8)
+            cl.enqueue_copy(self.queue, whole[parent.int_ptr], parent)
+        return np.ndarray(buffer.size // dtype.itemsize, dtype, whole[parent.int_ptr], buffer.offset)
+
+    def _sizes(self) -> dict[str, Any]:
+        extra = {
+            name: self.keywords[name] for name in ("global_offset", "g_times_l") if self.keywords.get(name)
+        }
+        return {"global_size": self.global_size, "local_size": self.local_size, **extra}
+
+    def before(self) -> judge.Call:
+        pending = self.keywords.get("wait_for") or ()
+        complete = cl.command_execution_status.COMPLETE
+        if any(
+            isinstance(event, cl.UserEvent) and event.command_execution_status != complete
+            for event in pending
+        ):
+            raise Unchecked("it waits for an event that the program sets later")
+        for event in pending:
+            event.wait()
+        self.opaque = False
+        arguments = copies.duplicate(self._named(), sampling.BUDGET.megabytes)
+        doubts = ["atomics may run in any order"] * ("atom" in self.built.source)
+        doubts += ["it writes structs, whose floats and padding cannot be told apart"] * self.opaque
+        doubts += ["it uses approximate builtins"] * any(
+            word in self.built.source for word in ("native_", "half_")
+        )
+        fastmath = any(
+            word in " ".join(self.built.options) for word in ("fast-relaxed-math", "finite-math-only")
+        )
+        return judge.Call(arguments, self._reference, doubts, (), fastmath, "float " in self.built.source)
+
+    def _reference(self, arguments: Sequence[Any], variant: judge.Variant) -> None:
+        with sampling.busy():
+            launch(
+                cl.CommandQueue(self.queue.context, self.queue.device),
+                self._plain_kernel(),
+                arguments,
+                self._sizes(),
+            )
+
+    def after(self, result: Any) -> judge.Leaves:
+        result.wait()
+        return judge.observed(None, self._named())
+
+    def recipe(self) -> tuple[str, dict[str, Any]]:
+        built, device = self.built, self.queue.device
+        kernel = {"source": built.source, "options": built.options, "name": self.kernel.function_name}
+        return "opencl", {**kernel, "sizes": self._sizes(), "device": (device.platform.name, device.name)}
+
+
+def _expanded(value: Any) -> list[Any]:
+    """PyOpenCL's own kernels take an array as its buffer and an offset."""
+    return [value.base_data, np.int64(value.offset)] if hasattr(value, "base_data") else [value]

@@ -1,0 +1,132 @@
+"""Choose the calls to check, check them, and record the outcome. The program's own call always goes ahead."""
+
+import json
+import os
+import threading
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass
+from typing import Any, Protocol
+
+import numpy as np
+
+from kshim import verify
+from kshim.verify import copies, judge, reproducer
+from kshim.verify.copies import Unchecked
+from kshim.verify.records import Record
+
+BUDGET = verify.budget()
+
+_seen: Counter[Hashable] = Counter()
+
+
+class _State(threading.local):
+    busy = False
+    """Set while this thread checks a call, so that the calls it makes are not checked in turn."""
+
+
+state = _State()
+
+
+class Subject(Protocol):
+    """One call of one kernel, as its host describes it."""
+
+    def before(self) -> judge.Call:
+        """Copy the inputs."""
+
+    def after(self, result: Any) -> judge.Leaves:
+        """Read the result and all that may have been written."""
+
+    def recipe(self) -> tuple[str, dict[str, Any]]:
+        """The reproducer's template, and what it loads besides the arguments."""
+
+
+@dataclass(frozen=True)
+class Identity:
+    host: str
+    kernel: str
+    file: str
+    line: int
+
+
+def kind(value: Any) -> Hashable:
+    """What makes an argument's signature and layout. This runs on every call, so it is kept short."""
+    if type(value) is np.ndarray:
+        flags = value.flags
+        return value.dtype, value.ndim, flags.c_contiguous, flags.f_contiguous
+    if type(value) is tuple:
+        return tuple(map(kind, value))
+    if hasattr(value, "sycl_queue"):
+        return value.dtype, value.ndim, value.flags.c_contiguous, value.flags.f_contiguous
+    return type(value)
+
+
+def due(kernel: Hashable, args: tuple[Any, ...], kwargs: Mapping[str, Any]) -> bool:
+    values = (*args, *kwargs.values()) if kwargs else args
+    owners = [id(v if v.base is None else v.base) for v in values if type(v) is np.ndarray]
+    key = (kernel, len(owners) - len(set(owners)), *kwargs, *map(kind, values))
+    if _seen[key] >= BUDGET.calls or state.busy:
+        return False
+    _seen[key] += 1
+    return True
+
+
+@contextmanager
+def busy() -> Iterator[None]:
+    was, state.busy = state.busy, True
+    try:
+        yield
+    finally:
+        state.busy = was
+
+
+def checked(identity: Identity, subject: Subject, real_call: Callable[[], Any]) -> Any:
+    """Make the real call, with a check around it that never raises into the program."""
+    call = None
+    with _recording_failure(identity), busy():
+        call = subject.before()
+    try:
+        result = real_call()
+    except Exception as error:
+        _write(
+            Record(**asdict(identity), status="unchecked", reason=f"the call raised {type(error).__name__}")
+        )
+        raise
+    if call is not None:
+        with _recording_failure(identity), busy():
+            _write(_record(identity, subject, call, judge.judge(call, subject.after(result), BUDGET)))
+    return result
+
+
+def _record(identity: Identity, subject: Subject, call: judge.Call, found: judge.Difference | None) -> Record:
+    if found is None:
+        return Record(**asdict(identity), status="agreed")
+    template, payload = subject.recipe()
+    return Record(
+        **asdict(identity),
+        status="differs",
+        reason=found.excuse,
+        arguments=copies.described(call.arguments),
+        where=found.where,
+        got=found.got,
+        want=found.want,
+        reproducer=reproducer.write(BUDGET.folder, identity.kernel, template, payload, call, found),
+        callees=payload.get("callees", []),
+    )
+
+
+@contextmanager
+def _recording_failure(identity: Identity) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        reason = (
+            str(error) if isinstance(error, Unchecked) else f"kshim failed: {type(error).__name__}: {error}"
+        )
+        _write(Record(**asdict(identity), status="unchecked", reason=reason))
+
+
+def _write(record: Record) -> None:
+    with open(os.path.join(BUDGET.folder, f"{os.getpid()}.jsonl"), "a", encoding="utf-8") as file:
+        file.write(json.dumps(asdict(record)) + "\n")

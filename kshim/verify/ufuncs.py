@@ -1,0 +1,177 @@
+"""Watch calls of ufuncs and gufuncs, with the ufunc methods `reduce`, `accumulate` and `reduceat`."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+from numba.core import types
+
+from kshim.hooks.patching import seam
+from kshim.verify import copies, interpreter, judge, sampling
+from kshim.verify.copies import Unchecked
+from kshim.verify.numba import identity
+
+_METHODS = ("__call__", "reduce", "accumulate", "reduceat")
+_PACKAGE = "numba.np.ufunc"
+
+
+def install() -> None:
+    for method in _METHODS:
+        seam(f"{_PACKAGE}.dufunc:DUFunc.{method}", None, partial(_watch, method))
+    seam(f"{_PACKAGE}.gufunc:GUFunc.__call__", None, partial(_watch, "__call__"))
+    for builder in ("ParallelUFuncBuilder", "ParallelGUFuncBuilder"):
+        seam(f"{_PACKAGE}.parallel:{builder}.build_ufunc", ("self",), _watch_built)
+
+
+def _watch(method: str, original: Callable[..., Any]) -> Callable[..., Any]:
+    def call(self: Any, /, *args: Any, **kwargs: Any) -> Any:
+        # Within a reference, a ufunc runs compiled: it is checked when the program calls it.
+        if interpreter.running.variant or not sampling.due((id(self), method), args, kwargs):
+            return original(self, *args, **kwargs)
+        subject = _Subject(self, method, args, kwargs)
+        return sampling.checked(identity(subject.function), subject, lambda: original(self, *args, **kwargs))
+
+    return call
+
+
+def _watch_built(original: Callable[[Any], Any]) -> Callable[[Any], Any]:
+    return lambda self: _Parallel(original(self), self)
+
+
+class _Parallel:
+    """Stands in for a `target="parallel"` ufunc, which is NumPy's own type and cannot be patched."""
+
+    def __init__(self, ufunc: Any, builder: Any) -> None:
+        self.ufunc, self.gufunc_builder = ufunc, builder
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self.ufunc, name)
+
+    @property  # type: ignore[misc]
+    def __class__(self) -> type:
+        return np.ufunc  # type: ignore[no-any-return]
+
+
+def _forward(method: str) -> Callable[..., Any]:
+    return _watch(method, lambda self, *args, **kwargs: getattr(self.ufunc, method)(*args, **kwargs))
+
+
+for _method in _METHODS:
+    setattr(_Parallel, _method, _forward(_method))
+
+
+@dataclass
+class _Subject:
+    ufunc: Any
+    method: str
+    args: Sequence[Any]
+    kwargs: dict[str, Any]
+
+    @property
+    def function(self) -> Any:
+        return interpreter.python_of(self.ufunc)
+
+    @property
+    def builder(self) -> Any:
+        """None for an ordinary `vectorize`."""
+        return getattr(self.ufunc, "gufunc_builder", None)
+
+    @property
+    def options(self) -> dict[str, Any]:
+        return dict((self.builder.nb_func if self.builder else self.ufunc._dispatcher).targetoptions)
+
+    def _named(self) -> dict[str, Any]:
+        return {**{f"argument {at}": value for at, value in enumerate(self.args)}, **self.kwargs}
+
+    def before(self) -> judge.Call:
+        if set(self.kwargs) - {"out", "axis"} or ("axis" in self.kwargs and self.method == "__call__"):
+            raise Unchecked(f"the keywords {', '.join(self.kwargs)} have no reference")
+        survey = interpreter.survey(self.function)
+        arguments = copies.duplicate(self._named(), sampling.BUDGET.megabytes)
+        return judge.Call(arguments, self._reference, survey.doubts, (), bool(self.options.get("fastmath")))
+
+    def after(self, result: Any) -> judge.Leaves:
+        self.results = [np.asarray(each) for each in (result if isinstance(result, tuple) else (result,))]
+        return judge.observed(result, self._named())
+
+    def _reference(self, arguments: Sequence[Any], variant: judge.Variant) -> Any:
+        interpreter.running.variant = variant
+        function = interpreter.interpreted(self.function)
+        args, kwargs = (
+            arguments[: len(self.args)],
+            dict(zip(self.kwargs, arguments[len(self.args) :], strict=True)),
+        )
+        count = self.ufunc.nin if self.method == "__call__" else len(args)
+        given = kwargs.pop("out", None)
+        outputs = [*args[count:], *(given if isinstance(given, tuple) else [] if given is None else [given])]
+        outputs += [interpreter.unwritten(np.empty_like(like)) for like in self.results[len(outputs) :]]
+        if getattr(self.builder, "signature", None):
+            self._loop(function, args[:count], outputs)
+        else:
+            scalar = np.frompyfunc(function, self.ufunc.nin, 1, **self._identity())
+            values = np.asarray(getattr(scalar, self.method)(*args[:count], **kwargs))
+            if outputs[0].dtype.kind in "iu":
+                values = np.frompyfunc(lambda value: int(value) % 2**64, 1, 1)(values)
+                values = np.asarray(values).astype(np.uint64)
+            outputs[0][...] = values.astype(outputs[0].dtype)
+        return tuple(outputs) if len(outputs) > 1 else outputs[0]
+
+    def _identity(self) -> dict[str, Any]:
+        return {} if self.ufunc.identity is None else {"identity": self.ufunc.identity}
+
+    def _loop(self, function: Any, inputs: Sequence[Any], outputs: Sequence[Any]) -> None:
+        """Call a gufunc's Python once for each index of the loop dimensions."""
+        cores = [len(names) for names in (*self.builder.sin, *self.builder.sout)]
+        # NumPy, too, copies an input that an output overlaps.
+        arrays = [
+            np.array(a) if any(np.may_share_memory(a, o) for o in outputs) else np.asarray(a) for a in inputs
+        ]
+        shape = outputs[0].shape[: outputs[0].ndim - cores[len(inputs)]]
+        loops = list(map(_aligned, arrays, cores, [shape] * len(arrays)))
+        declared = self._declared(arrays)
+        for index in np.ndindex(shape):
+            parts = [array[(*index, ...)] for array in (*loops, *outputs)]
+            for at, (part, typ) in enumerate(zip(parts, declared, strict=True)):
+                dtype = str(getattr(typ, "dtype", typ))
+                if part.ndim == 0:
+                    parts[at] = part[None] if isinstance(typ, types.Array) else part.astype(dtype)[()]
+                elif at < len(inputs):
+                    parts[at] = part.astype(dtype, copy=False)
+            function(*parts)
+
+    def _declared(self, inputs: Sequence[Any]) -> Sequence[Any]:
+        """The argument types of the loop that NumPy chooses: the first to which the inputs cast safely."""
+        for signature in self.builder._sigs:
+            dtypes = [str(getattr(typ, "dtype", typ)) for typ in signature.args]
+            if all(
+                np.can_cast(a.dtype, d, "safe" if a.ndim else "same_kind")
+                for a, d in zip(inputs, dtypes, strict=False)
+            ):
+                return signature.args  # type: ignore[no-any-return]
+        raise Unchecked("the loop that NumPy chose is not known")
+
+    def recipe(self) -> tuple[str, dict[str, Any]]:
+        signatures = self.builder._sigs if self.builder else self.ufunc._dispatcher.overloads.values()
+        declared = [[getattr(each, "signature", each) for each in signatures]]
+        layout = getattr(self.builder, "signature", None)
+        options = {
+            **self.options,
+            **self._identity(),
+            "target": "parallel" if type(self.ufunc) is _Parallel else "cpu",
+        }
+        return "numba", {
+            "function": self.function,
+            "decorator": "guvectorize" if layout else "vectorize",
+            "declared": [*declared, layout] if layout else declared,
+            "options": options,
+            "method": self.method,
+            "keywords": list(self.kwargs),
+        }
+
+
+def _aligned(array: Any, core: int, loop: tuple[int, ...]) -> Any:
+    """A writable view of an input, broadcast over the loop dimensions."""
+    view = np.broadcast_to(array, (*loop, *array.shape[array.ndim - core :]))
+    return np.lib.stride_tricks.as_strided(array, view.shape, view.strides)
