@@ -46,7 +46,7 @@ def check(program: programs.Program) -> tuple[str, str]:
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
-            got = observe(njit(parallel=program.parallel)(kernel))
+            got = observe(njit(parallel=program.parallel, no_cfunc_wrapper=True)(kernel))
     except Exception as error:
         return "refused", f"{type(error).__name__}: {' '.join(str(error).split())[:200]}"
     return "right" if all(map(np.array_equal, got, want)) else "wrong", ""
@@ -58,6 +58,7 @@ def _work(path: Path, seeds: range) -> None:
     done = records.read(path)
     for seed in seeds:
         if not records.finished(done, str(seed)):
+            records.settle()
             records.append(path, str(seed), "running")
             with journal.listening() as events:
                 outcome, message = check(programs.generate(seed))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import json
 import os
 import signal
@@ -28,6 +29,12 @@ def append(path: Path, test: str, outcome: str, **more: object) -> None:
 
 def finished(records: Records, test: str) -> bool:
     return test in records and records[test]["outcome"] not in ("waiting", "running")
+
+
+def settle() -> None:
+    """Between tests. Compilers keep much alive, and the collector would walk all of it again and again."""
+    gc.collect()
+    gc.freeze()
 
 
 def complete(arguments: Sequence[str], patched: bool, path: Path, env: Mapping[str, str]) -> None:

@@ -12,7 +12,7 @@ from typing import Any
 
 import pytest
 
-from tools.records import append, finished, read
+from tools.records import append, finished, read, settle
 
 VARIABLE = "SUITE_RECORD"
 _reports: list[pytest.TestReport] = []
@@ -47,6 +47,7 @@ def pytest_runtest_protocol(item: pytest.Item) -> Generator[None, object, object
     path = Path(os.environ[VARIABLE])
     append(path, _name(item), "running")
     _reports.clear()
+    settle()
     start = time.process_time()
     with _listening() as events:
         result = yield

@@ -20,21 +20,18 @@ from contextvars import ContextVar
 from itertools import combinations
 from typing import Any
 
-from numba.core import ir_utils
-
 from kshim import journal
 from kshim.cures import Patch
 from kshim.rules._attempts import attempt, holding
 
 RULE = "checked-noalias"
-Pairs = dict[tuple[str, str], bool]
 
-_pairs: ContextVar[Pairs | None] = ContextVar("pairs", default=None)
+_promise: ContextVar[Any] = ContextVar("promise", default=None)
 
 
-def _risky_pairs(lowerer: Any, parfor: Any) -> Pairs:
-    """Variables that must be apart, and whether being the very same view will do as well."""
-    from kshim.ir.numba import effects, loops
+def _needed_promise(lowerer: Any, parfor: Any) -> Any:
+    """What the loop's arrays must keep to, or None if `noalias` can do no harm."""
+    from kshim.ir.numba import effects, loops, snapshots
     from kshim.ir.numba.aliasing import Aliases, Overlap
     from kshim.ir.numba.code import Code
 
@@ -42,32 +39,50 @@ def _risky_pairs(lowerer: Any, parfor: Any) -> Pairs:
     if "kshim_aliases" not in vars(lowerer):
         lowerer.kshim_aliases = Aliases(Code(lowerer.func_ir.blocks, dict(lowerer.fndesc.typemap)))
     aliases = lowerer.kshim_aliases
-    stores = loops.Stores(aliases.code, parfor)
+    code = aliases.code
+    stores = loops.Stores(code, parfor)
     if stores.single and not stores.repeated:
-        return {}
-    shared = [access for access in loops.accesses(aliases.code, parfor) if access.name not in parfor.redvars]
-    return {
-        (min(a.name, b.name), max(a.name, b.name)): stores.item_by_item(a.name, b.name)
+        return None
+    shared = [access for access in loops.accesses(code, parfor) if access.name not in parfor.redvars]
+    overlaps = {
+        (min(a.name, b.name), max(a.name, b.name)): overlap
         for a, b in combinations(shared, 2)
-        if a.name != b.name
-        and (a.write or b.write)
-        and effects.overlap(aliases, a.touch, b.touch) is not Overlap.NONE
+        if a.name != b.name and (a.write or b.write)
+        if (overlap := effects.overlap(aliases, a.touch, b.touch)) is not Overlap.NONE
     }
+    if not overlaps:
+        return None
+    from kshim.ir.numba import segments
+    from kshim.ir.numba.entries import Promise
+    from kshim.ir.numba.views import Views
+
+    views = Views.at(code, parfor)
+    firsts: dict[Any, str] = {}
+    names = sorted({name for pair in overlaps for name in pair})
+    first_of = {name: firsts.setdefault(views.key(snapshots.history(code, name)[0]), name) for name in names}
+    apart = {(a, b): stores.item_by_item(a, b) for a, b in overlaps if first_of[a] != first_of[b]}
+    twins = {name: first for name, first in first_of.items() if name != first}
+    usual = all(overlaps[pair] is Overlap.CALLER for pair in apart)
+    return Promise(apart, twins, segments.variables(parfor), usual)
 
 
 def _wrap_kernel(original: Callable[..., Any]) -> Callable[..., Any]:
     def create_gufunc(lowerer: Any, parfor: Any, typemap: Any, *args: Any) -> Any:
-        from kshim.ir.numba import bounds
-
         *leading, has_aliases, index_type, races = args
-        pairs = {} if has_aliases else attempt(RULE, lambda: _risky_pairs(lowerer, parfor)) or {}
-        kinds = [typemap[name] for pair in pairs for name in pair]
-        if not all(bounds.on_host(kind) and kind.ndim for kind in kinds):
-            journal.fired(RULE, f"the loop of line {parfor.loc.line} makes no promise about its containers")
-            pairs, has_aliases = {}, True
-        elif pairs:
-            journal.fired(RULE, f"the loop of line {parfor.loc.line} tests whether its arrays overlap")
-        with holding(_pairs, pairs):
+        promise = None if has_aliases else attempt(RULE, lambda: _needed_promise(lowerer, parfor))
+        if promise:
+            from kshim.ir.numba import bounds
+
+            names = {name for pair in (*promise.apart, *promise.twins.items()) for name in pair}
+            testable = all(bounds.on_host(typemap[name]) and typemap[name].ndim for name in names)
+            if testable and names <= set(parfor.params) - parfor.races:
+                journal.fired(RULE, f"the loop of line {parfor.loc.line} tests whether its arrays overlap")
+            else:
+                journal.fired(
+                    RULE, f"the loop of line {parfor.loc.line} makes no promise about its containers"
+                )
+                promise, has_aliases = None, True
+        with holding(_promise, promise):
             return original(lowerer, parfor, typemap, *leading, has_aliases, index_type, races)
 
     return create_gufunc
@@ -75,19 +90,12 @@ def _wrap_kernel(original: Callable[..., Any]) -> Callable[..., Any]:
 
 def _wrap_lowering(original: Callable[[Any, Any], None]) -> Callable[[Any, Any], None]:
     def lower_normal_function(self: Any, fndesc: Any) -> None:
-        pairs = _pairs.get()
-        if not pairs or not fndesc.qualname.startswith("__numba_parfor_gufunc"):
+        promise = _promise.get()
+        if not promise or not fndesc.qualname.startswith("__numba_parfor_gufunc"):
             return original(self, fndesc)
-        from kshim.ir.numba import entries, segments
+        from kshim.ir.numba.entries import lower_checked
 
-        def position(name: str) -> int:
-            return int(fndesc.args.index(ir_utils.legalize_names([name])[name]))
-
-        tests = attempt(RULE, lambda: [(position(a), position(b), same) for (a, b), same in pairs.items()])
-        if not tests:
-            return original(self, fndesc)
-        flags = [i for i, name in enumerate(fndesc.args) if name.startswith(f"_{segments.FLAG}")]
-        return entries.lower_checked(self, fndesc, lambda variant: original(self, variant), tests, flags)
+        return lower_checked(self, fndesc, lambda variant: original(self, variant), promise)
 
     return lower_normal_function
 

@@ -12,12 +12,31 @@ from typing import Any
 from numba.core import ir, ir_utils, types
 
 from kshim.ir.numba import snapshots
-from kshim.ir.numba.code import Code
+from kshim.ir.numba.code import Code, successors
 from kshim.ir.numba.emit import Emitter
 from kshim.ir.numba.overlap_calls import apart_function
 
-FLAG = "segment_runs"
-"""Part of the name of each flag, by which later stages know that it is usually true."""
+_FLAG = "kshim_segment"
+
+
+def variables(parfor: Any) -> dict[str, set[str]]:
+    """The flag of each segment of a loop, in order, and the variables that the segment uses."""
+
+    def flag_of(block: Any) -> str:
+        last = block.body[-1] if block.body else None
+        return (
+            last.cond.name if isinstance(last, ir.Branch) and last.cond.name.startswith(f"${_FLAG}") else ""
+        )
+
+    blocks = parfor.loop_body
+    starts = {flag_of(block): block.body[-1].truebr for block in blocks.values() if flag_of(block)}
+    found = {}
+    for flag in sorted(starts, key=lambda name: int(name.rpartition(".")[2])):
+        labels = [starts[flag]]
+        for label in labels:
+            labels += [] if flag_of(blocks[label]) else list(set(successors(blocks[label])) - set(labels))
+        found[flag] = {var.name for label in labels for s in blocks[label].body for var in s.list_vars()}
+    return found
 
 
 def join(
@@ -55,7 +74,7 @@ def join(
     head.body += [statement for statement in setup if snapshots.is_snapshot(code, statement)]
     for number, loop in enumerate(loops):
         due(head, number)
-        flag = head.body[-1].target = var(ir_utils.mk_unique_var(f"${FLAG}"))
+        flag = head.body[-1].target = var(ir_utils.mk_unique_var(f"${_FLAG}"))
         state.typemap[flag.name] = types.boolean
         _guard(loop, flag)
         loop.init_block.body = []

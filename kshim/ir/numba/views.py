@@ -8,7 +8,7 @@ from numba.core import ir, types
 from numba.parfors.parfor import Parfor
 
 from kshim.ir.numba import calls
-from kshim.ir.numba.code import Code, index_of
+from kshim.ir.numba.code import Code, all_blocks, index_of
 
 Key = tuple[Any, ...]
 _NONE, _ZERO, _ONE = ("constant", None), ("constant", 0), ("constant", 1)
@@ -27,6 +27,15 @@ class Views:
                 if isinstance(step, ir.Assign):
                     self._inputs[id(step)] = {v.name: self._latest.get(v.name) for v in step.list_vars()}
                     self._latest[step.target.name] = step
+
+    @classmethod
+    def at(cls, code: Code, statement: Any) -> "Views":
+        """As a parallel loop begins, or as another statement has just run."""
+        for block in all_blocks(code.blocks):
+            for position, other in enumerate(block.body):
+                if other is statement:
+                    return cls(code, block.body[: position + 1])
+        return cls(code, [statement])
 
     def key(self, name: str) -> Key:
         return self._key(name, self._latest.get(name))

@@ -8,8 +8,10 @@ from numba.core import ir
 
 from kshim.ir.numba import bounds, effects, loops, snapshots
 from kshim.ir.numba.aliasing import Aliases, Overlap
-from kshim.ir.numba.code import Code, all_blocks, flatten, walk
+from kshim.ir.numba.code import flatten, walk
 from kshim.ir.numba.views import Views
+
+_ELSEWHERE = "one writes memory that the other uses at other places"
 
 
 @dataclass(frozen=True)
@@ -40,8 +42,8 @@ def judge(aliases: Aliases, first: Any, second: Any) -> Verdict:
     if refusal := _setup_refusal(aliases, first, second, early):
         return Verdict(refusal)
 
-    views = _views(code, second)
-    hazards = []
+    views = Views.at(code, second)
+    hazards, certain = [], False
     for hazard in (Hazard(a, b) for a, b in product(early, late) if a.write or b.write):
         if effects.overlap(aliases, hazard.early.touch, hazard.late.touch) is Overlap.NONE:
             continue
@@ -49,14 +51,21 @@ def judge(aliases: Aliases, first: Any, second: Any) -> Verdict:
         if hazard.itemwise and any(views.same(name, other) for name in (one, *safe_from)):
             continue
         testable = code.is_array(one) and code.is_array(other)
-        if not testable or views.same(one, other) or views.displaced(one, other):
-            return Verdict("one writes memory that the other uses at other places")
+        if not testable or views.same(one, other):
+            return Verdict(_ELSEWHERE)
+        if views.displaced(one, other):
+            # A copy of one row is cheaper than a temporary matrix; a whole copy, on one thread, is not.
+            if code.type(one).ndim >= code.type(other).ndim:
+                return Verdict(_ELSEWHERE)
+            certain = True
         hazards.append(hazard)
 
     copied = [s.value.args[0].name for s in second.init_block.body if snapshots.is_snapshot(code, s)]
     reads = [*(hazard.early.touch for hazard in hazards), *map(effects.Touch, copied)]
     plain = all(hazard.early.direct and not hazard.early.write for hazard in hazards)
     copies_suffice = plain and not effects.conflict(aliases, writes, reads)
+    if certain and not copies_suffice:
+        return Verdict(_ELSEWHERE)
     if all(bounds.on_host(code.type(a.name)) for hazard in hazards for a in (hazard.early, hazard.late)):
         return Verdict("", tuple(hazards), copies_suffice)
     # A device's array statements get their copies from the rule for that device, after fusion.
@@ -76,11 +85,3 @@ def _setup_refusal(aliases: Aliases, first: Any, second: Any, early: list[loops.
     if any(var.name in assigned for statement in walk(first.loop_body) for var in statement.list_vars()):
         return "the second changes a variable that the first uses"
     return ""
-
-
-def _views(code: Code, loop: Any) -> Views:
-    for block in all_blocks(code.blocks):
-        for position, statement in enumerate(block.body):
-            if statement is loop:
-                return Views(code, block.body[: position + 1])
-    return Views(code, [loop])
