@@ -57,7 +57,7 @@ def main() -> int:
     for entry in report["findings"]:
         print("false alarm:", entry)
     print(
-        f"with the defaults: {len(report['findings'])} findings in {report['checked']} of {report['kernels']} kernels"
+        f"with the defaults: {len(report['findings'])} wrong, {report['checked']}/{report['kernels']} checked"
     )
     return int(bool(missed or report["findings"]))
 

@@ -101,8 +101,16 @@ def _install(first: bool) -> None:
 
 
 def _activate(host: str, late: bool) -> None:
-    from kshim import journal
-    from kshim.hooks import patching
+    try:
+        from kshim import journal
+        from kshim.hooks import patching
+    except ImportError as error:
+        # This runs inside the program's import of the host, which a broken install of kshim must not stop.
+        from warnings import warn
+
+        from kshim.errors import KshimWarning
+
+        return warn(f"kshim: {host} is not hooked: {error}", KshimWarning, stacklevel=2)
 
     with patching.guard("kshim", f"{host} kernels"):
         _active[host] = module = hook(host)

@@ -1,4 +1,4 @@
-"""Flatten results and find where they differ. Reproducers carry these functions' text, so each stands alone."""
+"""Flatten results and find where they differ. Reproducers carry these functions, so each stands alone."""
 
 from typing import Any
 
@@ -25,7 +25,7 @@ def leaves(value: Any, label: str) -> dict[str, Any]:
 
 
 def differing(got: Any, want: Any, tolerance: Any) -> Any:
-    """Which elements differ by more than `tolerance`. NaN equals NaN; an infinite tolerance allows anything."""
+    """Which elements differ by more than `tolerance`, which may be infinite. NaN equals NaN."""
     if got is None or want is None or got.shape != want.shape:
         return np.True_
     with np.errstate(all="ignore"):

@@ -1,4 +1,4 @@
-"""Run a kernel's Python in the interpreter, with its callees, and say what may keep that from being a reference."""
+"""Interpret a kernel's Python and its callees, and say what may keep that from being a reference."""
 
 import sys
 import threading

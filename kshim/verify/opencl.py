@@ -139,7 +139,7 @@ class _Subject:
         return cl.Kernel(built.plain, self.kernel.function_name)
 
     def _named(self) -> dict[str, Any]:
-        """Buffers as arrays of their elements' type, local memory as its size, and scalars as they are passed."""
+        """Buffers as arrays of their elements' type, local memory as its size, and scalars as passed."""
         values = [part for value in self.args for part in _expanded(value)]
         plain = self._plain_kernel()
         if len(values) != plain.num_args:

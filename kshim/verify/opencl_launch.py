@@ -7,7 +7,7 @@ import pyopencl as cl
 
 
 def launch(queue: Any, kernel: Any, arguments: Any, sizes: Any) -> None:
-    """Arrays become buffers, which overlap as they do, and are read back. An int is a size of local memory."""
+    """Arrays become buffers that overlap as they do, and are read back. An int sizes local memory."""
     groups: dict[int, list[Any]] = {}
     for array in (value for value in arguments if isinstance(value, np.ndarray)):
         groups.setdefault(id(array.base), []).append(array)

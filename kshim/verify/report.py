@@ -68,8 +68,8 @@ def as_json(report: Report) -> dict[str, Any]:
 
 def lines(report: Report) -> Iterator[str]:
     for finding in (*report.findings, *report.documented):
-        record = finding.record
-        yield f"{'DOCUMENTED' if finding.documented else 'WRONG'}: {record.kernel} ({record.file}:{record.line})"
+        record, label = finding.record, "DOCUMENTED" if finding.documented else "WRONG"
+        yield f"{label}: {record.kernel} ({record.file}:{record.line})"
         yield from (f"  {argument}" for argument in record.arguments)
         yield f"  first difference at {record.where}: got {record.got}, want {record.want}"
         yield from (f"  {line}" for line in _advice(finding))

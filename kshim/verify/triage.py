@@ -62,7 +62,7 @@ def triage(record: Record) -> Finding:
     return Finding(record, note="no fallback cures it either")
 
 
-_ALONE = "it is right when run alone with no rule: a race, a stale cache, or a rule that does harm (try kshim bisect)"
+_ALONE = "alone and with no rule it is right, so suspect a race, a stale cache or a rule (try kshim bisect)"
 
 
 def _table(record: Record, rule: str, kernels: list[str]) -> str:

@@ -48,7 +48,8 @@ def join():
     client.wait_for_workers(len(workers))
 
 workers = []
-with LocalCluster(n_workers=0, host="127.0.0.1", dashboard_address=None) as cluster, Client(cluster) as client:
+cluster = LocalCluster(n_workers=0, host="127.0.0.1", dashboard_address=None)
+with cluster, Client(cluster) as client:
     try:
         join()
         print(*client.run(answer).values())

@@ -13,6 +13,7 @@ _RULE = "fallback-no-optimisation"
 def _exact_math(state: Any) -> bool:
     was = bool(state.flags.fastmath)
     state.flags.fastmath = False
+    state.targetctx = state.targetctx.subtarget(fastmath=False)
     return was
 
 
