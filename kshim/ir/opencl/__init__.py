@@ -14,6 +14,12 @@ def verify(text: str, options: Sequence[str] = ()) -> None:
 
 def may_spell(text: str, options: Sequence[str], words: Iterable[str]) -> bool:
     """False only if no preprocessing can bring one of `words` into the program, so parsing is needless."""
+    visible = visible_text(text, options)
+    return visible is None or any(word in visible for word in words)
+
+
+def visible_text(text: str, options: Sequence[str]) -> str | None:
+    """The program and its options, or None if headers or joined tokens may hold words that they do not."""
     everything = " ".join([text, *(option for option in options if not option.startswith("-I"))])
     indirect = ("include", "##", "%:", "??", "\\\n", "\\\r")
-    return any(word in everything for word in (*words, *indirect))
+    return None if any(mark in everything for mark in indirect) else everything

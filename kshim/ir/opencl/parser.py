@@ -6,6 +6,7 @@ import os
 from collections.abc import Iterator, Sequence
 from ctypes import c_char_p
 
+from kshim.ir.opencl import visible_text
 from kshim.ir.opencl.libclang import UnsavedFile, lib
 from kshim.ir.opencl.prelude import prelude
 from kshim.ir.opencl.tree import MAIN, Program
@@ -29,7 +30,7 @@ def parse(text: str, options: Sequence[str] = ()) -> Program:
     """Raise SourceError at the first error. Options that do not bear on parsing are ignored."""
     check_size(len(text))
     source = text.encode(errors="surrogateescape")
-    header = b"#pragma clang system_header\n" + prelude()
+    header = prelude(visible_text(text, options))
     files = [
         UnsavedFile(MAIN.encode(), source, len(source)),
         UnsavedFile(PRELUDE.encode(), header, len(header)),

@@ -49,13 +49,13 @@ _SAMPLER = {
 _FIXED = """
 #define NULL ((void *)0)
 #define CHAR_BIT 8
-#define MAXFLOAT FLT_MAX
+#define MAXFLOAT 0x1.fffffep127f
 #define INFINITY __builtin_inff()
 #define HUGE_VALF __builtin_inff()
 #define HUGE_VAL __builtin_inf()
 #define NAN __builtin_nanf("")
-#define FP_ILOGB0 INT_MIN
-#define FP_ILOGBNAN INT_MAX
+#define FP_ILOGB0 (-2147483647 - 1)
+#define FP_ILOGBNAN 2147483647
 #define ATOMIC_VAR_INIT(x) (x)
 #define ATOMIC_FLAG_INIT 0
 #define __kernel_exec(n, t) __kernel __attribute__((work_group_size_hint(n, 1, 1), vec_type_hint(t)))
@@ -88,18 +88,32 @@ int printf(__constant const char *format, ...);
 """
 
 
-@cache
-def prelude() -> bytes:
-    return "\n".join([*_types(), *(f"#define {name} {value}" for name, value in _macros()), _FIXED]).encode()
+def prelude(visible: str | None) -> bytes:
+    """If `visible` is all the text that the program consists of, names that it lacks are left out.
+
+    Reading them would take a quarter of the time that a small program does.
+    """
+    lines = [line for name, line in _optional() if visible is None or name in visible]
+    return "\n".join([*_always(), *lines, _FIXED]).encode()
 
 
-def _types() -> Iterator[str]:
+def _always() -> Iterator[str]:
+    yield "#pragma clang system_header"
     yield "#pragma OPENCL EXTENSION cl_khr_fp16 : enable"
     yield "#pragma OPENCL EXTENSION cl_khr_fp64 : enable"
     yield from (f"typedef unsigned {name} u{name};" for name in ("char", "short", "int", "long"))
     yield from (f"typedef __{macro}_TYPE__ {name};" for name, macro in _SIZES.items())
-    for name in _SCALARS:
-        yield from (f"typedef {name} {name}{n} __attribute__((ext_vector_type({n})));" for n in _WIDTHS)
+
+
+@cache
+def _optional() -> list[tuple[str, str]]:
+    """Each name with its definition. One needs another only if its name holds the other's."""
+    vectors = [
+        (f"{name}{n}", f"typedef {name} {name}{n} __attribute__((ext_vector_type({n})));")
+        for name in _SCALARS
+        for n in _WIDTHS
+    ]
+    return vectors + [(name.removesuffix("(x)"), f"#define {name} {value}") for name, value in _macros()]
 
 
 def _macros() -> Iterator[tuple[str, object]]:
@@ -107,7 +121,7 @@ def _macros() -> Iterator[tuple[str, object]]:
         yield f"as_{name}(x)", f"__builtin_astype((x), {name})"
     for name, bits in _LIMITS.items():
         yield f"{name}_MAX", 2 ** (bits - 1) - 1
-        yield f"{name}_MIN", f"(-{name}_MAX - 1)"
+        yield f"{name}_MIN", f"(-{2 ** (bits - 1) - 1} - 1)"
         yield f"U{name}_MAX", f"{2**bits - 1}{'U' * (bits > 16)}"
     for name, (suffix, *numbers) in _FORMATS.items():
         facts = ("DIG", "MANT_DIG", "MAX_10_EXP", "MAX_EXP", "MIN_10_EXP", "MIN_EXP")

@@ -23,6 +23,7 @@ class _History:
     sets: list[tuple[Node, bool]] = field(default_factory=list)
     searches: list[Node] = field(default_factory=list)
     tests: list[Node] = field(default_factory=list)
+    is_index: bool = False
     is_flag: bool = False
 
 
@@ -97,6 +98,7 @@ class Flags:
 
     def _fill(self, history: _History, variable: Node) -> None:
         uses = uses_of(self.program, variable)
+        history.is_index = any(map(_is_index, uses.places))
         for place in uses.places:
             write = assignment(place)
             if write:
@@ -189,8 +191,10 @@ class Flags:
                     return True
                 outer = outer.parent
         ended = {self.flow.conditions.get(test) for test in history.tests}
+        # A search steps its counter under a condition and tests it too, but a volatile one brings the bug on.
+        steps = (node for node, is_choice in history.sets if not is_choice and self._is_step(node))
         counted = {
-            self.flow.loop.get(node) for node, is_choice in history.sets if self._counts(node, is_choice)
+            self.flow.loop.get(node) for node in steps if history.is_index or not self._is_guarded(node)
         }
         return any(loop in ended and loop not in counted for loop in loops)
 
@@ -204,8 +208,15 @@ class Flags:
             one.kind == "DECL_REF_EXPR" and own and self.program.target(one) is own for one in value
         )
 
-    def _counts(self, write: Node, is_choice: bool) -> bool:
-        """Any loop with a `break` steps its counter under a condition and tests it, yet that is no flag."""
+    def _is_step(self, write: Node) -> bool:
+        return write.operator not in ("", "|=", "&=") and not self._overwrites(write)
+
+    def _is_guarded(self, write: Node) -> bool:
         loop, guard = self.flow.loop.get(write), self.flow.guard.get(write)
-        is_step = write.operator not in ("", "|=", "&=") and not is_choice and not self._overwrites(write)
-        return is_step and not (loop and guard and loop.contains(guard))
+        return bool(loop and guard and loop.contains(guard))
+
+
+def _is_index(read: Node) -> bool:
+    while read.parent.is_wrapper or read.parent.operator in ("+", "-", "*", "++", "--"):
+        read = read.parent
+    return read.parent.kind == "ARRAY_SUBSCRIPT_EXPR"

@@ -53,6 +53,11 @@ def test_other_ways_to_set_and_test(body):
     assert rewritten(RULE, kernel(body, top)) == kernel(f"volatile {body}", top)
 
 
+def test_a_counter_that_steps_under_a_condition_stays_plain():
+    text = kernel("int k = 0; int seen = 0; while (!seen && k < n) { if (a[k]) seen = 1; else ++k; }")
+    assert rewritten(RULE, text) == text.replace("int seen", "volatile int seen")
+
+
 def test_a_flag_that_is_overwritten_before_its_test_is_none():
     text = kernel("int seen = 0; while (n--) if (a[n]) seen = 1; seen = a[0]; if (seen) a[0] = 0;")
     assert rewritten(RULE, text) == text
