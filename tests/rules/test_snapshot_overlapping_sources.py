@@ -68,6 +68,9 @@ def product_output(a):
 def test_other_statements_that_write(kernel):
     if kernel is product_output:
         pytest.importorskip("scipy")
+    if kernel in (scattered, masked):
+        # Earlier releases read an index that overlaps its target while they write.
+        pytest.importorskip("numpy", "2.1")
     assert RULE in agree(kernel, distinct(1)).fired
 
 
