@@ -17,7 +17,7 @@ from kshim.matrix.results import Cell
 from kshim.matrix.verdicts import Run
 from kshim.stack import Stack
 
-TIMEOUT = 120.0
+TIMEOUT = 300.0
 
 
 class Unavailable(Exception):
