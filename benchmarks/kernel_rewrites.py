@@ -181,13 +181,13 @@ def no_match() -> None:
 
     print("build time of a program with loops and no match, over the unpatched time")
     platform = context.devices[0].platform.name
-    for title, build, enable, rounds in (
-        ("clspv", clspv, (), 60),
-        (f"{platform}, no rule due", driver, (), 15),
-        (f"{platform}, all rules forced on", driver, tuple(_BY_HAND), 15),
+    for title, build, enable in (
+        ("clspv", clspv, ()),
+        (f"{platform}, no rule due", driver, ()),
+        (f"{platform}, all rules forced on", driver, tuple(_BY_HAND)),
     ):
         with kshim.configured(enable=enable):
-            ratios = _ratio([build, build], rounds, lambda arm: kshim.install() if arm else kshim.uninstall())
+            ratios = _ratio([build, build], 50, lambda arm: kshim.install() if arm else kshim.uninstall())
             kshim.install()
         print(f"  {title}: {ratios[1]:.3f}", flush=True)
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import threading
 from collections.abc import Iterator, Sequence
 from ctypes import c_char_p
 
@@ -24,11 +25,25 @@ _WITH_VALUE = ("-D", "-U", "-I")
 _MEANINGFUL = ("-cl-std=", "--target=", "-cl-fast-relaxed-math", "-cl-single-precision-constant")
 _ERROR = 3
 _RECORD_INCLUDES = 1
+_KEEP_LIMIT = 50_000
+
+_latest = threading.local()
 
 
 def parse(text: str, options: Sequence[str] = ()) -> Program:
     """Raise SourceError at the first error. Options that do not bear on parsing are ignored."""
     check_size(len(text))
+    key = text, tuple(options)
+    if getattr(_latest, "key", None) == key:
+        return _latest.program
+    program = _parse(text, options)
+    # Each due rule asks for the same text in turn. Headers may change between two builds.
+    if len(text) <= _KEEP_LIMIT and "include" not in text:
+        _latest.key, _latest.program = key, program
+    return program
+
+
+def _parse(text: str, options: Sequence[str]) -> Program:
     source = text.encode(errors="surrogateescape")
     header = prelude(visible_text(text, options))
     files = [
