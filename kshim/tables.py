@@ -71,7 +71,7 @@ def load(path: Path, rules: Collection[str]) -> list[Bug]:
 
 def _bug(where: str, entry: dict[str, Any], rules: Collection[str]) -> Bug:
     documents.check_keys(where, entry, _REQUIRED, _OPTIONAL)
-    fields = {key: tuple(value) if isinstance(value, list) else value for key, value in entry.items()}
+    fields: dict[str, Any] = {k: tuple(v) if isinstance(v, list) else v for k, v in entry.items()}
     for key, known in (("host", FORMS), ("rule", rules), ("evidence", _EVIDENCE)):
         if key in fields:
             fields[key] = canonical(fields[key])

@@ -86,7 +86,8 @@ def run(args: argparse.Namespace) -> int:
     recorded = results.load(results.RECORDED)
     fail_on = _listed("condition for --fail-on", args.fail_on or ["uncured"], list(_CONDITIONS))
     ignored = _listed("bug", args.ignore, [canonical(bug.id) for bug in bugs])
-    components = {name for each in (*bugs, *recorded.stacks.values()) for name in each.versions}
+    components = {name for bug in bugs for name in bug.versions}
+    components |= {name for stack in recorded.stacks.values() for name in stack.versions}
     device = _pairs(
         "--device", args.device, {"platform", "vendor", "name", "type", *(k for b in bugs for k in b.device)}
     )

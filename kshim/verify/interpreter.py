@@ -67,7 +67,8 @@ def python_of(kernel: Any) -> Any:
 
 def survey(function: Any, arguments: Any = ()) -> Survey:
     """Raises `Unchecked` where running the reference would itself do harm, or cannot work."""
-    found, visited = Survey(), set()
+    found = Survey()
+    visited: set[object] = set()
 
     def visit(name: str, value: Any, used: set[str]) -> None:
         if isinstance(value, int | float | complex | str | tuple | np.generic | np.ndarray):

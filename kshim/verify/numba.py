@@ -91,7 +91,7 @@ class _Subject:
         item = [None] * (self.space is not None and len(signature.parameters) > len(self.args))
         bound = signature.bind(*item, *self.args, **self.kwargs)
         bound.apply_defaults()
-        named = {}
+        named: dict[str, Any] = {}
         for name, value in list(bound.arguments.items())[len(item) :]:
             starred = signature.parameters[name].kind is inspect.Parameter.VAR_POSITIONAL
             named |= {f"{name}[{at}]": one for at, one in enumerate(value)} if starred else {name: value}

@@ -41,7 +41,7 @@ def write(
             )
     except Exception:
         return ""
-    helpers = [compare.leaves, compare.differing]
+    helpers: list[Any] = [compare.leaves, compare.differing]
     if not is_python:
         helpers.append(import_module("kshim.verify.opencl_launch").launch)
     environment = Environment(loader=PackageLoader("kshim.verify"), keep_trailing_newline=True)

@@ -50,7 +50,7 @@ class Identity:
     line: int
 
 
-def kind(value: Any) -> Hashable:
+def kind(value: Any) -> Any:
     """What makes an argument's signature and layout. This runs on every call, so it is kept short."""
     if type(value) is np.ndarray:
         flags = value.flags
