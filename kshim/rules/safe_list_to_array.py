@@ -23,7 +23,7 @@ The program runs as written. Plain comprehensions and append loops are still bui
 from collections.abc import Callable
 from typing import Any
 
-from numba.core import analysis, inline_closurecall, ir, ir_utils
+from numba.core import analysis, ir, ir_utils
 
 from kshim import journal
 from kshim.cures import Patch
@@ -84,6 +84,8 @@ def _turns_depend(code: Any, cfg: Any, loop: Any, names: set[str]) -> bool:
 
 def _review(func_ir: Any, cfg: Any, loop: Any, parallel: bool) -> tuple[str, bool]:
     """Why the list must stay a list, and whether the loop may run in parallel."""
+    from numba.core import inline_closurecall
+
     block = func_ir.blocks[next(iter(loop.exits))] if len(loop.exits) == 1 else None
     found = block and ir_utils.guard(inline_closurecall._find_arraycall, func_ir, block)
     if not found:
