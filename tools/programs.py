@@ -6,6 +6,7 @@ only where the real inputs make it free of races.
 
 from __future__ import annotations
 
+import ast
 import random
 import textwrap
 from collections.abc import Callable
@@ -61,10 +62,21 @@ class Program:
     def load(self, prange: Any = range, jit: Callable[[Any], Any] | None = None) -> Any:
         """The kernel as a Python function. `jit` is applied to the helpers that it calls."""
         names: dict[str, Any] = {"np": np, "prange": prange, "__name__": __name__}
-        exec(compile(HELPERS + self.source, f"<program {self.seed}>", "exec"), names)
+        tree = ast.parse(HELPERS + self.source)
+        exec(compile(tree if jit else _copying_sources(tree), f"<program {self.seed}>", "exec"), names)
         if jit:
             names.update({name: jit(names[name]) for name in ("same", "bump", "peek", "put")})
         return names["kernel"]
+
+
+def _copying_sources(tree: ast.Module) -> ast.Module:
+    """NumPy means a source to be read in full first, but skips the copy in `v[::2] = v[:3]`."""
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Assign) and all(
+            isinstance(n, ast.Subscript) for n in (*node.targets, node.value)
+        ):
+            node.value = ast.UnaryOp(ast.UAdd(), node.value)
+    return ast.fix_missing_locations(tree)
 
 
 class _Writer:
