@@ -47,10 +47,11 @@ class Edits:
         """The program's text. If a header was edited, the headers are written into it."""
         by_file: dict[str, list[tuple[int, int, bytes]]] = {}
         for span, text, _ in self._edits:
-            lost = self.program.text(span).count("\n") - text.count("\n")
-            by_file.setdefault(span.file, []).append(
-                (span.start, span.end, _bytes(text + self._newline * lost))
-            )
+            old = self.program.text(span)
+            lost = old.count("\n") - text.count("\n")
+            # Within a macro's definition, the lines must stay joined.
+            newline = "\\" * (f"\\{self._newline}" in old) + self._newline
+            by_file.setdefault(span.file, []).append((span.start, span.end, _bytes(text + newline * lost)))
         if by_file.keys() - {MAIN}:
             result = self._with_headers(MAIN, by_file, set())
         else:

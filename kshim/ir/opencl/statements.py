@@ -19,6 +19,17 @@ def append_statement(edits: Edits, loop: Node, text: str) -> None:
     edits.insert_after(end, f" {text}" if is_in_block else f" {text} }}")
 
 
+def jump_span(program: Program, jump: Node) -> Span:
+    """Where a `goto` or `return` is written, which may be in a macro that is used once."""
+    if not program.starts_in_macro(jump):
+        return program.span(jump)
+    tokens = program.macro_tokens(jump)
+    texts = [token.text for token in tokens]
+    if ";" not in texts:
+        raise Uneditable("a macro spells a jump out of its loop, and is used again or lacks the semicolon")
+    return Span(tokens[0].span.file, tokens[0].span.start, tokens[texts.index(";") - 1].span.end)
+
+
 def can_hoist(program: Program, declaration: Node) -> bool:
     loop = declaration.parent
     # `#pragma unroll` must stand straight before its loop.
@@ -34,6 +45,13 @@ def _statement_end(program: Program, statement: Node) -> Span | None:
     last = statement
     while last.kind in ("FOR_STMT", "WHILE_STMT", "IF_STMT", "SWITCH_STMT", "LABEL_STMT"):
         last = last.children[-1]
+    if last.kind == "COMPOUND_STMT" and program.starts_in_macro(last):
+        depth = 0
+        for token in program.macro_tokens(last):
+            depth += (token.text == "{") - (token.text == "}")
+            if depth == 0:
+                return token.span
+        return None
     if last.kind in ("COMPOUND_STMT", "NULL_STMT"):
         return span if contents[span.end - 1 : span.end] in (b"}", b";") else None
     following = program.tokens(Span(span.file, span.end, min(span.end + 200, len(contents))))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import weakref
+from collections import Counter
 from ctypes import POINTER, byref, c_uint, c_ulong, c_void_p, string_at
 from dataclasses import dataclass
 from functools import cache, cached_property
@@ -135,6 +136,7 @@ class Program:
         self.unit = unit
         self._file_names: dict[int | None, str] = {None: ""}
         self._contents: dict[str, bytes] = {}
+        self._spellings: dict[str, Counter[Token | None]] = {}
         weakref.finalize(self, _dispose, index, unit)
 
     @cached_property
@@ -255,6 +257,20 @@ class Program:
         """Whether the node's first token comes from a macro's body, not from the text or an argument."""
         token, span = self.first_token(node), self.span(node)
         return token is None or (token.span.file, token.span.start) != (span.file, span.start)
+
+    def macro_tokens(self, node: Node) -> list[Token]:
+        """A macro's definition from where it spells `node`; nothing if it is expanded more than once."""
+        first = self.first_token(node)
+        if node.kind not in self._spellings:
+            self._spellings[node.kind] = Counter(
+                self.first_token(n) for n in self.nodes if n.kind == node.kind
+            )
+        if first is None or self._spellings[node.kind][first] > 1:
+            return []
+        contents, end = self.contents(first.span.file), first.span.start
+        while (end := contents.find(b"\n", end + 1)) >= 0 and contents.endswith((b"\\", b"\\\r"), 0, end):
+            pass
+        return self.tokens(Span(first.span.file, first.span.start, end if end >= 0 else len(contents)))
 
     def tokens(self, span: Span) -> list[Token]:
         """The tokens that start in the range, before preprocessing and without comments."""

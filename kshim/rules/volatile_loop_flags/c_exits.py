@@ -8,7 +8,7 @@ from collections.abc import Iterable
 
 from kshim.ir.opencl.edits import Edits, Uneditable
 from kshim.ir.opencl.flow import Flow
-from kshim.ir.opencl.statements import append_statement
+from kshim.ir.opencl.statements import append_statement, jump_span
 from kshim.ir.opencl.tree import LOOPS, Node, Program, Span, body
 
 
@@ -29,13 +29,13 @@ def far_exits(program: Program, flow: Flow, loop: Node) -> list[Node]:
 def reroute(edits: Edits, flow: Flow, function: Node, jumps: Iterable[Node]) -> None:
     """All of one function's jumps at once, since they share labels."""
     program, block, jumps = edits.program, body(function), sorted(jumps, key=lambda jump: jump.index)
-    if block is None or any(program.starts_in_macro(node) for node in (block, *jumps)):
-        raise Uneditable("a macro spells a jump out of its loop")
+    if block is None or program.starts_in_macro(block):
+        raise Uneditable("a macro spells the function that its loop jumps in")
     declarations: dict[str, None] = {}
     labels: dict[Node, str] = {}
     onward: dict[Node, dict[str, str]] = {}
     for jump in jumps:
-        span, goal, left = program.span(jump), flow.goals.get(jump), _loops_left(flow, jump)
+        span, goal, left = jump_span(program, jump), flow.goals.get(jump), _loops_left(flow, jump)
         flag = f"kshim_to_{goal.name}" if goal else "kshim_returns"
         declarations[f" volatile int {flag} = 0;"] = None
         first, *others = (f"goto {labels.setdefault(loop, f'kshim_after_{len(labels)}')};" for loop in left)

@@ -12,12 +12,7 @@ from tools.flag_kernels import LENGTH, answers, generate
 RULE = "volatile-loop-flags"
 pytestmark = pytest.mark.skipif(not shutil.which("cc"), reason="the reference needs a C compiler")
 
-# A macro that spells a jump out of its loop is left with a warning.
-KERNELS = [
-    kernel
-    for kernel in map(generate, range(150))
-    if not ("macro" in kernel.traits and {"goto-past", "gives-up"}.intersection(kernel.traits))
-]
+KERNELS = [generate(seed) for seed in range(150)]
 
 
 def test_random_kernels_match_and_keep_their_meaning():

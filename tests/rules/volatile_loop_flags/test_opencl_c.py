@@ -104,6 +104,13 @@ def test_what_cannot_be_cured_is_reported(top, body, reason):
     assert reason in left_alone(RULE, kernel(body, top))
 
 
+def test_a_jump_in_a_macro_is_rerouted_only_if_the_macro_is_used_once():
+    top = "#define CHECK(x) \\\n if (x < 0) return;"
+    body = "int seen = 0; while (n--) { CHECK(a[n]) if (a[n]) seen = 1; } if (seen) a[0] = 0;"
+    assert "if (x < 0) do { kshim_returns = 1; goto" in rewritten(RULE, kernel(body, top))
+    assert "is used again" in left_alone(RULE, kernel(f"CHECK(n) {body}", top))
+
+
 def test_a_syntax_error_names_its_line():
     with pytest.raises(SourceError, match="line 3: expected expression"):
         rewritten(RULE, kernel(f"int seen = 0; {LOOP}\n a[0] = ;"))
