@@ -114,10 +114,11 @@ def layout(array: Any) -> str:
 
 def described(named: Mapping[str, Any]) -> list[str]:
     """Each argument's type and layout, and which earlier ones it overlaps."""
-    lines, earlier = [], {}
+    lines = []
+    earlier: dict[str, Any] = {}
     for name, value in named.items():
         if isinstance(value, np.ndarray):
-            shared = [other for other, array in earlier.items() if np.may_share_memory(value, array)]  # type: ignore[var-annotated]
+            shared = [other for other, array in earlier.items() if np.may_share_memory(value, array)]
             lines.append(
                 f"{name}: {layout(value)}" + (f", overlaps {' and '.join(shared)}" if shared else "")
             )

@@ -101,6 +101,7 @@ def test_interrupt_resume_and_shards(python, case, tmp_path):
     with subprocess.Popen([*command, "--results", "r.json"], **options) as process:
         next(line for line in process.stderr if line.startswith("[1/2]"))
         process.send_signal(signal.SIGINT)
+        process.communicate()
     assert process.returncode == 2
     assert len(results.load(tmp_path / "r.json").cells) == 1
 
