@@ -1,8 +1,9 @@
-"""Give NumPy's result when a numba-dpex array statement reads memory that it also writes.
+"""Give NumPy's result when an array statement on a device reads memory that it also writes.
 
 Trigger: in a ``@dpjit`` function, a slice assignment, in-place operator or array expression whose
 source may be another view of its target. numba-dpex runs it as one kernel, in which a work-item reads
-elements that others have already overwritten.
+elements that others have already overwritten. On numba-cuda, the same for an assignment to a device
+array, ``copy_to_device`` and a ufunc's ``out``; and a ufunc's ``reduce``, which overwrites its operand.
 
 Before::
 

@@ -7,6 +7,8 @@ Trigger: a host treats an array as laid out in one order when it is laid out in 
 - PyOpenCL: the operands or the result of an element-wise kernel, reduction or scan differ in order,
   or one is a stepped or reversed view.
 - numba-dpex: a Fortran-ordered array, or a view of any array, enters or leaves compiled code.
+- numba-cuda: a device array that is not in C order is indexed, reshaped, given to a ufunc as ``out`` or
+  to a kernel declared with ``[::1]``; or ``vectorize`` broadcasts operands of different rank.
 
 Before::
 
