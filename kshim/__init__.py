@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from kshim.errors import KshimError, KshimWarning
     from kshim.gate import Decision
     from kshim.journal import Event, events, gather
+    from kshim.rules.volatile_loop_flags.named import mark_volatile
     from kshim.stack import Stack
 
 _HOMES = {
@@ -23,6 +24,7 @@ _HOMES = {
     "errors": ("KshimError", "KshimWarning"),
     "gate": ("Decision",),
     "journal": ("Event", "events", "gather"),
+    "rules.volatile_loop_flags.named": ("mark_volatile",),
     "stack": ("Stack",),
 }
 
@@ -43,6 +45,7 @@ __all__ = [
     "gather",
     "install",
     "installed",
+    "mark_volatile",
     "uninstall",
 ]
 
