@@ -1,6 +1,7 @@
 """numba-cuda, and the CUDA target built into Numba: take a kernel's LLVM IR on its way to NVVM."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from importlib import import_module
 from importlib.util import find_spec
@@ -85,10 +86,12 @@ def _target(capability: str | None) -> Stack:
 
 def _device() -> dict[str, str]:
     """The device of this thread's context, if the program has made one."""
-    device = cuda.cudadrv.driver.driver.is_initialized and cuda.is_available() and cuda.gpus.current
-    if not device:
-        return {}
-    return {"name": device.name.decode() if isinstance(device.name, bytes) else device.name}
+    # There may be no driver or no context, and a forked process may not ask.
+    with suppress(Exception):
+        if cuda.cudadrv.driver.driver.is_initialized:
+            name = cuda.gpus.current.name
+            return {"name": name.decode() if isinstance(name, bytes) else name}
+    return {}
 
 
 def _capability(arch: str) -> str | None:

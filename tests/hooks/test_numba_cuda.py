@@ -58,10 +58,10 @@ def test_importing_and_compiling_are_silent_and_leave_the_driver_alone(python):
         import kshim
         from numba import cuda
         cuda.compile_ptx(lambda: None, (), cc=(8, 0))
-        print(cuda.cudadrv.driver.driver.is_initialized, kshim.events())
+        print(cuda.cudadrv.driver.driver.pid, kshim.events())
         """
     )
-    assert (done.stdout, done.stderr) == ("False []\n", "")
+    assert (done.stdout, done.stderr) == ("None []\n", "")
 
 
 def test_the_simulator_is_left_alone(python):
@@ -72,8 +72,16 @@ def test_the_simulator_is_left_alone(python):
 @pytest.mark.parametrize(("capability", "fires"), [(">=9", False), (">=8,<8.6", True)])
 def test_the_gate_sees_the_capability_that_is_compiled_for(python, tmp_path, capability, fires):
     (tmp_path / "bug.toml").write_text(
-        'format = 1\n[[bug]]\nid = "mine"\nsummary = "Mine"\nhost = "numba-cuda"\nrule = "wrapping-integers"\n'
-        f'evidence = "reported"\nversions = {{ compute-capability = "{capability}", cuda-toolkit = ">=11" }}\n'
+        f"""
+        format = 1
+        [[bug]]
+        id = "mine"
+        summary = "Mine"
+        host = "numba-cuda"
+        rule = "wrapping-integers"
+        evidence = "reported"
+        versions = {{ compute-capability = "{capability}", cuda-toolkit = ">=11" }}
+        """
     )
     done = python(
         """

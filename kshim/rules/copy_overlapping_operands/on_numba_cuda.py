@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from types import SimpleNamespace
 from typing import Any
 
@@ -25,9 +26,16 @@ class _View:
 
     def clashes(self, other: "_View") -> bool:
         """Whether the two share memory, other than element for element."""
-        if self == other or not (self.address and other.address):
+        (low, high), (start, end) = self._bounds, other._bounds
+        if high <= start or end <= low or self == other or not (self.address and other.address):
             return False
         return bool(np.may_share_memory(self._stand_in(), other._stand_in(), max_work=_MAX_WORK))
+
+    @cached_property
+    def _bounds(self) -> tuple[int, int]:
+        reaches = [(n - 1) * stride for n, stride in zip(self.shape, self.strides, strict=True)]
+        backwards = sum(reach for reach in reaches if reach < 0)
+        return self.address + backwards, self.address + sum(reaches) - backwards + self.itemsize
 
     def _stand_in(self) -> Any:
         """A NumPy array at the device's addresses. It must never be read."""
@@ -38,8 +46,12 @@ class _View:
 
 
 def _view(array: Any) -> _View:
-    address = int(array.device_ctypes_pointer.value or 0)
-    return _View(address, array.shape, array.strides, array.dtype.itemsize)
+    """A device array never moves or changes shape, and asking for its address is slow."""
+    view: _View | None = vars(array).get("kshim_view")
+    if view is None:
+        address = int(array.device_ctypes_pointer.value or 0)
+        view = array.kshim_view = _View(address, array.shape, array.strides, array.dtype.itemsize)
+    return view
 
 
 def _apart_from(targets: Sequence[_View], value: Any, stream: Any, kernel: str | None = None) -> Any:
@@ -96,7 +108,7 @@ def _spare_operand(original: Callable[..., Any]) -> Callable[..., Any]:
         if getattr(arg, "__cuda_ndarray__", False) and arg.ndim == 1 and arg.size > 1:
             journal.fired(RULE, "reduce works on a copy of its device array", kernel=self.__name__)
             arg = np.array(arg) if isinstance(arg, np.ndarray) else packed(arg, stream)
-            if not stream and getattr(arg, "stream", 0):
+            if not stream and getattr(arg, "stream", None):
                 arg.stream.synchronize()
         return original(self, arg, stream)
 

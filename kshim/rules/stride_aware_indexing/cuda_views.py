@@ -102,6 +102,8 @@ def export_strides(original: property) -> property:
 
     def interface(self: Any) -> Any:
         described = original.__get__(self)
+        if 0 not in self.strides:
+            return described
         repeats = any(n > 1 and not stride for n, stride in zip(self.shape, self.strides, strict=True))
         if repeats and self.size and described["strides"] is None:
             journal.fired(RULE, "a broadcast array is exported with its strides")
