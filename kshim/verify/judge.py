@@ -2,6 +2,7 @@
 
 import ctypes
 import threading
+import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -208,8 +209,11 @@ def _within(seconds: float, work: Callable[[], Any]) -> Any:
             outcome.append((None, error))
 
     thread = threading.Thread(target=target, name="kshim-reference", daemon=True)
+    # The budget is CPU time, so that a busy machine checks as much as an idle one.
+    deadline, patience = time.process_time() + seconds, time.monotonic() + 10 * seconds
     thread.start()
-    thread.join(seconds)
+    while not outcome and time.process_time() < deadline and time.monotonic() < patience:
+        thread.join(0.05)
     if not outcome:
         ctypes.pythonapi.PyThreadState_SetAsyncExc(
             ctypes.c_ulong(thread.ident or 0), ctypes.py_object(_Timeout)

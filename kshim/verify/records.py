@@ -8,7 +8,7 @@ from pathlib import Path
 
 @dataclass(frozen=True)
 class Record:
-    """`status` is agreed, differs or unchecked. `reason` says why not, or what may excuse a difference."""
+    """`status` is agreed, differs, raised or unchecked. `reason` says why, or may excuse a difference."""
 
     host: str
     kernel: str

@@ -26,6 +26,8 @@ class Report:
 def build(folder: Path, output: Path) -> Report:
     """Triage each kernel's first difference, and move its reproducer to `output`."""
     kernels = records.by_kernel(folder)
+    for calls in kernels:
+        calls[:] = [_cured_or_unchecked(r) if r.status == "raised" else r for r in calls]
     differed = [next((r for r in calls if r.status == "differs"), None) for calls in kernels]
     triaged = [triage(record) for record in differed if record]
     return Report(
@@ -37,6 +39,12 @@ def build(folder: Path, output: Path) -> Report:
             r for calls in kernels for r in {r.reason: r for r in calls if r.status == "unchecked"}.values()
         ],
     )
+
+
+def _cured_or_unchecked(record: Record) -> Record:
+    if triage(record).rules:
+        return replace(record, status="differs", reason="")
+    return replace(record, status="unchecked")
 
 
 def _kept(finding: Finding, output: Path) -> Finding:

@@ -6,7 +6,7 @@ import threading
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any, Protocol
 
 import numpy as np
@@ -89,14 +89,24 @@ def checked(identity: Identity, subject: Subject, real_call: Callable[[], Any]) 
     try:
         result = real_call()
     except Exception as error:
-        _write(
-            Record(**asdict(identity), status="unchecked", reason=f"the call raised {type(error).__name__}")
-        )
+        if call is not None:
+            with _recording_failure(identity), busy():
+                _write(_raised(identity, subject, call, type(error).__name__))
         raise
     if call is not None:
         with _recording_failure(identity), busy():
             _write(_record(identity, subject, call, judge.judge(call, subject.after(result), BUDGET)))
     return result
+
+
+def _raised(identity: Identity, subject: Subject, call: judge.Call, error: str) -> Record:
+    """An error is not silent, so it becomes a finding only if the reference runs and a rule cures it."""
+    reason = f"the call raised {error}"
+    # This is how an error in a parallel loop comes out, where a release does not lose it.
+    if error not in ("AssertionError", "SystemError"):
+        raise Unchecked(reason)
+    record = _record(identity, subject, call, judge.judge(call, {}, BUDGET))
+    return replace(record, status="raised", reason=reason, got=error)
 
 
 def _record(identity: Identity, subject: Subject, call: judge.Call, found: judge.Difference | None) -> Record:

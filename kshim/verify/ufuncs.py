@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -143,11 +144,11 @@ class _Subject:
 
     def _declared(self, inputs: Sequence[Any]) -> Sequence[Any]:
         """The argument types of the loop that NumPy chooses: the first to which the inputs cast safely."""
-        for signature in self.builder._sigs:
-            dtypes = [str(getattr(typ, "dtype", typ)) for typ in signature.args]
+        # A Python number fits any loop, if no loop fits it exactly.
+        for scalars, signature in product(("safe", "unsafe"), self.builder._sigs):
+            pairs = zip(inputs, (str(getattr(typ, "dtype", typ)) for typ in signature.args), strict=False)
             if all(
-                np.can_cast(a.dtype, d, "safe" if a.ndim else "same_kind")
-                for a, d in zip(inputs, dtypes, strict=False)
+                np.can_cast(array.dtype, dtype, "safe" if array.ndim else scalars) for array, dtype in pairs
             ):
                 return signature.args  # type: ignore[no-any-return]
         raise Unchecked("the loop that NumPy chose is not known")
