@@ -2,7 +2,8 @@
 
     python -m benchmarks.numba_dataflow [compile] [cured] [healthy] [--rounds N]
 
-The arms take turns in one process and each keeps its best time, so that a busy machine spoils little.
+The arms take turns in one process, so that a busy machine spoils little. Compile time is the median ratio
+of CPU times; speed compares best times.
 """
 
 from __future__ import annotations
@@ -13,7 +14,7 @@ import time
 import warnings
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
-from statistics import geometric_mean
+from statistics import geometric_mean, median
 from typing import Any
 
 import numba
@@ -31,6 +32,7 @@ def _build(function: Any, arguments: Any, parallel: bool, patched: bool) -> tupl
     with _rules(patched):
         compiled = numba.njit(parallel=parallel)(function)
         gc.collect()
+        gc.freeze()
         start = time.thread_time()
         compiled.compile(tuple(map(numba.typeof, arguments)))
         return compiled, time.thread_time() - start
@@ -39,16 +41,19 @@ def _build(function: Any, arguments: Any, parallel: bool, patched: bool) -> tupl
 def compile_times(rounds: int) -> None:
     print(f"{'compile time':<24}{'unpatched':>12}{'with kshim':>12}")
     for title, kernels in (("healthy", HEALTHY), ("cured", CURED)):
-        totals = {False: 0.0, True: 0.0}
+        plain, extra = 0.0, 0.0
         for kernel in kernels:
-            best = dict.fromkeys(totals, float("inf"))
+            times: dict[bool, list[float]] = {False: [], True: []}
             for turn in range(rounds):
                 for patched in (bool(turn % 2), not turn % 2):
-                    seconds = _build(kernel.function, kernel.inputs(), kernel.parallel, patched)[1]
-                    best[patched] = min(best[patched], seconds)
-            totals = {arm: totals[arm] + best[arm] for arm in totals}
-            print(f"{kernel.name:<24}{best[False]:>10.2f} s{best[True] / best[False]:>11.2f}x")
-        print(f"{'all ' + title:<24}{totals[False]:>10.2f} s{totals[True] / totals[False]:>11.2f}x")
+                    times[patched].append(
+                        _build(kernel.function, kernel.inputs(), kernel.parallel, patched)[1]
+                    )
+            seconds = median(times[False])
+            ratio = median(on / off for on, off in zip(times[True], times[False], strict=True))
+            plain, extra = plain + seconds, extra + seconds * ratio
+            print(f"{kernel.name:<24}{seconds:>10.2f} s{ratio:>11.2f}x")
+        print(f"{'all ' + title:<24}{plain:>10.2f} s{extra / plain:>11.2f}x")
 
 
 def _race(kernel: Kernel, arms: list[Callable[..., Any]], rounds: int) -> list[float]:

@@ -86,7 +86,7 @@ def _review(func_ir: Any, cfg: Any, loop: Any, parallel: bool) -> tuple[str, boo
     """Why the list must stay a list, and whether the loop may run in parallel."""
     from numba.core import inline_closurecall
 
-    block = func_ir.blocks[next(iter(loop.exits))] if len(loop.exits) == 1 else None
+    block: Any = func_ir.blocks[next(iter(loop.exits))] if len(loop.exits) == 1 else None
     found = block and ir_utils.guard(inline_closurecall._find_arraycall, func_ir, block)
     if not found:
         return "", parallel

@@ -1,6 +1,7 @@
 """A function's statements, definitions and types, parallel loops included."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from functools import cache
 from typing import Any
 
 from numba.core import analysis, ir, types
@@ -30,20 +31,26 @@ _PLAIN = (
 )
 
 
+@cache
+def _is_kind(kind: Any, wanted: Any) -> bool:
+    """Numba's types are abstract base classes, for which `isinstance` is slow."""
+    return issubclass(kind, wanted)
+
+
 def holds_memory(kind: Any) -> bool:
     """Whether a value of this type can lead to memory that changes. None is an unknown type."""
-    if isinstance(kind, types.BaseTuple):
+    if kind is None or _is_kind(kind.__class__, _PLAIN):
+        return kind is None
+    if _is_kind(kind.__class__, types.BaseTuple):
         return any(map(holds_memory, kind))
-    if isinstance(kind, types.Optional):
+    if _is_kind(kind.__class__, types.Optional):
         return holds_memory(kind.type)
-    if isinstance(kind, types.Pair):
-        return holds_memory(kind.first_type)
-    return not isinstance(kind, _PLAIN)
+    return holds_memory(kind.first_type) if _is_kind(kind.__class__, types.Pair) else True
 
 
 def is_flat(kind: Any) -> bool:
     """Whether the type is a window on raw memory, so that what is stored in it is copied."""
-    return isinstance(kind, types.Buffer | types.Record)
+    return _is_kind(kind.__class__, (types.Buffer, types.Record))
 
 
 def expression(statement: Any, *ops: str) -> Any:
@@ -144,18 +151,18 @@ class Code:
 
     def type(self, name: str) -> Any:
         kind = self.typemap.get(name)
-        return kind.type if isinstance(kind, types.Optional) else kind
+        return kind.type if kind is not None and _is_kind(kind.__class__, types.Optional) else kind
 
     def holds_memory(self, name: str) -> bool:
         return holds_memory(self.typemap.get(name))
 
     def is_array(self, name: str) -> bool:
-        return isinstance(self.type(name), types.Array)
+        return _is_kind(self.type(name).__class__, types.Array)
 
     def origin(self, name: str) -> str:
         """The variable that this one is a plain copy of, or itself."""
         seen = {name}
-        while len(found := self.definitions.get(name, ())) == 1:
+        while len(found := self.definitions.get(name, [])) == 1:
             value = found[0].value
             if not isinstance(value, ir.Var) or value.name in seen:
                 break
@@ -165,7 +172,7 @@ class Code:
 
     def definition(self, name: str) -> Any:
         """The one assignment that gives the variable its value, or None."""
-        found = self.definitions.get(self.origin(name), ())
+        found = self.definitions.get(self.origin(name), [])
         return found[0] if len(found) == 1 else None
 
     def selects_copy(self, load: Any) -> bool:

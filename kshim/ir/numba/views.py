@@ -118,7 +118,7 @@ def _view(base: Key, parts: tuple[Key, ...]) -> Key:
     for axis, part in enumerate(parts):
         size = ("size", base, ("constant", axis))
         if part[0] == "slice" and part[3] in (_NONE, _ONE):
-            ends = [_ZERO if part[1] == _NONE else part[1], size if part[2] == _NONE else part[2]]
+            ends: list[Key] = [_ZERO if part[1] == _NONE else part[1], size if part[2] == _NONE else part[2]]
             ends = [(operator.add, size, end) if end[0] == "constant" and end[1] < 0 else end for end in ends]
             part = ("slice", *ends, _ONE)
         whole = whole and part == ("slice", _ZERO, size, _ONE)
