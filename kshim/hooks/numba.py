@@ -35,6 +35,7 @@ def compiled_already() -> bool:
 
 def name_kernel(original: Callable[[Any], Any]) -> Callable[[Any], Any]:
     def compile_core(self: Any) -> Any:
+        numba_cache.remember_rules()
         function = self.state.func_id
         name = f"{function.modname}.{function.func_qualname}"
         # Numba's own helpers and loop bodies are compiled on behalf of the user's function.

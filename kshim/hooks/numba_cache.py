@@ -24,18 +24,10 @@ def install(module: str) -> None:
         _rule_sets.append("none")
     for method in ("load", "save", "flush"):
         seam(f"{module}:IndexDataCacheFile.{method}", ("self",), _redirect)
-    seam("numba.core.compiler:CompilerBase._compile_core", ("self",), _remember_rules)
 
 
-def _remember_rules(original: Callable[[Any], Any]) -> Callable[[Any], Any]:
-    def compile_core(self: Any) -> Any:
-        _history()
-        return original(self)
-
-    return compile_core
-
-
-def _history() -> list[str]:
+def remember_rules() -> list[str]:
+    """Note the rules in force. Each compilation and each use of the cache does."""
     rules = _rules(settings.current())
     if rules not in _rule_sets:
         _rule_sets.append(rules)
@@ -44,7 +36,7 @@ def _history() -> list[str]:
 
 def _redirect(original: Callable[..., Any]) -> Callable[..., Any]:
     def method(self: Any, *args: Any) -> Any:
-        history = _history()
+        history = remember_rules()
         if history == ["none"]:
             return original(self, *args)
         mark = sha256(repr((history, _rules(settings.current()), _source_digest())).encode()).hexdigest()[:12]

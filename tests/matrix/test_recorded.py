@@ -9,9 +9,11 @@ CASES = {case.name: case for case in cases.load(policy.bugs())}
 
 def test_every_case_is_recorded_on_every_declared_stack():
     recipes = stacks.load(stacks.DECLARED)
-    assert set(RECORDED.cells) == {
-        (r.id, c.name) for r in recipes for c in CASES.values() if c.host == r.host
-    }
+    planned = {(r.id, c.name) for r in recipes for c in CASES.values() if c.host == r.host}
+    assert set(RECORDED.cells) <= planned and set(RECORDED.stacks) == {r.id for r in recipes}
+    # Whoever adds a case may have no GPU.
+    on_gpu = {r.id for r in recipes if "nvidia-smi" in r.programs}
+    assert [cell for cell in planned - set(RECORDED.cells) if cell[0] not in on_gpu] == []
 
 
 def test_each_verdict_follows_from_todays_tables():
