@@ -48,11 +48,7 @@ SUITES: dict[str, Suite] = {
     "numba-closures": Suite(_numba("test_closure")),
     "numba-comprehensions": Suite(_numba("test_comprehension")),
     "numba-gufuncs": Suite(_numba("npyufunc.test_gufunc", "npyufunc.test_update_inplace")),
-    # These count the files in `__pycache__`, Python's own included.
-    "numba-caching": Suite(
-        _numba("test_caching", "test_parfors_caching", "npyufunc.test_caching"),
-        {"PYTHONDONTWRITEBYTECODE": ""},
-    ),
+    "numba-caching": Suite(_numba("test_caching", "test_parfors_caching", "npyufunc.test_caching")),
     "numba-ufuncs": Suite(_numba("test_ufuncs", "npyufunc.test_ufunc", "npyufunc.test_dufunc")),
 }
 
