@@ -22,7 +22,7 @@ def install(module: str) -> None:
     numba = hooks.hook("numba")
     if not _rule_sets and numba.compiled_already():
         _rule_sets.append("none")
-    for method in ("load", "save", "flush"):
+    for method in ("load", "save", "flush", "_load_index"):
         seam(f"{module}:IndexDataCacheFile.{method}", ("self",), _redirect)
 
 
@@ -37,7 +37,7 @@ def remember_rules() -> list[str]:
 def _redirect(original: Callable[..., Any]) -> Callable[..., Any]:
     def method(self: Any, *args: Any) -> Any:
         history = remember_rules()
-        if history == ["none"]:
+        if history == ["none"] or ".kshim-" in self._index_name:
             return original(self, *args)
         mark = sha256(repr((history, _rules(settings.current()), _source_digest())).encode()).hexdigest()[:12]
         base = f"{self._index_name.removesuffix('.nbi')}.kshim-{mark}"

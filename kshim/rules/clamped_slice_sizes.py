@@ -87,7 +87,7 @@ def _size(original: Callable[..., Any]) -> Callable[..., Any]:
 
 
 def _ends_within(start: Any, stop: Any, dsize: Any, equiv_set: Any) -> bool:
-    """Whether the length is `max(stop - start, 0)` whatever the size. A bound is a number or (name, offset)."""
+    """Whether the length is `max(stop - start, 0)` for any size. A bound is an int or (name, offset)."""
     if not isinstance(start, int) or start < 0:
         return False
     if isinstance(stop, tuple):
