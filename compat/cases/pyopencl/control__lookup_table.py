@@ -10,9 +10,10 @@ f = np.asfortranarray(c[::-1] * 2)
 
 
 def compiled():
-    queue = cl.CommandQueue(cl.create_some_context(interactive=False))
+    context = cl.create_some_context(interactive=False)
+    queue = cl.CommandQueue(context)
     dc, table = cla.to_device(queue, c), cla.to_device(queue, f)[:, :2]
-    ElementwiseKernel(queue.context, "float *x, float *table", "x[i] += table[i % 6]")(dc, table)
+    ElementwiseKernel(context, "float *x, float *table", "x[i] += table[i % 6]")(dc, table)
     return dc.get()
 
 

@@ -9,7 +9,8 @@ f = np.asfortranarray(c[::-1] * 2)
 
 
 def compiled():
-    queue = cl.CommandQueue(cl.create_some_context(interactive=False))
+    context = cl.create_some_context(interactive=False)
+    queue = cl.CommandQueue(context)
     dc, df = cla.to_device(queue, c), cla.to_device(queue, f)
     return (dc + df).get()
 

@@ -10,9 +10,10 @@ f = np.asfortranarray(c[::-1] * 2)
 
 
 def compiled():
-    queue = cl.CommandQueue(cl.create_some_context(interactive=False))
+    context = cl.create_some_context(interactive=False)
+    queue = cl.CommandQueue(context)
     dc, df = cla.to_device(queue, c), cla.to_device(queue, f)
-    k = ReductionKernel(queue.context, np.float32, "0", "a + b", "fabs(x[i] - y[i])", "float *x, float *y")
+    k = ReductionKernel(context, np.float32, "0", "a + b", "fabs(x[i] - y[i])", "float *x, float *y")
     return k(dc, df).get()
 
 

@@ -8,7 +8,8 @@ c = np.arange(12, dtype=np.float32).reshape(3, 4)
 
 
 def compiled():
-    queue = cl.CommandQueue(cl.create_some_context(interactive=False))
+    context = cl.create_some_context(interactive=False)
+    queue = cl.CommandQueue(context)
     dc = cla.to_device(queue, c)
     return cla.cumsum(dc[:, 1]).get(), cla.cumsum(dc[2]).get()
 

@@ -10,9 +10,10 @@ f = np.asfortranarray(c[::-1] * 2)
 
 
 def compiled():
-    queue = cl.CommandQueue(cl.create_some_context(interactive=False))
+    context = cl.create_some_context(interactive=False)
+    queue = cl.CommandQueue(context)
     dc, df = cla.to_device(queue, c), cla.to_device(queue, f)
-    ElementwiseKernel(queue.context, "float *x, float *y", "y[i] = 3 * x[i]")(df, dc)
+    ElementwiseKernel(context, "float *x, float *y", "y[i] = 3 * x[i]")(df, dc)
     return dc.get()
 
 
