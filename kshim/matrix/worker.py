@@ -11,6 +11,7 @@ import sys
 from collections.abc import Callable
 from hashlib import sha256
 from importlib import import_module
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -118,6 +119,9 @@ def main() -> None:
             answer = {"status": "error", "shown": f"{type(error).__name__}: {' '.join(lines[:2])}"[:_SHOWN]}
         if diff := _take_diff():
             answer["diff"] = diff
+        # Results are shared, and where a stack was built is nobody's business.
+        for key, folder in product({"shown", "diff"} & answer.keys(), (os.path.dirname(argument), sys.prefix)):
+            answer[key] = answer[key].replace(folder + os.sep, "") if len(folder) > 1 else answer[key]
         print(json.dumps(answer), file=answers, flush=True)
 
 
