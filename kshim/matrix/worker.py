@@ -120,7 +120,9 @@ def main() -> None:
         if diff := _take_diff():
             answer["diff"] = diff
         # Results are shared, and where a stack was built is nobody's business.
-        for key, folder in product({"shown", "diff"} & answer.keys(), (os.path.dirname(argument), sys.prefix)):
+        for key, folder in product(
+            {"shown", "diff"} & answer.keys(), (os.path.dirname(argument), sys.prefix)
+        ):
             answer[key] = answer[key].replace(folder + os.sep, "") if len(folder) > 1 else answer[key]
         print(json.dumps(answer), file=answers, flush=True)
 

@@ -4,7 +4,7 @@ import json
 import os
 import threading
 from collections import Counter
-from collections.abc import Callable, Hashable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, replace
 from typing import Any, Protocol
@@ -17,6 +17,9 @@ from kshim.verify.copies import Unchecked
 from kshim.verify.records import Record
 
 BUDGET = verify.budget()
+
+_CONTIGUITY = 3
+"""The bits of `flags.num` for C and Fortran order."""
 
 _seen: Counter[Hashable] = Counter()
 
@@ -50,22 +53,26 @@ class Identity:
     line: int
 
 
-def kind(value: Any) -> Any:
-    """What makes an argument's signature and layout. This runs on every call, so it is kept short."""
-    if type(value) is np.ndarray:
-        flags = value.flags
-        return value.dtype, value.ndim, flags.c_contiguous, flags.f_contiguous
-    if type(value) is tuple:
-        return tuple(map(kind, value))
-    if hasattr(value, "sycl_queue"):
-        return value.dtype, value.ndim, value.flags.c_contiguous, value.flags.f_contiguous
-    return type(value)
+def _kinds(values: Iterable[Any], key: list[Any], owners: list[int]) -> None:
+    """Add what makes the arguments' signature, layout and sharing. This runs on every call, so it is flat."""
+    for value in values:
+        kind = type(value)
+        if kind is np.ndarray:
+            owner = id(value if value.base is None else value.base)
+            key += value.dtype.num, value.ndim, value.flags.num & _CONTIGUITY, owner in owners
+            owners.append(owner)
+        elif kind is tuple:
+            _kinds(value, key, owners)
+        elif kind is not int and kind is not float and hasattr(value, "sycl_queue"):
+            key += value.dtype.num, value.ndim, value.flags.c_contiguous, value.flags.f_contiguous
+        else:
+            key.append(kind)
 
 
 def due(kernel: Hashable, args: tuple[Any, ...], kwargs: Mapping[str, Any]) -> bool:
-    values = (*args, *kwargs.values()) if kwargs else args
-    owners = [id(v if v.base is None else v.base) for v in values if type(v) is np.ndarray]
-    key = (kernel, len(owners) - len(set(owners)), *kwargs, *map(kind, values))
+    parts = [kernel, *kwargs]
+    _kinds((*args, *kwargs.values()) if kwargs else args, parts, [])
+    key = tuple(parts)
     if _seen[key] >= BUDGET.calls or state.busy:
         return False
     _seen[key] += 1

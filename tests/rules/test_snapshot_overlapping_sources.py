@@ -64,14 +64,18 @@ def product_output(a):
     np.dot(m, m, m)
 
 
-@pytest.mark.parametrize("kernel", [ufunc_output, own_ufunc_output, scattered, masked, product_output])
+@pytest.mark.parametrize("kernel", [ufunc_output, own_ufunc_output, scattered, product_output])
 def test_other_statements_that_write(kernel):
     if kernel is product_output:
         pytest.importorskip("scipy")
-    if kernel in (scattered, masked):
+    if kernel is scattered:
         # Earlier releases read an index that overlaps its target while they write.
         pytest.importorskip("numpy", "2.1")
     assert RULE in agree(kernel, distinct(1)).fired
+
+
+def test_a_mask_is_read_while_its_array_is_written_as_in_numpy():
+    assert RULE not in agree(masked, distinct(1)).fired
 
 
 def test_statements_within_a_prange():
