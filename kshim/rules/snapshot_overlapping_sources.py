@@ -92,10 +92,10 @@ def _operands(code: Any, statement: Any) -> Iterator[tuple[Any, str | int, Any, 
     from kshim.ir.numba import calls
 
     if isinstance(statement, ir.SetItem):
-        # Numba itself copies a value that overlaps, but not an index array. NumPy does not copy a mask.
+        # Numba itself copies a value that overlaps, but not a mask or an index array.
         index, target = code.type(statement.index.name), code.type(statement.target.name)
-        if isinstance(index, types.Array) and types.boolean != index.dtype == getattr(target, "dtype", None):
-            yield vars(statement), "index", statement.target, False
+        if isinstance(index, types.Array) and index.dtype == getattr(target, "dtype", None):
+            yield vars(statement), "index", statement.target, index.dtype == types.boolean
         return
     value = statement.value
     if value.op == "inplace_binop":

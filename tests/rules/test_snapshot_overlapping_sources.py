@@ -74,8 +74,12 @@ def test_other_statements_that_write(kernel):
     assert RULE in agree(kernel, distinct(1)).fired
 
 
-def test_a_mask_is_read_while_its_array_is_written_as_in_numpy():
-    assert RULE not in agree(masked, distinct(1)).fired
+def test_a_mask_that_overlaps_its_target_is_read_first():
+    # NumPy is no reference here: it reads such a mask run by run, while it writes.
+    import numba
+
+    a = np.array([3.0, 3.0, 0.0, 3.0, 3.0, 3.0])
+    assert numba.njit(masked)(a).tolist() == [False, False, False, True, False, False]
 
 
 def test_statements_within_a_prange():
