@@ -7,15 +7,16 @@ PROGRAM = """
 import numpy as np
 from numba import njit
 
-def shift(a):
-    a[1:] = a[:-1]
+def mirror(m):
+    m += m.T
+    return m
+
+def pairs(a):
+    a[1:] += a[:-1]
     return a
 
-def regroup(m):
-    return m.T.reshape(2, 3) + 0
-
-for function, argument in (shift, np.arange(6)), (regroup, np.arange(6).reshape(2, 3)):
-    got = njit(parallel=True)(function)(argument.copy()).ravel()
+for function, argument in (mirror, np.array([[1, 2], [3, 4]])), (pairs, np.array([1, 1, 1, 1])):
+    got = njit(function)(argument.copy()).ravel()
     want = function(argument.copy()).ravel()
     print(f"  {function.__name__:8} got {got}  want {want}  {'right' if (got == want).all() else 'WRONG'}")
 """
