@@ -1,6 +1,7 @@
-"""Compile time and run time of NPBench's Numba programs, with kshim and with the blunt workarounds.
+"""Run time, compile time and warm start of NPBench's Numba programs, with kshim and the blunt workarounds.
 
 Each arm is a process of its own, and the arms take turns. Times are CPU time, as ratios to the plain arm.
+The control is plain Numba again, on the same machine code, so its ratios show the noise.
 """
 
 import argparse
@@ -8,9 +9,8 @@ import json
 import os
 import subprocess
 import sys
-import time
+import tempfile
 from collections.abc import Sequence
-from importlib import import_module
 from pathlib import Path
 from statistics import geometric_mean, median, quantiles
 from typing import Any
@@ -19,108 +19,136 @@ from benchmarks import npbench_programs
 
 _ARMS = {
     "plain": {"KSHIM": "0"},
+    "control": {"KSHIM": "0"},
     "kshim": {},
     "parallel=False": {"KSHIM_ONLY": "fallback-not-parallel"},
     "NUMBA_OPT=0": {"KSHIM": "0", "NUMBA_OPT": "0"},
 }
+_BLUNT = ("parallel=False", "NUMBA_OPT=0")
+# Idle threads must sleep, or their spinning would count as work. Installed packages have bytecode.
+_QUIET = {
+    "OMP_WAIT_POLICY": "passive",
+    "OPENBLAS_NUM_THREADS": "1",
+    "PYTHONWARNINGS": "ignore",
+    "PYTHONDONTWRITEBYTECODE": "",
+}
+_MEASURES = ("run time", "compile time", "warm start")
 
 
-def serve(checkout: Path) -> None:
-    """Answer each program name on standard input with the CPU time of one call."""
-    import_module("kshim")
-    programs = {program.name: program for program in npbench_programs.load(checkout)}
-    inputs: dict[str, Any] = {}
-    for name in map(str.strip, sys.stdin):
-        try:
-            inputs = {name: inputs.get(name) or programs[name].inputs()}
-            arguments = inputs[name]()
-            start = time.process_time()
-            programs[name].kernel()(*arguments)
-            print(time.process_time() - start, flush=True)
-        except Exception:
-            print("nan", flush=True)
+class Arm:
+    def __init__(self, name: str, checkout: Path, folder: Path) -> None:
+        self._command = [sys.executable, "-m", "benchmarks.npbench_worker", str(checkout)]
+        cache = folder / ("plain" if name == "control" else name)
+        self._env = {**os.environ, **_QUIET, **_ARMS[name], "NUMBA_CACHE_DIR": str(cache)}
+        pipes: dict[str, Any] = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+        self.worker: Any = subprocess.Popen(self._command, env=self._env, **pipes)
+
+    def call(self, program: str) -> Any:
+        print(program, file=self.worker.stdin, flush=True)
+        return json.loads(self.worker.stdout.readline())
+
+    def warm_start(self, program: str) -> Any:
+        return json.loads(subprocess.check_output([*self._command, program], env=self._env))
 
 
-def measure(checkout: Path, names: Sequence[str], arms: Sequence[str], rounds: int) -> Any:
-    """For each program that runs, the first call's and the later calls' times in each arm."""
-    command = [sys.executable, "-m", __spec__.name, str(checkout), "--serve"]
-    # Idle threads must sleep, or their spinning would count as work.
-    env = {
-        **os.environ,
-        "OMP_WAIT_POLICY": "passive",
-        "OPENBLAS_NUM_THREADS": "1",
-        "PYTHONWARNINGS": "ignore",
-    }
-    pipes: dict[str, Any] = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
-    workers: dict[str, Any] = {arm: subprocess.Popen(command, env=env | _ARMS[arm], **pipes) for arm in arms}
-
-    def call(arm: str, name: str) -> float:
-        print(name, file=workers[arm].stdin, flush=True)
-        return float(workers[arm].stdout.readline())
-
-    for name in names:
-        first = {arm: call(arm, name) for arm in arms}
-        if first["plain"] != first["plain"]:
-            print(f"{name}: fails without kshim", file=sys.stderr)
-            continue
-        times: dict[str, list[float]] = {arm: [] for arm in arms}
-        for turn in range(rounds):
-            for arm in arms[:: 1 if turn % 2 else -1]:
-                times[arm].append(call(arm, name))
-        yield {"name": name, "compile": {arm: first[arm] - median(times[arm]) for arm in arms}, "run": times}
-    for worker in workers.values():
-        worker.communicate()
-
-
-def ratios(rows: Sequence[Any], arm: str) -> dict[str, list[float]]:
+def measure(arms: dict[str, Arm], program: str, seconds: float) -> dict[str, Any]:
+    """One program's seconds in each arm. Its calls are repeated for about `seconds` in the plain arm."""
+    first = {name: arm.call(program) for name, arm in arms.items()}
+    if errors := {name: answer["error"] for name, answer in first.items() if "error" in answer}:
+        return {"name": program, "errors": errors}
+    rounds = min(max(round(seconds / arms["plain"].call(program)["seconds"]), 5), 40)
+    calls: dict[str, list[float]] = {name: [] for name in arms}
+    for turn in range(rounds):
+        for name in list(arms)[:: 1 if turn % 2 else -1]:
+            # A blunt arm may be a hundred times slower, which takes few calls to see.
+            if name not in _BLUNT or sum(calls[name]) < 2 * seconds:
+                calls[name].append(arms[name].call(program)["seconds"])
+    starts = {name: arms[name].warm_start(program) for name in ("plain", "kshim")}
     return {
-        "compile": [row["compile"][arm] / row["compile"]["plain"] for row in rows],
-        "run": [min(row["run"][arm]) / min(row["run"]["plain"]) for row in rows],
+        "name": program,
+        "rules": first["kshim"]["rules"],
+        "same bits": {name: first[name]["bits"] == first["plain"]["bits"] for name in ("control", "kshim")},
+        "run time": {name: min(times) for name, times in calls.items()},
+        "compile time": {
+            name: first[name]["seconds"] - median(calls[name]) for name in arms if name != "control"
+        },
+        "warm start": starts if all(starts.values()) else {},
     }
 
 
-def plot(rows: Sequence[Any], arms: Sequence[str], path: Path) -> None:
+def ratios(rows: Sequence[Any], what: str, arm: str) -> dict[str, float]:
+    rows = [row for row in rows if row.get(what, {}).get(arm, 0) > 0]
+    return {row["name"]: row[what][arm] / row[what]["plain"] for row in rows}
+
+
+def report(rows: Sequence[Any]) -> None:
+    for what in _MEASURES:
+        for arm in list(_ARMS)[1:]:
+            if len(found := ratios(rows, what, arm)) > 1:
+                values, worst = list(found.values()), max(found, key=found.__getitem__)
+                low, _, high = quantiles(values, n=4)
+                print(
+                    f"{what}, {arm}: {geometric_mean(values):.3f}; quartiles {low:.2f} to {high:.2f}; "
+                    f"{sum(v > 1.05 for v in values)} of {len(values)} above 1.05; "
+                    f"worst {found[worst]:.2f} ({worst})"
+                )
+    print(f"a rule fired in {sum(bool(row.get('rules')) for row in rows)} programs")
+    for row in rows:
+        if "errors" in row:
+            print(f"{row['name']} fails: {row['errors']}")
+        elif not row["same bits"]["kshim"]:
+            print(
+                f"{row['name']}: other bits with kshim"
+                + ", and in the control" * (not row["same bits"]["control"])
+            )
+
+
+def plot(rows: Sequence[Any], path: Path) -> None:
     from matplotlib import pyplot, ticker
 
     figure, panels = pyplot.subplots(
-        1, 2, figsize=(9, 1 + 0.6 * len(arms)), sharey=True, layout="constrained"
+        len(_MEASURES), figsize=(8, 5.5), layout="constrained", height_ratios=(4, 3, 1)
     )
-    for panel, what in zip(panels, ("run", "compile"), strict=True):
-        for arm in arms:
-            panel.plot(ratios(rows, arm)[what], [arm] * len(rows), "o", alpha=0.45)
+    for panel, what in zip(panels, _MEASURES, strict=True):
+        for number, arm in enumerate(list(_ARMS)[1:]):
+            if values := list(ratios(rows, what, arm).values()):
+                panel.plot(values, [arm] * len(values), "o", color=f"C{number}", alpha=0.3)
+                panel.plot(geometric_mean(values), arm, "k|", markersize=18)
         panel.axvline(1, color="grey", linewidth=1)
-        panel.set(xscale="log", xlabel=f"{what} time / plain Numba, one dot a program")
+        panel.set(xscale="log", xlabel=f"{what} / plain Numba")
         panel.xaxis.set_major_locator(ticker.LogLocator(subs=(1, 2, 5)))
         panel.xaxis.set_major_formatter("{x:g}")
         panel.xaxis.set_minor_formatter(ticker.NullFormatter())
         panel.margins(y=0.25)
-    figure.savefig(path, dpi=110)
+        panel.invert_yaxis()
+    figure.suptitle("One dot a program; the bar is the geometric mean", fontsize="medium")
+    figure.savefig(path, dpi=100)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("checkout", type=Path, help="of spcl/npbench")
     parser.add_argument("globs", nargs="*", default=["*"], help="which programs")
-    parser.add_argument("--blunt", action="store_true", help="add the arms parallel=False and NUMBA_OPT=0")
-    parser.add_argument("--rounds", type=int, default=7)
+    parser.add_argument("--blunt", action="store_true", help="add the arms " + " and ".join(_BLUNT))
+    parser.add_argument("--seconds", type=float, default=0.5, help="of calls, for each program and arm")
+    parser.add_argument("--out", type=Path, default=Path("build/npbench.jsonl"), help="a stopped run resumes")
     parser.add_argument("--plot", type=Path, metavar="FILE", help="needs matplotlib")
-    parser.add_argument("--serve", action="store_true", help=argparse.SUPPRESS)
     args = parser.parse_args()
-    if args.serve:
-        return serve(args.checkout)
-    arms, rows = list(_ARMS)[: 4 if args.blunt else 2], []
-    names = [program.name for program in npbench_programs.load(args.checkout, args.globs)]
-    for row in measure(args.checkout, names, arms, args.rounds):
-        rows.append(row)
-        print(json.dumps(row), file=sys.stderr, flush=True)
-    for arm in arms[1:]:
-        for what, values in ratios(rows, arm).items():
-            low, _, high = quantiles(values, n=4)
-            worst = rows[values.index(max(values))]["name"]
-            spread = f"quartiles {low:.2f} to {high:.2f}, worst {max(values):.2f} ({worst})"
-            print(f"{arm}, {what} time, {len(rows)} programs: {geometric_mean(values):.3f}; {spread}")
+    args.out.parent.mkdir(parents=True, exist_ok=True)
+    with args.out.open("a+") as out, tempfile.TemporaryDirectory() as folder:
+        out.seek(0)
+        rows = [json.loads(line) for line in out]
+        names = [name for name in _ARMS if args.blunt or name not in _BLUNT]
+        arms = {name: Arm(name, args.checkout, Path(folder)) for name in names}
+        for program in npbench_programs.load(args.checkout, args.globs):
+            if all(row["name"] != program.name for row in rows):
+                rows.append(measure(arms, program.name, args.seconds))
+                print(json.dumps(rows[-1]), file=out, flush=True)
+        for arm in arms.values():
+            arm.worker.communicate()
+    report(rows)
     if args.plot:
-        plot(rows, arms[1:], args.plot)
+        plot(rows, args.plot)
 
 
 if __name__ == "__main__":

@@ -1,10 +1,10 @@
 """Run other projects' test suites without and with kshim, and list the tests whose outcomes differ.
 
     python -m tools.suites 'numba-*'
-    python -m tools.suites numba-parfors --enable wrapping-integers
+    PYOPENCL_SOURCE=$PWD/pyopencl-2026.1.5 python -m tools.suites pyopencl --forced
 
 Every outcome is appended to a file as it comes, so a stopped run goes on where it stopped.
-Exit status: 0 same outcomes, 1 differences, 2 could not run or not finished.
+Exit status: 0 fine, 1 an unexplained difference or warning, 2 could not run or not finished.
 """
 
 from __future__ import annotations
@@ -17,7 +17,9 @@ import sys
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from hashlib import sha256
 from pathlib import Path
+from string import Template
 from typing import Any
 
 from tools import records
@@ -28,10 +30,18 @@ RECORDER = "tools.suite_recorder"
 
 @dataclass(frozen=True)
 class Suite:
-    """Pytest's arguments for one suite. `$NAME` in them is read from the environment, for checkouts."""
+    """Pytest's arguments for one suite. `$NAME` in them is read from the environment, for checkouts.
+
+    `explained` says, for each glob of tests, why they may fail or warn under kshim.
+    """
 
     args: tuple[str, ...]
     env: Mapping[str, str] = field(default_factory=dict)
+    explained: Mapping[str, str] = field(default_factory=dict)
+
+    def explanation(self, test: str) -> str:
+        name = test.partition("[")[0]
+        return next((why for glob, why in self.explained.items() if fnmatch.fnmatchcase(name, glob)), "")
 
 
 def _numba(*modules: str) -> tuple[str, ...]:
@@ -44,30 +54,57 @@ SUITES: dict[str, Suite] = {
         (*_numba("test_parfors_passes", "test_parfors"), "-k", "not TestParforsRunner"), {"SUBPROC_TEST": "1"}
     ),
     "numba-array-exprs": Suite(_numba("test_array_exprs")),
-    "numba-array-analysis": Suite(_numba("test_array_analysis")),
+    "numba-array-analysis": Suite(
+        _numba("test_array_analysis"),
+        explained={"*::test_slice": "it expects no size check between slices whose lengths may differ"},
+    ),
     "numba-closures": Suite(_numba("test_closure")),
     "numba-comprehensions": Suite(_numba("test_comprehension")),
     "numba-gufuncs": Suite(_numba("npyufunc.test_gufunc", "npyufunc.test_update_inplace")),
     "numba-caching": Suite(_numba("test_caching", "test_parfors_caching", "npyufunc.test_caching")),
     "numba-ufuncs": Suite(_numba("test_ufuncs", "npyufunc.test_ufunc", "npyufunc.test_dufunc")),
+    "pyopencl": Suite(
+        ("$PYOPENCL_SOURCE/test",),
+        {"PYOPENCL_TEST": "portable"},
+        dict.fromkeys(
+            ("*::test_view_and_strides", "*::test_slice_copy", "*::test_assign_different_strides"),
+            "it expects an error where kshim gives NumPy's result",
+        ),
+    ),
+    "quantecon": Suite(("--pyargs", "quantecon.markov", "quantecon.optimize", "-m", "not slow")),
+    "pynndescent": Suite(
+        tuple(
+            f"$PYNNDESCENT_SOURCE/pynndescent/tests/test_{name}.py" for name in ("distances", "rank", "utils")
+        )
+    ),
 }
 
 
+def default_rules() -> str:
+    """The rules that some table turns on for some stack."""
+    from kshim import policy
+
+    return ",".join(sorted({bug.rule for bug in policy.bugs() if bug.default}))
+
+
 def _record_file(folder: Path, name: str, arm: str, enable: str) -> Path:
-    forced = "+" + "".join(c if c.isalnum() else "-" for c in enable) if arm == "on" and enable else ""
+    forced = "+" + sha256(enable.encode()).hexdigest()[:8] if arm == "on" and enable else ""
     return folder / f"{name}.{arm}{forced}.jsonl"
 
 
 def run_arm(suite: Suite, arm: str, path: Path, enable: str = "") -> None:
     """Run the tests that `path` has no outcome for, in a new process after each crash."""
     options = ["-q", "-p", RECORDER, "-p", "no:cacheprovider", "-c", os.devnull]
-    arguments = ["-m", "pytest", *options, *map(os.path.expandvars, suite.args)]
+    try:
+        arguments = ["-m", "pytest", *options, *(Template(arg).substitute(os.environ) for arg in suite.args)]
+    except KeyError as error:
+        raise RuntimeError(f"set {error.args[0]} to the absolute path of the project's source") from None
     env = {**suite.env, "KSHIM_ENABLE": enable, "SUITE_RECORD": str(path)}
     records.complete(arguments, arm == "on", path, env)
 
 
-def compare(off: Records, on: Records) -> dict[str, Any]:
-    """Counts, and the tests that finished in both arms with different outcomes."""
+def compare(suite: Suite, off: Records, on: Records) -> dict[str, Any]:
+    """Counts, and of the tests that finished in both arms, those that differ and those that warned."""
     tests = off.keys() | on.keys()
     both = sorted(t for t in tests if records.finished(off, t) and records.finished(on, t))
     return {
@@ -78,10 +115,20 @@ def compare(off: Records, on: Records) -> dict[str, Any]:
         "differences": [
             {"test": test, "off": off[test]["outcome"], "on": on[test]["outcome"]}
             | {"rules": on[test].get("rules", []), "message": on[test].get("message", "")}
+            | {"explanation": suite.explanation(test)}
             for test in both
             if off[test]["outcome"] != on[test]["outcome"]
         ],
+        "warnings": [
+            {"test": test, "message": message, "explanation": suite.explanation(test)}
+            for test in both
+            for message in on[test].get("problems", [])
+        ],
     }
+
+
+def _findings(result: Mapping[str, Any]) -> list[dict[str, Any]]:
+    return [*result["differences"], *result["warnings"]]
 
 
 def _forget(path: Path, tests: Sequence[str]) -> None:
@@ -93,10 +140,14 @@ def _show(name: str, result: Mapping[str, Any]) -> None:
     outcomes = ", ".join(f"{count} {outcome}" for outcome, count in sorted(result["outcomes"].items()))
     print(
         f"{name}: {result['compared']} compared ({outcomes}), {result['rewritten']} rewritten, "
-        f"{len(result['differences'])} differ, {result['unfinished']} unfinished"
+        f"{len(result['differences'])} differ, {len(result['warnings'])} warnings, "
+        f"{result['unfinished']} unfinished"
     )
     for row in result["differences"]:
-        print(f"  {row['test']}: {row['off']} -> {row['on']} {row['rules']} {row['message']}")
+        why = row["explanation"] or f"UNEXPLAINED {row['rules']} {row['message']}"
+        print(f"  {row['test']}: {row['off']} -> {row['on']}: {why}")
+    for row in result["warnings"]:
+        print(f"  {row['test']}: warned: {row['explanation'] or 'UNEXPLAINED ' + row['message']}")
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -104,11 +155,12 @@ def main(argv: Sequence[str] | None = None) -> int:
     parser.add_argument("suites", nargs="+", metavar="SUITE", help="globs over: " + ", ".join(SUITES))
     parser.add_argument("--arm", choices=["off", "on", "both", "none"], default="both", help="what to run")
     parser.add_argument("--enable", default="", help="KSHIM_ENABLE for the arm with kshim")
+    parser.add_argument("--forced", action="store_true", help="also force every default rule past its gate")
     parser.add_argument("--out", type=Path, default=Path("build/suites"), help="folder for the outcomes")
     parser.add_argument(
         "--redo",
         metavar="RULE",
-        help="run again the tests in which this rule fired (a glob), or 'differences'",
+        help="run again the tests in which this rule fired (a glob), or 'differences' and warnings",
     )
     parser.add_argument("--json", action="store_true")
     args = parser.parse_args(argv)
@@ -121,26 +173,27 @@ def main(argv: Sequence[str] | None = None) -> int:
 
     args.out.mkdir(parents=True, exist_ok=True)
     results = {}
+    enable = ",".join(filter(None, [args.enable, default_rules() if args.forced else ""]))
     for name in names:
-        paths = {arm: _record_file(args.out.resolve(), name, arm, args.enable) for arm in ("off", "on")}
+        paths = {arm: _record_file(args.out.resolve(), name, arm, enable) for arm in ("off", "on")}
         off, on = map(records.read, paths.values())
         if args.redo == "differences":
-            _forget(paths["on"], [row["test"] for row in compare(off, on)["differences"]])
+            _forget(paths["on"], [row["test"] for row in _findings(compare(SUITES[name], off, on))])
         elif args.redo:
             _forget(paths["on"], [t for t, r in on.items() if fnmatch.filter(r.get("rules", []), args.redo)])
         try:
             for arm, path in paths.items():
                 if args.arm in (arm, "both"):
-                    run_arm(SUITES[name], arm, path, args.enable)
+                    run_arm(SUITES[name], arm, path, enable)
         except RuntimeError as error:
             print(f"{name}: {error}", file=sys.stderr)
             return 2
-        results[name] = compare(*map(records.read, paths.values()))
+        results[name] = compare(SUITES[name], *map(records.read, paths.values()))
         if not args.json:
             _show(name, results[name])
     if args.json:
         print(json.dumps(results, indent=2))
-    if any(result["differences"] for result in results.values()):
+    if any(not row["explanation"] for result in results.values() for row in _findings(result)):
         return 1
     return 2 if any(result["unfinished"] or not result["compared"] for result in results.values()) else 0
 

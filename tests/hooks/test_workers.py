@@ -64,3 +64,35 @@ with cluster, Client(cluster) as client:
 """
     done = run(code)
     assert done.stdout.splitlines() == ["3", "9 9", "negative-flat-index negative-flat-index"], done.stderr
+
+
+def test_processes_that_share_a_cache_a_dump_and_a_journal_folder(python, tmp_path):
+    """Half of them run without kshim, and all save the same function at the same moment."""
+    program = """
+        import multiprocessing, numba, numpy as np
+
+        def last(a):
+            return a.flat[-1]
+
+        def work(number):
+            if number % 2:
+                import kshim
+            own = numba.njit(eval(f"lambda a: a.flat[-1] + {number}", {"__name__": f"worker{number}"}))
+            shared, a = numba.njit(cache=True)(last), np.arange(12)[4:10].reshape(2, 3)
+            own(a)
+            together.wait()
+            return int(shared(a)), len(shared.stats.cache_hits)
+
+        fork = multiprocessing.get_context("fork")
+        together = fork.Barrier(6)
+        got, hits = zip(*fork.Pool(6).map(work, range(6), chunksize=1))
+        print(*got)
+        print(*hits)
+    """
+    cold, warm = (python(program, KSHIM_DUMP="dump", KSHIM_JOURNAL="journal") for _ in range(2))
+    assert cold.stdout.splitlines()[0] == "3 9 3 9 3 9", cold.stderr
+    assert warm.stdout.splitlines() == ["3 9 3 9 3 9", "1 1 1 1 1 1"], warm.stderr
+    kernels = {"__main__.last", *(f"worker{number}.<lambda>" for number in (1, 3, 5))}
+    assert {event.kernel for event in kshim.gather(tmp_path / "journal")} == kernels
+    diffs = [path.read_text() for path in (tmp_path / "dump").glob("*.diff")]
+    assert len(diffs) >= len(kernels) and all("_from_start" in diff for diff in diffs)

@@ -36,3 +36,25 @@ def test_an_unknown_suite_is_named(capsys):
     with pytest.raises(SystemExit):
         suites.main(["nope"])
     assert "no suite matches 'nope'" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("explained, status", [({}, 1), ({"*::test_warns": "it is meant to"}, 0)])
+def test_a_warning_fails_the_run_unless_it_is_explained(tmp_path, monkeypatch, capsys, explained, status):
+    (tmp_path / "test_sample.py").write_text("""
+import os
+from kshim import journal
+
+def test_warns():
+    if "keep-pruned-values" in os.environ["KSHIM_ENABLE"]:
+        journal.problem("a-rule", "a cause")
+""")
+    suite = suites.Suite((str(tmp_path / "test_sample.py"),), explained=explained)
+    monkeypatch.setattr(suites, "SUITES", {"sample": suite})
+    assert suites.main(["sample", "--forced", f"--out={tmp_path}"]) == status
+    assert ("UNEXPLAINED a-rule: a cause" in capsys.readouterr().out) == bool(status)
+
+
+def test_a_missing_checkout_is_named(tmp_path, monkeypatch, capsys):
+    monkeypatch.delenv("PYOPENCL_SOURCE", raising=False)
+    assert suites.main(["pyopencl", f"--out={tmp_path}"]) == 2
+    assert "set PYOPENCL_SOURCE" in capsys.readouterr().err

@@ -5,6 +5,8 @@ from __future__ import annotations
 from kshim.cures import Patch
 from kshim.rules.stride_aware_indexing import pyopencl_arrays as arrays
 from kshim.rules.stride_aware_indexing import pyopencl_kernels as kernels
+from kshim.rules.stride_aware_indexing import pyopencl_transfers as transfers
+from kshim.rules.stride_aware_indexing import pyopencl_views as views
 
 # PyOpenCL's launchers for its own element-wise kernels. Their parameter names vary between releases.
 _METHOD_LAUNCHERS = """
@@ -37,19 +39,17 @@ CURES = (
     ),
     *(Patch(f"pyopencl.clmath:{n}", ("array", "queue"), arrays.unary_math(n)) for n in _UNARY_MATH.split()),
     Patch("pyopencl.array:Array._copy", ("dest", "src"), arrays.assignment),
-    Patch("pyopencl.array:Array._new_like_me", ("self", "dtype", "queue"), arrays.new_like_me),
-    Patch("pyopencl.array:Array._new_with_changes", ("self", "data", "offset"), arrays.new_with_changes),
-    Patch("pyopencl.array:Array._get", ("self", "queue", "ary"), arrays.get_to_host),
-    Patch("pyopencl.array:Array.set", ("self", "ary", "queue"), arrays.set_from_host),
-    Patch("pyopencl.array:Array.copy", ("self", "queue"), arrays.copy),
-    Patch("pyopencl.array:Array.reshape", ("self", "shape"), arrays.reshape),
-    Patch("pyopencl.array:Array.view", ("self", "dtype"), arrays.view),
-    Patch("pyopencl.array:Array.map_to_host", ("self", "queue"), arrays.map_to_host),
-    Patch("pyopencl.array:Array.__getitem__", ("self", "index"), arrays.getitem),
-    Patch(
-        "pyopencl.array:Array.setitem", ("self", "subscript", "value", "queue", "wait_for"), arrays.setitem
-    ),
-    Patch("pyopencl.array:to_device", ("queue", "ary"), arrays.to_device),
+    Patch("pyopencl.array:Array._new_like_me", ("self", "dtype", "queue"), views.new_like_me),
+    Patch("pyopencl.array:Array._new_with_changes", ("self", "data", "offset"), views.new_with_changes),
+    Patch("pyopencl.array:Array._get", ("self", "queue", "ary"), transfers.get_to_host),
+    Patch("pyopencl.array:Array.set", ("self", "ary", "queue"), transfers.set_from_host),
+    Patch("pyopencl.array:Array.copy", ("self", "queue"), views.copy),
+    Patch("pyopencl.array:Array.reshape", ("self", "shape"), views.reshape),
+    Patch("pyopencl.array:Array.view", ("self", "dtype"), views.view),
+    Patch("pyopencl.array:Array.map_to_host", ("self", "queue"), transfers.map_to_host),
+    Patch("pyopencl.array:Array.__getitem__", ("self", "index"), views.getitem),
+    Patch("pyopencl.array:Array.setitem", ("self", "subscript", "value", "queue", "wait_for"), views.setitem),
+    Patch("pyopencl.array:to_device", ("queue", "ary"), transfers.to_device),
     Patch("pyopencl.array:stack", ("arrays", "axis", "queue"), arrays.stack),
     Patch("pyopencl.array:if_positive", ("criterion", "then_", "else_", "out", "queue"), arrays.if_positive),
     _in_c_order("take", "a", "indices", "out", written="out"),

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -9,6 +10,11 @@ from typing import Any
 from kshim import journal
 
 RULE = "stride-aware-indexing"
+
+
+def array_class() -> Any:
+    # Wrappers are made as pyopencl.array finishes loading, before the package has it as an attribute.
+    return sys.modules["pyopencl.array"].Array
 
 
 def has_order(array: Any, order: str) -> bool:

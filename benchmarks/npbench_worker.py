@@ -1,0 +1,76 @@
+"""One arm of `benchmarks.npbench`: a process that runs programs and reports CPU times as JSON lines.
+
+python -m benchmarks.npbench_worker CHECKOUT          # one call for each name on standard input
+python -m benchmarks.npbench_worker CHECKOUT NAME     # start, and load that program from the cache
+"""
+
+import gc
+import json
+import os
+import sys
+import time
+from hashlib import sha256
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+from benchmarks import npbench_programs
+
+
+def _digest(value: Any) -> str:
+    import numpy as np
+
+    parts = map(_digest, value) if isinstance(value, list | tuple) else [repr(value)]
+    return sha256(value.tobytes() if isinstance(value, np.ndarray) else "".join(parts).encode()).hexdigest()
+
+
+def _call(kernel: Any, arguments: list[Any]) -> dict[str, Any]:
+    first = not kernel.signatures
+    if first:
+        kernel.enable_caching()
+        # Otherwise each program would pay for the collector's walks over all the earlier ones.
+        gc.collect()
+        gc.freeze()
+    start = time.process_time()
+    result = kernel(*arguments)
+    seconds = time.process_time() - start
+    return {"seconds": seconds, "bits": _digest([result, *arguments]) if first else ""}
+
+
+def serve(checkout: Path) -> None:
+    import numpy as np
+
+    from kshim import journal
+
+    programs = {program.name: program for program in npbench_programs.load(checkout)}
+    inputs: dict[str, Any] = {}
+    for name in map(str.strip, sys.stdin):
+        np.random.seed(0)
+        try:
+            inputs = {name: inputs.get(name) or programs[name].inputs()}
+            with journal.listening() as events:
+                answer = _call(programs[name].kernel(), inputs[name]())
+            answer["rules"] = sorted({event.rule for event in events})
+        except Exception as error:
+            answer = {"error": type(error).__name__}
+        print(json.dumps(answer), flush=True)
+
+
+def start_warm(checkout: Path, name: str) -> None:
+    """The time from the interpreter's start until the program can be called, less that for its inputs."""
+    if os.environ.get("KSHIM") != "0":
+        import_module("kshim")
+    import numba
+
+    begun = time.process_time()
+    (program,) = npbench_programs.load(checkout, [name])
+    signature = tuple(map(numba.typeof, program.inputs()()))
+    aside = time.process_time() - begun
+    kernel = program.kernel()
+    kernel.enable_caching()
+    kernel.compile(signature)
+    print(json.dumps(time.process_time() - aside if kernel.stats.cache_hits else None))
+
+
+if __name__ == "__main__":
+    (start_warm if sys.argv[2:] else serve)(Path(sys.argv[1]), *sys.argv[2:])
