@@ -1,6 +1,7 @@
 """Run time, compile time and warm start of NPBench's Numba programs, with kshim and the blunt workarounds.
 
-Each arm is a process of its own, and the arms take turns. Times are CPU time, as ratios to the plain arm.
+Each arm is a process of its own, and times are CPU time, as ratios to the plain arm. All share one core, so
+that a change in the machine's speed meets them alike: they compile and start at once, and call in turns.
 The control is plain Numba again, on the same machine code, so its ratios show the noise.
 """
 
@@ -11,6 +12,7 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Sequence
+from operator import truediv
 from pathlib import Path
 from statistics import geometric_mean, median, quantiles
 from typing import Any
@@ -28,6 +30,7 @@ _BLUNT = ("parallel=False", "NUMBA_OPT=0")
 # Idle threads must sleep, or their spinning would count as work. Installed packages have bytecode.
 _QUIET = {
     "OMP_WAIT_POLICY": "passive",
+    "NUMBA_NUM_THREADS": "2",
     "OPENBLAS_NUM_THREADS": "1",
     "PYTHONWARNINGS": "ignore",
     "PYTHONDONTWRITEBYTECODE": "",
@@ -43,35 +46,44 @@ class Arm:
         pipes: dict[str, Any] = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
         self.worker: Any = subprocess.Popen(self._command, env=self._env, **pipes)
 
-    def call(self, program: str) -> Any:
+    def begin(self, program: str) -> None:
         print(program, file=self.worker.stdin, flush=True)
+
+    def answer(self) -> Any:
         return json.loads(self.worker.stdout.readline())
 
-    def warm_start(self, program: str) -> Any:
-        return json.loads(subprocess.check_output([*self._command, program], env=self._env))
+    def call(self, program: str) -> Any:
+        self.begin(program)
+        return self.answer()
+
+    def start_warm(self, program: str) -> subprocess.Popen[bytes]:
+        return subprocess.Popen([*self._command, program], env=self._env, stdout=subprocess.PIPE)
 
 
 def measure(arms: dict[str, Arm], program: str, seconds: float) -> dict[str, Any]:
-    """One program's seconds in each arm. Its calls are repeated for about `seconds` in the plain arm."""
-    first = {name: arm.call(program) for name, arm in arms.items()}
+    """One program's costs in each arm. Its calls are repeated for about `seconds` in the plain arm."""
+    if program.endswith("_n"):
+        arms = {name: arm for name, arm in arms.items() if name != "parallel=False"}
+    compiling = [name for name in arms if name != "control"]
+    for name in compiling:
+        arms[name].begin(program)
+    first = {name: arms[name].answer() for name in compiling} | {"control": arms["control"].call(program)}
     if errors := {name: answer["error"] for name, answer in first.items() if "error" in answer}:
         return {"name": program, "errors": errors}
-    rounds = min(max(round(seconds / arms["plain"].call(program)["seconds"]), 5), 40)
     calls: dict[str, list[float]] = {name: [] for name in arms}
-    for turn in range(rounds):
-        for name in list(arms)[:: 1 if turn % 2 else -1]:
+    while len(calls["plain"]) < 5 or (len(calls["plain"]) < 40 and sum(calls["plain"]) < seconds):
+        for name in list(arms)[:: 1 if len(calls["plain"]) % 2 else -1]:
             # A blunt arm may be a hundred times slower, which takes few calls to see.
-            if name not in _BLUNT or sum(calls[name]) < 2 * seconds:
+            if name not in _BLUNT or sum(calls[name]) < seconds / 2:
                 calls[name].append(arms[name].call(program)["seconds"])
-    starts = {name: arms[name].warm_start(program) for name in ("plain", "kshim")}
+    started = {name: arms[name].start_warm(program) for name in ("plain", "kshim")}
+    starts = {name: json.loads(process.communicate()[0]) for name, process in started.items()}
     return {
         "name": program,
         "rules": first["kshim"]["rules"],
         "same bits": {name: first[name]["bits"] == first["plain"]["bits"] for name in ("control", "kshim")},
-        "run time": {name: min(times) for name, times in calls.items()},
-        "compile time": {
-            name: first[name]["seconds"] - median(calls[name]) for name in arms if name != "control"
-        },
+        "run time": {name: median(map(truediv, calls[name], calls["plain"])) for name in arms},
+        "compile time": {name: first[name]["seconds"] - median(calls[name]) for name in compiling},
         "warm start": starts if all(starts.values()) else {},
     }
 
@@ -134,6 +146,7 @@ def main() -> None:
     parser.add_argument("--out", type=Path, default=Path("build/npbench.jsonl"), help="a stopped run resumes")
     parser.add_argument("--plot", type=Path, metavar="FILE", help="needs matplotlib")
     args = parser.parse_args()
+    os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
     args.out.parent.mkdir(parents=True, exist_ok=True)
     with args.out.open("a+") as out, tempfile.TemporaryDirectory() as folder:
         out.seek(0)

@@ -5,7 +5,7 @@ A built-in rule is imported only when it is due, since it imports its host.
 
 import ast
 import os
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from functools import cache
 from importlib import import_module
 from importlib.metadata import entry_points
@@ -56,8 +56,18 @@ def plugins() -> dict[str, Rule]:
 
 def ids(host: str | None = None) -> list[str]:
     """Every rule, or those with a cure for one host or text form."""
-    parts = {**_built_in(), **{rule_id: rule.cures for rule_id, rule in plugins().items()}}
-    return sorted(r for r, keys in parts.items() if host is None or host in keys or FORMS.get(host) in keys)
+    return sorted(
+        r for r, keys in _parts().items() if host is None or host in keys or FORMS.get(host) in keys
+    )
+
+
+def patches(host: str) -> bool:
+    """Whether any rule has cures for the host itself, and not only for its text form."""
+    return any(host in keys for keys in _parts().values())
+
+
+def _parts() -> dict[str, Collection[str]]:
+    return {**_built_in(), **{rule_id: rule.cures for rule_id, rule in plugins().items()}}
 
 
 def matching(pattern: str) -> list[str]:

@@ -6,6 +6,8 @@ from typing import Any, Literal
 
 from kshim.stack import Stack
 
+STAGES = ("early", "last")
+
 
 @dataclass(frozen=True)
 class Kernel:

@@ -8,10 +8,9 @@ from typing import Any, get_args, get_origin
 
 from kshim.errors import KshimError
 
-if sys.version_info >= (3, 11):
-    import tomllib
-else:
-    import tomli as tomllib
+_PACKAGE = Path(__file__).resolve().parent
+COMPAT = _PACKAGE / "compat" if (_PACKAGE / "compat").is_dir() else _PACKAGE.parent / "compat"
+"""The built-in data: inside the package in a wheel, beside it in a checkout."""
 
 MAX_BYTES = 32 * 2**20
 
@@ -44,6 +43,11 @@ def write_text(path: Path, text: str) -> None:
 
 
 def read_toml(path: Path) -> dict[str, Any]:
+    if sys.version_info >= (3, 11):
+        import tomllib
+    else:
+        import tomli as tomllib
+
     try:
         return tomllib.loads(read_text(path))
     except tomllib.TOMLDecodeError as error:

@@ -17,7 +17,7 @@ def bugs() -> list[tables.Bug]:
 def _bugs(search_path: tuple[str, ...]) -> list[tables.Bug]:
     offered = [path for rule in catalog.plugins().values() for path in rule.tables]
     rules, found = catalog.ids(), {}
-    for entry in (str(tables.COMPAT / "bugs"), *offered, *search_path):
+    for entry in (str(documents.COMPAT / "bugs"), *offered, *search_path):
         for path in tables.files(Path(entry)):
             try:
                 found.update({bug.id: bug for bug in tables.load(path, rules)})

@@ -14,10 +14,6 @@ from kshim.stack import FORMS
 
 FORMAT = 1
 
-_PACKAGE = Path(__file__).resolve().parent
-COMPAT = _PACKAGE / "compat" if (_PACKAGE / "compat").is_dir() else _PACKAGE.parent / "compat"
-"""The built-in data: inside the package in a wheel, beside it in a checkout."""
-
 _REQUIRED = {"id": str, "summary": str, "host": str, "rule": str}
 _OPTIONAL = {
     "evidence": str,

@@ -1,7 +1,8 @@
-"""Install and remove every patch. Each host has a module here with three functions:
+"""Install and remove every patch. Each host has a module here with these functions:
 
 - `stack()`: the `Stack` of the host itself, without a device.
 - `install()`: put in the host's own seams, through `patching.seam`. Due rules' patches follow.
+- `install_rules(just_imported)` (optional): put those in, for a host that chooses when.
 - `compiled_already()` (optional): whether the host has made kernels that kshim did not see.
 
 This file, `imports` and `workers` are all that `import kshim` loads.
@@ -94,13 +95,13 @@ def _install(first: bool) -> None:
     _installed = True
     workers.install()
     for host, module in MODULES.items():
-        late = first and module in sys.modules
-        imports.when_imported(module, lambda host=host, late=late: _activate(host, late))  # type: ignore[misc]
+        there = module in sys.modules
+        imports.when_imported(module, lambda host=host, there=there: _activate(host, there, first))  # type: ignore[misc]
     for extension in extensions:
         extension()
 
 
-def _activate(host: str, late: bool) -> None:
+def _activate(host: str, there: bool, first: bool) -> None:
     try:
         from kshim import journal
         from kshim.hooks import patching
@@ -115,8 +116,11 @@ def _activate(host: str, late: bool) -> None:
     with patching.guard("kshim", f"{host} kernels"):
         _active[host] = module = hook(host)
         module.install()
-        patching.apply_rules(module.stack())
-    if late and getattr(_active.get(host), "compiled_already", bool)():
+        if hasattr(module, "install_rules"):
+            module.install_rules(just_imported=not there)
+        else:
+            patching.apply_rules(module.stack())
+    if there and first and getattr(_active.get(host), "compiled_already", bool)():
         journal.complain(
             f"{host} compiled kernels before kshim was imported, and those stay uncured; import kshim first"
         )

@@ -12,7 +12,6 @@ import llvmlite
 import llvmlite.binding as llvm
 
 from kshim.cures import Kernel
-from kshim.hooks import igc, pipeline
 from kshim.hooks.patching import seam
 from kshim.stack import Stack
 
@@ -34,6 +33,8 @@ def _due_target() -> Stack | None:
     """The stack to rewrite for, if a rule is due and the wrapper's caller is a user's program."""
     if sys._getframe(2).f_globals.get("__name__", "").partition(".")[0] in _OTHER_HOSTS:
         return None
+    from kshim.hooks import igc, pipeline
+
     target = Stack("llvmlite", {**stack().versions, **igc.versions()})
     return target if pipeline.due(target) else None
 
@@ -61,6 +62,8 @@ def _rewritten(given: str | bytes, target: Stack, parse: Callable[..., Any]) -> 
     LLVM reads it first, so that a fault raises the error that it would without kshim. That happens in a
     context of its own, since a second module in the user's would have its named types renamed.
     """
+    from kshim.hooks import pipeline
+
     with llvm.create_context() as scratch, parse(given, scratch) as module:
         names = [function.name for function in module.functions if not function.is_declaration]
         text = given if isinstance(given, str) else str(module)

@@ -1,17 +1,27 @@
 """Numba on the CPU: name the function being compiled, take its LLVM IR, and keep caches apart."""
 
 from collections.abc import Callable
+from importlib.util import find_spec
 from typing import Any
 
 import llvmlite
 import llvmlite.binding as llvm
 import numba
+from numba.core.compiler_lock import global_compiler_lock
 
-from kshim import journal
-from kshim.cures import Kernel
-from kshim.hooks import numba_cache, pipeline
-from kshim.hooks.patching import seam
+from kshim import catalog, journal, settings
+from kshim.cures import STAGES, Kernel
+from kshim.hooks import numba_cache
+from kshim.hooks.patching import apply_rules, guard, seam
 from kshim.stack import Stack
+
+_FIRST_STEPS = (
+    # This reads Numba's registries, which by then must hold the rules' own functions.
+    "numba.core.compiler:CompilerBase.__init__",
+    "numba.core.bytecode:FunctionIdentity.from_function",
+    # A ufunc's loop is built even when its kernel comes from the cache.
+    "numba.np.ufunc.ufuncbuilder:UFuncDispatcher.__init__",
+)
 
 
 def stack() -> Stack:
@@ -24,8 +34,42 @@ def stack() -> Stack:
 def install() -> None:
     seam("numba.core.compiler:CompilerBase._compile_core", ("self",), name_kernel)
     numba_cache.install("numba.core.caching")
-    if pipeline.due(stack()):
-        seam("numba.core.codegen:CPUCodeLibrary.add_llvm_module", ("self", "ll_module"), _take_llvm)
+
+
+def install_rules(just_imported: bool) -> None:
+    """Wait for the first kernel where that is safe, so that a start from a warm cache loads no rule."""
+    now = settings.current()
+    # Only the default rules are known to act no sooner than `_FIRST_STEPS`. Other targets copy names from
+    # Numba as they are imported, and a strict error must not leave a second compilation half patched.
+    special = now.enable or now.only or now.compat or now.strict or catalog.plugins()
+    if special or not just_imported or find_spec("numba_dpex") or find_spec("numba_cuda"):
+        return _install_rules()
+    waiting = True
+
+    def wrap(original: Callable[..., Any]) -> Callable[..., Any]:
+        def first_step(*args: Any, **kwargs: Any) -> Any:
+            nonlocal waiting
+            if waiting:
+                with global_compiler_lock:
+                    if waiting:
+                        _install_rules()
+                        waiting = False
+            return original(*args, **kwargs)
+
+        return first_step
+
+    if not all(seam(target, None, wrap, optional=True) for target in _FIRST_STEPS):
+        waiting = False
+        _install_rules()
+
+
+def _install_rules() -> None:
+    from kshim.hooks import pipeline
+
+    with guard("kshim", "numba kernels"):
+        if pipeline.due(stack()):
+            seam("numba.core.codegen:CPUCodeLibrary.add_llvm_module", ("self", "ll_module"), _take_llvm)
+        apply_rules(stack())
 
 
 def compiled_already() -> bool:
@@ -46,8 +90,10 @@ def name_kernel(original: Callable[[Any], Any]) -> Callable[[Any], Any]:
     return compile_core
 
 
-def rewritten(module: Any, target: Stack, stages: tuple[str, ...] = pipeline.STAGES) -> Any:
+def rewritten(module: Any, target: Stack, stages: tuple[str, ...] = STAGES) -> Any:
     """An llvmlite module after the due rules; the same one where none matched."""
+    from kshim.hooks import pipeline
+
     text = str(module)
     result = pipeline.rewrite(text, Kernel(journal.current_kernel() or module.name, target), stages)
     if result is text:

@@ -4,6 +4,7 @@ A key within Numba's shared index would not do: two processes that save at once 
 file, and one would then load the other's code.
 """
 
+import fnmatch
 import os
 from collections.abc import Callable
 from functools import cache
@@ -11,9 +12,10 @@ from hashlib import sha256
 from typing import Any
 
 import kshim
-from kshim import catalog, hooks, policy, settings
+from kshim import catalog, documents, hooks, settings
 from kshim.hooks.patching import seam
 
+_HOSTS = ("numba", "numba-dpex", "numba-cuda")
 _rule_sets: list[str] = []
 """Each set of rules under which this process may have compiled. A caller links in its callees' code."""
 
@@ -48,32 +50,42 @@ def _redirect(original: Callable[..., Any]) -> Callable[..., Any]:
 
 @cache
 def _rules(now: settings.Settings) -> str:
-    """What decides the code that Numba makes. numba-dpex and numba-cuda may be imported later, so their
-    part is the settings and table entries themselves."""
-    on = [(d.rule, d.kernels, d.spared) for d in policy.decisions(hooks.hook("numba").stack()) if d.on]
-    if not on and settings.Selector("*") in now.disable:
+    """All that the gate goes by for Numba and its targets, besides kshim's own files.
+
+    Its decisions would do too, but a start from a warm cache should not have to read the tables.
+    """
+    if settings.Selector("*") in now.disable:
         return "none"
-    others = ("numba-dpex", "numba-cuda")
+    rules = sorted({rule for host in _HOSTS for rule in catalog.ids(host)})
     chosen = [
-        [(rule, s.kernel) for host in others for rule in catalog.ids(host) for s in group if s.names(rule)]
+        [(s.rule, s.kernel) for s in group if fnmatch.filter(rules, s.rule)]
         for group in (now.enable, now.disable, now.only)
     ]
-    entries = [
-        (b.rule, b.default, b.kernels, {k: str(v) for k, v in b.versions.items()}, b.device)
+    plugins = [(rule.id, rule.version) for rule in catalog.plugins().values()]
+    entries = _table_entries() if now.compat or plugins else []
+    return repr((hooks.hook("numba").stack(), chosen, bool(now.only), plugins, entries))
+
+
+def _table_entries() -> list[Any]:
+    from kshim import policy
+
+    return [
+        (b.host, b.rule, b.default, b.kernels, {k: str(v) for k, v in b.versions.items()}, b.device)
         for b in policy.bugs()
-        if b.host in others
+        if b.host in _HOSTS
     ]
-    return repr((on, chosen, entries, [(r.id, r.version) for r in catalog.plugins().values()]))
 
 
 @cache
 def _source_digest() -> str:
-    """Installs from a git URL share a version number, so the rules' own text is part of the mark."""
+    """Installs from a git URL share a version number, so the rules' and tables' text is part of the mark."""
     digest = sha256(kshim.__version__.encode())
-    for part in ("rules", "ir"):
-        for folder, _, names in sorted(os.walk(os.path.join(kshim.__path__[0], part))):
+    package = kshim.__path__[0]
+    for top in (os.path.join(package, "rules"), os.path.join(package, "ir"), documents.COMPAT / "bugs"):
+        for folder, inner, names in os.walk(top):
+            inner[:] = sorted(set(inner) - {"__pycache__"})
             for name in sorted(names):
-                if name.endswith(".py"):
-                    with open(os.path.join(folder, name), "rb") as file:
+                if name.endswith((".py", ".toml")):
+                    with open(os.path.join(folder, name), "rb", buffering=0) as file:
                         digest.update(file.read())
     return digest.hexdigest()

@@ -8,14 +8,16 @@ from functools import reduce, update_wrapper
 from importlib import import_module
 from importlib.machinery import PathFinder
 from types import FunctionType
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from kshim import catalog, journal, policy
+from kshim import catalog, journal
 from kshim.cures import Pass, Patch
 from kshim.errors import KshimError, KshimWarning
-from kshim.gate import Decision
 from kshim.hooks import imports
 from kshim.stack import Stack
+
+if TYPE_CHECKING:
+    from kshim.gate import Decision
 
 _INHERITED = object()
 _undo: list[Callable[[], None]] = []
@@ -34,13 +36,19 @@ def guard(rule: str, kernel: str | None = None) -> Iterator[None]:
 
 def seam(
     target: str, params: tuple[str, ...] | None, wrap: Callable[[Any], Any], optional: bool = False
-) -> None:
-    """Install a hook's own wrapper; the arguments are those of `Patch`."""
+) -> bool:
+    """Install a hook's own wrapper, given as a `Patch` is, and say whether it is in place yet."""
+    before = len(_undo)
     _schedule("kshim", Patch(target, params, wrap, optional))
+    return len(_undo) > before
 
 
 def apply_rules(stack: Stack) -> None:
     """Install the patches and passes of every rule that is due on the host."""
+    if not catalog.patches(stack.host):
+        return
+    from kshim import policy
+
     for decision in policy.decisions(stack):
         if decision.on:
             with guard(decision.rule, f"{stack.host} kernels"):
@@ -58,7 +66,7 @@ def undo() -> None:
         _undo.pop()()
 
 
-def _scoped(patch: Patch, decision: Decision) -> Patch:
+def _scoped(patch: Patch, decision: "Decision") -> Patch:
     """A patch that acts only while one of the decision's kernels is being compiled."""
 
     def wrap(original: Any) -> Any:

@@ -3,13 +3,12 @@
 from importlib import import_module
 
 from kshim import catalog, journal, policy
-from kshim.cures import Kernel, Rewrite
+from kshim.cures import STAGES, Kernel, Rewrite
 from kshim.gate import Decision
 from kshim.hooks.patching import guard
 from kshim.stack import FORMS, Stack
 
 _VERIFIERS = {"llvm": "kshim.ir.llvm", "opencl-c": "kshim.ir.opencl"}
-STAGES = ("early", "last")
 
 
 def due(stack: Stack) -> list[Decision]:

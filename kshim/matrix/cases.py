@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from kshim.tables import COMPAT, Bug
+from kshim.documents import COMPAT
+from kshim.tables import Bug
 
 FOLDER = COMPAT / "cases"
 

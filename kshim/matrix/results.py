@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import Any
 
 from kshim import documents
+from kshim.documents import COMPAT
 from kshim.errors import KshimError
 from kshim.matrix import verdicts
 from kshim.matrix.verdicts import Run
 from kshim.stack import Stack
-from kshim.tables import COMPAT
 
 FORMAT = 1
 RECORDED = COMPAT / "results.json"

@@ -12,10 +12,10 @@ from pathlib import Path
 
 import kshim
 from kshim import documents
+from kshim.documents import COMPAT
 from kshim.errors import KshimError
 from kshim.matrix.runner import Environment, Unavailable
 from kshim.stack import FORMS
-from kshim.tables import COMPAT
 
 FORMAT = 1
 DECLARED = COMPAT / "stacks.toml"

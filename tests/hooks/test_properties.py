@@ -3,9 +3,10 @@
 import warnings
 
 import pytest
+import tomli_w
 
 import kshim
-from kshim import journal
+from kshim import journal, policy, tables
 from kshim.hooks import patching
 
 np = pytest.importorskip("numpy")
@@ -107,6 +108,37 @@ def test_caches(python):
     assert runs == [["3", "0"], ["9", "0"], ["9", "1"], ["3", "1"], ["3", "0"], ["9", "1"]]
 
 
+def test_a_warm_start_loads_no_table_and_no_rule(python):
+    program = f"""import kshim, sys{KERNEL}
+print(numba.njit(cache=True)(last)(ARRAY), "kshim.tables" in sys.modules, "kshim.rules" in sys.modules)
+print(numba.njit(lambda a: a.flat[-1])(ARRAY))
+"""
+    assert [python(program).stdout for _ in range(2)] == ["9 True True\n9\n", "9 False False\n9\n"]
+
+
+def test_a_loop_built_round_a_cached_kernel_is_cured(python):
+    program = """
+        import kshim, numba
+
+        @numba.vectorize(["i8(i8, i8)"], target="parallel", cache=True)
+        def add(a, b):
+            return a + b
+        print(*(event.rule for event in kshim.events()))
+    """
+    assert [python(program).stdout for _ in range(2)] == ["ordered-ufunc-loops\n"] * 2
+
+
+def test_a_users_table_gets_a_cache_of_its_own(python, tmp_path):
+    bug = next(bug for bug in policy.bugs() if bug.rule == "negative-flat-index")
+    program = f"import kshim{KERNEL}print(numba.njit(cache=True)(last)(ARRAY))"
+    answers = []
+    for default in (True, False):
+        table = {"format": 1, "bug": [{**tables.entry(bug), "default": default}]}
+        (tmp_path / "mine.toml").write_text(tomli_w.dumps(table))
+        answers.append(python(program, KSHIM_COMPAT="mine.toml").stdout)
+    assert answers == ["9\n", "3\n"]
+
+
 def test_a_cache_made_under_kshim_is_not_loaded_without_it(python):
     program = f"import kshim{KERNEL}print(numba.njit(cache=True)(last)(ARRAY))"
     assert [python(program, KSHIM=on).stdout for on in (1, 0)] == ["9\n", "3\n"]
@@ -141,6 +173,7 @@ def test_any_order_with_threads():
 def test_uninstall_restores_numba_and_install_cures_again():
     from numba.core.typed_passes import NopythonTypeInference
 
+    assert answer() == 9
     patched = NopythonTypeInference.run_pass
     kshim.uninstall()
     try:

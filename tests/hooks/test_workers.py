@@ -77,9 +77,10 @@ def test_processes_that_share_a_cache_a_dump_and_a_journal_folder(python, tmp_pa
         def work(number):
             if number % 2:
                 import kshim
-            own = numba.njit(eval(f"lambda a: a.flat[-1] + {number}", {"__name__": f"worker{number}"}))
+            own = lambda a: a.flat[-1] + number
+            own.__qualname__ = f"own{number}"
             shared, a = numba.njit(cache=True)(last), np.arange(12)[4:10].reshape(2, 3)
-            own(a)
+            numba.njit(own)(a)
             together.wait()
             return int(shared(a)), len(shared.stats.cache_hits)
 
@@ -92,7 +93,7 @@ def test_processes_that_share_a_cache_a_dump_and_a_journal_folder(python, tmp_pa
     cold, warm = (python(program, KSHIM_DUMP="dump", KSHIM_JOURNAL="journal") for _ in range(2))
     assert cold.stdout.splitlines()[0] == "3 9 3 9 3 9", cold.stderr
     assert warm.stdout.splitlines() == ["3 9 3 9 3 9", "1 1 1 1 1 1"], warm.stderr
-    kernels = {"__main__.last", *(f"worker{number}.<lambda>" for number in (1, 3, 5))}
+    kernels = {"__main__.last", *(f"__main__.own{number}" for number in (1, 3, 5))}
     assert {event.kernel for event in kshim.gather(tmp_path / "journal")} == kernels
     diffs = [path.read_text() for path in (tmp_path / "dump").glob("*.diff")]
     assert len(diffs) >= len(kernels) and all("_from_start" in diff for diff in diffs)
