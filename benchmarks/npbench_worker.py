@@ -24,10 +24,18 @@ def _digest(value: Any) -> str:
     return sha256(value.tobytes() if isinstance(value, np.ndarray) else "".join(parts).encode()).hexdigest()
 
 
-def _call(kernel: Any, arguments: list[Any]) -> dict[str, Any]:
-    first = not kernel.signatures
+def _cached(kernel: Any) -> list[Any]:
+    """Turn on `cache=True` for a jitted program, or for the jitted functions of one that is plain Python."""
+    candidates = [kernel] if hasattr(kernel, "py_func") else kernel.__globals__.values()
+    jitted = [function for function in candidates if hasattr(function, "py_func")]
+    for function in jitted:
+        function.enable_caching()
+    return jitted
+
+
+def _call(kernel: Any, arguments: list[Any], first: bool) -> dict[str, Any]:
     if first:
-        kernel.enable_caching()
+        _cached(kernel)
         # Otherwise each program would pay for the collector's walks over all the earlier ones.
         gc.collect()
         gc.freeze()
@@ -47,9 +55,10 @@ def serve(checkout: Path) -> None:
     for name in map(str.strip, sys.stdin):
         np.random.seed(0)
         try:
+            first = name not in inputs
             inputs = {name: inputs.get(name) or programs[name].inputs()}
             with journal.listening() as events:
-                answer = _call(programs[name].kernel(), inputs[name]())
+                answer = _call(programs[name].kernel(), inputs[name](), first)
             answer["rules"] = sorted({event.rule for event in events})
         except Exception as error:
             answer = {"error": type(error).__name__}
@@ -67,9 +76,10 @@ def start_warm(checkout: Path, name: str) -> None:
     signature = tuple(map(numba.typeof, program.inputs()()))
     aside = time.process_time() - begun
     kernel = program.kernel()
-    kernel.enable_caching()
-    kernel.compile(signature)
-    print(json.dumps(time.process_time() - aside if kernel.stats.cache_hits else None))
+    if kernel in _cached(kernel):
+        kernel.compile(signature)
+    warm = hasattr(kernel, "stats") and kernel.stats.cache_hits
+    print(json.dumps(time.process_time() - aside if warm else None))
 
 
 if __name__ == "__main__":
