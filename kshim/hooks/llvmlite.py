@@ -1,6 +1,6 @@
 """Any program that hands a module to llvmlite, as text or as bitcode.
 
-Numba, its targets and kshim parse modules too. Those have hooks of their own, or need none.
+Numba, its targets, llvmlite and kshim parse modules too. Those have hooks of their own, or need none.
 """
 
 import sys
@@ -15,7 +15,7 @@ from kshim.cures import Kernel
 from kshim.hooks.patching import seam
 from kshim.stack import Stack
 
-_OTHER_HOSTS = ("kshim", "numba", "numba_dpex", "numba_cuda")
+_OTHER_HOSTS = ("kshim", "llvmlite", "numba", "numba_dpex", "numba_cuda")
 
 
 @cache

@@ -17,6 +17,7 @@ That is Python's order. A jitted helper that only reads its arguments does not s
 """
 
 from collections.abc import Callable
+from functools import cache
 from typing import Any
 
 from numba.core import ir
@@ -42,6 +43,7 @@ def _held_back(matches: dict[str, Any], func_ir: Any, block: Any, typemap: Any) 
     merged = set(map(id, matches.values()))
     trees: dict[str, set[str]] = {}
     held: set[str] = set()
+    code = cache(lambda: _code(func_ir, typemap))
     for name, parent in matches.items():
         trees[name] = {name}
         for child in (var.name for var in parent.value.list_vars() if var.is_temp and var.name in trees):
@@ -50,7 +52,7 @@ def _held_back(matches: dict[str, Any], func_ir: Any, block: Any, typemap: Any) 
             leaves = {var.name for part in trees[child] for var in matches[part].value.list_vars()} - trees[
                 child
             ]
-            if gap and _changes(gap, leaves, func_ir, typemap):
+            if gap and _changes(gap, leaves, code()):
                 journal.fired(RULE, f"the operation on line {matches[child].loc.line} runs in its turn")
                 held |= trees[child]
             else:
@@ -58,14 +60,18 @@ def _held_back(matches: dict[str, Any], func_ir: Any, block: Any, typemap: Any) 
     return held
 
 
-def _changes(statements: list[Any], names: set[str], func_ir: Any, typemap: Any) -> bool:
+def _code(func_ir: Any, typemap: Any) -> Any:
+    from kshim.ir.numba.code import Code
+
+    return Code(func_ir.blocks, typemap)
+
+
+def _changes(statements: list[Any], names: set[str], code: Any) -> bool:
     from kshim.ir.numba import effects
     from kshim.ir.numba.aliasing import Aliases
-    from kshim.ir.numba.code import Code
 
     if any(isinstance(s, ir.Assign) and s.target.name in names for s in statements):
         return True
-    code = Code(func_ir.blocks, typemap)
     writes = [touch for touch in effects.touches(code, statements) if touch.write]
     reads = [effects.Touch(name) for name in names if code.holds_memory(name)]
     return bool(writes and effects.conflict(Aliases(code), writes, reads))

@@ -41,3 +41,16 @@ def test_what_numba_parses_is_not_this_hooks_business():
         )
     assert has_alloca(module)
     assert events == []
+
+
+def test_measuring_a_type_looks_for_no_driver(monkeypatch):
+    from llvmlite import ir
+
+    from kshim.hooks import igc
+
+    searches = []
+    monkeypatch.setattr(igc, "versions", lambda: searches.append(1) or {})
+    assert ir.IntType(32).get_abi_size(llvm.create_target_data("e")) == 4
+    assert not searches
+    llvm.parse_assembly("")
+    assert searches

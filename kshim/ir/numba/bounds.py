@@ -1,5 +1,6 @@
 """LLVM code that compares the memory of two arrays at run time, and copies one."""
 
+from collections.abc import Callable
 from functools import reduce
 from typing import Any
 
@@ -11,7 +12,7 @@ class Window:
     """An array's address and geometry, as LLVM values."""
 
     def __init__(self, context: Any, builder: Any, kind: Any, value: Any) -> None:
-        self.builder, self.kind = builder, kind
+        self.context, self.builder, self.kind, self.value = context, builder, kind, value
         self.array = context.make_array(kind)(context, builder, value)
         self.address = builder.ptrtoint(self.array.data, cgutils.intp_t)
         self.itemsize = self.array.itemsize
@@ -85,58 +86,78 @@ def interfere(source: Window, target: Window, itemwise: bool, ordered: bool = Fa
     one thread from first to last, so a source that lies ahead is harmless too.
     """
     b = source.builder
-    result = cgutils.alloca_once_value(b, cgutils.false_bit)
-    with b.if_then(bounds_meet(source, target), likely=False):
+
+    def closely(source: Window, target: Window) -> Any:
+        b = source.builder
         harmless = _interleaved(source, target)
         if itemwise:
             harmless = b.or_(harmless, _in_step(source, target, ordered))
         filled = [b.icmp_signed(">", w.array.nitems, cgutils.intp_t(0)) for w in (source, target)]
-        b.store(_all(b, [b.not_(harmless), *filled]), result)
+        return _all(b, [b.not_(harmless), *filled])
+
+    result = cgutils.alloca_once_value(b, cgutils.false_bit)
+    with b.if_then(bounds_meet(source, target), likely=False):
+        name = f"interfere_{itemwise}_{ordered}"
+        b.store(_out_of_line(name, cgutils.bool_t, closely, source, target), result)
     return b.load(result)
 
 
-def copy(context: Any, source: Window) -> Any:
+def copy(source: Window) -> Any:
     """A new array of the source's type and contents, with one reference."""
+    context, b = source.context, source.builder
+    result = Window(context, b, source.kind, _out_of_line("copy", source.value.type, _copied, source))
+    cgutils.guard_memory_error(context, b, result.array.meminfo, "no memory to copy an overlapping array")
+    return result.value
+
+
+def _copied(source: Window) -> Any:
     from numba.np.arrayobj import populate_array
 
-    b, kind = source.builder, source.kind
+    context, b, kind = source.context, source.builder, source.kind
     size = b.mul(source.array.nitems, source.itemsize)
-    meminfo = context.nrt.meminfo_alloc_aligned(b, size, 32)
-    data = b.bitcast(context.nrt.meminfo_data(b, meminfo), source.array.data.type)
-    strides = source.strides
-    if kind.layout in "CF":
-        cgutils.raw_memcpy(b, data, source.array.data, size, 1)
-    else:
-        strides, step = [], source.itemsize
-        for length in reversed(source.shape):
-            strides.insert(0, step)
-            step = b.mul(step, length)
-        gather = _gather(b.module, kind.ndim, context.get_abi_sizeof(context.get_data_type(kind.dtype)))
-        pointers = [b.bitcast(pointer, cgutils.voidptr_t) for pointer in (data, source.array.data)]
-        b.call(gather, [*pointers, *source.shape, *source.strides])
+    meminfo = context.nrt.meminfo_alloc_aligned_unchecked(b, size, 32)
     result = context.make_array(kind)(context, b)
-    geometry = [cgutils.pack_array(b, values, cgutils.intp_t) for values in (source.shape, strides)]
-    populate_array(result, data, *geometry, source.itemsize, meminfo)
+    with b.if_then(cgutils.is_not_null(b, meminfo), likely=True):
+        data = b.bitcast(context.nrt.meminfo_data(b, meminfo), source.array.data.type)
+        strides = source.strides
+        if kind.layout in "CF":
+            cgutils.raw_memcpy(b, data, source.array.data, size, 1)
+        else:
+            strides, step = [], source.itemsize
+            for length in reversed(source.shape):
+                strides.insert(0, step)
+                step = b.mul(step, length)
+            _gather(source, data)
+        geometry = [cgutils.pack_array(b, values, cgutils.intp_t) for values in (source.shape, strides)]
+        populate_array(result, data, *geometry, source.itemsize, meminfo)
     return result._getvalue()
 
 
-def _gather(module: Any, ndim: int, itemsize: int) -> Any:
-    """Out of line and small, because LLVM's time on an unrolled copy would be paid by every caller."""
-    signature = llvm.FunctionType(llvm.VoidType(), [cgutils.voidptr_t] * 2 + [cgutils.intp_t] * 2 * ndim)
-    function = cgutils.get_or_insert_function(module, signature, f"kshim_gather_{ndim}_{itemsize}")
+def _gather(source: Window, data: Any) -> None:
+    context, b = source.context, source.builder
+    itemsize = cgutils.intp_t(context.get_abi_sizeof(context.get_data_type(source.kind.dtype)))
+    first = b.bitcast(source.array.data, cgutils.voidptr_t)
+    cursor = cgutils.alloca_once_value(b, b.bitcast(data, cgutils.voidptr_t))
+    with cgutils.loop_nest(b, source.shape, cgutils.intp_t) as indices:
+        offset = reduce(b.add, map(b.mul, indices, source.strides), cgutils.intp_t(0))
+        cgutils.raw_memcpy(b, b.load(cursor), b.gep(first, [offset]), itemsize, 1)
+        b.store(b.gep(b.load(cursor), [itemsize]), cursor)
+
+
+def _out_of_line(name: str, result: Any, write: Callable[..., Any], *windows: Window) -> Any:
+    """`write(*windows)` as a call of one small function, so that LLVM spends its time on it only once."""
+    context, caller = windows[0].context, windows[0].builder
+    signature = llvm.FunctionType(result, [window.value.type for window in windows])
+    symbol = context.mangler(f"kshim_{name}", [window.kind for window in windows])
+    function = cgutils.get_or_insert_function(caller.module, signature, symbol)
     if function.is_declaration:
         function.linkage = "internal"
         for attribute in ("noinline", "minsize", "optsize", "nounwind"):
             function.attributes.add(attribute)
         b = llvm.IRBuilder(function.append_basic_block())
-        target, source, *geometry = function.args
-        cursor = cgutils.alloca_once_value(b, target)
-        with cgutils.loop_nest(b, geometry[:ndim], cgutils.intp_t) as indices:
-            offset = reduce(b.add, map(b.mul, indices, geometry[ndim:]), cgutils.intp_t(0))
-            cgutils.raw_memcpy(b, b.load(cursor), b.gep(source, [offset]), cgutils.intp_t(itemsize), 1)
-            b.store(b.gep(b.load(cursor), [cgutils.intp_t(itemsize)]), cursor)
-        b.ret_void()
-    return function
+        pairs = zip(windows, function.args, strict=True)
+        b.ret(write(*(Window(context, b, window.kind, value) for window, value in pairs)))
+    return caller.call(function, [window.value for window in windows])
 
 
 def on_host(kind: Any) -> bool:

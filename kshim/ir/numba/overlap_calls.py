@@ -43,7 +43,7 @@ def unshared_function(itemwise: bool, ordered: bool) -> Any:
             clear,
         ):
             with met:
-                builder.store(bounds.copy(context, source), result)
+                builder.store(bounds.copy(source), result)
             with clear:
                 context.nrt.incref(builder, source.kind, args[0])
         return builder.load(result)
