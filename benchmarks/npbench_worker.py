@@ -5,6 +5,7 @@ python -m benchmarks.npbench_worker CHECKOUT NAME     # start, and load that pro
 """
 
 import gc
+import inspect
 import json
 import os
 import sys
@@ -77,7 +78,8 @@ def start_warm(checkout: Path, name: str) -> None:
     aside = time.process_time() - begun
     kernel = program.kernel()
     if kernel in _cached(kernel):
-        kernel.compile(signature)
+        left_out = list(inspect.signature(kernel.py_func).parameters.values())[len(signature) :]
+        kernel.compile(signature + tuple(numba.types.Omitted(one.default) for one in left_out))
     warm = hasattr(kernel, "stats") and kernel.stats.cache_hits
     print(json.dumps(time.process_time() - aside if warm else None))
 
