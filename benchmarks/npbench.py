@@ -28,7 +28,10 @@ _ARMS = {
 }
 _BLUNT = ("parallel=False", "NUMBA_OPT=0")
 # Idle threads must sleep, or their spinning would count as work. Installed packages have bytecode.
+# Whether malloc hands memory back depends on a process's history, and changes a call's time fivefold.
 _QUIET = {
+    "MALLOC_MMAP_MAX_": "0",
+    "MALLOC_TRIM_THRESHOLD_": str(2**32),
     "OMP_WAIT_POLICY": "passive",
     "NUMBA_NUM_THREADS": "2",
     "OPENBLAS_NUM_THREADS": "1",

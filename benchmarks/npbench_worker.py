@@ -72,10 +72,12 @@ def start_warm(checkout: Path, name: str) -> None:
         import_module("kshim")
     import numba
 
+    gc.disable()  # a collection that fell here in one arm would be left out of that arm's time alone
     begun = time.process_time()
     (program,) = npbench_programs.load(checkout, [name])
     signature = tuple(map(numba.typeof, program.inputs()()))
     aside = time.process_time() - begun
+    gc.enable()
     kernel = program.kernel()
     if kernel in _cached(kernel):
         left_out = list(inspect.signature(kernel.py_func).parameters.values())[len(signature) :]

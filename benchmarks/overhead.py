@@ -35,16 +35,16 @@ print(min(timeit.repeat("f(1.0)", globals=globals(), timer=time.process_time, nu
 
 
 def compare(title: str, programs: tuple[str, str], rounds: int, folder: Path) -> None:
-    """Print the second program's CPU time over the first's, with the two taking turns."""
+    """Print the second program's CPU time over the first's, with the two sharing one core."""
     # Installed packages have bytecode, so the checkout gets it too.
     env = {**os.environ, "PYTHONDONTWRITEBYTECODE": "", "PYTHONPATH": str(Path(__file__).parent.parent)}
     scripts = [folder / f"arm{number}.py" for number in range(2)]
     for script, program in zip(scripts, programs, strict=True):
         script.write_text(program)
-    pairs = [
-        [float(subprocess.check_output([sys.executable, script], env=env)) for script in scripts]
-        for _ in range(rounds + 1)
-    ]
+    pairs = []
+    for _ in range(rounds + 1):
+        both = [subprocess.Popen([sys.executable, one], env=env, stdout=subprocess.PIPE) for one in scripts]
+        pairs.append([float(process.communicate()[0]) for process in both])
     ratios = sorted(patched / plain for plain, patched in pairs[1:])  # the first round fills the caches
     spread = f"quartiles {ratios[rounds // 4]:.3f} to {ratios[-1 - rounds // 4]:.3f}"
     print(f"{title}: {median(ratios):.3f} ({spread})", flush=True)
@@ -65,6 +65,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rounds", type=int, default=15)
     rounds = parser.parse_args().rounds
+    os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
     with tempfile.TemporaryDirectory() as folder:
         for title, template, lines in (
             ("import kshim / import numba", _IMPORT, ("numba", "kshim")),

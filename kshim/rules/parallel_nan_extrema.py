@@ -16,6 +16,7 @@ After::
     best = nan if nans else best
 
 It is still one parallel loop that fuses with its neighbours, and without a NaN the result is the same.
+A kernel whose `fastmath` promises that there is no NaN is left alone.
 """
 
 from collections.abc import Callable
@@ -23,16 +24,23 @@ from typing import Any
 
 import numba
 import numpy as np
-from numba.core import types
+from numba.core import targetconfig, types
 from numba.parfors import parfor
 
 from kshim import journal
 from kshim.rules._replacements import replacing
 
 
+def _promises_no_nan() -> bool:
+    flags = targetconfig.ConfigStack.top_or_none()
+    return bool(flags and flags.fastmath and flags.fastmath.flags & {"fast", "nnan"})
+
+
 def _choose(numba_choice: Callable[..., Any], result: Any, *arguments: Any, **keywords: Any) -> Any:
     chosen = numba_choice(result, *arguments, **keywords)
     if chosen is None or not isinstance(result, types.Float) or arguments[0].ndim == 0:
+        return chosen
+    if _promises_no_nan():
         return chosen
     journal.fired("parallel-nan-extrema", "min or max of floats")
     # The minimum is the negated maximum of the negated values, bit for bit.

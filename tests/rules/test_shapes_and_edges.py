@@ -124,6 +124,14 @@ def test_extrema_with_nan(dtype, shape):
         compiled(arrays[0][:0])
 
 
+@pytest.mark.parametrize("fastmath, cured", [(True, False), ({"nnan"}, False), ({"reassoc"}, True)])
+def test_extrema_under_fastmath(fastmath, cured):
+    with journal.listening() as events:
+        got = numba.njit(parallel=True, fastmath=fastmath)(lambda a: a.max())(np.array([1, np.nan, 3]))
+    assert any(event.rule == "parallel-nan-extrema" for event in events) == cured
+    assert np.isnan(got) or not cured
+
+
 def test_linspace_ends():
     def kernel(start, stop, n):
         points = np.linspace(start, stop, n)
