@@ -74,7 +74,7 @@ def measure(arms: dict[str, Arm], program: str, seconds: float) -> dict[str, Any
     if errors := {name: answer["error"] for name, answer in first.items() if "error" in answer}:
         return {"name": program, "errors": errors}
     calls: dict[str, list[float]] = {name: [] for name in arms}
-    while len(calls["plain"]) < 5 or (len(calls["plain"]) < 40 and sum(calls["plain"]) < seconds):
+    while len(calls["plain"]) < 5 or (len(calls["plain"]) < 80 * seconds and sum(calls["plain"]) < seconds):
         for name in list(arms)[:: 1 if len(calls["plain"]) % 2 else -1]:
             # A blunt arm may be a hundred times slower, which takes few calls to see.
             if name not in _BLUNT or sum(calls[name]) < seconds / 2:
@@ -92,7 +92,9 @@ def measure(arms: dict[str, Arm], program: str, seconds: float) -> dict[str, Any
 
 
 def ratios(rows: Sequence[Any], what: str, arm: str) -> dict[str, float]:
-    rows = [row for row in rows if row.get(what, {}).get(arm, 0) > 0]
+    """Left out: programs that fail, that compile nothing, or whose bits vary even without kshim."""
+    rows = [row for row in rows if arm in row.get(what, {}) and row["same bits"]["control"]]
+    rows = [row for row in rows if row["compile time"]["plain"] > 0.01]
     return {row["name"]: row[what][arm] / row[what]["plain"] for row in rows}
 
 
