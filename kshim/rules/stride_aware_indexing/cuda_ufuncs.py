@@ -31,6 +31,22 @@ def _with_rank(array: Any, rank: int) -> Any:
     return DeviceNDArray(shape, strides, array.dtype, array.stream, array.gpu_data)
 
 
+def keep_loop_axes(original: Callable[..., Any]) -> Callable[..., Any]:
+    """numba-cuda takes the loop axes of the first largest operand, so it can lose one of length 1."""
+
+    def schedule(self: Any, inputs: list[Any], outs: list[Any]) -> Any:
+        found = original(self, inputs, outs)
+        plan = found[1]
+        if plan.loopdims or any(out is not None for out in outs):
+            return found
+        if any(operand.ndim > len(core) for operand, core in zip(inputs, plan.ishapes, strict=True)):
+            journal.fired(RULE, "a gufunc's result keeps a loop axis of length 1", kernel=self.__name__)
+            plan.loopdims, plan.output_shapes = (1,), [(1, *shape) for shape in plan.oshapes]
+        return found
+
+    return schedule
+
+
 def fill_ufunc_output(original: Callable[..., Any]) -> Callable[..., Any]:
     """numba-cuda flattens `out`, and writes to the copy that this makes of one that is not in C order."""
 

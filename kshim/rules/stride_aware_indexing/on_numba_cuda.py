@@ -13,6 +13,7 @@ CURES = (
     Patch(f"{UFUNCS}:CUDAUFuncMechanism._broadcast", ("self", "arys"), cuda_ufuncs.align_axes),
     Patch(f"{UFUNCS}:CUDAUFuncDispatcher.__call__", ("self", "args"), cuda_ufuncs.fill_ufunc_output),
     Patch(f"{UFUNCS}:CUDAGeneralizedUFunc.__call__", ("self", "args"), cuda_ufuncs.fill_gufunc_outputs),
+    Patch(f"{UFUNCS}:CUDAGeneralizedUFunc._schedule", ("self", "inputs", "outs"), cuda_ufuncs.keep_loop_axes),
     Patch("numba.cuda.dispatcher:CUDADispatcher.call", ("self", "args"), cuda_kernels.launch_by_layout),
     Patch("numba.cuda.dispatcher:ForAll.__call__", ("self", "args"), cuda_kernels.size_blocks_by_layout),
     # The target built into Numba has no reshape in kernels.

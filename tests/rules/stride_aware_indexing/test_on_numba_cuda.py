@@ -307,3 +307,18 @@ def test_what_reshape_in_a_kernel_tells_the_journal():
         assert {event.rule for event in events} == fired
     with pytest.warns(kshim.KshimWarning, match="cannot flatten"):
         cuda.compile_ptx(flatten, (float64[::1, :],), cc=(8, 0))
+
+
+@pytest.mark.parametrize("shapes", [((4,), (1, 4)), ((1, 4), (4,)), ((4,), (4,)), ((4,), (3, 4))], ids=str)
+def test_a_gufunc_keeps_a_loop_axis_of_length_one(shapes):
+    from numba import guvectorize
+
+    gpu()
+
+    @guvectorize(["void(f8[:], f8[:], f8[:])"], "(n),(n)->(n)", target="cuda")
+    def add_rows(a, b, out):
+        for i in range(len(out)):
+            out[i] = a[i] + b[i]
+
+    a, b = (numbers(*shape) for shape in shapes)
+    assert_array_equal(add_rows(a, b), a + b, strict=True)
