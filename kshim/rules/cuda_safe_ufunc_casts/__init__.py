@@ -3,9 +3,9 @@
 Trigger: no signature matches the operands exactly, and numba-cuda picks one that would change a value.
 For a gufunc it tests each cast in the wrong direction; for a ufunc it fits a scalar to the arrays' type.
 
-Before, with signatures for ``int32`` and ``float64``::
+Before::
 
-    add(integers, 0.5)    # adds 0
+    add(integers, 0.5)    # has signatures for int32 and float64, and adds 0
 
 After::
 
