@@ -16,9 +16,9 @@ from contextlib import ExitStack
 import numpy as np
 
 import kshim
-from kshim import catalog
-from kshim.cures import Kernel
-from kshim.stack import Stack
+from kshim.core.cures import Kernel
+from kshim.core.stack import Stack
+from kshim.rules import catalog
 
 FLAGS, AGGREGATES, VEC3 = "volatile-loop-flags", "scalarize-small-aggregates", "split-vec3-math"
 

@@ -13,7 +13,7 @@ from importlib.util import find_spec
 import numpy as np
 
 import kshim
-from kshim.rules.split_vec3_math.builtins import ARITY
+from kshim.rules.drivers.split_vec3_math.builtins import ARITY
 
 ROWS = 256
 TOLERANCE = 8192 * 2.0**-23

@@ -8,24 +8,27 @@ from kshim.hooks import install, installed, uninstall
 
 __version__ = "0.1.0"
 
+# The modules in this folder keep paths such as `kshim.stack` importable.
+__path__.append(f"{__path__[0]}/aliases")
+
 TYPE_CHECKING = False  # importing `typing` would double the time of `import kshim`
 if TYPE_CHECKING:
     from kshim.api import configured, decisions
-    from kshim.cures import Kernel, Pass, Patch, Rewrite, Rule
+    from kshim.core.cures import Kernel, Pass, Patch, Rewrite, Rule
+    from kshim.core.gate import Decision
+    from kshim.core.journal import Event, events, gather
+    from kshim.core.stack import Stack
     from kshim.errors import KshimError, KshimWarning
-    from kshim.gate import Decision
-    from kshim.journal import Event, events, gather
-    from kshim.rules.volatile_loop_flags.named import mark_volatile
-    from kshim.stack import Stack
+    from kshim.rules.drivers.volatile_loop_flags.named import mark_volatile
 
 _HOMES = {
     "api": ("configured", "decisions"),
-    "cures": ("Kernel", "Pass", "Patch", "Rewrite", "Rule"),
+    "core.cures": ("Kernel", "Pass", "Patch", "Rewrite", "Rule"),
     "errors": ("KshimError", "KshimWarning"),
-    "gate": ("Decision",),
+    "core.gate": ("Decision",),
     "journal": ("Event", "events", "gather"),
-    "rules.volatile_loop_flags.named": ("mark_volatile",),
-    "stack": ("Stack",),
+    "rules.drivers.volatile_loop_flags.named": ("mark_volatile",),
+    "core.stack": ("Stack",),
 }
 
 __all__ = [

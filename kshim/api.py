@@ -4,9 +4,11 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 
-from kshim import hooks, policy, settings
-from kshim.gate import Decision
-from kshim.stack import Stack
+from kshim import hooks
+from kshim.core import settings
+from kshim.core.gate import Decision
+from kshim.core.stack import Stack
+from kshim.hooks import policy
 
 
 def decisions(stack: Stack | None = None) -> list[Decision]:

@@ -5,8 +5,9 @@ from typing import Any
 
 from distributed import WorkerPlugin
 
-from kshim import hooks, journal, settings
-from kshim.journal import Event
+from kshim import hooks
+from kshim.core import journal, settings
+from kshim.core.journal import Event
 
 
 class _Plugin(WorkerPlugin):  # type: ignore[misc]

@@ -1,191 +1,35 @@
-"""What fired on which kernel, and what could not be applied.
+"""What fired on which kernel. Programs read the events, and rules of other packages report to it."""
 
-Each event is kept in memory, logged, and written out where `KSHIM_JOURNAL` or `KSHIM_DUMP` ask for it.
-"""
+from kshim.core.journal import (
+    FORMAT,
+    LIMIT,
+    Action,
+    Event,
+    compiling,
+    complain,
+    current_kernel,
+    events,
+    fired,
+    gather,
+    listening,
+    logger,
+    note,
+    problem,
+)
 
-import json
-import logging
-import os
-import threading
-import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager
-from contextvars import ContextVar
-from dataclasses import asdict, dataclass
-from typing import Literal
-
-from kshim import settings
-from kshim.errors import KshimError, KshimWarning
-
-LIMIT = 2000
-"""How many distinct events stay in memory. The oldest go first."""
-
-FORMAT = 1
-
-Action = Literal["fired", "note", "problem"]
-
-
-@dataclass(frozen=True)
-class Event:
-    """A rule changed a kernel (`fired`), left it alone for a reason (`note`), or failed (`problem`)."""
-
-    rule: str
-    action: Action
-    kernel: str
-    detail: str = ""
-
-
-_events: dict[Event, None] = {}
-_listeners: list[list[Event]] = []
-_lock = threading.Lock()
-_kernel = ContextVar("kernel", default="")
-
-
-def _renew_lock() -> None:
-    global _lock
-    _lock = threading.Lock()
-
-
-if hasattr(os, "register_at_fork"):
-    # Another thread may hold the lock at the moment of a fork.
-    os.register_at_fork(after_in_child=_renew_lock)
-
-
-def events() -> list[Event]:
-    """This process's latest distinct events, oldest first."""
-    with _lock:
-        return list(_events)
-
-
-@contextmanager
-def listening() -> Iterator[list[Event]]:
-    """Collect the events of a block, also those that had been seen before it."""
-    heard: list[Event] = []
-    with _lock:
-        _listeners.append(heard)
-    try:
-        yield heard
-    finally:
-        with _lock:
-            _listeners[:] = [other for other in _listeners if other is not heard]
-
-
-@contextmanager
-def compiling(kernel: str) -> Iterator[None]:
-    """Name the kernel that events within the block belong to."""
-    token = _kernel.set(kernel)
-    try:
-        yield
-    finally:
-        _kernel.reset(token)
-
-
-def current_kernel() -> str:
-    return _kernel.get()
-
-
-def logger() -> logging.Logger:
-    log = logging.getLogger("kshim")
-    level = settings.current().log
-    if level and log.level != getattr(logging, level.upper()):
-        log.setLevel(level.upper())
-        if not log.hasHandlers():
-            handler = logging.StreamHandler()
-            handler.setFormatter(logging.Formatter("kshim: %(message)s"))
-            log.addHandler(handler)
-    return log
-
-
-def fired(
-    rule: str,
-    detail: str = "",
-    kernel: str | None = None,
-    before: str | None = None,
-    after: str | None = None,
-) -> None:
-    """Record that a rule changed a kernel. The two texts go to `KSHIM_DUMP`."""
-    event = Event(rule, "fired", kernel or current_kernel(), detail)
-    if _record(event):
-        logger().info("%s rewrote %s%s", rule, event.kernel or "a call", f": {detail}" if detail else "")
-    folder = settings.current().dump
-    if folder and before is not None and after is not None:
-        from kshim import dump
-
-        try:
-            dump.write(folder, rule, event.kernel, before, after)
-        except KshimError as error:
-            complain(f"KSHIM_DUMP: {error}")
-
-
-def note(rule: str, detail: str, kernel: str | None = None) -> None:
-    """Record that a kernel was passed through or left alone, and why."""
-    event = Event(rule, "note", kernel or current_kernel(), detail)
-    if _record(event):
-        logger().info("%s left %s alone: %s", rule, event.kernel or "a call", detail)
-
-
-def problem(rule: str, cause: object, kernel: str | None = None) -> None:
-    """A due rule could not be applied: warn once, or raise under `KSHIM_STRICT`."""
-    event = Event(rule, "problem", kernel or current_kernel(), str(cause))
-    _alert(event, f"{rule} was not applied to {event.kernel or 'this call'}: {cause}")
-
-
-def complain(message: str) -> None:
-    """Something that is no rule's fault needs the user's eye: warn once, or raise under `KSHIM_STRICT`."""
-    _alert(Event("", "problem", "", message), message)
-
-
-def _alert(event: Event, message: str) -> None:
-    new = _record(event)
-    if settings.current().strict:
-        raise KshimError(message)
-    if new:
-        warnings.warn(f"kshim: {message}", KshimWarning, stacklevel=3)
-
-
-def _record(event: Event) -> bool:
-    """Keep the event, and say whether it is new."""
-    with _lock:
-        for heard in _listeners:
-            if event not in heard:
-                heard.append(event)
-        if event in _events:
-            return False
-        _events[event] = None
-        if len(_events) > LIMIT:
-            del _events[next(iter(_events))]
-    folder = settings.current().journal
-    if folder and event.rule:
-        _append(folder, event)
-    return True
-
-
-def _append(folder: str, event: Event) -> None:
-    import platform
-
-    # One file a process, so that writers on a shared file system never interleave.
-    path = os.path.join(folder, f"{platform.node()}-{os.getpid()}.jsonl")
-    try:
-        os.makedirs(folder, exist_ok=True)
-        with open(path, "a", encoding="utf-8") as file:
-            file.write(json.dumps({"format": FORMAT, **asdict(event)}) + "\n")
-    except OSError as error:
-        complain(f"KSHIM_JOURNAL: {folder}: cannot write: {error.strerror}")
-
-
-def gather(folder: str | os.PathLike[str]) -> list[Event]:
-    """The distinct events that any process wrote to a `KSHIM_JOURNAL` folder."""
-    from pathlib import Path
-
-    found: dict[Event, None] = {}
-    for path in sorted(Path(folder).glob("*.jsonl")):
-        # What follows the last newline is still being written.
-        for number, line in enumerate(path.read_bytes().split(b"\n")[:-1], 1):
-            try:
-                entry = json.loads(line)
-                if entry.pop("format") > FORMAT:
-                    raise ValueError("its format is newer than this kshim reads")
-                found[Event(**entry)] = None
-            except (ValueError, TypeError, KeyError, AttributeError) as error:
-                raise KshimError(f"{path}:{number}: not a journal entry: {error}") from None
-    return list(found)
+__all__ = [
+    "FORMAT",
+    "LIMIT",
+    "Action",
+    "Event",
+    "compiling",
+    "complain",
+    "current_kernel",
+    "events",
+    "fired",
+    "gather",
+    "listening",
+    "logger",
+    "note",
+    "problem",
+]

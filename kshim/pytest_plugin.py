@@ -13,7 +13,8 @@ from typing import Any
 
 import pytest
 
-from kshim import documents, hooks, journal
+from kshim import hooks
+from kshim.core import documents, journal
 
 _RANK = ("passed", "xpassed", "xfailed", "skipped", "failed")
 _COMPARING = "KSHIM_PYTEST_BASELINE"

@@ -4,7 +4,7 @@ from functools import cache
 
 import pytest
 
-from kshim import policy
+from kshim.hooks import policy
 from kshim.matrix import cases, runner, verdicts
 
 CASES = cases.load(policy.bugs())

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from kshim import catalog
+from kshim.rules import catalog
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]

@@ -24,10 +24,10 @@ from pathlib import Path
 import numpy as np
 
 import kshim
-from kshim.cures import Kernel
+from kshim.core.cures import Kernel
+from kshim.core.stack import Stack
 from kshim.ir.llvm import memory, read
-from kshim.rules.scalarize_small_aggregates.on_llvm import apply
-from kshim.stack import Stack
+from kshim.rules.drivers.scalarize_small_aggregates.on_llvm import apply
 
 ITEMS, STEPS = 32, 5
 

@@ -82,7 +82,7 @@ SUITES: dict[str, Suite] = {
 
 def default_rules() -> str:
     """The rules that some table turns on for some stack."""
-    from kshim import policy
+    from kshim.hooks import policy
 
     return ",".join(sorted({bug.rule for bug in policy.bugs() if bug.default}))
 

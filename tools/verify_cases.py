@@ -13,7 +13,9 @@ from fnmatch import fnmatchcase
 from importlib import import_module
 from typing import Any
 
-from kshim import hooks, policy
+from kshim import hooks
+from kshim.core.hosts import HOSTS
+from kshim.hooks import policy
 from kshim.matrix import cases, runner
 
 
@@ -34,7 +36,7 @@ def main() -> int:
     parser.add_argument("host", choices=("numba", "numba-dpex"))
     parser.add_argument("globs", nargs="*", default=["*"], help="case names")
     args = parser.parse_args()
-    import_module(hooks.MODULES[args.host])
+    import_module(HOSTS[args.host].module)
     stack = hooks.hook(args.host).stack()
     chosen = [
         c

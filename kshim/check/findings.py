@@ -7,13 +7,14 @@ from itertools import product
 from packaging.specifiers import SpecifierSet
 from packaging.version import Version
 
-from kshim import gate, settings
 from kshim.check import ranges
 from kshim.check.sources import Allowed
+from kshim.core import gate, settings
+from kshim.core.hosts import HOSTS
+from kshim.core.stack import Stack
+from kshim.core.tables import Bug
 from kshim.errors import KshimError
 from kshim.matrix.results import Results
-from kshim.stack import PACKAGES, Stack
-from kshim.tables import Bug
 
 
 @dataclass(frozen=True)
@@ -52,7 +53,7 @@ def findings(allowed: Allowed, device: Mapping[str, str], bugs: Sequence[Bug]) -
         if not ranges.samples(own, ()):
             raise KshimError(f"no version of {package} meets all of {own}")
         for bug in bugs:
-            if PACKAGES[bug.host] == package:
+            if HOSTS[bug.host].package == package:
                 yield from _finding(bug, {**dict(allowed), package: own}, device, bugs)
 
 
@@ -72,9 +73,10 @@ def _finding(
     if not hit:
         return
     # A driver's version, given by the user, stands for the device that it drives.
-    if any(name in allowed and name not in PACKAGES.values() for name in bug.versions):
+    packages = {host.package for host in HOSTS.values()}
+    if any(name in allowed and name not in packages for name in bug.versions):
         unstated = [name for name in unstated if name not in bug.device]
-    package = PACKAGES[bug.host]
+    package = HOSTS[bug.host].package
     if bug.evidence == "reported" and not bug.versions and not bug.device:
         unstated = ["a driver that the report does not name"]
     certain = len(hit) == len(stacks) and all(name in bug.versions for name in unstated)

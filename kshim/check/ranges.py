@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from packaging.specifiers import SpecifierSet
 from packaging.version import Version
 
-from kshim.gate import release
+from kshim.core.gate import release
 
 
 def pin(allowed: SpecifierSet) -> Version | None:

@@ -10,7 +10,7 @@ from packaging.requirements import InvalidRequirement, Requirement
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
 from packaging.utils import InvalidWheelFilename, canonicalize_name, parse_wheel_filename
 
-from kshim import documents
+from kshim.core import documents
 from kshim.errors import KshimError
 
 Allowed = list[tuple[str, SpecifierSet]]

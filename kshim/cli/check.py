@@ -7,14 +7,15 @@ from pathlib import Path
 from packaging.specifiers import SpecifierSet
 
 import kshim
-from kshim import documents, gate, journal, policy
 from kshim.check import findings, ranges, sources
 from kshim.cli import add_json, print_json
 from kshim.cli.terminal import print_table, printable
+from kshim.core import documents, gate, journal
+from kshim.core.hosts import HOSTS
+from kshim.core.settings import canonical
 from kshim.errors import KshimError
+from kshim.hooks import policy
 from kshim.matrix import results
-from kshim.settings import canonical
-from kshim.stack import PACKAGES
 
 _CONDITIONS = {
     "uncured": "a known or possible bug whose rule a setting turned off",
@@ -92,7 +93,9 @@ def run(args: argparse.Namespace) -> int:
         "--device", args.device, {"platform", "vendor", "name", "type", *(k for b in bugs for k in b.device)}
     )
 
-    packages = sorted({*PACKAGES.values(), *(name for bug in bugs for name in bug.versions)})
+    packages = sorted(
+        {*(host.package for host in HOSTS.values()), *(name for bug in bugs for name in bug.versions)}
+    )
     allowed = [pair for path in args.files for pair in sources.read(path, packages)]
     allowed = list(dict.fromkeys(allowed if args.files else sources.installed(packages)))
     for name, text in _pairs("--driver", args.driver, components).items():

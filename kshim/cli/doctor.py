@@ -6,19 +6,20 @@ from pathlib import Path
 
 import tomli_w
 
-from kshim import catalog, documents, hooks, tables
+from kshim import hooks
 from kshim.cli import add_json, print_json
 from kshim.cli.terminal import printable
+from kshim.core import documents, tables
+from kshim.core.hosts import HOSTS
+from kshim.core.stack import Stack
 from kshim.errors import KshimError
 from kshim.matrix import diagnosis, runner
-from kshim.stack import Stack
+from kshim.rules import catalog
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--all", action="store_true", help="run every case of each bug, not only the surest")
-    parser.add_argument(
-        "--host", action="append", type=str.lower, choices=list(hooks.MODULES), help="only this host"
-    )
+    parser.add_argument("--host", action="append", type=str.lower, choices=list(HOSTS), help="only this host")
     parser.add_argument("--rule", action="append", metavar="GLOB", help="only the bugs of these rules")
     parser.add_argument(
         "--write", type=Path, metavar="FILE", help="write the entries that the tables miss to a new file"
@@ -57,7 +58,7 @@ def run(args: argparse.Namespace) -> int:
         skipped.append({"host": host, "reason": reason})
         say(f"{host} cannot run here: {reason}")
 
-    for host in (h for h in hooks.importable() if h != "llvmlite" and h in (args.host or hooks.MODULES)):
+    for host in (h for h in hooks.importable() if h != "llvmlite" and h in (args.host or HOSTS)):
         for where, stack in _targets(host, skip):
             say(f"{host}: {stack}")
             bugs = []
@@ -69,7 +70,7 @@ def run(args: argparse.Namespace) -> int:
                 found.append(each)
             stacks.append({"host": host, "versions": stack.versions, "device": stack.device, "bugs": bugs})
     if not stacks:
-        raise KshimError("no host can run in this Python: kshim serves " + ", ".join(hooks.MODULES))
+        raise KshimError("no host can run in this Python: kshim serves " + ", ".join(HOSTS))
 
     missed = [tables.entry(each.entry) for each in found if each.entry]
     for number, entry in enumerate(missed, 1):

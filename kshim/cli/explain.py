@@ -2,10 +2,12 @@
 
 import argparse
 
-from kshim import catalog, policy, tables
 from kshim.cli import add_json, print_json
 from kshim.cli.rules import decisions_here, describe
 from kshim.cli.terminal import printable
+from kshim.core import tables
+from kshim.hooks import policy
+from kshim.rules import catalog
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

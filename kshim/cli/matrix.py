@@ -6,15 +6,18 @@ from collections.abc import Iterator, Sequence
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from kshim import catalog, documents, hooks, policy
+from kshim import hooks
 from kshim.cli import add_json
 from kshim.cli.terminal import print_table, printable
+from kshim.core import documents
+from kshim.core.stack import Stack
 from kshim.errors import KshimError
+from kshim.hooks import policy
 from kshim.matrix import cases, grid, reports, results, runner, stacks
 from kshim.matrix.cases import Case
 from kshim.matrix.results import Cell, Results
 from kshim.matrix.stacks import Recipe
-from kshim.stack import Stack
+from kshim.rules import catalog
 
 _WRITERS = {"junit": reports.junit, "markdown": reports.markdown, "html": reports.html}
 

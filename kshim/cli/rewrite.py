@@ -11,13 +11,14 @@ import warnings
 from importlib import import_module
 from pathlib import Path
 
-from kshim import catalog, journal, policy, settings
 from kshim.cli import add_json, print_json
-from kshim.cures import Kernel
+from kshim.core import journal, settings
+from kshim.core.cures import Kernel
+from kshim.core.stack import Stack
 from kshim.errors import KshimError, KshimWarning
-from kshim.hooks import pipeline
+from kshim.hooks import pipeline, policy
 from kshim.ir.source import SIZE_LIMIT, SourceError, check_size
-from kshim.stack import Stack
+from kshim.rules import catalog
 
 _FORMS = {".ll": ("llvm", "llvmlite", "kshim.ir.llvm"), ".cl": ("opencl-c", "pyopencl", "kshim.ir.opencl")}
 

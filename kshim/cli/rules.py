@@ -3,10 +3,14 @@
 import argparse
 from importlib import import_module
 
-from kshim import catalog, hooks, journal, policy
+from kshim import hooks
 from kshim.cli import add_json, print_json
 from kshim.cli.terminal import print_table
-from kshim.gate import Decision
+from kshim.core import journal
+from kshim.core.gate import Decision
+from kshim.core.hosts import HOSTS
+from kshim.hooks import policy
+from kshim.rules import catalog
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -18,7 +22,7 @@ def decisions_here() -> list[Decision]:
     made = []
     for host in hooks.importable():
         try:
-            import_module(hooks.MODULES[host])
+            import_module(HOSTS[host].module)
             stack = hooks.hook(host).stack()
         except Exception as error:
             journal.complain(f"{host} is installed but cannot be loaded: {error}")

@@ -6,7 +6,7 @@ import subprocess
 import sys
 
 from kshim.errors import KshimError
-from kshim.launch import environment
+from kshim.hooks.launch import environment
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

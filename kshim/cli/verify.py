@@ -7,10 +7,11 @@ import tempfile
 from pathlib import Path
 
 import kshim
-from kshim import launch, verify
+from kshim import verify
 from kshim.cli import add_json, print_json
 from kshim.cli import run as run_command
 from kshim.cli.terminal import printable
+from kshim.hooks import launch
 from kshim.verify import report
 
 

@@ -5,9 +5,9 @@ from functools import cache, wraps
 from importlib.metadata import PackageNotFoundError, version
 from typing import Any
 
+from kshim.core.stack import Stack
 from kshim.hooks import opencl_c, pipeline
 from kshim.hooks.patching import seam
-from kshim.stack import Stack
 
 # What clspv sets up before it reads a program, so that `#if` takes the same branches here.
 _OPTIONS = ("--target=spir", "-DVULKAN=100", "-D__OPENCL_VERSION__=120")

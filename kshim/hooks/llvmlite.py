@@ -11,11 +11,12 @@ from typing import Any
 import llvmlite
 import llvmlite.binding as llvm
 
-from kshim.cures import Kernel
+from kshim.core.cures import Kernel
+from kshim.core.hosts import HOSTS
+from kshim.core.stack import Stack
 from kshim.hooks.patching import seam
-from kshim.stack import Stack
 
-_OTHER_HOSTS = ("kshim", "llvmlite", "numba", "numba_dpex", "numba_cuda")
+_NOT_A_PROGRAM = {"kshim", *(host.top_level for host in HOSTS.values() if host.form == "llvm")}
 
 
 @cache
@@ -31,7 +32,7 @@ def install() -> None:
 
 def _due_target() -> Stack | None:
     """The stack to rewrite for, if a rule is due and the wrapper's caller is a user's program."""
-    if sys._getframe(2).f_globals.get("__name__", "").partition(".")[0] in _OTHER_HOSTS:
+    if sys._getframe(2).f_globals.get("__name__", "").partition(".")[0] in _NOT_A_PROGRAM:
         return None
     from kshim.hooks import igc, pipeline
 

@@ -9,11 +9,12 @@ import llvmlite.binding as llvm
 import numba
 from numba.core.compiler_lock import global_compiler_lock
 
-from kshim import catalog, journal, settings
-from kshim.cures import STAGES, Kernel
+from kshim.core import journal, settings
+from kshim.core.cures import STAGES, Kernel
+from kshim.core.stack import Stack
 from kshim.hooks import numba_cache
 from kshim.hooks.patching import apply_rules, guard, seam
-from kshim.stack import Stack
+from kshim.rules import catalog
 
 _FIRST_STEPS = (
     # This reads Numba's registries, which by then must hold the rules' own functions.

@@ -12,10 +12,13 @@ from hashlib import sha256
 from typing import Any
 
 import kshim
-from kshim import catalog, documents, hooks, settings
+from kshim import hooks
+from kshim.core import documents, settings
+from kshim.core.hosts import HOSTS
 from kshim.hooks.patching import seam
+from kshim.rules import catalog
 
-_HOSTS = ("numba", "numba-dpex", "numba-cuda")
+_HOSTS = [name for name, host in HOSTS.items() if host.uses_numba]
 _rule_sets: list[str] = []
 """Each set of rules under which this process may have compiled. A caller links in its callees' code."""
 
@@ -67,7 +70,7 @@ def _rules(now: settings.Settings) -> str:
 
 
 def _table_entries() -> list[Any]:
-    from kshim import policy
+    from kshim.hooks import policy
 
     return [
         (b.host, b.rule, b.default, b.kernels, {k: str(v) for k, v in b.versions.items()}, b.device)

@@ -9,11 +9,11 @@ from typing import Any
 
 from numba import cuda
 
-from kshim import journal
-from kshim.cures import Kernel
+from kshim.core import journal
+from kshim.core.cures import Kernel
+from kshim.core.stack import Stack
 from kshim.hooks import numba, numba_cache, pipeline
 from kshim.hooks.patching import seam
-from kshim.stack import Stack
 
 _LIBRARY = "numba.cuda.codegen:CUDACodeLibrary"
 _ROUTES_TO_NVVM = ("get_asm_str", "get_asm_strs", "get_ltoir", "_get_ptxes")

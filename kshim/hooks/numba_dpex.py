@@ -7,11 +7,11 @@ from typing import Any
 import llvmlite.binding as llvm
 import numba_dpex
 
-from kshim import journal
-from kshim.cures import Kernel
+from kshim.core import journal
+from kshim.core.cures import Kernel
+from kshim.core.stack import Stack
 from kshim.hooks import igc, numba, pipeline
 from kshim.hooks.patching import seam
-from kshim.stack import Stack
 
 _SPIRV = "numba_dpex.kernel_api_impl.spirv"
 

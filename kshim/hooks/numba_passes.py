@@ -8,10 +8,10 @@ from typing import Any
 
 from numba.core.errors import NumbaError
 
-from kshim import journal, settings
-from kshim.cures import Pass, Patch
+from kshim.core import journal, settings
+from kshim.core.cures import Pass, Patch
+from kshim.core.gate import Decision
 from kshim.errors import KshimError, KshimWarning
-from kshim.gate import Decision
 
 
 def patch(step: Pass, decision: Decision) -> Patch:

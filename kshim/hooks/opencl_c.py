@@ -3,9 +3,9 @@
 import re
 from typing import TypeVar
 
-from kshim.cures import Kernel
+from kshim.core.cures import Kernel
+from kshim.core.stack import Stack
 from kshim.hooks import pipeline
-from kshim.stack import Stack
 
 Source = TypeVar("Source", str, bytes)
 

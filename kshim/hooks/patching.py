@@ -10,14 +10,15 @@ from importlib.machinery import PathFinder
 from types import FunctionType
 from typing import TYPE_CHECKING, Any
 
-from kshim import catalog, journal
-from kshim.cures import Pass, Patch
+from kshim.core import journal
+from kshim.core.cures import Pass, Patch
+from kshim.core.stack import Stack
 from kshim.errors import KshimError, KshimWarning
 from kshim.hooks import imports
-from kshim.stack import Stack
+from kshim.rules import catalog
 
 if TYPE_CHECKING:
-    from kshim.gate import Decision
+    from kshim.core.gate import Decision
 
 _INHERITED = object()
 _undo: list[Callable[[], None]] = []
@@ -47,7 +48,7 @@ def apply_rules(stack: Stack) -> None:
     """Install the patches and passes of every rule that is due on the host."""
     if not catalog.patches(stack.host):
         return
-    from kshim import policy
+    from kshim.hooks import policy
 
     for decision in policy.decisions(stack):
         if decision.on:

@@ -2,24 +2,27 @@
 
 from importlib import import_module
 
-from kshim import catalog, journal, policy
-from kshim.cures import STAGES, Kernel, Rewrite
-from kshim.gate import Decision
+from kshim.core import journal
+from kshim.core.cures import STAGES, Kernel, Rewrite
+from kshim.core.gate import Decision
+from kshim.core.hosts import HOSTS
+from kshim.core.stack import Stack
+from kshim.hooks import policy
 from kshim.hooks.patching import guard
-from kshim.stack import FORMS, Stack
+from kshim.rules import catalog
 
 _VERIFIERS = {"llvm": "kshim.ir.llvm", "opencl-c": "kshim.ir.opencl"}
 
 
 def due(stack: Stack) -> list[Decision]:
     """The rules that are on and rewrite this host's text. With none, a hook need not take the text."""
-    form = FORMS[stack.host]
+    form = HOSTS[stack.host].form
     return [d for d in policy.decisions(stack) if d.on and d.rule in catalog.ids(form)]
 
 
 def rewrite(text: str, kernel: Kernel, stages: tuple[str, ...] = STAGES) -> str:
     """The text after every due rule. With no match, it is the very object that came in."""
-    form = FORMS[kernel.stack.host]
+    form = HOSTS[kernel.stack.host].form
     rules = [decision.rule for decision in due(kernel.stack) if decision.covers(kernel.name)]
     with journal.compiling(kernel.name):
         for stage in stages:

@@ -11,10 +11,10 @@ from typing import Any
 
 import pyopencl as cl
 
-from kshim import journal
+from kshim.core import journal
+from kshim.core.stack import Stack
 from kshim.hooks import igc, opencl_c, pipeline
 from kshim.hooks.patching import guard, seam
-from kshim.stack import Stack
 
 _INTEL = 0x8086
 _ORIGINAL = "_kshim_source"

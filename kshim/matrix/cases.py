@@ -5,19 +5,13 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from kshim.documents import COMPAT
-from kshim.tables import Bug
+from kshim.core.documents import COMPAT
+from kshim.core.hosts import HOSTS
+from kshim.core.tables import Bug
 
 FOLDER = COMPAT / "cases"
 
-_HOSTS = {
-    "numba": "numba",
-    "numba-documented": "numba",
-    "dpex": "numba-dpex",
-    "cuda": "numba-cuda",
-    "pyopencl": "pyopencl",
-    "clspv": "clspv",
-}
+_HOST_OF = {folder: name for name, host in HOSTS.items() for folder in host.cases}
 
 
 @dataclass(frozen=True)
@@ -44,8 +38,8 @@ def load(bugs: Sequence[Bug], folders: Sequence[Path] = ()) -> list[Case]:
     cases = {}
     for root in (FOLDER, *folders):
         for path in sorted(root.glob("*/*")):
-            if path.suffix in (".py", ".cl") and path.parent.name in _HOSTS:
-                name, host = f"{path.parent.name}/{path.stem}", _HOSTS[path.parent.name]
+            if path.suffix in (".py", ".cl") and path.parent.name in _HOST_OF:
+                name, host = f"{path.parent.name}/{path.stem}", _HOST_OF[path.parent.name]
                 shown = tuple(bug for bug in bugs if bug.host == host and names(bug, name))
                 cases[name] = Case(name, host, path.resolve(), shown)
     return list(cases.values())

@@ -6,12 +6,14 @@ from dataclasses import dataclass, replace
 
 from packaging.specifiers import SpecifierSet
 
-from kshim import gate, policy
+from kshim.core import gate
+from kshim.core.hosts import HOSTS
+from kshim.core.stack import Stack
+from kshim.core.tables import Bug
+from kshim.hooks import policy
 from kshim.matrix import cases, results, runner, verdicts
 from kshim.matrix.cases import Case
 from kshim.matrix.results import Cell
-from kshim.stack import PACKAGES, Stack
-from kshim.tables import Bug
 
 CURED = "present and cured"
 OPT_IN = "present, cured once enabled"
@@ -80,7 +82,9 @@ def _conclude(
 
 def _entry(bug: Bug, stack: Stack) -> Bug:
     """The bug, for exactly the stack on which it was seen."""
-    found = {name: gate.release(stack.versions.get(name)) for name in (PACKAGES[stack.host], *bug.versions)}
+    found = {
+        name: gate.release(stack.versions.get(name)) for name in (HOSTS[stack.host].package, *bug.versions)
+    }
     return replace(
         bug,
         id=f"{bug.id}-here",

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from kshim.gate import release
+from kshim.core.gate import release
 from kshim.matrix import verdicts
 from kshim.matrix.results import Cell, Results
 

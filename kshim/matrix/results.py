@@ -6,12 +6,12 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
-from kshim import documents
-from kshim.documents import COMPAT
+from kshim.core import documents
+from kshim.core.documents import COMPAT
+from kshim.core.stack import Stack
 from kshim.errors import KshimError
 from kshim.matrix import verdicts
 from kshim.matrix.verdicts import Run
-from kshim.stack import Stack
 
 FORMAT = 1
 RECORDED = COMPAT / "results.json"

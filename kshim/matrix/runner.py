@@ -9,13 +9,13 @@ from dataclasses import dataclass, field
 from itertools import groupby
 from typing import Any
 
-from kshim import gate, settings
+from kshim.core import gate, settings
+from kshim.core.stack import Stack
 from kshim.matrix import verdicts
 from kshim.matrix.cases import Case
 from kshim.matrix.process import Worker
 from kshim.matrix.results import Cell
 from kshim.matrix.verdicts import Run
-from kshim.stack import Stack
 
 TIMEOUT = 300.0
 

@@ -11,11 +11,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 import kshim
-from kshim import documents
-from kshim.documents import COMPAT
+from kshim.core import documents
+from kshim.core.documents import COMPAT
+from kshim.core.hosts import HOSTS
 from kshim.errors import KshimError
 from kshim.matrix.runner import Environment, Unavailable
-from kshim.stack import FORMS
 
 FORMAT = 1
 DECLARED = COMPAT / "stacks.toml"
@@ -51,8 +51,8 @@ def load(path: Path) -> list[Recipe]:
         )
         if not re.fullmatch(r"\w[\w.+-]*", entry["id"]):
             raise KshimError(f"{where}: key 'id': names a folder, so use letters, digits, '.', '+' and '-'")
-        if entry["host"] not in FORMS:
-            raise KshimError(f"{where}: key 'host': {documents.unknown('host', entry['host'], FORMS)}")
+        if entry["host"] not in HOSTS:
+            raise KshimError(f"{where}: key 'host': {documents.unknown('host', entry['host'], HOSTS)}")
     return [Recipe(**entry) for entry in document["stack"]]
 
 

@@ -17,7 +17,9 @@ from typing import Any
 
 import numpy as np
 
-from kshim import hooks, journal, settings
+from kshim import hooks
+from kshim.core import journal, settings
+from kshim.core.hosts import HOSTS
 
 _SHOWN = 300
 _DIFF_LINES = 40
@@ -25,7 +27,7 @@ _DIFF_LINES = 40
 
 def describe(host: str) -> dict[str, Any]:
     """The stack that the host's cases will meet, and how to choose each of its devices."""
-    module = import_module(hooks.MODULES[host])
+    module = import_module(HOSTS[host].module)
     hook = hooks.hook(host)
     stack, devices = hook.stack(), []
     if host == "pyopencl":

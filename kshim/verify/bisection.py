@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
-from kshim import catalog
+from kshim.rules import catalog
 from kshim.verify import trials
 
 _NO_KERNEL = "<no kernel>"

@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from kshim import documents
+from kshim.core import documents
 from kshim.verify import records
 from kshim.verify.records import Record
 from kshim.verify.triage import Finding, triage

@@ -6,7 +6,9 @@ from dataclasses import dataclass, field
 
 import tomli_w
 
-from kshim import catalog, policy, tables
+from kshim.core import tables
+from kshim.hooks import policy
+from kshim.rules import catalog
 from kshim.verify import trials
 from kshim.verify.records import Record
 

@@ -8,9 +8,10 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
-from kshim import journal, verify
+from kshim import verify
+from kshim.core import journal
 from kshim.errors import KshimError
-from kshim.launch import environment
+from kshim.hooks.launch import environment
 
 T = TypeVar("T")
 

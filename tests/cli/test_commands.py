@@ -2,8 +2,8 @@ import json
 
 import pytest
 
-from kshim import catalog
 from kshim.cli import main
+from kshim.rules import catalog
 
 
 def test_rules(capsys):

@@ -4,9 +4,8 @@ import subprocess
 
 import pytest
 
-from kshim import policy
-from kshim.hooks import igc
-from kshim.stack import Stack
+from kshim.core.stack import Stack
+from kshim.hooks import igc, policy
 
 
 @pytest.mark.parametrize(

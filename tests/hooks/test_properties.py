@@ -6,8 +6,9 @@ import pytest
 import tomli_w
 
 import kshim
-from kshim import journal, policy, tables
-from kshim.hooks import patching
+from kshim import journal
+from kshim.core import tables
+from kshim.hooks import patching, policy
 
 np = pytest.importorskip("numpy")
 numba = pytest.importorskip("numba")
@@ -64,7 +65,7 @@ def test_untouched(python):
 
 
 def test_never_silent_when_a_rule_fails(monkeypatch):
-    from kshim.rules import negative_flat_index
+    from kshim.rules.numba.library import negative_flat_index
 
     def fail(state, statement, flats):
         state.func_ir.blocks.clear()
@@ -79,7 +80,7 @@ def test_never_silent_when_a_rule_fails(monkeypatch):
 
 
 def test_never_silent_when_a_result_does_not_verify(monkeypatch):
-    from kshim.rules.wrapping_integers import on_llvm
+    from kshim.rules.drivers.wrapping_integers import on_llvm
 
     monkeypatch.setattr(on_llvm, "CURES", [kshim.Rewrite(lambda text, kernel: text + "\nnonsense")])
     with kshim.configured(enable="wrapping-integers"), pytest.warns(kshim.KshimWarning, match="wrapping-int"):
@@ -110,7 +111,8 @@ def test_caches(python):
 
 def test_a_warm_start_loads_no_table_and_no_rule(python):
     program = f"""import kshim, sys{KERNEL}
-print(numba.njit(cache=True)(last)(ARRAY), "kshim.tables" in sys.modules, "kshim.rules" in sys.modules)
+print(numba.njit(cache=True)(last)(ARRAY), end=" ")
+print("kshim.core.tables" in sys.modules, "kshim.rules.numba" in sys.modules)
 print(numba.njit(lambda a: a.flat[-1])(ARRAY))
 """
     assert [python(program).stdout for _ in range(2)] == ["9 True True\n9\n", "9 False False\n9\n"]

@@ -4,7 +4,7 @@ import pytest
 
 import kshim
 from kshim import journal
-from tests.rules.kernel_text import context
+from tests.rules.drivers.kernel_text import context
 
 pytestmark = [pytest.mark.host("pyopencl"), pytest.mark.filterwarnings("ignore:Pre-build attribute access")]
 cl = pytest.importorskip("pyopencl")

@@ -1,6 +1,7 @@
 """The tables, the recorded results and the docs agree. docs/compat-tables.md says how to record again."""
 
-from kshim import gate, policy
+from kshim.core import gate
+from kshim.hooks import policy
 from kshim.matrix import cases, reports, results, runner, stacks, verdicts
 
 RECORDED = results.load(results.RECORDED)

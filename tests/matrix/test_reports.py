@@ -5,10 +5,10 @@ import pytest
 from markdown_it import MarkdownIt
 
 from kshim.cli import main
+from kshim.core.stack import Stack
 from kshim.matrix import reports, results
 from kshim.matrix.results import Cell, Results
 from kshim.matrix.verdicts import Run
-from kshim.stack import Stack
 
 ODD = "<img src=x onerror=alert(1)> | [a](b) *c* &amp; ]]> [/red]"
 

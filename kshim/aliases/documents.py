@@ -1,0 +1,3 @@
+"""`kshim.documents` is another name for `kshim.core.documents`."""
+
+from kshim.core.documents import *

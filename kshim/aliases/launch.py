@@ -1,0 +1,3 @@
+"""`kshim.launch` is another name for `kshim.hooks.launch`."""
+
+from kshim.hooks.launch import *

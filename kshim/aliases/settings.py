@@ -1,0 +1,3 @@
+"""`kshim.settings` is another name for `kshim.core.settings`."""
+
+from kshim.core.settings import *

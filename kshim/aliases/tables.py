@@ -1,0 +1,3 @@
+"""`kshim.tables` is another name for `kshim.core.tables`."""
+
+from kshim.core.tables import *

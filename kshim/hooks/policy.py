@@ -1,0 +1,53 @@
+"""The tables and settings in force in this process, and the gate's decisions under them."""
+
+from functools import cache
+from pathlib import Path
+
+from kshim.core import documents, gate, journal, settings, tables
+from kshim.core.stack import Stack
+from kshim.errors import KshimError
+from kshim.rules import catalog
+
+
+def bugs() -> list[tables.Bug]:
+    """The built-in entries, then other packages' and the user's. A later entry replaces one of its id."""
+    return _bugs(settings.current().compat)
+
+
+@cache
+def _bugs(search_path: tuple[str, ...]) -> list[tables.Bug]:
+    offered = [path for rule in catalog.plugins().values() for path in rule.tables]
+    rules, found = catalog.ids(), {}
+    for entry in (str(documents.COMPAT / "bugs"), *offered, *search_path):
+        for path in tables.files(Path(entry)):
+            try:
+                found.update({bug.id: bug for bug in tables.load(path, rules)})
+            except KshimError as error:
+                journal.complain(f"{error} (this table is ignored)")
+    return list(found.values())
+
+
+def review_settings() -> None:
+    """Complain of each variable, rule id and table that cannot be used."""
+    now = settings.current()
+    for problem in now.problems:
+        journal.complain(problem)
+    for name, selectors in (("ENABLE", now.enable), ("DISABLE", now.disable), ("ONLY", now.only)):
+        for selector in selectors:
+            if not any(selector.names(rule) for rule in catalog.ids()):
+                journal.complain(f"KSHIM_{name}: {documents.unknown('rule', selector.rule, catalog.ids())}")
+    bugs()
+
+
+def decisions(stack: Stack) -> list[gate.Decision]:
+    """A decision for each rule that has a cure for the stack's host."""
+    return _decisions(stack, settings.current())
+
+
+@cache
+def _decisions(stack: Stack, now: settings.Settings) -> list[gate.Decision]:
+    made = gate.decide(stack, catalog.ids(stack.host), bugs(), now)
+    for decision in made:
+        state = "on" if decision.on else "off"
+        journal.logger().debug("%s is %s for %s: %s", decision.rule, state, stack.host, decision.reason)
+    return made

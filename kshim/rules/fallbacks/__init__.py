@@ -1,0 +1,1 @@
+"""Blunt workarounds, for a kernel that no other rule cures."""

@@ -1,0 +1,1 @@
+"""Numba's optimisers compare variable names where memory matters."""

@@ -1,0 +1,139 @@
+"""A value forwarded from a store to a load is the value that the array would have held.
+
+Trigger: in a parallel loop Numba replaces `tmp[i]` by what was just stored there, so as to drop `tmp`. It
+skips the conversion to the array's type, and does not notice that the value is a row or has since changed.
+
+Before::
+
+    x = a[i] + b[i]            # uint8 arrays: 300
+    total += x
+
+After::
+
+    x = a[i] + b[i]
+    total += uint8(x)          # 44
+
+The conversion is the one that the store makes, so the temporary array still goes. Where no conversion
+would do, the load stays.
+"""
+
+from collections.abc import Callable
+from contextvars import ContextVar
+from dataclasses import dataclass
+from typing import Any
+
+from numba.core import ir, ir_utils, types
+from numba.core.typing import signature
+
+from kshim.core import journal
+from kshim.core.cures import Patch
+from kshim.rules.numba.support.attempts import attempt, holding
+
+RULE = "exact-store-forwarding"
+
+
+@dataclass(frozen=True)
+class _Function:
+    func_ir: Any
+    typemap: Any
+    calltypes: Any
+
+
+_function: ContextVar[_Function | None] = ContextVar("function", default=None)
+
+
+def _has_changed(code: Any, body: list[Any], load: Any, array: str, alias_map: Any) -> bool:
+    """Whether the stored variable, or the item itself, may have changed since the store."""
+    value = load.value.name
+    for statement in reversed(body[: next(i for i, other in enumerate(body) if other is load)]):
+        if isinstance(statement, ir.SetItem | ir.StaticSetItem) and statement.target.name == array:
+            return False
+        if isinstance(statement, ir.Assign) and statement.target.name == value:
+            return True
+    # The store is in the loop's first block, and Numba has looked at the others only for the array's name.
+    return len(code.definitions.get(value, ())) > 1 or bool(set(alias_map.get(array, ())) - {array})
+
+
+def _is_loop_index(code: Any, name: str) -> bool:
+    """A `prange` index is signed until the loop's body is typed again, and so is arithmetic on it alone."""
+    from kshim.ir.numba.code import expression
+
+    name = code.origin(name)
+    if operation := expression(code.definition(name), "binop"):
+        return all(v.name != name and _is_loop_index(code, v.name) for v in (operation.lhs, operation.rhs))
+    return name not in code.definitions
+
+
+def _has_type(function: _Function, code: Any, name: str, item: Any) -> bool:
+    from kshim.ir.numba.code import expression
+
+    if types.unliteral(function.typemap[name]) != item:
+        return False
+    if isinstance(item, types.Integer) and _is_loop_index(code, name):
+        return False
+    # An in-place operator's loop notes the target's type for a result that will be typed wider.
+    operation = expression(code.definition(name), "binop")
+    narrow = isinstance(item, types.Boolean) or (isinstance(item, types.Integer) and item.bitwidth < 64)
+    noted = function.calltypes.get(operation) if operation else None
+    return noted is None or (
+        noted.return_type == item and not (narrow and noted.args[0] == item != types.boolean)
+    )
+
+
+def _convert(function: _Function, body: list[Any], load: Any, item: Any) -> None:
+    """A call, because the body of a parallel loop is typed again and would lose a mere cast."""
+    callee = ir.Var(load.target.scope, ir_utils.mk_unique_var("$kshim_type"), load.loc)
+    function.typemap[callee.name] = types.NumberClass(item)
+    given = types.unliteral(function.typemap[load.value.name])
+    load.value = ir.Expr.call(callee, [load.value], (), load.loc)
+    function.calltypes[load.value] = signature(item, given)
+    position = next(i for i, other in enumerate(body) if other is load)
+    body.insert(position, ir.Assign(ir.Global(str(item), item, load.loc), callee, load.loc))
+
+
+def _mend(function: _Function, body: list[Any], forwarded: list[tuple[Any, Any]], alias_map: Any) -> None:
+    from kshim.ir.numba.code import Code, holds_memory
+
+    code = Code(function.func_ir.blocks, function.typemap)
+    for load, read in forwarded:
+        item, line = function.typemap[load.target.name], load.loc.line
+        is_plain = not holds_memory(item) and not code.holds_memory(load.value.name)
+        if is_plain and not _has_changed(code, body, load, read.value.name, alias_map):
+            item = getattr(code.type(read.value.name), "dtype", item)
+            if _has_type(function, code, load.value.name, item):
+                continue
+            if isinstance(item, types.Number | types.Boolean):
+                _convert(function, body, load, item)
+                journal.fired(RULE, f"the value read on line {line} is converted to {item}")
+                continue
+        load.value = read
+        journal.fired(RULE, f"the load on line {line} stays")
+
+
+def _wrap_simplify(original: Callable[..., None]) -> Callable[..., None]:
+    def simplify(func_ir: Any, typemap: Any, calltypes: Any, *args: Any) -> None:
+        with holding(_function, _Function(func_ir, typemap, calltypes)):
+            original(func_ir, typemap, calltypes, *args)
+
+    return simplify
+
+
+def _wrap_forwarding(original: Callable[..., None]) -> Callable[..., None]:
+    def forward(block_body: list[Any], index_var: Any, alias_map: Any, *args: Any) -> None:
+        values = [(s, s.value) for s in block_body if isinstance(s, ir.Assign)]
+        original(block_body, index_var, alias_map, *args)
+        forwarded = [(statement, value) for statement, value in values if statement.value is not value]
+        if forwarded and (function := _function.get()):
+            attempt(RULE, lambda: _mend(function, block_body, forwarded, alias_map))
+
+    return forward
+
+
+CURES = (
+    Patch("numba.parfors.parfor:simplify", ("func_ir", "typemap", "calltypes"), _wrap_simplify),
+    Patch(
+        "numba.parfors.parfor:_update_parfor_get_setitems",
+        ("block_body", "index_var", "alias_map"),
+        _wrap_forwarding,
+    ),
+)

@@ -1,0 +1,96 @@
+"""A statement does not move past a parallel loop that shares memory with it.
+
+Trigger: to bring loops together for fusion, Numba swaps a loop with the statement next to it, and one of
+the two writes memory that the other uses. Numba misses most views, and writes by calls and operators.
+
+Before::
+
+    x = a[0]                   # written after the loop
+    for i in prange(n):
+        fill(a, i)
+
+After::
+
+    for i in prange(n):
+        fill(a, i)
+    x = a[0]
+
+The rule only keeps the order of the source. Statements that touch no memory, such as views, still move.
+"""
+
+from collections.abc import Callable
+from contextvars import ContextVar
+from functools import cached_property
+from typing import Any
+
+from kshim.core import journal
+from kshim.core.cures import Patch
+from kshim.rules.numba.support.attempts import attempt, holding
+
+RULE = "safe-loop-reordering"
+
+
+class _Reordering:
+    """Swaps change no statement, so what is learnt holds until Numba has finished swapping."""
+
+    def __init__(self, func_ir: Any, typemap: Any) -> None:
+        self.func_ir, self.typemap = func_ir, typemap
+        self.touches: dict[int, Any] = {}
+
+    @cached_property
+    def code(self) -> Any:
+        from kshim.ir.numba.code import Code
+
+        return Code(self.func_ir.blocks, self.typemap)
+
+    @cached_property
+    def aliases(self) -> Any:
+        from kshim.ir.numba.aliasing import Aliases
+
+        return Aliases(self.code)
+
+    def touched_by(self, statement: Any) -> Any:
+        if id(statement) not in self.touches:
+            from kshim.ir.numba import code, effects
+
+            self.touches[id(statement)] = effects.touches(self.code, code.flatten([statement]))
+        return self.touches[id(statement)]
+
+    def conflict(self, loop: Any, statement: Any) -> bool:
+        if not self.touched_by(statement):
+            return False
+        from kshim.ir.numba import effects
+
+        return effects.conflict(self.aliases, self.touched_by(statement), self.touched_by(loop)) is not None
+
+
+_reordering: ContextVar[_Reordering | None] = ContextVar("reordering", default=None)
+
+
+def _wrap_search(original: Callable[..., None]) -> Callable[..., None]:
+    def maximize_fusion(func_ir: Any, blocks: Any, typemap: Any, *args: Any, **kwargs: Any) -> None:
+        with holding(_reordering, _Reordering(func_ir, typemap)):
+            original(func_ir, blocks, typemap, *args, **kwargs)
+
+    return maximize_fusion
+
+
+def _wrap_test(original: Callable[..., bool]) -> Callable[..., bool]:
+    def can_reorder(stmt: Any, next_stmt: Any, *args: Any) -> bool:
+        if not original(stmt, next_stmt, *args):
+            return False
+        reordering = _reordering.get()
+        if reordering and attempt(RULE, lambda: reordering.conflict(stmt, next_stmt)):
+            journal.fired(
+                RULE, f"line {next_stmt.loc.line} stays on its side of the loop of line {stmt.loc.line}"
+            )
+            return False
+        return True
+
+    return can_reorder
+
+
+CURES = (
+    Patch("numba.parfors.parfor:maximize_fusion", ("func_ir", "blocks", "typemap"), _wrap_search),
+    Patch("numba.parfors.parfor:_can_reorder_stmts", ("stmt", "next_stmt"), _wrap_test),
+)

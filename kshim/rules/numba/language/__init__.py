@@ -1,0 +1,1 @@
+"""Python constructs that Numba's front end reads wrongly."""

@@ -1,0 +1,1 @@
+"""NumPy functions and builtins that Numba implements wrongly."""

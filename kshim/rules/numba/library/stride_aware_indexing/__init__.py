@@ -1,0 +1,79 @@
+"""Numba trusts a declared or inferred layout over an array's strides.
+
+Trigger: a gufunc declared with ``[::1]`` gets a strided operand, or ``reshape`` is applied to a
+Fortran-ordered array.
+
+Before::
+
+    kernel(a[::2], out)                     # reads a[0], a[1], a[2], ...
+
+After::
+
+    kernel(np.ascontiguousarray(a[::2]), out)
+
+Operands that have the declared layout go to the kernel as they are.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+from kshim.core.cures import Patch
+
+
+def _guard_gufunc_loop(original: Callable[..., None]) -> Callable[..., None]:
+    def gen_prologue(self: Any, builder: Any, pyapi: Any) -> None:
+        # A parfor's kernel is typed from the arrays it really gets, so its layouts are true.
+        if not self.is_parfors:
+            from kshim.rules.numba.library.stride_aware_indexing import gufunc
+
+            gufunc.divert_strided_loops(self, builder)
+        original(self, builder, pyapi)
+
+    return gen_prologue
+
+
+def _guard_gufunc_call(original: Callable[..., Any]) -> Callable[..., Any]:
+    def make_gufunc_kernel(function: Any) -> Any:
+        class Guarded(original(function)):  # type: ignore[misc]
+            def generate(self, *args: Any) -> Any:
+                from kshim.rules.numba.library.stride_aware_indexing import gufunc
+
+                return gufunc.call_packed(self, super().generate, args)
+
+        return Guarded
+
+    return make_gufunc_kernel
+
+
+def _retype_reshape(original: Callable[..., Any]) -> Callable[..., Any]:
+    def resolve_reshape(self: Any, ary: Any) -> Any:
+        if ary.layout == "C":
+            return original(self, ary)
+        from kshim.rules.numba.library.stride_aware_indexing import reshape
+
+        return reshape.bound_method(self, ary, original(self, ary.copy(layout="C")))
+
+    return resolve_reshape
+
+
+CURES = (
+    Patch(
+        target="numba.np.ufunc.wrappers:_GufuncWrapper.gen_prologue",
+        params=("self", "builder", "pyapi"),
+        wrap=_guard_gufunc_loop,
+    ),
+    # Releases without this function cannot call a gufunc from compiled code.
+    Patch(
+        target="numba.np.ufunc.gufunc:make_gufunc_kernel",
+        params=("_dufunc",),
+        wrap=_guard_gufunc_call,
+        optional=True,
+    ),
+    Patch(
+        target="numba.core.typing.arraydecl:ArrayAttribute.resolve_reshape",
+        params=None,
+        wrap=_retype_reshape,
+    ),
+)

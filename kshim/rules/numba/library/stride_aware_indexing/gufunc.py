@@ -1,0 +1,254 @@
+"""Strided operands of a gufunc whose parameters are declared contiguous.
+
+NumPy hands a gufunc's loop any strides, and Numba's kernel ignores them for ``[::1]`` parameters.
+The kernel stays as it is; strided operands are packed before it runs and unpacked after.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from functools import reduce
+from typing import Any
+
+from llvmlite import ir
+from numba.core import cgutils, types
+from numba.core.typing import signature
+
+from kshim.core import journal
+
+_RULE = "stride-aware-indexing"
+_INTP = cgutils.intp_t
+_BYTES = cgutils.voidptr_t
+
+
+@dataclass(frozen=True)
+class _Operand:
+    """LLVM values that say where an operand's elements are, and where the kernel expects them."""
+
+    position: int
+    data: Any
+    shape: list[Any]
+    strides: list[Any]
+    expected: list[Any]
+    itemsize: int
+    is_output: bool
+
+
+def divert_strided_loops(wrapper: Any, builder: Any) -> None:
+    """Open a gufunc's loop function with one test, leaving the contiguous loop as Numba wrote it."""
+    if not _loop_positions(wrapper):
+        return
+    loop = builder.function
+    detour = ir.Function(loop.module, loop.ftype, f"{loop.name}.strided")
+    detour.linkage = "internal"
+    # It only moves memory, so vectorising it would cost compile time for little.
+    for attribute in ("noinline", "optsize", "cold"):
+        detour.attributes.add(attribute)
+    _write_detour(wrapper, ir.IRBuilder(detour.append_basic_block()), loop)
+
+    strided = [_is_strided(builder, operand) for operand in _loop_operands(wrapper, builder)]
+    with builder.if_then(reduce(builder.or_, strided), likely=False):
+        builder.call(detour, loop.args)
+        builder.ret_void()
+    detail = "strided operands are packed for parameters declared contiguous"
+    journal.fired(_RULE, detail, kernel=wrapper.py_func.__qualname__)
+
+
+def call_packed(kernel: Any, generate: Callable[..., Any], args: Sequence[Any]) -> Any:
+    """Emit one call of a gufunc's kernel from compiled code."""
+    context, builder = kernel.context, kernel.builder
+    given, declared = list(kernel.outer_sig.args), kernel.inner_sig.args
+    operands, arrays = [], {}
+    for position, (have, want) in enumerate(zip(given, declared, strict=True)):
+        if not (_is_declared_contiguous(want) and isinstance(have, types.Array)):
+            continue
+        if (have.layout, have.ndim) == (want.layout, want.ndim):
+            continue
+        array = arrays[position] = context.make_array(want)(context, builder, args[position])
+        shape, strides = (cgutils.unpack_tuple(builder, part) for part in (array.shape, array.strides))
+        itemsize = context.get_abi_sizeof(context.get_data_type(want.dtype))
+        expected = _dense_strides(builder, shape, itemsize, want.layout)
+        data = builder.bitcast(array.data, _BYTES)
+        is_output = position >= kernel.dufunc.nin
+        operands.append(_Operand(position, data, shape, strides, expected, itemsize, is_output))
+        given[position] = want
+    if not operands:
+        return generate(*args)
+
+    def out_of_memory() -> None:
+        context.call_conv.return_user_exc(builder, MemoryError, ("cannot pack a gufunc operand",))
+
+    values, outer = list(args), kernel.outer_sig
+    with _packed(builder, operands, out_of_memory) as places:
+        for operand, data in zip(operands, places, strict=True):
+            array = arrays[operand.position]
+            array.data = builder.bitcast(data, array.data.type)
+            array.strides = cgutils.pack_array(builder, operand.expected)
+            values[operand.position] = array._getvalue()
+        kernel.outer_sig = signature(outer.return_type, *given)
+        try:
+            result = generate(*values)
+        finally:
+            kernel.outer_sig = outer
+    journal.fired(_RULE, f"strided operands are packed for the gufunc {kernel.dufunc.__name__}")
+    return result
+
+
+def _is_declared_contiguous(parameter: Any) -> bool:
+    return isinstance(parameter, types.Array) and parameter.layout in "CF" and parameter.ndim > 0
+
+
+def _loop_positions(wrapper: Any) -> list[int]:
+    cores = zip(wrapper.signature.args, wrapper.sin + wrapper.sout, strict=False)
+    return [n for n, (parameter, core) in enumerate(cores) if core and _is_declared_contiguous(parameter)]
+
+
+def _first_core_step(wrapper: Any, position: int) -> int:
+    """NumPy lists one outer step for each operand, then each operand's core steps."""
+    cores = wrapper.sin + wrapper.sout
+    return len(cores) + sum(len(core) for core in cores[:position])
+
+
+def _loop_operands(wrapper: Any, builder: Any) -> list[_Operand]:
+    """The core of each operand, read from the arguments that NumPy passes to a loop."""
+    pointers, dimensions, steps, _ = builder.function.args
+    cores = wrapper.sin + wrapper.sout
+    symbols = list(dict.fromkeys(symbol for core in cores for symbol in core))
+    operands = []
+    for position in _loop_positions(wrapper):
+        parameter, core = wrapper.signature.args[position], cores[position]
+        shape = [_item(builder, dimensions, 1 + symbols.index(symbol)) for symbol in core]
+        first = _first_core_step(wrapper, position)
+        strides = [_item(builder, steps, first + axis) for axis in range(len(core))]
+        itemsize = wrapper.context.get_abi_sizeof(wrapper.context.get_data_type(parameter.dtype))
+        expected = _dense_strides(builder, shape, itemsize, parameter.layout)
+        data = _item(builder, pointers, position)
+        is_output = position >= len(wrapper.sin)
+        operands.append(_Operand(position, data, shape, strides, expected, itemsize, is_output))
+    return operands
+
+
+def _write_detour(wrapper: Any, builder: Any, loop: Any) -> None:
+    """Pack every strided operand over the whole outer loop, and call the loop function again."""
+    pointers, dimensions, steps, extra = builder.function.args
+    count = len(wrapper.sin + wrapper.sout)
+    new_pointers = _stack_copy(builder, pointers, count)
+    new_steps = _stack_copy(builder, steps, _first_core_step(wrapper, count))
+    whole = []
+    for core in _loop_operands(wrapper, builder):
+        step = _item(builder, steps, core.position)
+        # One copy serves every round of an operand that is broadcast over the outer loop.
+        repeats = builder.icmp_signed("==", step, _INTP(0))
+        rounds = builder.select(repeats, _INTP(1), _item(builder, dimensions, 0))
+        packed_step = builder.select(repeats, step, reduce(builder.mul, core.shape, _INTP(core.itemsize)))
+        new_step = builder.select(_is_strided(builder, core), packed_step, step)
+        builder.store(new_step, builder.gep(new_steps, [_INTP(core.position)]))
+        for axis, stride in enumerate(core.expected, _first_core_step(wrapper, core.position)):
+            builder.store(stride, builder.gep(new_steps, [_INTP(axis)]))
+        shape, strides, expected = [rounds, *core.shape], [step, *core.strides], [new_step, *core.expected]
+        whole.append(replace(core, shape=shape, strides=strides, expected=expected))
+
+    def out_of_memory() -> None:
+        python = wrapper.context.get_python_api(builder)
+        gil = python.gil_ensure()
+        python.err_set_string("PyExc_MemoryError", "cannot pack a gufunc operand")
+        python.gil_release(gil)
+        builder.ret_void()
+
+    with _packed(builder, whole, out_of_memory) as places:
+        for operand, data in zip(whole, places, strict=True):
+            builder.store(data, builder.gep(new_pointers, [_INTP(operand.position)]))
+        builder.call(loop, [new_pointers, dimensions, new_steps, extra], attrs=("noinline",))
+    builder.ret_void()
+
+
+@contextmanager
+def _packed(builder: Any, operands: list[_Operand], fail: Callable[[], None]) -> Iterator[list[Any]]:
+    """Yield each operand's address in the expected layout, and write changes back afterwards.
+
+    A kernel may write to an input, but an input may also be read-only memory. So an input keeps a
+    second copy, and only the elements that differ from it go back.
+    """
+    strided = [_is_strided(builder, operand) for operand in operands]
+    offsets, sizes, total = [], [], _INTP(0)
+    for operand, needed in zip(operands, strided, strict=True):
+        size = reduce(builder.mul, operand.shape, _INTP(operand.itemsize))
+        size = builder.select(needed, builder.and_(builder.add(size, _INTP(15)), _INTP(-16)), _INTP(0))
+        offsets.append(total)
+        sizes.append(size)
+        total = builder.add(total, builder.mul(size, _INTP(1 if operand.is_output else 2)))
+    any_strided = reduce(builder.or_, strided)
+    slot = cgutils.alloca_once_value(builder, _BYTES(None))
+    with builder.if_then(any_strided, likely=False):
+        builder.store(_libc(builder, "malloc", _BYTES, builder.add(total, _INTP(1))), slot)
+        with builder.if_then(cgutils.is_null(builder, builder.load(slot)), likely=False):
+            fail()
+    block = builder.load(slot)
+    copies = [builder.gep(block, [offset]) for offset in offsets]
+
+    for operand, needed, place, size in zip(operands, strided, copies, sizes, strict=True):
+        with builder.if_then(needed, likely=False), _elements(builder, operand, place) as (home, packed):
+            value = builder.load(home, align=1)
+            builder.store(value, packed, align=1)
+            if not operand.is_output:
+                builder.store(value, cgutils.pointer_add(builder, packed, size), align=1)
+    yield list(map(builder.select, strided, copies, [operand.data for operand in operands]))
+    for operand, needed, place, size in zip(operands, strided, copies, sizes, strict=True):
+        with builder.if_then(needed, likely=False), _elements(builder, operand, place) as (home, packed):
+            value = builder.load(packed, align=1)
+            changed = cgutils.true_bit
+            if not operand.is_output:
+                before = builder.load(cgutils.pointer_add(builder, packed, size), align=1)
+                changed = builder.icmp_unsigned("!=", value, before)
+            with builder.if_then(changed):
+                builder.store(value, home, align=1)
+    with builder.if_then(any_strided, likely=False):
+        _libc(builder, "free", ir.VoidType(), block)
+
+
+@contextmanager
+def _elements(builder: Any, operand: _Operand, place: Any) -> Iterator[tuple[Any, Any]]:
+    """Loop over an operand, yielding each element's own address and its address in the copy."""
+    element = ir.IntType(8 * operand.itemsize).as_pointer()
+    with cgutils.loop_nest(builder, operand.shape, _INTP) as index:
+
+        def address(base: Any, strides: list[Any]) -> Any:
+            offset = reduce(builder.add, map(builder.mul, index, strides))
+            return builder.bitcast(builder.gep(base, [offset]), element)
+
+        yield address(operand.data, operand.strides), address(place, operand.expected)
+
+
+def _is_strided(builder: Any, operand: _Operand) -> Any:
+    axes = zip(operand.shape, operand.strides, operand.expected, strict=True)
+    differs = [
+        builder.and_(builder.icmp_signed(">", length, _INTP(1)), builder.icmp_signed("!=", have, want))
+        for length, have, want in axes
+    ]
+    return reduce(builder.or_, differs)
+
+
+def _dense_strides(builder: Any, shape: list[Any], itemsize: int, order: str) -> list[Any]:
+    strides = [_INTP(itemsize)]
+    for length in shape[:0:-1] if order == "C" else shape[:-1]:
+        strides.append(builder.mul(strides[-1], length))
+    return strides[::-1] if order == "C" else strides
+
+
+def _item(builder: Any, pointer: Any, index: int) -> Any:
+    return builder.load(builder.gep(pointer, [_INTP(index)]))
+
+
+def _stack_copy(builder: Any, pointer: Any, count: int) -> Any:
+    items = [_item(builder, pointer, index) for index in range(count)]
+    duplicate = cgutils.alloca_once(builder, items[0].type, size=count)
+    for index, item in enumerate(items):
+        builder.store(item, builder.gep(duplicate, [_INTP(index)]))
+    return duplicate
+
+
+def _libc(builder: Any, name: str, result: Any, argument: Any) -> Any:
+    prototype = ir.FunctionType(result, [argument.type])
+    return builder.call(cgutils.get_or_insert_function(builder.module, prototype, name), [argument])

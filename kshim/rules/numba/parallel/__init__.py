@@ -1,0 +1,1 @@
+"""Sizes, indices and functions that go wrong only under `parallel=True`."""

@@ -1,0 +1,106 @@
+"""Under `parallel=True`, a slice has the length that Python gives it.
+
+Numba works out the length of a slice itself, to size and fuse loops. It takes `stop - start` even when that
+is negative, counts a negative bound from the end twice when it lies before the start of the array, and
+takes `a[:k]` and `b[:k]` for equally long although `k` may lie past the end of one.
+
+Before::
+
+    len(a[lo:hi])  ->  wrap(hi) - wrap(lo)
+
+After::
+
+    len(a[lo:hi])  ->  max(wrap(hi) - wrap(lo), 0)
+
+Slices within their array keep their length, and those that are provably as long as each other still fuse.
+"""
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+from numba.core import ir, types
+from numba.core.ir_utils import get_definition
+
+from kshim.core import journal
+from kshim.core.cures import Patch
+from kshim.ir.numba.emit import Emitter
+
+_ANALYSIS = "numba.parfors.array_analysis:ArrayAnalysis"
+
+
+def _clamp(analysis: Any, statements: list[Any]) -> None:
+    """Make the last statement assign no less than zero. What the analysis knows of its target stays."""
+    last = statements.pop()
+    emit = Emitter(analysis.context, analysis.typemap, analysis.calltypes, last.target)
+    raw = emit.assign(last.value, types.intp)
+    emit.binop(operator.mul, raw, emit.binop(operator.gt, raw, 0, types.boolean))
+    emit.body[-1].target = last.target
+    statements += emit.body
+    journal.fired("clamped-slice-sizes", f"the slice on line {last.loc.line}")
+
+
+def _static_size(original: Callable[..., Any]) -> Callable[..., Any]:
+    def gen_static_slice_size(self: Any, lhs_rel: int, rhs_rel: int, *args: Any) -> Any:
+        if rhs_rel < lhs_rel:
+            journal.fired("clamped-slice-sizes", "an empty slice of known bounds")
+        return original(self, lhs_rel, max(lhs_rel, rhs_rel), *args)
+
+    return gen_static_slice_size
+
+
+def _negative_bound(original: Callable[..., Any]) -> Callable[..., Any]:
+    def gen_explicit_neg(self: Any, arg: Any, arg_rel: int, *args: Any) -> Any:
+        result = original(self, arg, arg_rel, *args)
+        # -1 and -2 stay negative only in arrays so short that counting from the end again gives 0.
+        if arg_rel < -2:
+            _clamp(self, args[-2])
+        return result
+
+    return gen_explicit_neg
+
+
+def _size(original: Callable[..., Any]) -> Callable[..., Any]:
+    def slice_size(self: Any, index: Any, dsize: Any, equiv_set: Any, scope: Any, stmts: list[Any]) -> Any:
+        bounds = getattr(get_definition(self.func_ir, index), "args", ())
+        if len(bounds) != 2:
+            return original(self, index, dsize, equiv_set, scope, stmts)
+        start, stop = (
+            default if isinstance(self.typemap[bound.name], types.NoneType) else equiv_set.get_rel(bound)
+            for bound, default in zip(bounds, (0, -1), strict=True)
+        )
+        # Numba equates slices by `stop - start` alone. Those that an array's end may cut short are
+        # equated only with slices from the same start, in dimensions of the same size.
+        shared = equiv_set.rel_map
+        if not _ends_within(start, stop, dsize, equiv_set):
+            groups = vars(equiv_set).setdefault("kshim_rel_maps", {})
+            equiv_set.rel_map = groups.setdefault((start, equiv_set._get_or_add_ind(dsize.name)), {})
+        try:
+            size, replacement = original(self, index, dsize, equiv_set, scope, stmts)
+        finally:
+            equiv_set.rel_map = shared
+        if start != 0 and stmts and stmts[-1].target is size and isinstance(stmts[-1].value, ir.Expr):
+            _clamp(self, stmts)
+        return size, replacement
+
+    return slice_size
+
+
+def _ends_within(start: Any, stop: Any, dsize: Any, equiv_set: Any) -> bool:
+    """Whether the length is `max(stop - start, 0)` for any size. A bound is an int or (name, offset)."""
+    if not isinstance(start, int) or start < 0:
+        return False
+    if isinstance(stop, tuple):
+        return -2 <= stop[1] <= 0 and bool(equiv_set.is_equiv(dsize.name, stop[0]))
+    return isinstance(stop, int) and stop < 0
+
+
+CURES = (
+    Patch(f"{_ANALYSIS}.gen_static_slice_size", ("self", "lhs_rel", "rhs_rel"), _static_size),
+    Patch(
+        f"{_ANALYSIS}.gen_explicit_neg",
+        ("self", "arg", "arg_rel", "arg_typ", "size_typ", "loc", "scope", "dsize", "stmts", "equiv_set"),
+        _negative_bound,
+    ),
+    Patch(f"{_ANALYSIS}.slice_size", ("self", "index", "dsize", "equiv_set", "scope", "stmts"), _size),
+)

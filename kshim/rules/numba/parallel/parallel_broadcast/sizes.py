@@ -1,0 +1,177 @@
+"""Inside a `prange`, let array analysis work out broadcast sizes at run time instead of equating them."""
+
+import operator
+from collections import Counter
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from numba import pndindex, prange
+from numba.core import ir, types
+from numba.core.analysis import compute_cfg_from_blocks
+from numba.core.ir_utils import get_definition, guard
+
+from kshim.core import journal
+from kshim.core.cures import Patch
+from kshim.ir.numba.callees import calls_to
+from kshim.ir.numba.emit import Emitter
+
+_ANALYSIS = "numba.parfors.array_analysis:ArrayAnalysis"
+_STORES = (ir.SetItem, ir.StaticSetItem)
+
+
+def _op(statement: Any) -> str | None:
+    return getattr(statement.value, "op", None) if isinstance(statement, ir.Assign) else None
+
+
+def _prange_labels(func_ir: Any) -> set[int]:
+    entries = {id(block) for function in (prange, pndindex) for block, _ in calls_to(func_ir, function)}
+    loops = compute_cfg_from_blocks(func_ir.blocks).loops().values() if entries else ()
+    return {
+        label
+        for loop in loops
+        if any(id(func_ir.blocks[e]) in entries for e in loop.entries)
+        for label in loop.body
+    }
+
+
+def _run(original: Callable[..., None]) -> Callable[..., None]:
+    def run(self: Any, blocks: Any = None, equiv_set: Any = None) -> None:
+        # Numba passes an equivalence set only when it analyses the body of a parallel loop.
+        self.kshim_inside = set(blocks) if equiv_set is not None else _prange_labels(self.func_ir)
+        self.kshim_stores = {}
+        if self.kshim_inside and equiv_set is None:
+            everything = [s for block in self.func_ir.blocks.values() for s in block.body]
+            mentions = Counter(variable.name for s in everything for variable in s.list_vars())
+            for label in self.kshim_inside:
+                self.kshim_stores |= _pair_with_stores(self, self.func_ir.blocks[label], mentions)
+        original(self, blocks, equiv_set)
+
+    return run
+
+
+def _pair_with_stores(analysis: Any, block: Any, mentions: Counter[str]) -> dict[int, Any]:
+    """Move each array expression that only feeds a store to just before it, and map it to that store.
+
+    The expression can then take the shape of the store's target, so that the two loops still fuse.
+    """
+    pairs, pending = {}, None
+    for statement in list(block.body):
+        stored = statement.value if isinstance(statement, _STORES) else None
+        stored = statement.value.rhs if _op(statement) == "inplace_binop" else stored
+        if pending and stored and stored.name == pending.target.name:
+            block.body = [other for other in block.body if other is not pending]
+            block.body.insert(next(at for at, other in enumerate(block.body) if other is statement), pending)
+            pairs[id(pending)], pending = statement, None
+        elif _op(statement) == "arrayexpr" and mentions[statement.target.name] == 2:
+            pending = statement
+        elif pending and not _only_builds_an_index(analysis, statement, pending):
+            pending = None
+    return pairs
+
+
+def _only_builds_an_index(analysis: Any, statement: Any, expression: Any) -> bool:
+    if not isinstance(statement, ir.Assign):
+        return False
+    read = {variable.name for variable in statement.list_vars()}
+    if expression.target.name in read or statement.target.name in {v.name for v in expression.list_vars()}:
+        return False
+    if _op(statement) == "call":
+        return isinstance(analysis.typemap[statement.target.name], types.SliceType)
+    return _op(statement) in (None, "binop", "unary", "build_tuple", "getattr", "getitem", "static_getitem")
+
+
+def _statement(original: Callable[..., Any]) -> Callable[..., Any]:
+    def analyze_inst(self: Any, label: int, scope: Any, equiv_set: Any, inst: Any, redefined: Any) -> Any:
+        self.kshim_statement = inst if label in getattr(self, "kshim_inside", ()) else None
+        return original(self, label, scope, equiv_set, inst, redefined)
+
+    return analyze_inst
+
+
+def _shapes(original: Callable[..., Any]) -> Callable[..., Any]:
+    def broadcast(self: Any, scope: Any, equiv_set: Any, loc: Any, shapes: Any, names: Any) -> Any:
+        statement = getattr(self, "kshim_statement", None)
+        if statement is None or _stores_back(self, statement):
+            return original(self, scope, equiv_set, loc, shapes, names)
+        emit = Emitter(self.context, self.typemap, self.calltypes, ir.Var(scope, "$size", loc))
+        target = _target_shape(self, statement, shapes, equiv_set, emit)
+        known = len(emit.body)
+        shapes = [list(shape) for shape in ([target] if target else []) + list(shapes)]
+        for axis in range(1, max(map(len, shapes)) + 1):
+            _stretch([shape for shape in shapes if len(shape) >= axis], -axis, bool(target), equiv_set, emit)
+        for new in emit.body[known:]:
+            self._define(equiv_set, new.target, self.typemap.pop(new.target.name), new.value)
+        if emit.body[known:]:
+            journal.fired("parallel-broadcast", f"sizes on line {loc.line}")
+        result = original(self, scope, equiv_set, loc, shapes, ["the target"] * bool(target) + list(names))
+        result.kwargs["pre"] = emit.body + result.kwargs["pre"]
+        return result
+
+    return broadcast
+
+
+def _stores_back(analysis: Any, statement: Any) -> bool:
+    """Whether the value that a statement stores has its target's shape by construction."""
+    if any(store is statement for store in analysis.kshim_stores.values()):
+        return True
+    value = (
+        guard(get_definition, analysis.func_ir, statement.value) if isinstance(statement, _STORES) else None
+    )
+    if getattr(value, "op", None) != "inplace_binop":
+        return False
+    view = guard(get_definition, analysis.func_ir, value.lhs)  # type: ignore[union-attr]
+    return getattr(view, "op", "").endswith("getitem") and view.value.name == statement.target.name
+
+
+def _target_shape(analysis: Any, statement: Any, shapes: Any, equiv_set: Any, emit: Emitter) -> Any:
+    """The shape that the result must have, if the statement stores it or is paired with one that does."""
+    if isinstance(statement, _STORES) or _op(statement) == "inplace_binop":
+        return shapes[0]
+    store, shape = analysis.kshim_stores.get(id(statement)), None
+    if isinstance(store, _STORES):
+        index = getattr(store, "index_var", None) or store.index
+        found = guard(analysis._index_to_shape, emit.near.scope, equiv_set, store.target, index)
+        if found:
+            shape = found[1].kwargs["shape"]
+            emit.body += found[1].kwargs["pre"]
+    elif store is not None:
+        shape = equiv_set.get_shape(store.value.lhs)
+    if shape and len(shape) == max(map(len, shapes)):
+        return shape
+    analysis.kshim_stores.pop(id(statement), None)
+    return None
+
+
+def _stretch(
+    shapes: Sequence[list[Any]], axis: int, first_is_target: bool, equiv_set: Any, emit: Emitter
+) -> None:
+    """Replace each size along one axis by what it is stretched to. Numba then checks that those agree."""
+
+    def stretched(size: Any, to: Any) -> Any:
+        is_one = emit.binop(operator.eq, size, 1, types.boolean)
+        return emit.binop(
+            operator.add, size, emit.binop(operator.mul, is_one, emit.binop(operator.sub, to, 1))
+        )
+
+    shapes = [shape for shape in shapes if equiv_set.get_equiv_const(shape[axis]) != 1]
+    if not shapes:
+        return
+    full = shapes[0][axis]
+    others = [shape for shape in shapes if not equiv_set.is_equiv(shape[axis], full)]
+    for shape in () if first_is_target else others:
+        full = stretched(full, shape[axis])
+    for shape in shapes:
+        shape[axis] = stretched(shape[axis], full) if any(shape is other for other in others) else full
+
+
+CURES = (
+    Patch(f"{_ANALYSIS}.run", ("self", "blocks", "equiv_set"), _run),
+    Patch(
+        f"{_ANALYSIS}._analyze_inst", ("self", "label", "scope", "equiv_set", "inst", "redefined"), _statement
+    ),
+    Patch(
+        f"{_ANALYSIS}._broadcast_assert_shapes",
+        ("self", "scope", "equiv_set", "loc", "shapes", "names"),
+        _shapes,
+    ),
+)

@@ -1,0 +1,24 @@
+"""For rules that mend one of the parallel loops which Numba puts in place of a NumPy function."""
+
+from collections.abc import Callable, Collection
+from functools import partial
+from typing import Any
+
+from kshim.core.cures import Patch
+
+
+def replacing(names: Collection[str], choose: Callable[..., Any]) -> Patch:
+    """`choose(numba_choice, result_type, *argument_types)` returns the Python function to inline."""
+
+    def wrap(original: Callable[..., None]) -> Callable[..., None]:
+        def init(self: Any, *args: Any, **kwargs: Any) -> None:
+            original(self, *args, **kwargs)
+            self.replace_functions_map = table = dict(self.replace_functions_map)
+            for key in {(name, "numpy") for name in names} & table.keys():
+                mended = partial(choose, table[key])
+                mended.__name__ = table[key].__name__  # type: ignore[attr-defined]  # for Numba's diagnostics
+                table[key] = mended
+
+        return init
+
+    return Patch("numba.parfors.parfor:PreParforPass.__init__", ("self", "func_ir"), wrap)

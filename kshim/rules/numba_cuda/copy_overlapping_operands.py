@@ -1,0 +1,138 @@
+"""On numba-cuda, a device array is copied before an assignment, a ufunc or a reduction overwrites it.
+
+Trigger: the source of an assignment to a device array or of ``copy_to_device``, or an input of a ufunc,
+overlaps the target; or a ufunc's ``reduce`` is called, which overwrites its operand.
+
+Before::
+
+    ufunc(d[:-1], out=d[1:])
+
+After::
+
+    ufunc(copy_of(d[:-1]), out=d[1:])
+
+That is NumPy's result. Operands that share no element are not copied.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from types import SimpleNamespace
+from typing import Any
+
+import numpy as np
+
+from kshim.core import journal
+from kshim.core.cures import Patch
+from kshim.rules.numba_cuda.support.arrays import ARRAYS, UFUNCS, on_device, packed
+
+RULE = "copy-overlapping-operands"
+_MAX_WORK = 1000
+"""NumPy's effort in proving two views apart. Past it they count as overlapping."""
+
+
+@dataclass(frozen=True)
+class _View:
+    address: int
+    shape: tuple[int, ...]
+    strides: tuple[int, ...]
+    itemsize: int
+
+    def clashes(self, other: "_View") -> bool:
+        """Whether the two share memory, other than element for element."""
+        (low, high), (start, end) = self._bounds, other._bounds
+        if high <= start or end <= low or self == other or not (self.address and other.address):
+            return False
+        return bool(np.may_share_memory(self._stand_in(), other._stand_in(), max_work=_MAX_WORK))
+
+    @cached_property
+    def _bounds(self) -> tuple[int, int]:
+        reaches = [(n - 1) * stride for n, stride in zip(self.shape, self.strides, strict=True)]
+        backwards = sum(reach for reach in reaches if reach < 0)
+        return self.address + backwards, self.address + sum(reaches) - backwards + self.itemsize
+
+    def _stand_in(self) -> Any:
+        """A NumPy array at the device's addresses. It must never be read."""
+        described = {"shape": self.shape, "strides": self.strides, "typestr": f"|V{self.itemsize}"}
+        return np.asarray(
+            SimpleNamespace(__array_interface__={**described, "data": (self.address, True), "version": 3})
+        )
+
+
+def _view(array: Any) -> _View:
+    """A device array never moves or changes shape, and asking for its address is slow."""
+    view: _View | None = vars(array).get("kshim_view")
+    if view is None:
+        address = int(array.device_ctypes_pointer.value or 0)
+        view = array.kshim_view = _View(address, array.shape, array.strides, array.dtype.itemsize)
+    return view
+
+
+def _apart_from(targets: Sequence[_View], value: Any, stream: Any, kernel: str | None = None) -> Any:
+    source = on_device(value)
+    if source is None or not any(target.clashes(_view(source)) for target in targets):
+        return value
+    journal.fired(RULE, "a device array that overlaps the target is copied first", kernel=kernel)
+    return packed(value, stream, "F" if source.is_f_contiguous() and not source.is_c_contiguous() else "C")
+
+
+def _guard_assignment(original: Callable[..., None]) -> Callable[..., None]:
+    def setitem(self: Any, key: Any, value: Any, stream: Any = 0) -> None:
+        source, whole = on_device(value), _view(self)
+        if source is not None and (whole == _view(source) or whole.clashes(_view(source))):
+            part = self._dummy[key]
+            if part.is_array:
+                start = whole.address + int(part.extent.begin)
+                target = _View(start, part.shape, part.strides, whole.itemsize)
+                value = _apart_from([target], value, stream or self.stream)
+        original(self, key, value, stream)
+
+    return setitem
+
+
+def _guard_copy(original: Callable[..., None]) -> Callable[..., None]:
+    def copy_to_device(self: Any, ary: Any, stream: Any = 0) -> None:
+        if not isinstance(ary, np.ndarray):
+            ary = _apart_from([_view(self)], ary, stream or self.stream)
+        original(self, ary, stream)
+
+    return copy_to_device
+
+
+def _guard_call(original: Callable[..., Any]) -> Callable[..., Any]:
+    def call(self: Any, *args: Any, **options: Any) -> Any:
+        # Only a gufunc takes outputs by position.
+        count = self.engine.nin if hasattr(self, "engine") else len(args)
+        outputs = [on_device(out) for out in (options.get("out"), *args[count:]) if out is not None]
+        if targets := [_view(out) for out in outputs if out is not None]:
+            stream = options.get("stream", 0)
+            args = (
+                *(_apart_from(targets, arg, stream, self.__name__) for arg in args[:count]),
+                *args[count:],
+            )
+        return original(self, *args, **options)
+
+    return call
+
+
+def _spare_operand(original: Callable[..., Any]) -> Callable[..., Any]:
+    """numba-cuda keeps a reduction's partial results in the first half of its operand."""
+
+    def reduce(self: Any, arg: Any, stream: Any = 0) -> Any:
+        if getattr(arg, "__cuda_ndarray__", False) and arg.ndim == 1 and arg.size > 1:
+            journal.fired(RULE, "reduce works on a copy of its device array", kernel=self.__name__)
+            arg = np.array(arg) if isinstance(arg, np.ndarray) else packed(arg, stream)
+            if not stream and getattr(arg, "stream", None):
+                arg.stream.synchronize()
+        return original(self, arg, stream)
+
+    return reduce
+
+
+CURES = (
+    Patch(f"{ARRAYS}:DeviceNDArray._do_setitem", ("self", "key", "value", "stream"), _guard_assignment),
+    Patch(f"{ARRAYS}:DeviceNDArray.copy_to_device", ("self", "ary", "stream"), _guard_copy),
+    Patch(f"{UFUNCS}:CUDAUFuncDispatcher.__call__", ("self", "args"), _guard_call),
+    Patch(f"{UFUNCS}:CUDAGeneralizedUFunc.__call__", ("self", "args"), _guard_call),
+    Patch(f"{UFUNCS}:CUDAUFuncDispatcher.reduce", ("self", "arg", "stream"), _spare_operand),
+)

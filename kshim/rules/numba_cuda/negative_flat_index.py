@@ -1,0 +1,19 @@
+"""In a CUDA kernel, a negative index of `a.flat` counts from the end.
+
+Trigger: `a.flat` is indexed by a signed number, or by a narrow unsigned one. This is
+`negative-flat-index` for numba-cuda's own copy of Numba's compiler.
+
+Before::
+
+    a.flat[i]
+
+After::
+
+    a.flat[i + a.size if i < 0 else i]
+
+Indices that were inside the array reach the same element.
+"""
+
+from kshim.rules.numba_cuda.support.compiler import cures_of
+
+CURES = cures_of("negative-flat-index")

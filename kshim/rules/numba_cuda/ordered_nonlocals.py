@@ -1,0 +1,21 @@
+"""In a CUDA kernel, a variable that an inner function assigns is read where the source says.
+
+Trigger: an inner function declares a variable `nonlocal`. This is `ordered-nonlocals` for numba-cuda's
+own copy of Numba's compiler.
+
+Before::
+
+    t = tick()                 # written as: out[0] = k + tick()
+    out[0] = k + t
+
+After::
+
+    s = k
+    out[0] = s + tick()
+
+That is Python's order. Variables that inner functions only read are compiled as before.
+"""
+
+from kshim.rules.numba_cuda.support.compiler import cures_of
+
+CURES = cures_of("ordered-nonlocals")

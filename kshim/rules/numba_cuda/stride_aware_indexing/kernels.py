@@ -1,0 +1,126 @@
+"""Layouts that numba-cuda's kernels believe: those of their signatures, and those of reshaped arrays."""
+
+from collections.abc import Callable, Sequence
+from copy import copy
+from types import FunctionType
+from typing import Any
+
+from numba import cuda
+from numba.core import types
+from numba.core.errors import NumbaError
+
+from kshim.core import journal
+from kshim.rules.numba_cuda.support.arrays import on_device
+
+RULE = "stride-aware-indexing"
+
+
+def launch_by_layout(original: Callable[..., Any]) -> Callable[..., Any]:
+    """A kernel with one signature is launched unchecked, even where that declares `[::1]`."""
+
+    def call(self: Any, args: Sequence[Any], *launch: Any) -> Any:
+        return original(_for_operands(self, args) if self.specialized else self, args, *launch)
+
+    return call
+
+
+def size_blocks_by_layout(original: Callable[..., Any]) -> Callable[..., Any]:
+    """`forall` picks the largest block that its kernel allows, so it must know the one that will run."""
+
+    def call(self: Any, *args: Any) -> Any:
+        if (
+            self.dispatcher.specialized
+            and (found := _for_operands(self.dispatcher, args)) is not self.dispatcher
+        ):
+            self = copy(self)
+            self.dispatcher = found
+        return original(self, *args)
+
+    return call
+
+
+def _for_operands(dispatcher: Any, args: Sequence[Any]) -> Any:
+    state = vars(dispatcher)
+    if "kshim_declared" not in state:
+        state["kshim_variants"] = {}
+        state["kshim_declared"] = [
+            (position, f"{kind.layout}_CONTIGUOUS")
+            for position, kind in enumerate(next(iter(dispatcher.overloads)))
+            if isinstance(kind, types.Array) and kind.layout != "A"
+        ]
+    strided = tuple([i for i, flag in state["kshim_declared"] if i < len(args) and not _has(args[i], flag)])
+    if not strided:
+        return dispatcher
+    variants = state["kshim_variants"]
+    if strided not in variants:
+        variants[strided] = _variant(dispatcher, strided)
+    if variants[strided] is not dispatcher:
+        journal.fired(
+            RULE, "operands declared contiguous are read by their strides", kernel=dispatcher.__name__
+        )
+    return variants[strided]
+
+
+def _has(operand: Any, flag: str) -> bool:
+    try:
+        return bool(operand.flags[flag])
+    except (AttributeError, TypeError, KeyError):
+        if isinstance(operand, cuda.args.ArgHint):
+            return _has(operand.value, flag)
+        # PyTorch can say so without being converted.
+        if flag == "C_CONTIGUOUS" and callable(getattr(operand, "is_contiguous", None)):
+            return bool(operand.is_contiguous())
+        array = on_device(operand)
+        return array is None or bool(array.flags[flag])
+
+
+def _variant(dispatcher: Any, strided: tuple[int, ...]) -> Any:
+    """The same kernel compiled for any strides at these positions. Nothing is copied, so aliases hold."""
+    declared = next(iter(dispatcher.overloads))
+    kinds = tuple(kind.copy(layout="A") if i in strided else kind for i, kind in enumerate(declared))
+    variant = type(dispatcher)(_with_open_core(dispatcher.py_func), targetoptions=dispatcher.targetoptions)
+    try:
+        variant.compile(kinds)
+    except NumbaError:
+        cause = f"argument {strided[0] + 1} is not contiguous as declared, and the kernel needs it to be"
+        journal.problem(RULE, cause, dispatcher.__name__)
+        return dispatcher
+    variant.disable_compile()
+    variant._specialized = True
+    return variant
+
+
+def _with_open_core(function: Any) -> Any:
+    """A gufunc's kernel calls the user's function, which was compiled for the declared layouts only."""
+    if not function.__name__.startswith("__gufunc_"):
+        return function
+    core = function.__globals__["__core__"]
+    return FunctionType(
+        function.__code__, {**function.__globals__, "__core__": cuda.jit(core.py_func, device=True)}
+    )
+
+
+def retype_reshape(original: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
+    """The view has the right strides but the layout of its source, and indexing believes the layout."""
+
+    def resolve_reshape(self: Any, ary: Any) -> Any:
+        if ary.layout != "F" or ary.ndim < 2:
+            return original(self, ary)
+        from numba.cuda.typing.templates import bound_function, signature
+
+        as_if_c = original(self, ary.copy(layout="C"))
+
+        def resolve(_: Any, array: Any, args: Any, kws: Any) -> Any:
+            found = as_if_c.get_call_type(self.context, args, kws)
+            if found is None:
+                return None
+            if found.return_type.ndim == 1:
+                # numba-cuda raises for it at run time, which only ends the thread unless debug=True.
+                journal.problem(RULE, "a kernel cannot flatten a Fortran-ordered array; index its .flat")
+            else:
+                journal.fired(RULE, f"reshape of {array} follows its strides")
+            return signature(found.return_type.copy(layout="A"), *found.args)
+
+        return bound_function("array.reshape")(resolve)(self, ary)
+
+    return resolve_reshape

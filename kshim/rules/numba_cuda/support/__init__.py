@@ -1,0 +1,1 @@
+"""What numba-cuda's rules share."""

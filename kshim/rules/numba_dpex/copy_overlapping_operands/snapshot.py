@@ -1,0 +1,129 @@
+"""The run-time test for overlap, and the copy."""
+
+from __future__ import annotations
+
+from functools import reduce
+from types import SimpleNamespace
+from typing import Any
+
+import dpctl.memory
+import dpctl.tensor
+import numpy as np
+from numba.core import cgutils, types
+from numba.extending import intrinsic
+from numba.np.numpy_support import as_dtype
+
+from kshim.core import journal
+from kshim.rules.numba_dpex.support import arrays
+
+# Exact overlap is a hard problem in general. Past this much search, the operands count as overlapping.
+_MAX_WORK = 10_000
+
+Place = tuple[int, int, tuple[int, ...], tuple[int, ...]]
+"""An array's address, item size, shape and strides."""
+
+
+def _unshared(_: Any, source: Any, target: Any) -> tuple[Any, Any]:
+    return source(source, target), _emit
+
+
+unshared = intrinsic(_unshared)
+"""In compiled code: the source, or a copy of it if storing to the target could change it."""
+
+
+def _emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    typ = signature.return_type
+    source, target = (
+        context.make_array(kind)(context, builder, value)
+        for kind, value in zip(signature.args, args, strict=True)
+    )
+    result = context.make_array(typ)(context, builder, args[0])
+    with builder.if_else(_is_suspect(builder, source, target), likely=False) as (suspect, apart):
+        with apart:
+            context.nrt.incref(builder, typ, args[0])
+        with suspect:
+            python = context.get_python_api(builder)
+            gil = python.gil_ensure()
+            objects = [
+                python.unserialize(python.serialize_object((as_dtype(typ.dtype).str, typ.layout))),
+                _box_queue(python, typ, source),
+                *(_box_place(python, array) for array in (source, target)),
+            ]
+            chosen = arrays.call_python(python, _copy_if_shared, objects)
+            with builder.if_then(cgutils.is_null(builder, chosen), likely=False):
+                python.gil_release(gil)
+                context.call_conv.return_exc(builder)
+            with builder.if_else(builder.icmp_unsigned("==", chosen, python.borrow_none())) as (same, copied):
+                with same:
+                    context.nrt.incref(builder, typ, args[0])
+                with copied:
+                    result._setvalue(python.to_native_value(typ, chosen).value)
+            python.decref(chosen)
+            python.gil_release(gil)
+    return result._getvalue()
+
+
+def _is_suspect(builder: Any, source: Any, target: Any) -> Any:
+    """Whether the spans meet. Where both are the very same view, each work-item keeps to its own element."""
+    (low, high), (other_low, other_high) = arrays.bounds(builder, source), arrays.bounds(builder, target)
+    tests = [
+        builder.icmp_unsigned("<", low, other_high),
+        builder.icmp_unsigned("<", other_low, high),
+        cgutils.is_not_null(builder, source.nitems),
+        cgutils.is_not_null(builder, target.nitems),
+    ]
+    ours, theirs = (
+        [
+            builder.ptrtoint(array.data, cgutils.intp_t),
+            array.itemsize,
+            *cgutils.unpack_tuple(builder, array.shape),
+            *cgutils.unpack_tuple(builder, array.strides),
+        ]
+        for array in (source, target)
+    )
+    if len(ours) == len(theirs):
+        differences = [builder.icmp_signed("!=", *pair) for pair in zip(ours, theirs, strict=True)]
+        tests.append(reduce(builder.or_, differences))
+    return reduce(builder.and_, tests)
+
+
+def _box_queue(python: Any, typ: Any, array: Any) -> Any:
+    queue = cgutils.create_struct_proxy(typ.queue)(python.context, python.builder)
+    queue.queue_ref, queue.meminfo = array.sycl_queue, array.meminfo
+    python.context.nrt.incref(python.builder, typ.queue, queue._getvalue())
+    return python.from_native_value(typ.queue, queue._getvalue())
+
+
+def _box_place(python: Any, array: Any) -> Any:
+    """Plain numbers, since numba-dpex never releases an array that it has boxed."""
+    context, builder = python.context, python.builder
+    axes = types.UniTuple(types.intp, array.shape.type.count)
+    place = types.Tuple([types.uintp, types.intp, axes, axes])
+    values = [builder.ptrtoint(array.data, cgutils.intp_t), array.itemsize, array.shape, array.strides]
+    return python.from_native_value(place, context.make_tuple(builder, place, values))
+
+
+def _copy_if_shared(kind: tuple[str, str], queue: Any, source: Place, target: Place) -> Any:
+    if not np.may_share_memory(_outline(*source), _outline(*target), max_work=_MAX_WORK):
+        return None
+    journal.fired("copy-overlapping-operands", "a source shared elements with its target, and was copied")
+    (dtype, layout), (address, itemsize, shape, strides) = kind, source
+    reaches = [(length - 1) * stride for length, stride in zip(shape, strides, strict=True)]
+    before = -sum(reach for reach in reaches if reach < 0)
+    span = {
+        "version": 1,
+        "data": (address - before, False),
+        "shape": (sum(map(abs, reaches)) + itemsize,),
+        "typestr": "|u1",
+        "syclobj": queue,
+    }
+    memory = dpctl.memory.as_usm_memory(SimpleNamespace(__sycl_usm_array_interface__=span))
+    steps = tuple(stride // itemsize for stride in strides)
+    view = dpctl.tensor.usm_ndarray(shape, dtype, strides=steps, buffer=memory, offset=before // itemsize)
+    return dpctl.tensor.copy(view, order="F" if layout == "F" else "C")
+
+
+def _outline(address: int, itemsize: int, shape: tuple[int, ...], strides: tuple[int, ...]) -> Any:
+    """A NumPy array at a device array's address, for NumPy to reason about. It is never read."""
+    interface = {"version": 3, "data": (address, True), "shape": shape, "strides": strides}
+    return np.asarray(SimpleNamespace(__array_interface__={**interface, "typestr": f"|V{itemsize}"}))

@@ -1,0 +1,77 @@
+"""Run a numba-dpex ``prange`` loop from its start, not from zero.
+
+Trigger: in a ``@dpjit`` function, a ``prange`` whose start is not the constant 0. numba-dpex launches
+one work-item for every index below the stop, and uses the work-item's number as the index.
+
+Before::
+
+    for i in prange(start, stop):
+        body(i)
+
+After::
+
+    for k in prange(max(stop - start, 0)):
+        body(start + k)
+
+Meaning is kept because both loops visit the same indices, once each. The change is made after loops
+have been fused, so it costs no fusion.
+"""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+from numba.core import cgutils, ir
+from numba.core.ir_utils import find_const, guard
+
+from kshim.core.cures import Pass, Patch
+from kshim.rules.numba_dpex.support import loops
+
+
+def _count_from_zero(state: Any) -> bool:
+    late = [
+        (loop, nest)
+        for loop in loops.device_loops(state)
+        for nest in loop.loop_nests
+        if not _is_zero(state, nest.start)
+    ]
+    for loop, nest in late:
+        _shift(state, loop, nest)
+    return bool(late)
+
+
+def _is_zero(state: Any, bound: Any) -> bool:
+    return bool((guard(find_const, state.func_ir, bound) if isinstance(bound, ir.Var) else bound) == 0)
+
+
+def _shift(state: Any, loop: Any, nest: Any) -> None:
+    start = loops.prepare_size(state, loop, "start", nest.start)
+    stop = loops.prepare_size(state, loop, "stop", nest.stop)
+    length = loops.prepare_size(state, loop, "length", loops.binop(state, operator.sub, stop, start))
+    count = loops.prepare_call(state, loop, "count", max, length, loops.prepare_size(state, loop, "zero", 0))
+
+    index = nest.index_variable
+    counter = loops.variable(state, loop, "counter", state.typemap[index.name])
+    entry = loop.loop_body[min(loop.loop_body)]
+    entry.body.insert(0, ir.Assign(loops.binop(state, operator.add, start, counter), index, loop.loc))
+    loops.pass_to_kernel(loop, start)
+    nest.index_variable, nest.start, nest.stop = counter, 0, count
+
+
+def _allow_empty(original: Callable[..., Any]) -> Callable[..., Any]:
+    """A reduction over a short range has no partial sums, and allocating no bytes counts as a failure."""
+
+    def meminfo_alloc(self: Any, builder: Any, size: Any, *args: Any) -> Any:
+        return original(
+            self, builder, builder.select(cgutils.is_null(builder, size), size.type(1), size), *args
+        )
+
+    return meminfo_alloc
+
+
+CURES = (
+    Pass(anchor=loops.LAST_PARFOR_PASS, run=_count_from_zero, where="after"),
+    Patch("numba_dpex.core.runtime.context:DpexRTContext.meminfo_alloc", None, _allow_empty),
+)

@@ -1,0 +1,1 @@
+"""What numba-dpex's rules share."""

@@ -1,0 +1,42 @@
+"""A numba-dpex kernel that takes an integer constant is launched.
+
+Trigger: in a ``@dpjit`` function, a statement that becomes a kernel and passes it an integer constant, as
+``a[a > 5] = 0`` does. The kernel takes 64 bits and the launch declares 32, so the runtime refuses the
+launch, and numba-dpex goes on as though it had run.
+
+Before::
+
+    submit(kernel, (int32, 0), a)
+
+After::
+
+    submit(kernel, (int64, 0), a)
+
+The kernel and the value are the same: only the launch's description of the argument changes.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+from numba.core import types
+
+from kshim.core import journal
+from kshim.core.cures import Patch
+
+
+def _by_real_type(original: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
+    def typenum(context: Any, ty: Any) -> Any:
+        if isinstance(ty, types.IntegerLiteral):
+            journal.fired("wide-literal-arguments", f"{ty.literal_value} is passed as {ty.literal_type}")
+        return original(context, types.unliteral(ty))
+
+    return typenum
+
+
+CURES = (
+    Patch(
+        "numba_dpex.core.utils.kernel_flattened_args_builder:numba_type_to_dpctl_typenum",
+        ("context", "ty"),
+        _by_real_type,
+    ),
+)

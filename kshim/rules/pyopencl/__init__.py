@@ -1,0 +1,1 @@
+"""Rules for PyOpenCL's own Python code. Those for kernel text are in `drivers`."""

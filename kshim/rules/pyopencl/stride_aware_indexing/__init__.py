@@ -1,0 +1,93 @@
+"""PyOpenCL walks every operand with one flat index, whatever its strides.
+
+Trigger: the operands or the result of an element-wise kernel, reduction or scan differ in order, or one is
+a stepped or reversed view.
+
+Before::
+
+    for (i = 0; i < n; ++i)                 /* x in C order, y in Fortran order */
+        z[i] = x[i] + y[i];
+
+After::
+
+    for (i = 0; i < n; ++i)
+        packed[i] = y[(i / columns) * y_stride0 + (i % columns) * y_stride1];
+    for (i = 0; i < n; ++i)
+        z[i] = x[i] + packed[i];
+
+The host's own kernel still does the arithmetic: only the place where each element is found changes, and
+only for operands whose strides differ from what the kernel assumes.
+"""
+
+from __future__ import annotations
+
+from kshim.core.cures import Patch
+from kshim.rules.pyopencl.stride_aware_indexing import arrays, kernels, transfers, views
+
+# PyOpenCL's launchers for its own element-wise kernels. Their parameter names vary between releases.
+_METHOD_LAUNCHERS = """
+    _abs _array_binop _array_comparison _axpbyz _axpbz _conj _div _elwise_multiply _fill _imag _pow_array
+    _pow_scalar _rdiv_scalar _real _reverse _rpow_scalar _scalar_binop _scalar_comparison _unop
+"""
+_FUNCTION_LAUNCHERS = "_diff _if_positive _minimum_maximum_backend"
+_MATH_LAUNCHER_OUTPUTS = {
+    **dict.fromkeys(("_atan2", "_atan2pi", "_bessel_jn", "_bessel_yn", "_fmod", "_ldexp"), 1),
+    **dict.fromkeys(("_frexp", "_hankel_01", "_modf"), 2),
+}
+_UNARY_MATH = """
+    acos acosh acospi asin asinh asinpi atan atanh atanpi cbrt ceil cos cosh cospi erf erfc exp exp10 exp2
+    expm1 fabs floor ilogb lgamma log log10 log1p log2 logb nan rint round sin sinh sinpi sqrt tan tanh
+    tanpi tgamma trunc
+"""
+
+
+def _in_c_order(name: str, *params: str, written: str = "", any_shared_order: bool = False) -> Patch:
+    wrap = arrays.in_c_order(name.lstrip("_"), written, any_shared_order=any_shared_order)
+    return Patch(f"pyopencl.array:{name}", params, wrap)
+
+
+CURES = (
+    *(Patch(f"pyopencl.array:Array.{n}", None, arrays.elementwise(n[1:])) for n in _METHOD_LAUNCHERS.split()),
+    *(Patch(f"pyopencl.array:{n}", None, arrays.elementwise(n[1:])) for n in _FUNCTION_LAUNCHERS.split()),
+    *(
+        Patch(f"pyopencl.clmath:{n}", None, arrays.elementwise(n[1:], k))
+        for n, k in _MATH_LAUNCHER_OUTPUTS.items()
+    ),
+    *(Patch(f"pyopencl.clmath:{n}", ("array", "queue"), arrays.unary_math(n)) for n in _UNARY_MATH.split()),
+    Patch("pyopencl.array:Array._copy", ("dest", "src"), arrays.assignment),
+    Patch("pyopencl.array:Array._new_like_me", ("self", "dtype", "queue"), views.new_like_me),
+    Patch("pyopencl.array:Array._new_with_changes", ("self", "data", "offset"), views.new_with_changes),
+    Patch("pyopencl.array:Array._get", ("self", "queue", "ary"), transfers.get_to_host),
+    Patch("pyopencl.array:Array.set", ("self", "ary", "queue"), transfers.set_from_host),
+    Patch("pyopencl.array:Array.copy", ("self", "queue"), views.copy),
+    Patch("pyopencl.array:Array.reshape", ("self", "shape"), views.reshape),
+    Patch("pyopencl.array:Array.view", ("self", "dtype"), views.view),
+    Patch("pyopencl.array:Array.map_to_host", ("self", "queue"), transfers.map_to_host),
+    Patch("pyopencl.array:Array.__getitem__", ("self", "index"), views.getitem),
+    Patch("pyopencl.array:Array.setitem", ("self", "subscript", "value", "queue", "wait_for"), views.setitem),
+    Patch("pyopencl.array:to_device", ("queue", "ary"), transfers.to_device),
+    Patch("pyopencl.array:stack", ("arrays", "axis", "queue"), arrays.stack),
+    Patch("pyopencl.array:if_positive", ("criterion", "then_", "else_", "out", "queue"), arrays.if_positive),
+    _in_c_order("take", "a", "indices", "out", written="out"),
+    _in_c_order("multi_put", "arrays", "dest_indices", written="out"),
+    _in_c_order("multi_take_put", "arrays", "dest_indices", "src_indices", written="out"),
+    _in_c_order("_logical_op", "x1", "x2", "out", written="out"),
+    _in_c_order("logical_not", "x", "out", written="out"),
+    _in_c_order("dot", "a", "b", any_shared_order=True),
+    _in_c_order("vdot", "a", "b", any_shared_order=True),
+    _in_c_order("subset_dot", "subset", "a", "b"),
+    _in_c_order("subset_min", "subset", "a"),
+    _in_c_order("subset_max", "subset", "a"),
+    Patch(
+        "pyopencl.clrandom:Random123GeneratorBase._fill", ("self", "distribution", "ary"), arrays.random_fill
+    ),
+    Patch("pyopencl.elementwise:ElementwiseKernel.__call__", ("self", "args"), kernels.elementwise),
+    Patch("pyopencl.reduction:ReductionKernel.__call__", ("self", "args"), kernels.reduction),
+    Patch("pyopencl.scan:GenericScanKernel.__call__", ("self", "args"), kernels.scan),
+    Patch("pyopencl.scan:GenericDebugScanKernel.__call__", ("self", "args"), kernels.scan),
+    Patch(
+        "pyopencl.scan:_LegacyScanKernelBase.__call__",
+        ("self", "input_ary", "output_ary", "allocator", "queue"),
+        kernels.simple_scan,
+    ),
+)

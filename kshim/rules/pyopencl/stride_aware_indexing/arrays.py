@@ -1,0 +1,163 @@
+"""Wrappers for ``pyopencl.array`` and ``pyopencl.clmath``, whose kernels' meaning is known."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Callable
+from functools import cache
+from typing import Any
+
+import pyopencl as cl
+
+from kshim.core import journal
+from kshim.rules.pyopencl.stride_aware_indexing import layout
+from kshim.rules.pyopencl.stride_aware_indexing.layout import RULE, Staging
+
+Function = Callable[..., Any]
+
+
+def elementwise(name: str, outputs: int = 1) -> Callable[[Function], Function]:
+    """For a launcher that takes its outputs first and pairs elements by their flat index."""
+
+    def wrap(original: Function) -> Function:
+        array_class = layout.array_class()
+
+        def launch(*args: Any, **kwargs: Any) -> Any:
+            for arg in args:
+                if isinstance(arg, array_class) and not arg.flags.c_contiguous:
+                    return launch_in_one_order(list(args), kwargs)
+            return original(*args, **kwargs)
+
+        def launch_in_one_order(args: list[Any], kwargs: dict[str, Any]) -> Any:
+            places = [n for n, arg in enumerate(args) if isinstance(arg, array_class)]
+            shape = args[0].shape
+            orders = (layout.sole_order(args[n]) for n in places if args[n].shape == shape)
+            order = next(filter(None, orders), None) or layout.nearest_order(args[0])
+            staging = Staging(name, kwargs.get("queue") or args[0].queue, kwargs.get("wait_for"))
+            # Inputs go first, so that an output which is also an input is packed with its values.
+            for n in reversed(places):
+                if args[n].shape == shape or not args[n].flags.forc:
+                    args[n] = staging.operand(args[n], order, read=n >= outputs, written=n < outputs)
+            return staging.finish(original(*args, **kwargs))
+
+        return launch
+
+    return wrap
+
+
+def assignment(original: Function) -> Function:
+    """`Array._copy`: without a conversion or shared memory, one strided copy is all it takes."""
+    converting = elementwise("copy")(original)
+
+    def _copy(dest: Any, src: Any, **kwargs: Any) -> Any:
+        if dest.flags.c_contiguous and src.flags.c_contiguous:
+            return original(dest, src, **kwargs)
+        alike = (dest.shape, dest.dtype) == (src.shape, src.dtype)
+        both_fortran = dest.flags.f_contiguous and src.flags.f_contiguous
+        if both_fortran or not alike or dest.base_data == src.base_data:
+            return converting(dest, src, **kwargs)
+        journal.fired(RULE, "copied by strides on the device", kernel="copy")
+        return layout.copy(dest, src, kwargs.get("queue") or dest.queue, kwargs.get("wait_for"))
+
+    return _copy
+
+
+def in_c_order(
+    name: str, written: str = "", *, any_shared_order: bool = False
+) -> Callable[[Function], Function]:
+    """For a function whose flat indices count in C order, as NumPy's do.
+
+    `written` names the parameter that holds its outputs. With `any_shared_order` the indices only pair
+    elements up, so operands of one shape may as well all be in Fortran order.
+    """
+
+    def wrap(original: Function) -> Function:
+        array_class = layout.array_class()
+        signature = cache(lambda: inspect.signature(original))
+
+        def arrays_in(value: Any) -> list[Any]:
+            items = value if isinstance(value, list | tuple) else (value,)
+            return [item for item in items if isinstance(item, array_class)]
+
+        def call(*args: Any, **kwargs: Any) -> Any:
+            for value in (*args, *kwargs.values()) if kwargs else args:
+                if isinstance(value, array_class):
+                    if not value.flags.c_contiguous:
+                        break
+                elif isinstance(value, list | tuple) and not all(
+                    a.flags.c_contiguous for a in arrays_in(value)
+                ):
+                    break
+            else:
+                return original(*args, **kwargs)
+
+            bound = signature().bind(*args, **kwargs)
+            given = bound.arguments
+            arrays = [array for value in given.values() for array in arrays_in(value)]
+            if any_shared_order and all(a.flags.f_contiguous and a.shape == arrays[0].shape for a in arrays):
+                return original(*args, **kwargs)
+            queue = given.get("queue") or next((array.queue for array in arrays if array.queue), None)
+            staging = Staging(name, queue, given.get("wait_for"))
+            outputs = given.get(written)
+            for key, value in given.items():
+                if arrays_in(value):
+                    packed = [staging.operand(a, "C", written=key == written) for a in arrays_in(value)]
+                    given[key] = packed[0] if isinstance(value, array_class) else packed
+            result = original(*bound.args, **bound.kwargs)
+            if outputs is None:
+                return result
+            # Not every function records its event on the output, so wait for the queue as it stands.
+            staging.finish(cl.enqueue_marker(queue))
+            return outputs
+
+        return call
+
+    return wrap
+
+
+def unary_math(name: str) -> Callable[[Function], Function]:
+    """For `clmath` functions whose launcher is out of reach in a closure."""
+
+    def wrap(original: Function) -> Function:
+        def f(array: Any, queue: Any = None) -> Any:
+            if not array.flags.forc:
+                array = Staging(name, queue or array.queue).stand_in(array, layout.nearest_order(array))
+            return original(array, queue)
+
+        return f
+
+    return wrap
+
+
+def random_fill(original: Function) -> Function:
+    def _fill(self: Any, distribution: str, ary: Any, scale: Any, shift: Any, queue: Any = None) -> Any:
+        if layout.is_compact(ary) and not ary.offset:
+            return original(self, distribution, ary, scale, shift, queue)
+        staging = Staging("random fill", queue or ary.queue)
+        packed = staging.stand_in(ary, layout.nearest_order(ary), read=False, written=True)
+        return staging.finish(original(self, distribution, packed, scale, shift, queue))
+
+    return _fill
+
+
+def if_positive(original: Function) -> Function:
+    """With two scalars to choose from, the result takes the criterion's strides."""
+
+    def choose(criterion: Any, then_: Any, else_: Any, out: Any = None, queue: Any = None) -> Any:
+        if isinstance(criterion, layout.array_class()) and not criterion.flags.forc:
+            staging = Staging("if_positive", queue or criterion.queue)
+            criterion = staging.stand_in(criterion, layout.nearest_order(criterion))
+        return original(criterion, then_, else_, out, queue)
+
+    return choose
+
+
+def stack(original: Function) -> Function:
+    def stack_in_any_order(arrays: Any, axis: int = 0, queue: Any = None) -> Any:
+        try:
+            return original(arrays, axis, queue)
+        except NotImplementedError:
+            staging = Staging("stack", queue or next((a.queue for a in arrays if a.queue), None))
+            return original([staging.operand(a, "C" if axis == 0 else "F") for a in arrays], axis, queue)
+
+    return stack_in_any_order

@@ -1,0 +1,85 @@
+"""Wrappers for the ways in which a PyOpenCL array moves between the host and the device."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from kshim.core import journal
+from kshim.rules.pyopencl.stride_aware_indexing import layout
+from kshim.rules.pyopencl.stride_aware_indexing.layout import RULE, Staging
+
+Function = Callable[..., Any]
+
+
+def to_device(original: Function) -> Function:
+    def upload(queue: Any, ary: Any, *args: Any, **kwargs: Any) -> Any:
+        return original(queue, ary if ary.flags.forc else _dense_host(ary), *args, **kwargs)
+
+    return upload
+
+
+def _dense_host(ary: Any) -> Any:
+    journal.fired(RULE, "a strided host array is packed before it is sent", kernel="upload")
+    return ary.copy(order=layout.nearest_order(ary))
+
+
+def set_from_host(original: Function) -> Function:
+    def set_any_view(self: Any, ary: Any, queue: Any = None, *args: Any, **kwargs: Any) -> Any:
+        if _share_an_order(self, ary) or (ary.shape, ary.dtype) != (self.shape, self.dtype):
+            return original(self, ary, queue, *args, **kwargs)
+        ary = ary if ary.flags.forc else _dense_host(ary)
+        staging = Staging("set", queue or self.queue)
+        packed = staging.operand(self, layout.nearest_order(ary), read=False, written=True)
+        original(packed, ary, queue, *args, **kwargs)
+        staging.finish()
+        # The upload's event keeps the host array alive, and waits for the transfer when it is dropped.
+        if packed is not self:
+            self.events.extend(packed.events)
+        return None
+
+    return set_any_view
+
+
+def get_to_host(original: Function) -> Function:
+    def _get(self: Any, queue: Any = None, ary: Any = None, *args: Any, **kwargs: Any) -> Any:
+        if self.flags.forc if ary is None else _share_an_order(self, ary):
+            return original(self, queue, ary, *args, **kwargs)
+        staging = Staging("get", queue or self.queue)
+        if ary is None or ary.shape != self.shape:
+            packed = self if self.flags.forc else staging.stand_in(self, layout.nearest_order(self))
+            return original(packed, queue, ary, *args, **kwargs)
+        order = layout.nearest_order(ary)
+        if ary.flags.forc:
+            return original(staging.operand(self, order), queue, ary, *args, **kwargs)
+        dense, event = original(staging.operand(self, order), queue, np.empty_like(ary, order=order))
+        ary[...] = dense
+        return ary, event
+
+    return _get
+
+
+def _share_an_order(array: Any, host: Any) -> bool:
+    one, other = array.flags, host.flags
+    return bool((one.c_contiguous and other.c_contiguous) or (one.f_contiguous and other.f_contiguous))
+
+
+def map_to_host(original: Function) -> Function:
+    """Map every byte that the view spans, where only as many as it holds would be mapped."""
+
+    def map_any_view(self: Any, *args: Any, **kwargs: Any) -> Any:
+        if layout.is_compact(self):
+            return original(self, *args, **kwargs)
+        reaches = [(length - 1) * stride for length, stride in zip(self.shape, self.strides, strict=True)]
+        before = -sum(reach for reach in reaches if reach < 0)
+        span = sum(map(abs, reaches)) + self.dtype.itemsize
+        block = self._new_with_changes(self.base_data, self.offset - before, (span,), np.uint8, (1,))
+        mapped = original(block, *args, **kwargs)
+        memory, *event = mapped if isinstance(mapped, tuple) else (mapped,)
+        result = np.ndarray(self.shape, self.dtype, memory, before, self.strides)
+        journal.fired(RULE, "the whole span of a view is mapped", kernel="map_to_host")
+        return (result, *event) if event else result
+
+    return map_any_view

@@ -1,0 +1,95 @@
+"""Every built-in rule: its id, and the module that holds its cures for each host or text form.
+
+The order is that in which rules act. Of two that wrap one function, the earlier is nearer to the host's own
+code: it sees the call last and the result first. Passes beside one of Numba's, and rewrites of one text,
+run from first to last.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Entry:
+    """Modules are named from `kshim.rules`. The docstrings of `described_in` are what `explain` prints."""
+
+    modules: Mapping[str, str]
+    described_in: tuple[str, ...]
+    summary: str = ""
+    """Only for a rule that is described once for each host."""
+
+
+def _host(module: str, host: str = "") -> Entry:
+    """A rule for one host, which its folder names."""
+    return Entry({host or module.partition(".")[0].replace("_", "-"): module}, (module,))
+
+
+def _hosts(summary: str, *modules: str) -> Entry:
+    """One id for the same fault in several hosts."""
+    return Entry({k: v for module in modules for k, v in _host(module).modules.items()}, modules, summary)
+
+
+def _folder(package: str, *parts: str) -> Entry:
+    """A rule with a file `on_PART.py` for each host or form."""
+    return Entry({part: f"{package}.on_{part.replace('-', '_')}" for part in parts}, (package,))
+
+
+RULES = {
+    # Numba: the front end
+    "keep-pruned-values": _host("numba.language.keep_pruned_values"),
+    "ordered-nonlocals": _host("numba.language.ordered_nonlocals"),
+    "safe-list-to-array": _host("numba.language.safe_list_to_array"),
+    # Numba: library functions
+    "average-along-axis": _host("numba.library.average_along_axis"),
+    "negative-flat-index": _host("numba.library.negative_flat_index"),
+    "ordered-ufunc-loops": _host("numba.library.ordered_ufunc_loops"),
+    # Numba: making parallel loops
+    "signed-prange-index": _host("numba.parallel.signed_prange_index"),
+    "clamped-slice-sizes": _host("numba.parallel.clamped_slice_sizes"),
+    "parallel-broadcast": _host("numba.parallel.parallel_broadcast"),
+    "parallel-linspace-ends": _host("numba.parallel.parallel_linspace_ends"),
+    "parallel-nan-extrema": _host("numba.parallel.parallel_nan_extrema"),
+    "signed-fused-index": _host("numba.parallel.signed_fused_index"),
+    # Numba: the optimisers
+    "timely-array-expressions": _host("numba.dataflow.timely_array_expressions"),
+    "keep-masked-selections": _host("numba.dataflow.keep_masked_selections"),
+    "snapshot-overlapping-sources": _host("numba.dataflow.snapshot_overlapping_sources"),
+    "keep-aliased-stores": _host("numba.dataflow.keep_aliased_stores"),
+    "exact-store-forwarding": _host("numba.dataflow.exact_store_forwarding"),
+    "safe-loop-reordering": _host("numba.dataflow.safe_loop_reordering"),
+    "safe-loop-fusion": _host("numba.dataflow.safe_loop_fusion"),
+    "safe-hoisting": _host("numba.dataflow.safe_hoisting"),
+    "checked-noalias": _host("numba.dataflow.checked_noalias"),
+    # Arrays, in several hosts
+    "copy-overlapping-operands": _hosts(
+        "Give NumPy's result when an array statement on a device reads memory that it also writes.",
+        "numba_dpex.copy_overlapping_operands",
+        "numba_cuda.copy_overlapping_operands",
+    ),
+    # numba-dpex
+    "complete-device-reductions": _host("numba_dpex.complete_device_reductions"),
+    "honor-prange-start": _host("numba_dpex.honor_prange_start"),
+    "wide-literal-arguments": _host("numba_dpex.wide_literal_arguments"),
+    # numba-cuda
+    "cuda-keep-aliased-stores": _host("numba_cuda.keep_aliased_stores"),
+    "cuda-negative-flat-index": _host("numba_cuda.negative_flat_index"),
+    "cuda-ordered-nonlocals": _host("numba_cuda.ordered_nonlocals"),
+    "cuda-safe-ufunc-casts": _host("numba_cuda.safe_ufunc_casts"),
+    # This goes round the array rules above, so that they see operands in the layout that a host expects.
+    "stride-aware-indexing": _hosts(
+        "Index every array by its real strides and order.",
+        "numba.library.stride_aware_indexing",
+        "pyopencl.stride_aware_indexing",
+        "numba_dpex.stride_aware_indexing",
+        "numba_cuda.stride_aware_indexing",
+    ),
+    # Kernel text
+    "scalarize-small-aggregates": _folder("drivers.scalarize_small_aggregates", "llvm", "opencl-c"),
+    "split-vec3-math": _folder("drivers.split_vec3_math", "llvm", "opencl-c"),
+    "volatile-loop-flags": _folder("drivers.volatile_loop_flags", "llvm", "opencl-c"),
+    "wrapping-integers": _folder("drivers.wrapping_integers", "llvm"),
+    # Fallbacks
+    "fallback-no-fusion": _host("fallbacks.no_fusion", "numba"),
+    "fallback-not-parallel": _host("fallbacks.not_parallel", "numba"),
+    "fallback-no-optimisation": _folder("fallbacks.no_optimisation", "numba", "pyopencl"),
+}

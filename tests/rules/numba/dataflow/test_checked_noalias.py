@@ -1,0 +1,71 @@
+import pytest
+
+numba = pytest.importorskip("numba")
+from numba import prange  # noqa: E402
+
+from tests.rules.numba.kernels import agree, distinct, matrix, vector, views  # noqa: E402
+
+pytestmark = pytest.mark.host("numba")
+RULE = "checked-noalias"
+
+LOW, HIGH = slice(0, 8), slice(8, 16)
+
+
+def test_a_second_store_is_seen_by_the_next_load():
+    def kernel(a, b):
+        total = 0.0
+        for i in prange(len(a)):
+            a[i] = 1.0
+            b[i] = 2.0
+            total += a[i]
+        return total
+
+    assert RULE in agree(kernel, distinct(2), views(LOW, LOW), views(LOW, HIGH), parallel=True).fired
+
+
+def test_an_inner_loop_that_accumulates_into_its_input():
+    def kernel(out, m):
+        for i in prange(len(m)):
+            for j in range(m.shape[1]):
+                out[i, 0] += m[i, 0] + j
+
+    def same():
+        m = matrix()
+        return [m, m]
+
+    assert RULE in agree(kernel, lambda: [matrix(), matrix()], same, parallel=True).fired
+
+
+def test_an_inner_loop_whose_output_is_its_input_shifted():
+    def kernel(out, m):
+        for i in prange(len(m)):
+            for j in range(m.shape[1]):
+                out[i, j] = m[i, j] + 1.0
+
+    def pair(shift):
+        m = matrix(40)
+        return [m[:, shift : 39 + shift], m[:, :39]]
+
+    agree(kernel, lambda: pair(1), lambda: pair(0), parallel=True)
+
+
+def test_arrays_in_a_tuple():
+    def kernel(pair, a, out):
+        for i in prange(len(a)):
+            x = pair[0][i]
+            a[i] = x + 1.0
+            out[i] = pair[0][i]
+
+    def same():
+        a = vector()
+        return [(a, vector()), a, vector()]
+
+    agree(kernel, same, parallel=True)
+
+
+def test_a_single_store_is_left_alone():
+    def kernel(out, a):
+        for i in prange(len(a)):
+            out[i] = a[i] * 2.0
+
+    assert agree(kernel, distinct(2), views(LOW, LOW), parallel=True).fired == set()

@@ -1,0 +1,96 @@
+import numpy as np
+import pytest
+
+numba = pytest.importorskip("numba")
+from numba import njit  # noqa: E402
+
+from tests.rules.numba.kernels import agree, distinct, matrix  # noqa: E402
+
+pytestmark = pytest.mark.host("numba")
+RULE = "keep-aliased-stores"
+
+
+@njit
+def halves(a):
+    return a[:2], a[2:]
+
+
+def zipped(m, j):
+    unused = [q * 2 for q in (1, 2)]  # noqa: F841
+    for one, other in zip(m, m.T):  # noqa: B905
+        one[j] = 1.0
+        other[j] = 2.0
+
+
+def unpacked(m, j):
+    own = np.array([0.0 for _ in range(4)])
+    _, high = halves(own)
+    high[j] = 3.0
+    return own
+
+
+def appended(m, j):
+    rows = [np.zeros(2) for _ in range(1)]
+    row = np.zeros(2)
+    rows.append(row)
+    row[j] = 4.0
+    return rows[1]
+
+
+def in_dictionary(m, j):
+    own = np.array([0.0 for _ in range(4)])
+    table = {1: own}
+    table[1][j] = 5.0
+    return own
+
+
+def real_part(m, j):
+    own = np.array([1j for _ in range(4)])
+    own.real[j] = 6.0
+    return own
+
+
+def updated_in_place(m, j):
+    step = [q * 2 for q in (1.0, 2.0)][j]
+    for row in m:
+        row += step
+
+
+def logarithm(m, j):
+    ones = np.array([1.0 for _ in range(4)])
+    np.log(ones, m[j])
+
+
+def chosen(m, j):
+    first, second = np.array([0.0 for _ in range(2)]), np.zeros(2)
+    for target in (first, second):
+        target[j] = 7.0
+    return first + second
+
+
+@pytest.mark.parametrize(
+    "kernel", [zipped, unpacked, appended, in_dictionary, real_part, updated_in_place, logarithm, chosen]
+)
+def test_stores_beside_a_comprehension(kernel):
+    assert RULE in agree(kernel, lambda: [matrix(), 1]).fired
+
+
+def test_a_store_in_a_parallel_loop():
+    def kernel(n):
+        own = np.zeros((n, n))
+        view = np.swapaxes(own, 0, 1)
+        view[:, :] = 3.0
+        return own
+
+    assert RULE in agree(kernel, lambda: [4], parallel=True).fired
+
+
+def test_a_temporary_array_still_goes():
+    def kernel(a):
+        t = a * 2.0
+        return t.sum()
+
+    compiled = agree(kernel, distinct(1), parallel=True)
+    assert compiled.fired == set()
+    annotated = compiled.function.overloads[compiled.function.signatures[0]].type_annotation
+    assert not any("attr=empty" in str(s) for block in annotated.blocks.values() for s in block.body)

@@ -1,0 +1,39 @@
+import pytest
+
+import kshim
+
+numba = pytest.importorskip("numba")
+from numba import njit  # noqa: E402
+
+from tests.rules.numba.kernels import agree  # noqa: E402
+
+pytestmark = pytest.mark.host("numba")
+RULE = "keep-pruned-values"
+
+HI, LO, HALF = 9, 4, 0.5
+
+
+def fraction(z):
+    return z * ((HI * HALF) or 100)
+
+
+def truth(z):
+    bigger = HI > LO
+    return bigger if bigger else z > 0
+
+
+@pytest.mark.parametrize("kernel", [fraction, truth])
+def test_the_value_survives(kernel):
+    got = njit(kernel)(2)
+    assert (type(got), got) == (type(kernel(2)), kernel(2))
+
+
+def test_a_branch_that_cannot_be_typed_is_still_pruned():
+    def kernel(z, extra):
+        absent = extra is None
+        if absent:
+            return z + absent
+        return z + extra
+
+    with kshim.configured(enable=RULE):
+        agree(kernel, lambda: [2, None])

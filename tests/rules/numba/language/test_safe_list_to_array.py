@@ -1,0 +1,68 @@
+import numpy as np
+import pytest
+
+numba = pytest.importorskip("numba")
+
+from tests.rules.numba.kernels import agree, distinct  # noqa: E402
+
+pytestmark = pytest.mark.host("numba")
+RULE = "safe-list-to-array"
+
+
+def left_early(a):
+    items = []
+    for i in range(len(a)):
+        if i == 3:
+            break
+        items.append(a[i])
+    return np.array(items)
+
+
+def inner_loop_too(a):
+    items = []
+    for i in range(2):
+        for j in range(2):
+            items.append(a[j])
+        items.append(a[i])
+    return np.array(items)
+
+
+def looks_at_itself(a):
+    items = []
+    for i in range(4):
+        items.append(a[i])
+        a[0] += len(items)
+    return np.array(items)
+
+
+def dtype_by_position(a):
+    return np.array([x / 2 for x in a], np.int32)
+
+
+@pytest.mark.parametrize("kernel", [inner_loop_too, looks_at_itself, dtype_by_position])
+def test_the_list_stays_a_list(kernel):
+    assert RULE in agree(kernel, distinct(1)).fired
+
+
+def test_a_loop_that_is_left_early():
+    agree(left_early, distinct(1))
+
+
+def test_a_running_total_stays_serial():
+    def kernel(a):
+        items, total = [], 0.0
+        for i in range(len(a)):
+            total += a[i]
+            items.append(total)
+        return np.array(items)
+
+    compiled = agree(kernel, distinct(1), parallel=True)
+    assert (compiled.loops, compiled.fired) == (0, {RULE})
+
+
+def test_a_comprehension_stays_parallel():
+    def kernel(a):
+        return np.array([[a[i] * j for j in range(3)] for i in range(len(a))])
+
+    compiled = agree(kernel, distinct(1), parallel=True)
+    assert (compiled.loops, compiled.fired) == (1, set())

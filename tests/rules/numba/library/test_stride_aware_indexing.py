@@ -1,0 +1,178 @@
+import numpy as np
+import pytest
+
+import kshim
+from tests.rules.views import random_shape, random_view
+
+numba = pytest.importorskip("numba")
+pytestmark = pytest.mark.host("numba")
+
+
+def running(x, out):
+    total = x[0] - x[0]
+    for i in range(len(x)):
+        total += x[i]
+        out[i] = total
+
+
+def scaled(m, factor, v, out, total):
+    total[0] = 0
+    for i in range(m.shape[0]):
+        for j in range(m.shape[1]):
+            out[i, j] = factor * m[i, j] + v[j]
+            total[0] += v[j]
+
+
+@pytest.mark.parametrize("target", ["cpu", "parallel"])
+@pytest.mark.parametrize("dtype", ["int16", "complex128"])
+def test_gufunc_follows_random_views(target, dtype):
+    gufunc = numba.guvectorize([f"void({dtype}[::1], {dtype}[::1])"], "(n)->(n)", target=target)(running)
+    rng = np.random.default_rng(1)
+    for _ in range(200):
+        shape = random_shape(rng)
+        x, out = random_view(rng, shape, dtype), random_view(rng, shape, dtype)
+        want = out.base.copy()
+        out.of(want)[...] = np.cumsum(x.host, axis=-1)
+        gufunc(x.host, out.host)
+        np.testing.assert_array_equal(out.base, want)
+        np.testing.assert_array_equal(gufunc(x.host), out.of(want))
+
+
+def test_gufunc_with_two_dimensional_cores_scalars_and_broadcasting():
+    declared = "void(f8[::1, :], f8, f8[::1], f8[:, ::1], f8[::1])"
+    gufunc = numba.guvectorize([declared], "(m,n),(),(n)->(m,n),()")(scaled)
+    rng = np.random.default_rng(2)
+    for _ in range(200):
+        shape = random_shape(rng, (2, 3, 4))
+        m, v = random_view(rng, shape).host, random_view(rng, shape[-1:]).host
+        out, total = gufunc(m, 3.0, v)
+        np.testing.assert_array_equal(out, 3 * m + v)
+        np.testing.assert_array_equal(total, np.full(shape[:-2], shape[-2] * v.sum()))
+
+
+def test_gufunc_writes_back_to_inputs_and_keeps_outputs_it_skips():
+    @numba.guvectorize(["void(f8[::1], f8[::1])"], "(n)->(n)", writable_args=(0,))
+    def move_first(x, out):
+        out[0] = x[1]
+        x[1] = -1
+
+    x, out = np.arange(6.0), np.full(6, 9.0)
+    move_first(x[::2], out[::-2])
+    assert x.tolist() == [0, 1, -1, 3, 4, 5]
+    assert out.tolist() == [9, 9, 9, 9, 9, 2]
+
+
+def test_gufunc_reads_read_only_memory_and_empty_operands(tmp_path):
+    gufunc = numba.guvectorize(["void(f8[::1], f8[::1])"], "(n)->(n)")(running)
+    np.save(tmp_path / "x.npy", np.arange(8.0))
+    mapped = np.load(tmp_path / "x.npy", mmap_mode="r")
+    assert gufunc(mapped[::2]).tolist() == [0, 2, 6, 12]
+    assert gufunc(np.broadcast_to(2.0, (2, 3))).tolist() == [[2, 4, 6]] * 2
+    assert gufunc(np.zeros((0, 6))[:, ::2]).shape == (0, 3)
+
+
+def test_gufunc_error_reaches_the_caller():
+    @numba.guvectorize(["void(f8[::1], f8[::1])"], "(n)->(n)")
+    def refuse(x, out):
+        if x[1] == 2:
+            raise ValueError("two")
+
+    with pytest.raises(ValueError, match="two"):
+        refuse(np.arange(6.0)[::2])
+
+
+def test_gufunc_declared_with_any_layout_is_untouched():
+    @numba.guvectorize(["void(f8[:], f8[:])"], "(n)->(n)")
+    def any_layout(x, out):
+        out[0] = x[1]
+
+    assert any_layout(np.arange(6.0)[::2])[0] == 2
+    assert not [event for event in kshim.events() if "any_layout" in str(event.kernel)]
+
+
+def test_contiguous_gufunc_keeps_its_vectorised_kernel():
+    @numba.guvectorize(["void(f4[::1], f4[::1])"], "(n)->(n)")
+    def twice(x, out):
+        for i in range(len(x)):
+            out[i] = x[i] + x[i]
+
+    from numba.np.ufunc.wrappers import build_gufunc_wrapper
+
+    builder = twice.gufunc_builder
+    (compiled,) = builder.nb_func.overloads.values()
+    loop = build_gufunc_wrapper(builder.py_func, compiled, builder.sin, builder.sout, False, False)
+    guarded = str(loop.library.get_function(loop.name))
+    assert ".strided" in guarded
+    assert "malloc" not in guarded
+    assert " x float>" in compiled.library.get_llvm_str()
+
+
+def test_gufunc_called_from_compiled_code():
+    if not hasattr(numba.np.ufunc.gufunc, "make_gufunc_kernel"):
+        pytest.skip("this Numba cannot call a gufunc from compiled code")
+    gufunc = numba.guvectorize(["void(f8[::1], f8[::1])"], "(n)->(n)")(running)
+    call = numba.njit(lambda x, out: gufunc(x, out))
+    frozen = np.arange(8.0)
+    frozen.flags.writeable = False
+    for x in frozen[::2], np.arange(6.0).reshape(2, 3).T, np.arange(6.0).reshape(2, 3):
+        out = np.zeros((*x.shape, 2))
+        call(x, out[..., 0])
+        np.testing.assert_array_equal(out[..., 0], np.cumsum(x, axis=-1))
+        assert not out[..., 1].any()
+
+
+def reshape_and_write(a, shape):
+    b = a.reshape(shape)
+    doubled = b * 2
+    b[-1] = -1
+    return doubled, b.sum(), b.copy()
+
+
+@pytest.mark.parametrize("rank", [1, 2, 3])
+def test_reshape_is_numpys_view_or_copy(rank):
+    compiled = numba.njit(reshape_and_write)
+    rng = np.random.default_rng(rank)
+    for _ in range(150):
+        view = random_view(rng, tuple(rng.choice([1, 2, 4, 6], 2)))
+        shape, left = [], view.host.size
+        for _ in range(rank - 1):
+            shape.append(int(rng.choice([n for n in range(1, left + 1) if left % n == 0])))
+            left //= shape[-1]
+        mirror = view.base.copy(order="K")
+        want = reshape_and_write(view.of(mirror), (*shape, -1))
+        for got, expected in zip(compiled(view.host, (*shape, -1)), want, strict=True):
+            np.testing.assert_array_equal(got, expected)
+        np.testing.assert_array_equal(view.base, mirror)
+
+
+@pytest.mark.parametrize(
+    "program",
+    [
+        lambda a: np.reshape(a.T, (2, 3, 2)) + 1,
+        lambda a: a.T.reshape(2, 3, 2).reshape(3, 4) + 1,
+        lambda a: np.asfortranarray(a)[:, 1].reshape(1, 2) + 1,
+        lambda a: np.asfortranarray(a.ravel()).reshape(3, 4)[1] + 1,
+        lambda a: a.T.reshape(12) + 1,
+        lambda a: a[:0].T.reshape(0, 3) + 1,
+    ],
+)
+def test_reshape_of_arrays_made_inside(program):
+    a = np.arange(12.0).reshape(2, 6)
+    np.testing.assert_array_equal(numba.njit(program)(a), program(a))
+
+
+def test_reshape_to_another_size_is_still_an_error():
+    with pytest.raises(ValueError, match="total size"):
+        numba.njit(lambda a: a.T.reshape(5, 2))(np.zeros((2, 6)))
+
+
+def test_reshape_frees_its_copy(python):
+    code = """
+import kshim, numba, numpy as np
+from numba.core.runtime import rtsys
+total = numba.njit(lambda a: a.T.reshape(3, 4).sum() + a.T.reshape(2, 3, 2).sum())
+assert total(np.ones((2, 6))) == 24
+stats = rtsys.get_allocation_stats()
+print(stats.alloc > 0, stats.alloc - stats.free)
+"""
+    assert python(code, NUMBA_NRT_STATS="1").stdout.split() == ["True", "0"]

@@ -1,0 +1,16 @@
+import numpy as np
+import pytest
+
+from tests.rules.numba_dpex.programs import check, numbers
+
+pytestmark = pytest.mark.host("numba-dpex")
+
+
+def masks(a):
+    a[a > 5] = 1 << 40
+    a[a < 2] = -3
+
+
+@pytest.mark.parametrize("dtype", [np.float64, np.int64])
+def test_integer_constants_are_stored(dtype):
+    check(masks, numbers(10, dtype=dtype))
