@@ -9,6 +9,8 @@ from typing import Any
 
 import numpy as np
 
+from kshim.memory.layout import View
+
 _IMMUTABLE = (int, float, complex, str, bytes, range, slice, type, type(None), Enum, np.dtype, FunctionType)
 _ALIGNMENT = 64
 
@@ -58,13 +60,7 @@ def address(array: Any) -> int:
 
 
 def bounds(array: Any) -> tuple[int, int]:
-    reach = [(size - 1) * step for size, step in zip(array.shape, array.strides, strict=True)]
-    low = address(array) + sum(step for step in reach if step < 0)
-    return (
-        (low, address(array) + sum(step for step in reach if step > 0) + array.itemsize)
-        if array.size
-        else (low, low)
-    )
+    return View.of(array, address(array)).extent
 
 
 def duplicate(value: Any, megabytes: float) -> Any:

@@ -15,62 +15,35 @@ That is NumPy's result. Operands that share no element are not copied.
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from functools import cached_property
-from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
 
 from kshim.core import journal
 from kshim.core.cures import Patch
+from kshim.memory.layout import View
 from kshim.rules.numba_cuda.support.arrays import ARRAYS, UFUNCS, on_device, packed
 
 RULE = "copy-overlapping-operands"
-_MAX_WORK = 1000
-"""NumPy's effort in proving two views apart. Past it they count as overlapping."""
 
 
-@dataclass(frozen=True)
-class _View:
-    address: int
-    shape: tuple[int, ...]
-    strides: tuple[int, ...]
-    itemsize: int
-
-    def clashes(self, other: "_View") -> bool:
-        """Whether the two share memory, other than element for element."""
-        (low, high), (start, end) = self._bounds, other._bounds
-        if high <= start or end <= low or self == other or not (self.address and other.address):
-            return False
-        return bool(np.may_share_memory(self._stand_in(), other._stand_in(), max_work=_MAX_WORK))
-
-    @cached_property
-    def _bounds(self) -> tuple[int, int]:
-        reaches = [(n - 1) * stride for n, stride in zip(self.shape, self.strides, strict=True)]
-        backwards = sum(reach for reach in reaches if reach < 0)
-        return self.address + backwards, self.address + sum(reaches) - backwards + self.itemsize
-
-    def _stand_in(self) -> Any:
-        """A NumPy array at the device's addresses. It must never be read."""
-        described = {"shape": self.shape, "strides": self.strides, "typestr": f"|V{self.itemsize}"}
-        return np.asarray(
-            SimpleNamespace(__array_interface__={**described, "data": (self.address, True), "version": 3})
-        )
+def _clash(one: View, other: View) -> bool:
+    """Whether the two share memory, other than element for element."""
+    return one.overlaps(other) and one != other
 
 
-def _view(array: Any) -> _View:
+def _view(array: Any) -> View:
     """A device array never moves or changes shape, and asking for its address is slow."""
-    view: _View | None = vars(array).get("kshim_view")
+    view: View | None = vars(array).get("kshim_view")
     if view is None:
         address = int(array.device_ctypes_pointer.value or 0)
-        view = array.kshim_view = _View(address, array.shape, array.strides, array.dtype.itemsize)
+        view = array.kshim_view = View.of(array, address)
     return view
 
 
-def _apart_from(targets: Sequence[_View], value: Any, stream: Any, kernel: str | None = None) -> Any:
+def _apart_from(targets: Sequence[View], value: Any, stream: Any, kernel: str | None = None) -> Any:
     source = on_device(value)
-    if source is None or not any(target.clashes(_view(source)) for target in targets):
+    if source is None or not any(_clash(target, _view(source)) for target in targets):
         return value
     journal.fired(RULE, "a device array that overlaps the target is copied first", kernel=kernel)
     return packed(value, stream, "F" if source.is_f_contiguous() and not source.is_c_contiguous() else "C")
@@ -79,11 +52,11 @@ def _apart_from(targets: Sequence[_View], value: Any, stream: Any, kernel: str |
 def _guard_assignment(original: Callable[..., None]) -> Callable[..., None]:
     def setitem(self: Any, key: Any, value: Any, stream: Any = 0) -> None:
         source, whole = on_device(value), _view(self)
-        if source is not None and (whole == _view(source) or whole.clashes(_view(source))):
+        if source is not None and (whole == _view(source) or _clash(whole, _view(source))):
             part = self._dummy[key]
             if part.is_array:
                 start = whole.address + int(part.extent.begin)
-                target = _View(start, part.shape, part.strides, whole.itemsize)
+                target = View(start, part.shape, part.strides, whole.itemsize)
                 value = _apart_from([target], value, stream or self.stream)
         original(self, key, value, stream)
 

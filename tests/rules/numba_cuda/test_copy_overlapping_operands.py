@@ -40,11 +40,12 @@ def add():
     ids=str,
 )
 def test_which_views_clash(first, second, clash):
-    from kshim.rules.numba_cuda.copy_overlapping_operands import _View
+    from kshim.memory.layout import View
+    from kshim.rules.numba_cuda.copy_overlapping_operands import _clash
 
     host = numbers(6, 6)
-    one, other = (_View(v.ctypes.data, v.shape, v.strides, 8) for v in (host[first], host[second]))
-    assert one.clashes(other) == other.clashes(one) == clash
+    one, other = (View(v.ctypes.data, v.shape, v.strides, 8) for v in (host[first], host[second]))
+    assert _clash(one, other) == _clash(other, one) == clash
 
 
 @pytest.mark.parametrize("order", "CF")

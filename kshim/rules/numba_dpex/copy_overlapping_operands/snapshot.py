@@ -8,19 +8,16 @@ from typing import Any
 
 import dpctl.memory
 import dpctl.tensor
-import numpy as np
 from numba.core import cgutils, types
 from numba.extending import intrinsic
 from numba.np.numpy_support import as_dtype
 
 from kshim.core import journal
+from kshim.memory.layout import View
 from kshim.rules.numba_dpex.support import arrays
 
-# Exact overlap is a hard problem in general. Past this much search, the operands count as overlapping.
-_MAX_WORK = 10_000
-
-Place = tuple[int, int, tuple[int, ...], tuple[int, ...]]
-"""An array's address, item size, shape and strides."""
+Place = tuple[int, tuple[int, ...], tuple[int, ...], int]
+"""An array's address, shape, strides and item size."""
 
 
 def _unshared(_: Any, source: Any, target: Any) -> tuple[Any, Any]:
@@ -98,32 +95,26 @@ def _box_place(python: Any, array: Any) -> Any:
     """Plain numbers, since numba-dpex never releases an array that it has boxed."""
     context, builder = python.context, python.builder
     axes = types.UniTuple(types.intp, array.shape.type.count)
-    place = types.Tuple([types.uintp, types.intp, axes, axes])
-    values = [builder.ptrtoint(array.data, cgutils.intp_t), array.itemsize, array.shape, array.strides]
+    place = types.Tuple([types.uintp, axes, axes, types.intp])
+    values = [builder.ptrtoint(array.data, cgutils.intp_t), array.shape, array.strides, array.itemsize]
     return python.from_native_value(place, context.make_tuple(builder, place, values))
 
 
 def _copy_if_shared(kind: tuple[str, str], queue: Any, source: Place, target: Place) -> Any:
-    if not np.may_share_memory(_outline(*source), _outline(*target), max_work=_MAX_WORK):
+    given = View(*source)
+    if not given.overlaps(View(*target)):
         return None
     journal.fired("copy-overlapping-operands", "a source shared elements with its target, and was copied")
-    (dtype, layout), (address, itemsize, shape, strides) = kind, source
-    reaches = [(length - 1) * stride for length, stride in zip(shape, strides, strict=True)]
-    before = -sum(reach for reach in reaches if reach < 0)
+    (dtype, layout), (address, shape, strides, itemsize), (low, high) = kind, source, given.extent
     span = {
         "version": 1,
-        "data": (address - before, False),
-        "shape": (sum(map(abs, reaches)) + itemsize,),
+        "data": (low, False),
+        "shape": (high - low,),
         "typestr": "|u1",
         "syclobj": queue,
     }
     memory = dpctl.memory.as_usm_memory(SimpleNamespace(__sycl_usm_array_interface__=span))
     steps = tuple(stride // itemsize for stride in strides)
-    view = dpctl.tensor.usm_ndarray(shape, dtype, strides=steps, buffer=memory, offset=before // itemsize)
+    offset = (address - low) // itemsize
+    view = dpctl.tensor.usm_ndarray(shape, dtype, strides=steps, buffer=memory, offset=offset)
     return dpctl.tensor.copy(view, order="F" if layout == "F" else "C")
-
-
-def _outline(address: int, itemsize: int, shape: tuple[int, ...], strides: tuple[int, ...]) -> Any:
-    """A NumPy array at a device array's address, for NumPy to reason about. It is never read."""
-    interface = {"version": 3, "data": (address, True), "shape": shape, "strides": strides}
-    return np.asarray(SimpleNamespace(__array_interface__={**interface, "typestr": f"|V{itemsize}"}))

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from kshim.core import journal
+from kshim.memory.layout import dense_strides
 
 RULE = "stride-aware-indexing"
 
@@ -33,14 +34,6 @@ def nearest_order(array: Any) -> str:
         return sole_order(array) or "C"
     steps = [abs(stride) for stride, length in zip(array.strides, array.shape, strict=True) if length > 1]
     return "F" if steps[0] < steps[-1] else "C"
-
-
-def dense_strides(shape: Sequence[int], itemsize: int, order: str) -> tuple[int, ...]:
-    strides = []
-    for length in shape if order == "F" else reversed(shape):
-        strides.append(itemsize)
-        itemsize *= max(1, length)
-    return tuple(strides if order == "F" else reversed(strides))
 
 
 def is_compact(array: Any) -> bool:

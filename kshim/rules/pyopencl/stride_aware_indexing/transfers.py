@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from kshim.core import journal
+from kshim.memory.layout import View
 from kshim.rules.pyopencl.stride_aware_indexing import layout
 from kshim.rules.pyopencl.stride_aware_indexing.layout import RULE, Staging
 
@@ -72,13 +73,11 @@ def map_to_host(original: Function) -> Function:
     def map_any_view(self: Any, *args: Any, **kwargs: Any) -> Any:
         if layout.is_compact(self):
             return original(self, *args, **kwargs)
-        reaches = [(length - 1) * stride for length, stride in zip(self.shape, self.strides, strict=True)]
-        before = -sum(reach for reach in reaches if reach < 0)
-        span = sum(map(abs, reaches)) + self.dtype.itemsize
-        block = self._new_with_changes(self.base_data, self.offset - before, (span,), np.uint8, (1,))
+        low, high = View.of(self, self.offset).extent
+        block = self._new_with_changes(self.base_data, low, (high - low,), np.uint8, (1,))
         mapped = original(block, *args, **kwargs)
         memory, *event = mapped if isinstance(mapped, tuple) else (mapped,)
-        result = np.ndarray(self.shape, self.dtype, memory, before, self.strides)
+        result = np.ndarray(self.shape, self.dtype, memory, self.offset - low, self.strides)
         journal.fired(RULE, "the whole span of a view is mapped", kernel="map_to_host")
         return (result, *event) if event else result
 

@@ -9,6 +9,7 @@ import numpy as np
 import pyopencl as cl
 
 from kshim.core import journal
+from kshim.memory.layout import dense_strides
 from kshim.rules.pyopencl.stride_aware_indexing import layout
 from kshim.rules.pyopencl.stride_aware_indexing.layout import RULE
 
@@ -39,7 +40,7 @@ def new_with_changes(original: Function) -> Function:
 
 def _make_dense(fresh: Any, order: str) -> None:
     if not layout.has_order(fresh, order):
-        fresh.strides, fresh._flags = layout.dense_strides(fresh.shape, fresh.dtype.itemsize, order), None
+        fresh.strides, fresh._flags = dense_strides(fresh.shape, fresh.dtype.itemsize, order), None
         journal.fired(RULE, "a result is contiguous in the order of its input", kernel="new array")
 
 

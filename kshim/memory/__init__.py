@@ -1,0 +1,1 @@
+"""Extents, overlap and strides of arrays: in Python (`layout`), and as generated code (the rest)."""
