@@ -275,3 +275,22 @@ HEALTHY = [
     Kernel(five_point, matrices(2)),
     Kernel(matrix_product, matrices(3, 100)),
 ]
+
+
+def _generated(name, count, body):
+    names = ", ".join(f"a{i}" for i in range(2 * count))
+    scope = {"prange": prange, "__name__": __name__}
+    exec(f"def {name}({names}):\n    n = len(a0)\n{body}", scope)
+    return Kernel(scope[name], vectors(2 * count, 2000))
+
+
+def many_arrays(count):
+    """One loop that writes `count` arrays and reads as many."""
+    body = "".join(f"        a{i}[i] = a{i + count}[i] * 2.0\n" for i in range(count))
+    return _generated(f"one_loop_{2 * count}_arrays", count, f"    for i in prange(n):\n{body}")
+
+
+def many_loops(count):
+    """`count` loops, each over two arrays of its own."""
+    body = "".join(f"    for i in prange(n): a{i}[i] += a{i + count}[i]\n" for i in range(count))
+    return _generated(f"loops_{count}", count, body)

@@ -37,7 +37,8 @@ def main() -> None:
             verify.watch()
             watched.append(seconds(steps))
             hooks.extensions.clear()
-            hooks.refresh()
+            hooks.uninstall()
+            hooks.install()
     print(
         f"a call of {min(plain) * 1e6:.0f} microseconds runs at {min(plain) / min(watched):.3f} of its speed"
     )

@@ -1,12 +1,14 @@
 """The public functions that need more than one layer."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from functools import reduce
 
 from kshim import hooks
 from kshim.core import settings
 from kshim.core.gate import Decision
+from kshim.core.settings import Selector, Settings
 from kshim.core.stack import Stack
 from kshim.hooks import policy
 
@@ -29,19 +31,43 @@ def configured(
 
     This changes the whole process, and only what is compiled within the block.
     """
-    outer = settings.current()
-    inner = replace(
-        outer,
-        enable=outer.enable + settings.selectors(enable),
-        disable=outer.disable + settings.selectors(disable),
-        only=settings.selectors(only) or outer.only,
-        strict=outer.strict if strict is None else strict,
-    )
+    block = _Block(settings.selectors(enable), settings.selectors(disable), settings.selectors(only), strict)
     try:
-        settings.use(inner)
+        _change(lambda: _blocks.append(block))
         policy.review_settings()
-        hooks.refresh()
         yield
     finally:
-        settings.use(outer)
-        hooks.refresh()
+        _change(lambda: _blocks.remove(block))
+
+
+@dataclass(frozen=True, eq=False)
+class _Block:
+    enable: tuple[Selector, ...]
+    disable: tuple[Selector, ...]
+    only: tuple[Selector, ...]
+    strict: bool | None
+
+    def within(self, outer: Settings) -> Settings:
+        return replace(
+            outer,
+            enable=outer.enable + self.enable,
+            disable=outer.disable + self.disable,
+            only=self.only or outer.only,
+            strict=outer.strict if self.strict is None else self.strict,
+        )
+
+
+_blocks: list[_Block] = []
+"""The open blocks of all threads, which may end in any order."""
+_outside_blocks = Settings()
+
+
+def _change(edit_blocks: Callable[[], None]) -> None:
+    def change() -> None:
+        global _outside_blocks
+        if not _blocks:
+            _outside_blocks = settings.current()
+        edit_blocks()
+        settings.use(reduce(lambda outer, block: block.within(outer), _blocks, _outside_blocks))
+
+    hooks.refresh(change)

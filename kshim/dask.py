@@ -23,8 +23,8 @@ class _Plugin(WorkerPlugin):  # type: ignore[misc]
         chosen = {
             name: getattr(self.client_settings, name) for name in ("enable", "disable", "only", "strict")
         }
-        settings.use(replace(settings.current(), **{name: value for name, value in chosen.items() if value}))
-        hooks.refresh()
+        merged = replace(settings.current(), **{name: value for name, value in chosen.items() if value})
+        hooks.refresh(lambda: settings.use(merged))
 
 
 def cure_workers(client: Any) -> None:

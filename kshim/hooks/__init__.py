@@ -3,6 +3,8 @@
 - `stack()`: the `Stack` of the host itself, without a device.
 - `install()`: put in the host's own seams, through `patching.seam`. Due rules' patches follow.
 - `install_rules(just_imported)` (optional): put those in, for a host that chooses when.
+- `targets(args, kwargs)` (optional): the stacks, with their devices, that a patched call may run on.
+- `compiler_lock()` (optional): what the host holds while it compiles.
 - `compiled_already()` (optional): whether the host has made kernels that kshim did not see.
 
 This file, `imports`, `workers`, and `hosts` and `switch` of `core` are all that `import kshim` loads.
@@ -59,7 +61,7 @@ def install() -> None:
         from kshim.hooks import policy
 
         policy.review_settings()
-    _install(first=True)
+    _install()
 
 
 def uninstall() -> None:
@@ -73,25 +75,39 @@ def uninstall() -> None:
         import_module(f"{__name__}.patching").undo()
 
 
-def refresh() -> None:
-    """Patch again under the settings now in force."""
-    if _installed:
-        uninstall()
-        _install(first=False)
+def refresh(change: "Callable[[], None]" = lambda: None) -> None:
+    """Make a change to the settings, and bring the patches in line. No compilation sees a part of it."""
+    from contextlib import ExitStack
+
+    with ExitStack() as locks:
+        for module in active().values():
+            if hasattr(module, "compiler_lock"):
+                locks.enter_context(module.compiler_lock())
+        locks.enter_context(import_module(f"{__name__}.patching").changing())
+        change()
+        for module in active().values():
+            _install_rules(module, just_imported=False)
 
 
-def _install(first: bool) -> None:
+def _install() -> None:
     global _installed
     _installed = True
     workers.install()
     for host, module in MODULES.items():
         there = module in sys.modules
-        imports.when_imported(module, lambda host=host, there=there: _activate(host, there, first))  # type: ignore[misc]
+        imports.when_imported(module, lambda host=host, there=there: _activate(host, there))  # type: ignore[misc]
     for extension in extensions:
         extension()
 
 
-def _activate(host: str, there: bool, first: bool) -> None:
+def _install_rules(module: "ModuleType", just_imported: bool) -> None:
+    if hasattr(module, "install_rules"):
+        module.install_rules(just_imported)
+    else:
+        import_module(f"{__name__}.patching").apply_rules(module.stack(), getattr(module, "targets", None))
+
+
+def _activate(host: str, there: bool) -> None:
     try:
         from kshim.core import journal
         from kshim.hooks import patching
@@ -106,11 +122,8 @@ def _activate(host: str, there: bool, first: bool) -> None:
     with patching.guard("kshim", f"{host} kernels"):
         _active[host] = module = hook(host)
         module.install()
-        if hasattr(module, "install_rules"):
-            module.install_rules(just_imported=not there)
-        else:
-            patching.apply_rules(module.stack())
-    if there and first and getattr(_active.get(host), "compiled_already", bool)():
+        _install_rules(module, just_imported=not there)
+    if there and getattr(_active.get(host), "compiled_already", bool)():
         journal.complain(
             f"{host} compiled kernels before kshim was imported, and those stay uncured; import kshim first"
         )

@@ -16,9 +16,13 @@ _waiting: "dict[str, list[Callable[[], None]]]" = {}
 _running: set[str] = set()
 
 
+def is_imported(name: str) -> bool:
+    return sys.modules.get(name) is not None and name not in _running
+
+
 def when_imported(name: str, callback: "Callable[[], None]") -> None:
     """Call `callback` now if the module is there, or else right after its code has run."""
-    if sys.modules.get(name) is not None and name not in _running:
+    if is_imported(name):
         callback()
         return
     _waiting.setdefault(name, []).append(callback)

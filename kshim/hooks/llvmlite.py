@@ -32,7 +32,8 @@ def install() -> None:
 
 def _due_target() -> Stack | None:
     """The stack to rewrite for, if a rule is due and the wrapper's caller is a user's program."""
-    if sys._getframe(2).f_globals.get("__name__", "").partition(".")[0] in _NOT_A_PROGRAM:
+    # Above this frame are the hook's wrapper, and the function that kshim has put in llvmlite.
+    if sys._getframe(3).f_globals.get("__name__", "").partition(".")[0] in _NOT_A_PROGRAM:
         return None
     from kshim.hooks import igc, pipeline
 

@@ -9,13 +9,14 @@ import llvmlite.binding as llvm
 import numba
 from numba.core.compiler_lock import global_compiler_lock
 
-from kshim.core import journal, settings
+from kshim.core import contract, journal, settings
 from kshim.core.cures import STAGES, Kernel
 from kshim.core.stack import Stack
 from kshim.hooks import numba_cache
 from kshim.hooks.patching import apply_rules, guard, seam
 from kshim.rules import catalog
 
+_INTERNAL = ("numba", "numba_dpex", "kshim")
 _FIRST_STEPS = (
     # This reads Numba's registries, which by then must hold the rules' own functions.
     "numba.core.compiler:CompilerBase.__init__",
@@ -34,7 +35,12 @@ def stack() -> Stack:
 
 def install() -> None:
     seam("numba.core.compiler:CompilerBase._compile_core", ("self",), name_kernel)
+    seam("numba.core.compiler:compile_extra", ("typingctx", "targetctx", "func"), with_retries)
     numba_cache.install("numba.core.caching")
+
+
+def compiler_lock() -> Any:
+    return global_compiler_lock
 
 
 def install_rules(just_imported: bool) -> None:
@@ -78,14 +84,43 @@ def compiled_already() -> bool:
     return context is not None and bool(context.codegen()._engine._defined_symbols)
 
 
+def _kernel_name(module: str, qualname: str) -> str:
+    # Numba's own helpers and loop bodies are compiled on behalf of the user's function.
+    internal = module.partition(".")[0] in _INTERNAL or "parfor_gufunc" in qualname
+    return (internal and journal.current_kernel()) or f"{module}.{qualname}"
+
+
+def with_retries(original: Callable[..., Any]) -> Callable[..., Any]:
+    """Numba starts from bytecode here, so this is where a function whose cure has failed can start again."""
+
+    def compile_extra(
+        typingctx: Any,
+        targetctx: Any,
+        func: Any,
+        args: Any,
+        return_type: Any,
+        flags: Any,
+        *rest: Any,
+        **named: Any,
+    ) -> Any:
+        # A pipeline edits its flags. The first attempt gets the caller's own, as it does without kshim.
+        spare, unused = flags.copy(), [flags]
+
+        def compile_once() -> Any:
+            given = unused.pop() if unused else spare.copy()
+            return original(typingctx, targetctx, func, args, return_type, given, *rest, **named)
+
+        name = _kernel_name(getattr(func, "__module__", None) or "", getattr(func, "__qualname__", ""))
+        return contract.compile_with_retries(compile_once, name)
+
+    return compile_extra
+
+
 def name_kernel(original: Callable[[Any], Any]) -> Callable[[Any], Any]:
     def compile_core(self: Any) -> Any:
         numba_cache.remember_rules()
         function = self.state.func_id
-        name = f"{function.modname}.{function.func_qualname}"
-        # Numba's own helpers and loop bodies are compiled on behalf of the user's function.
-        internal = function.modname.partition(".")[0] in ("numba", "numba_dpex") or "parfor_gufunc" in name
-        with journal.compiling((internal and journal.current_kernel()) or name):
+        with journal.compiling(_kernel_name(function.modname, function.func_qualname)):
             return original(self)
 
     return compile_core
@@ -105,11 +140,13 @@ def rewritten(module: Any, target: Stack, stages: tuple[str, ...] = STAGES) -> A
 
 
 def _take_llvm(original: Callable[[Any, Any], None]) -> Callable[[Any, Any], None]:
+    from kshim.hooks import pipeline
+
     target = stack()
 
     def add_llvm_module(self: Any, ll_module: Any) -> None:
         # numba-dpex's libraries inherit this method, and belong to another stack.
         on_cpu = not ll_module.triple.startswith("spir")
-        original(self, rewritten(ll_module, target) if on_cpu else ll_module)
+        original(self, rewritten(ll_module, target) if on_cpu and pipeline.due(target) else ll_module)
 
     return add_llvm_module

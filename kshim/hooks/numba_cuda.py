@@ -36,11 +36,20 @@ def target() -> Stack:
     return _target(_version(lambda: cuda.get_current_device().compute_capability))
 
 
+def targets(args: tuple[Any, ...], kwargs: dict[str, Any]) -> list[Stack]:
+    """Every call goes to the device of this thread's context. Before there is one, its name is not known."""
+    return [target() if _device() else _target(None)]
+
+
 def install() -> None:
     if _simulated():
         return
     # numba-cuda has copied ever more of Numba. What it has not copied, Numba's own hook covers.
     seam("numba.cuda.core.compiler:CompilerBase._compile_core", ("self",), numba.name_kernel, optional=True)
+    for module in ("compiler", "dispatcher"):
+        seam(
+            f"numba.cuda.{module}:compile_extra", ("typingctx", "targetctx", "func"), numba.with_retries, True
+        )
     if find_spec("numba.cuda.core") and find_spec("numba.cuda.core.caching"):
         numba_cache.install("numba.cuda.core.caching")
 

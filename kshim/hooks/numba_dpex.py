@@ -1,9 +1,11 @@
 """numba-dpex: take a kernel's LLVM IR before it is optimised, and again before the SPIR-V translator."""
 
 from collections.abc import Callable
+from functools import cache
 from importlib.metadata import version
 from typing import Any
 
+import dpctl
 import llvmlite.binding as llvm
 import numba_dpex
 
@@ -25,6 +27,19 @@ def target() -> Stack:
     """One SPIR-V module serves every device, so it is gated on any GPU compiler that is loaded."""
     compiler = igc.versions()
     return Stack("numba-dpex", {**stack().versions, **compiler})
+
+
+def targets(args: tuple[Any, ...], kwargs: dict[str, Any]) -> list[Stack]:
+    """Compiled code may be called with arrays on any device, so a patch is on if one of them needs it."""
+    return [Stack("numba-dpex", target().versions, device) for device in _devices()]
+
+
+@cache
+def _devices() -> list[dict[str, str]]:
+    return [
+        {"platform": d.sycl_platform.name, "vendor": d.vendor, "name": d.name, "type": d.device_type.name}
+        for d in dpctl.get_devices()
+    ]
 
 
 def install() -> None:

@@ -1,101 +1,151 @@
-"""Replace hosts' functions, after checking their shape, and put them back."""
+"""Keep the wrappers on hosts' functions in line with the rules that are due."""
 
-import inspect
+import os
 import sys
+import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from functools import reduce, update_wrapper
+from contextlib import AbstractContextManager
 from importlib import import_module
 from importlib.machinery import PathFinder
-from types import FunctionType
 from typing import TYPE_CHECKING, Any
 
 from kshim.core import journal
+from kshim.core.contract import Condition, guard
 from kshim.core.cures import Pass, Patch
 from kshim.core.stack import Stack
-from kshim.errors import KshimError, KshimWarning
 from kshim.hooks import imports
+from kshim.hooks.sites import Site, Wrapper, locate
 from kshim.rules import catalog
 
 if TYPE_CHECKING:
     from kshim.core.gate import Decision
 
-_INHERITED = object()
-_undo: list[Callable[[], None]] = []
+__all__ = ["apply_rules", "changing", "guard", "original_of", "patches_of", "seam", "undo"]
+
+TargetOf = Callable[[tuple[Any, ...], dict[str, Any]], list[Stack]]
+"""The stacks, with their devices, that a call with these arguments may run on."""
+
+_HOOKS, _TOOLS = -1, sys.maxsize
+"""A hook's own wrappers lie inside all rules, and those of a tool such as `verify` outside."""
+
+_wanted: dict[str, list[Wrapper]] = {}
+"""The wrappers of each host's rules, and under "" those of hooks and tools."""
+_sites: dict[tuple[int, str], Site] = {}
+_site_of: dict[int, Site] = {}
+"""Where each wrapper that is in place lies, by its `id`."""
+_lock, _settings_lock = threading.RLock(), threading.RLock()
 
 
-@contextmanager
-def guard(rule: str, kernel: str | None = None) -> Iterator[None]:
-    """Turn a failure inside a rule into a problem in the journal, so that the original goes on."""
-    try:
-        yield
-    except (KshimError, KshimWarning):
-        raise
-    except Exception as error:
-        journal.problem(rule, f"{type(error).__name__}: {error}", kernel)
+def _renew_lock() -> None:
+    global _lock, _settings_lock
+    _lock, _settings_lock = threading.RLock(), threading.RLock()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_renew_lock)
+
+
+def changing() -> AbstractContextManager[Any]:
+    """Held while the settings change. Rules are imported under it, so a host's import never waits for it."""
+    return _settings_lock
 
 
 def seam(
-    target: str, params: tuple[str, ...] | None, wrap: Callable[[Any], Any], optional: bool = False
+    target: str,
+    params: tuple[str, ...] | None,
+    wrap: Callable[[Any], Any],
+    optional: bool = False,
+    *,
+    outermost: bool = False,
 ) -> bool:
-    """Install a hook's own wrapper, given as a `Patch` is, and say whether it is in place yet."""
-    before = len(_undo)
-    _schedule("kshim", Patch(target, params, wrap, optional))
-    return len(_undo) > before
+    """Install a hook's or a tool's own wrapper, given as a `Patch` is, and say whether it is in place yet."""
+    wrapper = Wrapper(Patch(target, params, wrap, optional), _TOOLS if outermost else _HOOKS)
+    with _lock:
+        known = _wanted.setdefault("", [])
+        if wrapper in known:
+            return id(known[known.index(wrapper)]) in _site_of
+        known.append(wrapper)
+    _schedule(wrapper, "")
+    return id(wrapper) in _site_of
 
 
-def apply_rules(stack: Stack) -> None:
-    """Install the patches and passes of every rule that is due on the host."""
+def apply_rules(stack: Stack, target_of: TargetOf | None = None) -> None:
+    """Exchange the host's patches and passes for those of the rules that are due now."""
     if not catalog.patches(stack.host):
         return
-    from kshim.hooks import policy
-
-    for decision in policy.decisions(stack):
-        if decision.on:
-            with guard(decision.rule, f"{stack.host} kernels"):
-                for cure in catalog.cures(decision.rule, stack.host):
-                    if isinstance(cure, Pass):
-                        _schedule(
-                            decision.rule, import_module("kshim.hooks.numba_passes").patch(cure, decision)
-                        )
-                    elif isinstance(cure, Patch):
-                        _schedule(decision.rule, _scoped(cure, decision) if decision.scoped else cure)
+    wanted = list(_due(stack, target_of))
+    with _lock:
+        earlier, _wanted[stack.host] = _wanted.get(stack.host, []), wanted
+    # At each site the old wrappers give way to all the new ones at once, so no call goes without.
+    ready = [wrapper for wrapper in wanted if imports.is_imported(_module(wrapper))]
+    _exchange(earlier, ready)
+    for wrapper in wanted:
+        if not any(wrapper is other for other in ready):
+            _schedule(wrapper, stack.host)
 
 
 def undo() -> None:
-    while _undo:
-        _undo.pop()()
+    with _lock:
+        wrappers = [wrapper for group in _wanted.values() for wrapper in group]
+        _wanted.clear()
+        _exchange(wrappers, [])
 
 
-def _scoped(patch: Patch, decision: "Decision") -> Patch:
-    """A patch that acts only while one of the decision's kernels is being compiled."""
-
-    def wrap(original: Any) -> Any:
-        cured = patch.wrap(original)
-        if not isinstance(cured, FunctionType):
-            return cured
-
-        def choose(*args: Any, **kwargs: Any) -> Any:
-            kernel = journal.current_kernel()
-            # Outside a compilation there is no name to go by, and the cure is the safe side.
-            return (cured if not kernel or decision.covers(kernel) else original)(*args, **kwargs)
-
-        return choose
-
-    return Patch(patch.target, patch.params, wrap, patch.optional)
+def patches_of(rule: str, host: str) -> Iterator[Patch]:
+    """A rule's cures for the host itself, each as a patch."""
+    for cure in catalog.cures(rule, host):
+        if isinstance(cure, Pass):
+            yield import_module("kshim.hooks.numba_passes").patch(rule, cure)
+        elif isinstance(cure, Patch):
+            yield cure
 
 
-def _schedule(rule: str, patch: Patch) -> None:
-    module = patch.target.partition(":")[0]
+def original_of(target: str) -> Any:
+    """What the host itself has at a target."""
+    return (_sites.get(_key(*locate(target))) or Site(*locate(target))).original
 
+
+def _due(stack: Stack, target_of: TargetOf | None) -> Iterator[Wrapper]:
+    from kshim.hooks import policy
+
+    for decision in policy.decisions(stack):
+        rule = decision.rule
+        by_device = target_of if policy.depends_on_device(rule, stack) else None
+        if decision.on or by_device:
+            condition = _condition(decision, by_device)
+            with guard(rule, f"{stack.host} kernels"):
+                position = catalog.position(rule)
+                yield from [Wrapper(p, position, rule, condition) for p in patches_of(rule, stack.host)]
+
+
+def _condition(decision: "Decision", target_of: TargetOf | None) -> Condition | None:
+    """The test for a rule that is on for some kernels or devices only."""
+    from kshim.hooks import policy
+
+    def applies(args: tuple[Any, ...], kwargs: dict[str, Any]) -> bool:
+        kernel, targets = journal.current_kernel(), target_of(args, kwargs) if target_of else ()
+        decisions = [decision, *(policy.decision(decision.rule, target) for target in targets)]
+        # Outside a compilation there is no name to go by, and the cure is the safe side.
+        return any(each.covers(kernel) if kernel else each.on for each in decisions)
+
+    return applies if decision.scoped or target_of else None
+
+
+def _module(wrapper: Wrapper) -> str:
+    return wrapper.patch.target.partition(":")[0]
+
+
+def _schedule(wrapper: Wrapper, group: str) -> None:
     def install() -> None:
-        with guard(rule, patch.target):
-            _replace(patch)
+        with _lock:
+            if any(wrapper is other for other in _wanted.get(group, ())):
+                _exchange([], [wrapper])
 
-    if _exists(module):
-        imports.when_imported(module, install)
-    elif not patch.optional:
-        journal.problem(rule, f"the module {module} is gone", patch.target)
+    if _exists(_module(wrapper)):
+        imports.when_imported(_module(wrapper), install)
+    elif not wrapper.patch.optional:
+        cause = f"the module {_module(wrapper)} is gone"
+        journal.problem(wrapper.rule or "kshim", cause, wrapper.patch.target)
 
 
 def _exists(module: str) -> bool:
@@ -108,39 +158,45 @@ def _exists(module: str) -> bool:
     return PathFinder.find_spec(module, getattr(sys.modules[parent], "__path__", [])) is not None
 
 
-def _replace(patch: Patch) -> None:
-    module, _, path = patch.target.partition(":")
-    *owners, name = path.split(".")
+def _key(owner: Any, name: str) -> tuple[int, str]:
+    return id(owner), name
+
+
+def _exchange(leaving: list[Wrapper], coming: list[Wrapper]) -> None:
+    with _lock:
+        gone = set(map(id, leaving))
+        changes: dict[Site, list[Wrapper]] = {_site_of.pop(key): [] for key in gone & _site_of.keys()}
+        try:
+            for wrapper in coming:
+                with guard(wrapper.rule or "kshim", wrapper.patch.target):
+                    if site := _site_for(wrapper.patch):
+                        changes.setdefault(site, []).append(wrapper)
+        finally:
+            for site, new in changes.items():
+                _update(site, [wrapper for wrapper in site.wrappers if id(wrapper) not in gone], new)
+            for key in [key for key, site in _sites.items() if not site.in_use]:
+                del _sites[key]
+
+
+def _site_for(patch: Patch) -> Site | None:
     try:
-        owner = reduce(getattr, owners, sys.modules[module])
-        found = inspect.getattr_static(owner, name)
+        owner, name = locate(patch.target)
+        site = _sites.get(_key(owner, name)) or _sites.setdefault(_key(owner, name), Site(owner, name))
     except AttributeError:
         if patch.optional:
-            return
+            return None
         raise
-    kind = type(found) if isinstance(found, staticmethod | classmethod) else None
-    original = found.__func__ if kind else found
-    if patch.params is not None:
-        params = tuple(inspect.signature(original).parameters)
-        if params[: len(patch.params)] != patch.params:
-            raise TypeError(f"it takes {params}, and kshim expects {patch.params}")
+    site.check(patch)
+    return site
 
-    replacement = patch.wrap(original)
-    if replacement is original:
-        return
-    if isinstance(replacement, FunctionType) and isinstance(original, FunctionType):
-        update_wrapper(replacement, original)
-    installed = kind(replacement) if kind else replacement
-    own = vars(owner).get(name, _INHERITED)
-    setattr(owner, name, installed)
 
-    def restore() -> None:
-        # If another library has wrapped it since, putting the original back would remove their wrapper.
-        if vars(owner).get(name) is not installed:
-            return
-        if own is _INHERITED:
-            delattr(owner, name)
-        else:
-            setattr(owner, name, own)
-
-    _undo.append(restore)
+def _update(site: Site, staying: list[Wrapper], new: list[Wrapper]) -> None:
+    try:
+        site.use([*staying, *new])
+    except Exception:
+        # Find the wrapper that cannot be made, and keep the others.
+        site.use(staying)
+        for wrapper in new:
+            with guard(wrapper.rule or "kshim", wrapper.patch.target):
+                site.use([*site.wrappers, wrapper])
+    _site_of.update({id(wrapper): site for wrapper in site.wrappers})

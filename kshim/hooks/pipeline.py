@@ -17,7 +17,8 @@ _VERIFIERS = {"llvm": "kshim.ir.llvm", "opencl-c": "kshim.ir.opencl"}
 def due(stack: Stack) -> list[Decision]:
     """The rules that are on and rewrite this host's text. With none, a hook need not take the text."""
     form = HOSTS[stack.host].form
-    return [d for d in policy.decisions(stack) if d.on and d.rule in catalog.ids(form)]
+    found = [d for d in policy.decisions(stack) if d.on and d.rule in catalog.ids(form)]
+    return sorted(found, key=lambda decision: catalog.position(decision.rule))
 
 
 def rewrite(text: str, kernel: Kernel, stages: tuple[str, ...] = STAGES) -> str:

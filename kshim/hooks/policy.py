@@ -44,6 +44,16 @@ def decisions(stack: Stack) -> list[gate.Decision]:
     return _decisions(stack, settings.current())
 
 
+def decision(rule: str, stack: Stack) -> gate.Decision:
+    return next(each for each in decisions(stack) if each.rule == rule)
+
+
+def depends_on_device(rule: str, stack: Stack) -> bool:
+    """Whether an entry for the rule names a device, or a component that only a device's stack has."""
+    own = (bug for bug in bugs() if (bug.rule, bug.host) == (rule, stack.host))
+    return any(bug.device or bug.versions.keys() - stack.versions.keys() for bug in own)
+
+
 @cache
 def _decisions(stack: Stack, now: settings.Settings) -> list[gate.Decision]:
     made = gate.decide(stack, catalog.ids(stack.host), bugs(), now)

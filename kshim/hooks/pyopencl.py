@@ -37,6 +37,18 @@ def device_stack(device: Any) -> Stack:
     return known
 
 
+def targets(args: tuple[Any, ...], kwargs: dict[str, Any]) -> list[Stack]:
+    """The devices of the queue or context that a call's operands belong to; failing that, every device."""
+    operands = [*kwargs.values(), *args]
+    # Program takes any attribute that it lacks for the name of a kernel.
+    states = [getattr(operand, "__dict__", {}) for operand in operands]
+    known = [*operands, *(state.get(key) for key in ("queue", "context", "_context") for state in states)]
+    for kind, devices in ((cl.CommandQueue, lambda queue: [queue.device]), (cl.Context, lambda c: c.devices)):
+        if owner := next((each for each in known if isinstance(each, kind)), None):
+            return list(map(device_stack, devices(owner)))
+    return [device_stack(device) for platform in cl.get_platforms() for device in platform.get_devices()]
+
+
 @cache
 def _described(device: Any) -> Stack:
     kinds = {"gpu": cl.device_type.GPU, "cpu": cl.device_type.CPU, "accelerator": cl.device_type.ACCELERATOR}

@@ -1,8 +1,8 @@
 """Every built-in rule: its id, and the module that holds its cures for each host or text form.
 
 The order is that in which rules act. Of two that wrap one function, the earlier is nearer to the host's own
-code: it sees the call last and the result first. Passes beside one of Numba's, and rewrites of one text,
-run from first to last.
+code: it sees the call last and the result first. Passes are ordered in the same way: the earlier runs
+nearer to Numba's own pass. Rewrites of one text run from first to last.
 """
 
 from collections.abc import Mapping

@@ -18,7 +18,7 @@ _frozen: WeakKeyDictionary[Any, dict[str, int]] = WeakKeyDictionary()
 
 
 def install() -> None:
-    seam("numba.core.dispatcher:Dispatcher.__call__", None, _watch)
+    seam("numba.core.dispatcher:Dispatcher.__call__", None, _watch, outermost=True)
 
 
 def _watch(original: Callable[..., Any]) -> Callable[..., Any]:

@@ -41,11 +41,11 @@ _set_arguments: dict[int, dict[int, Any]] = {}
 
 
 def install() -> None:
-    seam("pyopencl:Program.build", ("self", "options"), _remember_source)
-    seam("pyopencl:Kernel.__call__", None, _watch_call)
-    seam("pyopencl:Kernel.set_arg", None, _remember_argument)
-    seam("pyopencl:Kernel.set_args", None, _remember_arguments)
-    seam("pyopencl:enqueue_nd_range_kernel", None, _watch_enqueue)
+    seam("pyopencl:Program.build", ("self", "options"), _remember_source, outermost=True)
+    seam("pyopencl:Kernel.__call__", None, _watch_call, outermost=True)
+    seam("pyopencl:Kernel.set_arg", None, _remember_argument, outermost=True)
+    seam("pyopencl:Kernel.set_args", None, _remember_arguments, outermost=True)
+    seam("pyopencl:enqueue_nd_range_kernel", None, _watch_enqueue, outermost=True)
 
 
 def _remember_source(original: Callable[..., Any]) -> Callable[..., Any]:

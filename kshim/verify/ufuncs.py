@@ -20,10 +20,10 @@ _PACKAGE = "numba.np.ufunc"
 
 def install() -> None:
     for method in _METHODS:
-        seam(f"{_PACKAGE}.dufunc:DUFunc.{method}", None, partial(_watch, method))
-    seam(f"{_PACKAGE}.gufunc:GUFunc.__call__", None, partial(_watch, "__call__"))
+        seam(f"{_PACKAGE}.dufunc:DUFunc.{method}", None, partial(_watch, method), outermost=True)
+    seam(f"{_PACKAGE}.gufunc:GUFunc.__call__", None, partial(_watch, "__call__"), outermost=True)
     for builder in ("ParallelUFuncBuilder", "ParallelGUFuncBuilder"):
-        seam(f"{_PACKAGE}.parallel:{builder}.build_ufunc", ("self",), _watch_built)
+        seam(f"{_PACKAGE}.parallel:{builder}.build_ufunc", ("self",), _watch_built, outermost=True)
 
 
 def _watch(method: str, original: Callable[..., Any]) -> Callable[..., Any]:

@@ -65,13 +65,13 @@ def test_untouched(python):
 
 
 def test_never_silent_when_a_rule_fails(monkeypatch):
-    from kshim.rules.numba.library import negative_flat_index
+    from kshim.rules.numba.support import flat_indices
 
-    def fail(state, statement, flats):
+    def fail(compiler, state, statement, flats):
         state.func_ir.blocks.clear()
         raise RuntimeError("no such luck")
 
-    monkeypatch.setattr(negative_flat_index, "_wrapped", fail)
+    monkeypatch.setattr(flat_indices, "_wrapped", fail)
     with pytest.warns(kshim.KshimWarning, match="negative-flat-index .*last: .*no such luck") as caught:
         assert answer() == answer() == 3
     assert len(caught) == 1

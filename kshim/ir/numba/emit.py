@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from numba.core import ir, types
-from numba.core.ir_utils import mk_unique_var
+from numba.core import types
 from numba.core.typing import signature
+
+from kshim.ir.numba import nodes
 
 
 @dataclass
@@ -20,28 +21,58 @@ class Emitter:
     """A variable whose scope and location the new statements take."""
     body: list[Any] = field(default_factory=list)
 
-    def assign(self, value: Any, typ: Any) -> Any:
-        target = ir.Var(self.near.scope, mk_unique_var("$kshim"), self.near.loc)
-        self.typemap[target.name] = typ
-        self.body.append(ir.Assign(value, target, self.near.loc))
+    @classmethod
+    def of(cls, state: Any, near: Any) -> "Emitter":
+        return cls(state.typingctx, state.typemap, state.calltypes, near)
+
+    @property
+    def ir(self) -> Any:
+        return nodes.module_for(self.near, "ir")
+
+    def variable(self, typ: Any, name: str = "kshim") -> Any:
+        unique = nodes.module_for(self.near, "ir_utils").mk_unique_var(f"${name}")
+        self.typemap[unique] = typ
+        return self.ir.Var(self.near.scope, unique, self.near.loc)
+
+    def assign(self, value: Any, typ: Any, name: str = "kshim") -> Any:
+        target = self.variable(typ, name)
+        self.body.append(self.ir.Assign(value, target, self.near.loc))
         return target
 
     def integer(self, value: Any) -> Any:
         """A variable for a size, which array analysis may give as a variable or a number."""
-        return value if isinstance(value, ir.Var) else self.assign(ir.Const(value, self.near.loc), types.intp)
+        if isinstance(value, nodes.Var):
+            return value
+        return self.assign(self.ir.Const(value, self.near.loc), types.intp)
 
     def binop(self, fn: Any, left: Any, right: Any, result: Any = types.intp) -> Any:
         """Arithmetic on sizes. Unlike a call, Numba can hoist it out of loops and drop it when dead."""
-        expr = ir.Expr.binop(fn, self.integer(left), self.integer(right), self.near.loc)
+        expr = self.ir.Expr.binop(fn, self.integer(left), self.integer(right), self.near.loc)
         self.calltypes[expr] = signature(result, types.intp, types.intp)
         return self.assign(expr, result)
 
-    def call(self, function: Any, arguments: Sequence[Any]) -> Any:
+    def tuple(self, items: Sequence[Any]) -> Any:
+        typ = types.BaseTuple.from_types([self.typemap[item.name] for item in items])
+        return self.assign(self.ir.Expr.build_tuple(list(items), self.near.loc), typ)
+
+    def item(self, whole: Any, position: int) -> Any:
+        """One item of a tuple."""
+        expr = self.ir.Expr.static_getitem(whole, position, None, self.near.loc)
+        self.calltypes[expr] = None
+        return self.assign(expr, self.typemap[whole.name][position])
+
+    def call(self, function: Any, arguments: Sequence[Any], name: str = "kshim") -> Any:
+        # An intrinsic that was defined after this compilation began is not known to the context yet.
+        self.typingctx.refresh()
         typ = self.typingctx.resolve_value_type(function)
-        name = function.__name__
-        expr = ir.Expr.call(
-            self.assign(ir.Global(name, function, self.near.loc), typ), arguments, (), self.near.loc
-        )
+        callee = self.assign(self.ir.Global(function.__name__, function, self.near.loc), typ)
+        expr = self.ir.Expr.call(callee, list(arguments), (), self.near.loc)
         found = self.typingctx.resolve_function_type(typ, tuple(self.typemap[a.name] for a in arguments), {})
         self.calltypes[expr] = found
-        return self.assign(expr, found.return_type)
+        return self.assign(expr, found.return_type, name)
+
+
+def insert(block: Any, statement: Any, before: Sequence[Any] = (), after: Sequence[Any] = ()) -> None:
+    """Put new statements round one of a block's. Numba's `==` on statements would compare their contents."""
+    at = next(at for at, other in enumerate(block.body) if other is statement)
+    block.body[at : at + 1] = [*before, statement, *after]

@@ -7,8 +7,8 @@ from typing import Any
 from numba.core import ir, types
 
 from kshim.ir.numba import effects
-from kshim.ir.numba.aliasing import flow
-from kshim.ir.numba.code import Code, expression, flatten, index_of, reachable, successors, walk
+from kshim.ir.numba.aliasing import sources
+from kshim.ir.numba.code import Code, expression, index_of, walk
 
 Axes = tuple[int, ...] | None
 
@@ -56,7 +56,7 @@ def _roots(code: Code, body: Code, parfor: Any) -> dict[str, set[tuple[str, Axes
         if any(id(other) not in inside for other in code.definitions.get(name, ())):
             roots[name].add((name, None))
         for statement in definitions if code.holds_memory(name) else ():
-            found, load = flow(code, statement), expression(statement, "getitem", "static_getitem")
+            found, load = sources(code, statement), expression(statement, "getitem", "static_getitem")
             index = index_of(load) if load and code.is_array(load.value.name) else None
             axes = _axes(body, parfor, index.name) if index else None
             edges += [(name, source, axes) for source in (*found.same, *found.within, *found.holding)]
@@ -84,45 +84,3 @@ def _axes(body: Code, parfor: Any, index: str | None) -> Axes:
         return None
     names = [nest.index_variable.name for nest in parfor.loop_nests]
     return tuple(map(parts.index, names)) if set(names) <= set(parts) else None
-
-
-class Stores:
-    """Whether a loop's body has so few effects that their order cannot change."""
-
-    def __init__(self, code: Code, parfor: Any) -> None:
-        self._body = Code(parfor.loop_body, code.typemap)
-        self._touches = effects.touches(code, self._body.statements)
-        writes = [touch for touch in self._touches if touch.write]
-        self.single = (
-            len(writes) == 1 and writes[0].index is not None and not (parfor.redvars or parfor.races)
-        )
-        """One store is all that leaves an iteration, so every load that matters comes before it."""
-        self._counters = self._inner_counters(parfor, writes[0]) if self.single else []
-        self.repeated = bool(self._counters)
-        """That store is in an inner loop."""
-
-    def item_by_item(self, *names: str) -> bool:
-        """Whether the one store and all loads of these arrays use one index, which never comes twice."""
-        used = [touch for touch in self._touches if touch.name in names]
-        indices = {_parts(self._body, touch.index) if touch.index else None for touch in used}
-        parts = (
-            indices.pop() if self.single and len(indices) == 1 and len({t.name for t in used}) == 2 else None
-        )
-        return parts is not None and all(counter in parts for counter in self._counters)
-
-    def _inner_counters(self, parfor: Any, store: effects.Touch) -> list[str | None]:
-        """The counter of each inner loop round the store; None for one that is not over a range."""
-        blocks = parfor.loop_body
-        for label, block in blocks.items():
-            if store in effects.touches(self._body, flatten(block.body)):
-                if store not in effects.touches(self._body, block.body):
-                    return [None]
-                cycle = [other for other in reachable(blocks, label) if label in reachable(blocks, other)]
-                firsts = [s for other in cycle for s in blocks[other].body if expression(s, "pair_first")]
-                steps = [s for other in cycle for s in blocks[other].body if expression(s, "iternext")]
-                ranges = all(
-                    isinstance(self._body.type(s.value.value.name), types.RangeIteratorType) for s in steps
-                )
-                back = sum(to <= other for other in cycle for to in successors(blocks[other]))
-                return [s.target.name for s in firsts] if ranges and back <= len(firsts) else [None]
-        return []

@@ -7,7 +7,6 @@ from typing import Any
 from numba.core import ir, types
 from numba.parfors.parfor import Parfor
 
-from kshim.ir.numba import calls
 from kshim.ir.numba.code import Code, all_blocks, index_of
 
 Key = tuple[Any, ...]
@@ -29,12 +28,12 @@ class Views:
                     self._latest[step.target.name] = step
 
     @classmethod
-    def at(cls, code: Code, statement: Any) -> "Views":
-        """As a parallel loop begins, or as another statement has just run."""
+    def at(cls, code: Code, statement: Any, inclusive: bool = True) -> "Views":
+        """As a parallel loop begins, or as another statement has just run; or else just before either."""
         for block in all_blocks(code.blocks):
             for position, other in enumerate(block.body):
                 if other is statement:
-                    return cls(code, block.body[: position + 1])
+                    return cls(code, block.body[: position + inclusive])
         return cls(code, [statement])
 
     def key(self, name: str) -> Key:
@@ -90,7 +89,7 @@ class Views:
             return ("tuple", *map(key, value.items))
         if op == "getattr" and code.is_array(value.value.name) and value.attr in ("shape", "T"):
             return ("shape" if value.attr == "shape" else "transpose", key(value.value))
-        if op == "call" and calls.global_value(code, value.func.name) is slice:
+        if op == "call" and code.global_value(value.func.name) is slice:
             parts = [*map(key, value.args)]
             return ("slice", *([_NONE, *parts, _NONE] if len(parts) == 1 else [*parts, _NONE])[:3])
         if op in ("getitem", "static_getitem"):

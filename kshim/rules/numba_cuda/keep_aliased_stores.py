@@ -17,6 +17,7 @@ After::
 The rule only adds to what is known of aliases. Stores to arrays that nothing else reaches still go.
 """
 
-from kshim.rules.numba_cuda.support.compiler import cures_of
+from kshim.rules.numba.support.aliased_stores import cures
+from kshim.rules.numba_cuda.support.compiler import on_copy
 
-CURES = cures_of("keep-aliased-stores")
+CURES = on_copy(cures, "cuda-keep-aliased-stores", "ir_utils", "untyped_passes")

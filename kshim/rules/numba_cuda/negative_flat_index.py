@@ -14,6 +14,7 @@ After::
 Indices that were inside the array reach the same element.
 """
 
-from kshim.rules.numba_cuda.support.compiler import cures_of
+from kshim.rules.numba.support.flat_indices import cures
+from kshim.rules.numba_cuda.support.compiler import on_copy
 
-CURES = cures_of("negative-flat-index")
+CURES = on_copy(cures, "cuda-negative-flat-index", "typed_passes")

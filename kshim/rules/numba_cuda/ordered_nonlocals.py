@@ -16,6 +16,7 @@ After::
 That is Python's order. Variables that inner functions only read are compiled as before.
 """
 
-from kshim.rules.numba_cuda.support.compiler import cures_of
+from kshim.rules.numba.support.nonlocals import cures
+from kshim.rules.numba_cuda.support.compiler import on_copy
 
-CURES = cures_of("ordered-nonlocals")
+CURES = on_copy(cures, "cuda-ordered-nonlocals", "interpreter", "ir_utils", "inline_closurecall")

@@ -27,7 +27,7 @@ from numba.core.typing import signature
 
 from kshim.core import journal
 from kshim.core.cures import Patch
-from kshim.rules.numba.support.attempts import attempt, holding
+from kshim.rules.numba.support.handover import holding
 
 RULE = "exact-store-forwarding"
 
@@ -92,7 +92,8 @@ def _convert(function: _Function, body: list[Any], load: Any, item: Any) -> None
 
 
 def _mend(function: _Function, body: list[Any], forwarded: list[tuple[Any, Any]], alias_map: Any) -> None:
-    from kshim.ir.numba.code import Code, holds_memory
+    from kshim.ir.numba.code import Code
+    from kshim.ir.numba.kinds import holds_memory
 
     code = Code(function.func_ir.blocks, function.typemap)
     for load, read in forwarded:
@@ -124,7 +125,7 @@ def _wrap_forwarding(original: Callable[..., None]) -> Callable[..., None]:
         original(block_body, index_var, alias_map, *args)
         forwarded = [(statement, value) for statement, value in values if statement.value is not value]
         if forwarded and (function := _function.get()):
-            attempt(RULE, lambda: _mend(function, block_body, forwarded, alias_map))
+            _mend(function, block_body, forwarded, alias_map)
 
     return forward
 

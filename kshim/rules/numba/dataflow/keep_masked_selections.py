@@ -28,13 +28,12 @@ from kshim.core.cures import Pass
 
 def _selection_use(code: Any, statement: Any) -> Any:
     """The variable that Numba would trace back to a selection."""
-    from kshim.ir.numba import calls
     from kshim.ir.numba.code import expression
 
     if isinstance(statement, ir.SetItem):
         return statement.value if code.is_array(statement.index.name) else None
     call = expression(statement, "call")
-    is_reduce = call and len(call.args) == 3 and calls.global_value(code, call.func.name) is reduce
+    is_reduce = call and len(call.args) == 3 and code.global_value(call.func.name) is reduce
     return call.args[1] if is_reduce else None
 
 

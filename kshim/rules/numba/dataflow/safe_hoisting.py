@@ -27,7 +27,7 @@ import numpy as np
 
 from kshim.core import journal
 from kshim.core.cures import Patch
-from kshim.rules.numba.support.attempts import attempt, holding
+from kshim.rules.numba.support.handover import holding
 
 RULE = "safe-hoisting"
 
@@ -72,7 +72,6 @@ class _Body:
 
     def _sharing(self, statement: Any) -> str:
         """Why every iteration cannot have the same object."""
-        from kshim.ir.numba import calls
         from kshim.ir.numba.code import expression
 
         site = self.aliases.made_by.get(id(statement))
@@ -85,7 +84,7 @@ class _Body:
         if site not in self.written:
             return ""
         call = expression(statement, "call")
-        if not call or calls.global_value(self.code, call.func.name) is not np.empty:
+        if not call or self.code.global_value(call.func.name) is not np.empty:
             return "the loop changes its result"
         in_use = any(site in self.aliases.reach(name) for name in self.live[id(statement)])
         return "its last result is still in use" if in_use else ""
@@ -96,7 +95,7 @@ _body: ContextVar[_Body | None] = ContextVar("body", default=None)
 
 def _wrap_loop(original: Callable[..., Any]) -> Callable[..., Any]:
     def hoist(parfor_params: Any, loop_body: Any, typemap: Any, wrapped_blocks: Any) -> Any:
-        with holding(_body, attempt(RULE, lambda: _Body(wrapped_blocks, typemap))):
+        with holding(_body, _Body(wrapped_blocks, typemap)):
             return original(parfor_params, loop_body, typemap, wrapped_blocks)
 
     return hoist
@@ -110,7 +109,7 @@ def _wrap_statement(original: Callable[..., bool]) -> Callable[..., bool]:
         if not original(inst, dep_on_param, call_table, hoisted, not_hoisted, *args):
             return False
         body = _body.get()
-        reason = attempt(RULE, lambda: body.objection(inst, hoisted)) if body else ""
+        reason = body.objection(inst, hoisted) if body else ""
         if reason:
             journal.fired(RULE, f"line {inst.loc.line} stays in its loop: {reason}")
             del dep_on_param[invariant:]

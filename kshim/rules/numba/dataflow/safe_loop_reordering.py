@@ -25,7 +25,7 @@ from typing import Any
 
 from kshim.core import journal
 from kshim.core.cures import Patch
-from kshim.rules.numba.support.attempts import attempt, holding
+from kshim.rules.numba.support.handover import holding
 
 RULE = "safe-loop-reordering"
 
@@ -80,7 +80,7 @@ def _wrap_test(original: Callable[..., bool]) -> Callable[..., bool]:
         if not original(stmt, next_stmt, *args):
             return False
         reordering = _reordering.get()
-        if reordering and attempt(RULE, lambda: reordering.conflict(stmt, next_stmt)):
+        if reordering and reordering.conflict(stmt, next_stmt):
             journal.fired(
                 RULE, f"line {next_stmt.loc.line} stays on its side of the loop of line {stmt.loc.line}"
             )

@@ -23,7 +23,6 @@ from numba.core import ir, ir_utils
 
 from kshim.core import journal
 from kshim.core.cures import Patch
-from kshim.rules.numba.support.attempts import attempt
 
 RULE = "keep-pruned-values"
 
@@ -53,7 +52,7 @@ def _wrap(original: Callable[[Any, Any], None]) -> Callable[[Any, Any], None]:
         ]
         original(func_ir, called_args)
         if folded := [pair for pair in operations if isinstance(pair[0].value, ir.Const)]:
-            attempt(RULE, lambda: _restore(func_ir, folded))
+            _restore(func_ir, folded)
 
     return dead_branch_prune
 

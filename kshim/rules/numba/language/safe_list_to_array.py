@@ -27,7 +27,7 @@ from numba.core import analysis, ir, ir_utils
 
 from kshim.core import journal
 from kshim.core.cures import Patch
-from kshim.rules.numba.support.attempts import attempt
+from kshim.rules.numba.support import untyped
 
 RULE = "safe-list-to-array"
 
@@ -90,9 +90,9 @@ def _review(func_ir: Any, cfg: Any, loop: Any, parallel: bool) -> tuple[str, boo
     found = block and ir_utils.guard(inline_closurecall._find_arraycall, func_ir, block)
     if not found:
         return "", parallel
-    from kshim.ir.numba.code import Code, expression
+    from kshim.ir.numba.code import expression
 
-    code = Code(func_ir.blocks)
+    code = untyped.code_of(func_ir, func_ir.blocks)
     names = _names_of(code, found[0].name)
     appended = (expression(s, "getattr") for label in loop.body for s in func_ir.blocks[label].body)
     if not any(
@@ -113,10 +113,7 @@ def _wrap(original: Callable[..., bool]) -> Callable[..., bool]:
         enable_prange: bool = False,
         typed: bool = False,
     ) -> bool:
-        reason, parallel = attempt(RULE, lambda: _review(func_ir, cfg, loop, enable_prange)) or (
-            "",
-            enable_prange,
-        )
+        reason, parallel = _review(func_ir, cfg, loop, enable_prange)
         line = func_ir.blocks[loop.header].loc.line
         if reason:
             journal.fired(RULE, f"the loop of line {line} fills a list: {reason}")
@@ -135,4 +132,5 @@ CURES = (
         ("func_ir", "cfg", "visited", "loop", "swapped", "enable_prange", "typed"),
         _wrap,
     ),
+    untyped.noting_arguments("numba.core"),
 )

@@ -10,53 +10,83 @@ After::
 
     a.sum(0) / a.shape[0]
 
-A call with weights, or whose axis is None, still goes to Numba's own function.
+A call with weights, or whose axis is None, still goes to Numba's own function. An optional axis of a matrix
+would give results of two types, so there the call raises an error if the axis is not None.
 """
 
 from typing import Any
 
 import numpy as np
-from numba.core import ir, types
-from numba.extending import overload
+from numba.core import types
+from numba.extending import register_jitable
 
-from kshim.core.cures import Pass
-from kshim.ir.numba.callees import calls_to, define_before
-
-
-def average(a: Any, axis: Any = None, weights: Any = None) -> Any:
-    return np.average(a, axis, weights)
+from kshim.rules.numba.support.overloads import overriding
 
 
-@overload(average, strict=False)
-def _average(a: Any, axis: Any = None, weights: Any = None) -> Any:
-    def absent(argument: Any) -> bool:
-        return argument is None or isinstance(argument, types.NoneType | types.Omitted)
+def _is_absent(argument: Any) -> bool:
+    return argument is None or isinstance(argument, types.NoneType | types.Omitted)
 
-    if absent(axis) or not absent(weights):
-        return lambda a, axis=None, weights=None: np.average(a, axis, weights)
-    inexact = isinstance(getattr(a, "dtype", None), types.Float | types.Complex)
-    dtype = getattr(np, a.dtype.name) if inexact else np.float64
+
+def _shape_of(kind: Any) -> tuple[int, Any]:
+    """The dimensions and the item type that `np.asarray` gives a value."""
+    if isinstance(kind, types.Array):
+        return kind.ndim, kind.dtype
+    if isinstance(kind, types.Sequence | types.BaseTuple | types.ListType):
+        ndim, item = _shape_of(kind[0] if isinstance(kind, types.BaseTuple) and kind else kind.dtype)
+        return ndim + 1, item
+    return 0, kind
+
+
+@register_jitable
+def _descending(axes: Any, ndim: int) -> list[int]:
+    found = [int(axis) for axis in axes]
+    for axis in found:
+        if not -ndim <= axis < ndim:
+            raise ValueError("np.average: axis is out of bounds")
+    return sorted([axis % ndim for axis in found])[::-1]
+
+
+def _summing(count: int, dtype: Any) -> Any:
+    """A function that sums over the first so many axes of a list. Each sum has a type of its own."""
+    if count == 0:
+        return register_jitable(lambda values, axes: values)
+    earlier = _summing(count - 1, dtype)
+    return register_jitable(lambda values, axes: earlier(values, axes).sum(axis=axes[count - 1], dtype=dtype))
+
+
+def _choose(a: Any, axis: Any = None, weights: Any = None) -> Any:
+    if _is_absent(axis) or not _is_absent(weights):
+        return None
+    ndim, item = _shape_of(a)
+    is_tuple = isinstance(axis, types.BaseTuple)
+    count = len(axis) if is_tuple else 1
+    if isinstance(axis, types.Optional):
+
+        def if_none(a: Any, axis: Any = None, weights: Any = None) -> Any:
+            if ndim > 1 and axis is not None:
+                raise TypeError("np.average: Numba cannot average along an axis that may also be None")
+            return np.average(a)
+
+        return if_none
+    if not isinstance(item, types.Number | types.Boolean) or not count:
+        return None
+    axes_of = register_jitable((lambda axis: axis) if is_tuple else (lambda axis: (axis,)))
+
+    def whole(a: Any, axis: Any = None, weights: Any = None) -> Any:
+        _descending(axes_of(axis), max(ndim, 1))
+        return np.average(a)
+
+    dtype = getattr(np, item.name) if isinstance(item, types.Float | types.Complex) else np.float64
+    summed = _summing(count, dtype)
 
     def along(a: Any, axis: Any = None, weights: Any = None) -> Any:
-        values = np.asarray(a)
-        if not -values.ndim <= axis < values.ndim:
-            raise ValueError("np.average: axis is out of bounds")
-        at = axis % values.ndim
-        return np.divide(values.sum(axis=at, dtype=dtype), dtype(values.shape[at]))
+        values, terms = np.asarray(a), 1
+        axes = _descending(axes_of(axis), ndim)
+        for at in axes:
+            terms *= values.shape[at]
+        return np.divide(summed(values, axes), dtype(terms))
 
-    return along
-
-
-def _redirect(state: Any) -> bool:
-    changed = False
-    for block, statement in calls_to(state.func_ir, np.average):
-        call = statement.value
-        if state.func_id.modname != __name__ and (len(call.args) > 1 or "axis" in dict(call.kws)):
-            call.func = define_before(
-                state.func_ir, block, statement, ir.Global("average", average, call.loc)
-            )
-            changed = True
-    return changed
+    return whole if count >= ndim else along
 
 
-CURES = (Pass("numba.core.typed_passes:NopythonTypeInference", _redirect),)
+CURES = (overriding("average-along-axis", np.average, _choose),)

@@ -45,4 +45,4 @@ def _choose(numba_choice: Callable[..., Any], result: Any, *arguments: Any, **ke
     return linspace
 
 
-CURES = (replacing(("linspace",), _choose),)
+CURES = (replacing("parallel-linspace-ends", ("linspace",), _choose),)

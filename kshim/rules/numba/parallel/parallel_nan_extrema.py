@@ -25,7 +25,6 @@ from typing import Any
 import numba
 import numpy as np
 from numba.core import targetconfig, types
-from numba.parfors import parfor
 
 from kshim.core import journal
 from kshim.rules.numba.support.replacements import replacing
@@ -44,7 +43,7 @@ def _choose(numba_choice: Callable[..., Any], result: Any, *arguments: Any, **ke
         return chosen
     journal.fired("parallel-nan-extrema", "min or max of floats")
     # The minimum is the negated maximum of the negated values, bit for bit.
-    largest, scalar = int(numba_choice is parfor.max_parallel_impl), getattr(np, result.name)
+    largest, scalar = int(numba_choice.__name__ == "max_parallel_impl"), getattr(np, result.name)
     sign, start, nan = scalar(1 if largest else -1), scalar(-np.inf), scalar(np.nan)
 
     # Numba inlines these among the user's globals, with `numba` added, so they can call nothing of kshim's.
@@ -72,4 +71,4 @@ def _choose(numba_choice: Callable[..., Any], result: Any, *arguments: Any, **ke
     return of_vector if arguments[0].ndim == 1 else of_grid
 
 
-CURES = (replacing(("min", "max", "amin", "amax"), _choose),)
+CURES = (replacing("parallel-nan-extrema", ("min", "max", "amin", "amax"), _choose),)

@@ -1,23 +1,24 @@
 """For rules that mend one of the parallel loops which Numba puts in place of a NumPy function."""
 
 from collections.abc import Callable, Collection
-from functools import partial
 from typing import Any
 
+from kshim.core import contract
 from kshim.core.cures import Patch
 
 
-def replacing(names: Collection[str], choose: Callable[..., Any]) -> Patch:
+def replacing(rule: str, names: Collection[str], choose: Callable[..., Any]) -> Patch:
     """`choose(numba_choice, result_type, *argument_types)` returns the Python function to inline."""
+
+    def choosing(numba_choice: Callable[..., Any]) -> Callable[..., Any]:
+        return lambda *types, **named: choose(numba_choice, *types, **named)
 
     def wrap(original: Callable[..., None]) -> Callable[..., None]:
         def init(self: Any, *args: Any, **kwargs: Any) -> None:
             original(self, *args, **kwargs)
             self.replace_functions_map = table = dict(self.replace_functions_map)
             for key in {(name, "numpy") for name in names} & table.keys():
-                mended = partial(choose, table[key])
-                mended.__name__ = table[key].__name__  # type: ignore[attr-defined]  # for Numba's diagnostics
-                table[key] = mended
+                table[key] = contract.wrapped(rule, choosing, table[key])
 
         return init
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from kshim.core import journal
+from kshim.core.contract import refusal
 from kshim.memory.layout import dense_strides
 
 RULE = "stride-aware-indexing"
@@ -64,7 +65,7 @@ def copy(target: Any, source: Any, queue: Any, wait_for: Sequence[Any] | None = 
     from kshim.rules.pyopencl.stride_aware_indexing import copy
 
     if queue is None:
-        raise ValueError("the array has no queue; call with_queue() to give it one")
+        raise refusal(ValueError("the array has no queue; call with_queue() to give it one"))
     return copy.copy(target, source, queue, wait_for)
 
 

@@ -9,6 +9,7 @@ import numpy as np
 import pyopencl as cl
 
 from kshim.core import journal
+from kshim.core.contract import refusal
 from kshim.memory.layout import dense_strides
 from kshim.rules.pyopencl.stride_aware_indexing import layout
 from kshim.rules.pyopencl.stride_aware_indexing.layout import RULE
@@ -81,7 +82,9 @@ def view(original: Function) -> Function:
         result = original(self, dtype)
         resized = result.dtype.itemsize != self.dtype.itemsize
         if resized and not self.flags.forc and min(self.strides, key=abs) != self.dtype.itemsize:
-            raise ValueError("to view as a dtype of another size, the fastest axis must be contiguous")
+            raise refusal(
+                ValueError("to view as a dtype of another size, the fastest axis must be contiguous")
+            )
         return result
 
     return checked_view

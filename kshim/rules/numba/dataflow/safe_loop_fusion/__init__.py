@@ -30,7 +30,8 @@ from numba.parfors import parfor as parfors
 
 from kshim.core import journal
 from kshim.core.cures import Patch
-from kshim.rules.numba.support.attempts import attempt, holding
+from kshim.rules.numba.support import loop_snapshots
+from kshim.rules.numba.support.handover import holding
 
 RULE = "safe-loop-fusion"
 
@@ -43,72 +44,74 @@ class _Fusion:
         self.postponed = False
         self.only_asking = False
         self.fuse: Any = None
+        self._hazards: Any = None
 
-    def aliases(self) -> Any:
-        from kshim.ir.numba.aliasing import Aliases
-        from kshim.ir.numba.code import Code
+    def hazards(self) -> Any:
+        """The analysis of the function as it is now."""
+        from kshim.rules.numba.dataflow.safe_loop_fusion.hazards import Hazards
 
-        return Aliases(Code(self.state.func_ir.blocks, self.state.typemap))
+        if self._hazards is None:
+            self._hazards = Hazards(self.state.func_ir.blocks, self.state.typemap)
+        return self._hazards
+
+    def forget(self) -> None:
+        self._hazards = None
 
     def objection(self, first: Any, second: Any) -> str:
         """Why the loops must stay apart for now. If there is no reason, they are made ready to fuse."""
-        from kshim.ir.numba import snapshots
-        from kshim.rules.numba.dataflow.safe_loop_fusion.hazards import judge
-
-        verdict = judge(self.aliases(), first, second)
+        verdict = self.hazards().judge(first, second)
         if verdict.refusal:
-            return verdict.refusal
+            return str(verdict.refusal)
         if not verdict.copies_suffice:
             # Segments keep their temporary arrays, so first let every other fusion remove what it can.
             self.postponed = True
             return "their arrays may overlap"
-        pairs: dict[tuple[str, str], bool] = {}
-        for hazard in verdict.hazards:
-            names = (hazard.early.name, hazard.late.name)
-            pairs[names] = pairs.get(names, True) and hazard.itemwise
-        latest: dict[str, str] = {}
-        for (source, target), itemwise in pairs.items():
-            latest[source] = snapshots.take(
-                self.state, first, second, latest.get(source, source), target, itemwise
-            )
-            journal.fired(RULE, f"{_lines(first, second)} fuse, and read a copy if their arrays overlap")
+        self.forget()
+        if verdict.hazards:
+            self._read_copies(first, second, verdict.hazards)
         return ""
 
-    def join_postponed(self) -> None:
-        from kshim.ir.numba import segments
+    def _read_copies(self, first: Any, second: Any, hazards: Any) -> None:
+        from kshim.rules.numba.support import snapshots
 
-        waiting = list(self.state.func_ir.blocks.values())
-        while waiting:
-            block = waiting.pop()
-            for start in range(len(block.body)):
-                chain, pairs = self._chain(block.body[start:])
+        walks: dict[tuple[str, str], Any] = {}
+        for hazard in hazards:
+            names = (hazard.early.name, hazard.late.name)
+            walks[names] = min(walks.get(names, hazard.walk), hazard.walk)
+        latest: dict[str, str] = {}
+        for (source, target), walk in walks.items():
+            read = latest.get(source, source)
+            latest[source] = snapshots.take_for_loop(self.state, first, second, read, target, walk)
+        journal.fired(RULE, f"{_lines(first, second)} fuse, and read a copy if their arrays overlap")
+
+    def join_postponed(self) -> None:
+        from kshim.rules.numba.dataflow.safe_loop_fusion import segments
+
+        self.forget()
+        for block in self.state.func_ir.blocks.values():
+            start = 0
+            while start < len(block.body):
+                chain, pairs = self._chain(block.body[start : start + segments.MOST])
                 if pairs:
                     journal.fired(RULE, f"{_lines(*chain)} fuse, and run in turn if their arrays overlap")
-                    waiting.append(segments.join(self.state, block, chain, pairs, self._fuse_and_report))
-                    break
+                    joined = segments.join(self.state, chain, pairs, self._fuse_and_report)
+                    block.body[start : start + len(chain)] = [joined]
+                    self.forget()
+                start += 1
 
-    def _chain(self, statements: list[Any]) -> tuple[list[Any], list[tuple[str, str, bool]]]:
+    def _chain(self, statements: list[Any]) -> tuple[list[Any], list[Any]]:
         """The leading loops that can be segments of one, and the arrays that must be apart for one launch."""
-        from kshim.ir.numba import snapshots
-        from kshim.rules.numba.dataflow.safe_loop_fusion.hazards import judge
-
         chain: list[Any] = []
-        pairs: dict[tuple[str, str, bool], None] = {}
+        pairs: dict[Any, None] = {}
         for loop in statements:
             if not isinstance(loop, parfors.Parfor) or loop.lowerer is not None:
                 break
+            verdicts = [self.hazards().judge(earlier, loop) for earlier in chain]
+            if any(verdict.refusal for verdict in verdicts):
+                break
             if not all(self._numba_would_fuse(earlier, loop) for earlier in chain):
                 break
-            if chain:
-                aliases = self.aliases()
-                verdicts = [judge(aliases, earlier, loop) for earlier in chain]
-                if any(verdict.refusal for verdict in verdicts):
-                    break
-                for hazard in (hazard for verdict in verdicts for hazard in verdict.hazards):
-                    one, other = (
-                        snapshots.history(aliases.code, a.name)[0] for a in (hazard.early, hazard.late)
-                    )
-                    pairs[one, other, hazard.itemwise] = None
+            pairs |= dict.fromkeys(hazard.pair for verdict in verdicts for hazard in verdict.hazards)
             chain.append(loop)
         return chain, list(pairs)
 
@@ -141,7 +144,7 @@ def _wrap_pass(original: Callable[[Any], None]) -> Callable[[Any], None]:
         with holding(_fusion, fusion):
             original(self)
             if fusion.postponed:
-                attempt(RULE, fusion.join_postponed)
+                fusion.join_postponed()
 
     return run
 
@@ -154,7 +157,7 @@ def _wrap_fuse(original: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]
         fusion.fuse = original
         if fusion.only_asking:
             return parfor1, None
-        reason = attempt(RULE, lambda: fusion.objection(parfor1, parfor2))
+        reason = fusion.objection(parfor1, parfor2)
         if not reason:
             return original(parfor1, parfor2)
         journal.fired(RULE, f"{_lines(parfor1, parfor2)} do not fuse as they are: {reason}")
@@ -163,7 +166,25 @@ def _wrap_fuse(original: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]
     return fuse_parfors_inner
 
 
+def _wrap_launch(original: Callable[..., None]) -> Callable[..., None]:
+    def call_parallel_gufunc(lowerer: Any, *args: Any) -> None:
+        setup = args[_LAUNCH_PARAMS.index("init_block") - 1]
+        if not hasattr(setup, "kshim_segments"):
+            return original(lowerer, *args)
+        from kshim.rules.numba.dataflow.safe_loop_fusion import segments
+
+        return segments.launch_in_turn(lowerer, setup, lambda: original(lowerer, *args))
+
+    return call_parallel_gufunc
+
+
+_LAUNCH_PARAMS = (
+    *("lowerer", "cres", "gu_signature", "outer_sig", "expr_args", "expr_arg_types", "loop_ranges"),
+    *("redvars", "reddict", "redarrdict", "init_block"),
+)
 CURES = (
     Patch("numba.parfors.parfor:ParforFusionPass.run", ("self",), _wrap_pass),
     Patch("numba.parfors.parfor:fuse_parfors_inner", ("parfor1", "parfor2"), _wrap_fuse),
+    Patch("numba.parfors.parfor_lowering:call_parallel_gufunc", _LAUNCH_PARAMS, _wrap_launch),
+    *loop_snapshots.CURES,
 )

@@ -6,10 +6,13 @@ from typing import Any
 
 from numba.core import ir
 
-from kshim.ir.numba import bounds, effects, loops, snapshots
+from kshim.ir.numba import effects, loops
 from kshim.ir.numba.aliasing import Aliases, Overlap
-from kshim.ir.numba.code import flatten, walk
+from kshim.ir.numba.code import Code, flatten, walk
 from kshim.ir.numba.views import Views
+from kshim.memory.generated import on_host
+from kshim.memory.routines import Walk
+from kshim.rules.numba.support import snapshots
 
 _ELSEWHERE = "one writes memory that the other uses at other places"
 
@@ -20,10 +23,12 @@ class Hazard:
 
     early: loops.Access
     late: loops.Access
+    pair: tuple[str, str, Walk]
+    """The two arrays, or those that they are snapshots of, and how the fused loop would go through them."""
 
     @property
-    def itemwise(self) -> bool:
-        return self.early.axes is not None and self.early.axes == self.late.axes
+    def walk(self) -> Walk:
+        return self.pair[2]
 
 
 @dataclass(frozen=True)
@@ -35,53 +40,71 @@ class Verdict:
     copies_suffice: bool = True
 
 
-def judge(aliases: Aliases, first: Any, second: Any) -> Verdict:
-    code = aliases.code
-    early, late = loops.accesses(code, first), loops.accesses(code, second)
-    writes = [access.touch for access in early if access.write]
-    if refusal := _setup_refusal(aliases, first, second, early):
-        return Verdict(refusal)
+class Hazards:
+    """Holds until a loop changes. Moving statements about changes nothing that it has learnt."""
 
-    views = Views.at(code, second)
-    hazards, certain = [], False
-    for hazard in (Hazard(a, b) for a, b in product(early, late) if a.write or b.write):
-        if effects.overlap(aliases, hazard.early.touch, hazard.late.touch) is Overlap.NONE:
-            continue
-        (one, safe_from), (other, _) = (snapshots.history(code, a.name) for a in (hazard.early, hazard.late))
-        if hazard.itemwise and any(views.same(name, other) for name in (one, *safe_from)):
-            continue
-        testable = code.is_array(one) and code.is_array(other)
-        if not testable or views.same(one, other):
-            return Verdict(_ELSEWHERE)
-        if views.displaced(one, other):
-            # A copy of one row is cheaper than a temporary matrix; a whole copy, on one thread, is not.
-            if code.type(one).ndim >= code.type(other).ndim:
+    def __init__(self, blocks: Any, typemap: Any) -> None:
+        self._code = Code(blocks, typemap)
+        self._aliases = Aliases(self._code)
+        self._accesses: dict[int, list[loops.Access]] = {}
+        self._views: dict[int, Views] = {}
+
+    def judge(self, first: Any, second: Any) -> Verdict:
+        code, aliases = self._code, self._aliases
+        early, late = self._accesses_of(first), self._accesses_of(second)
+        if refusal := self._setup_refusal(first, second):
+            return Verdict(refusal)
+
+        hazards, certain = [], False
+        for a, b in product(early, late):
+            if not (a.write or b.write) or effects.overlap(aliases, a.touch, b.touch) is Overlap.NONE:
+                continue
+            views = self._views_at(second)
+            (one, safe_from), (other, _) = (snapshots.history(code, access.name) for access in (a, b))
+            itemwise = a.axes is not None and a.axes == b.axes
+            if itemwise and any(views.same(name, other) for name in (one, *safe_from)):
+                continue
+            if not (code.is_array(one) and code.is_array(other)) or views.same(one, other):
                 return Verdict(_ELSEWHERE)
-            certain = True
-        hazards.append(hazard)
+            if views.displaced(one, other):
+                # A copy of one row is cheaper than a temporary matrix; a whole copy, on one thread, is not.
+                if code.type(one).ndim >= code.type(other).ndim:
+                    return Verdict(_ELSEWHERE)
+                certain = True
+            hazards.append(Hazard(a, b, (one, other, Walk.ITEMWISE if itemwise else Walk.ANY)))
 
-    copied = [s.value.args[0].name for s in second.init_block.body if snapshots.is_snapshot(code, s)]
-    reads = [*(hazard.early.touch for hazard in hazards), *map(effects.Touch, copied)]
-    plain = all(hazard.early.direct and not hazard.early.write for hazard in hazards)
-    copies_suffice = plain and not effects.conflict(aliases, writes, reads)
-    if certain and not copies_suffice:
-        return Verdict(_ELSEWHERE)
-    if all(bounds.on_host(code.type(a.name)) for hazard in hazards for a in (hazard.early, hazard.late)):
-        return Verdict("", tuple(hazards), copies_suffice)
-    # A device's array statements get their copies from the rule for that device, after fusion.
-    generated = any(pattern[0] != "prange" for pattern in (*first.patterns, *second.patterns))
-    if copies_suffice and generated and second.lowerer is not None:
-        return Verdict()
-    return Verdict("their arrays may overlap, and are of a type that cannot be tested")
+        copied = [statement.value.args[0].name for statement in snapshots.taken_by(second.init_block)]
+        reads = [*(hazard.early.touch for hazard in hazards), *map(effects.Touch, copied)]
+        writes = [access.touch for access in early if access.write]
+        plain = all(hazard.early.direct and not hazard.early.write for hazard in hazards)
+        copies_suffice = plain and not effects.conflict(aliases, writes, reads)
+        if certain and not copies_suffice:
+            return Verdict(_ELSEWHERE)
+        if all(on_host(code.type(name)) for hazard in hazards for name in hazard.pair[:2]):
+            return Verdict("", tuple(hazards), copies_suffice)
+        # A device's array statements get their copies from the rule for that device, after fusion.
+        generated = any(pattern[0] != "prange" for pattern in (*first.patterns, *second.patterns))
+        if copies_suffice and generated and second.lowerer is not None:
+            return Verdict()
+        return Verdict("their arrays may overlap, and are of a type that cannot be tested")
 
+    def _accesses_of(self, loop: Any) -> list[loops.Access]:
+        if id(loop) not in self._accesses:
+            self._accesses[id(loop)] = loops.accesses(self._code, loop)
+        return self._accesses[id(loop)]
 
-def _setup_refusal(aliases: Aliases, first: Any, second: Any, early: list[loops.Access]) -> str:
-    """Fusion runs the second loop's setup, and starts its sums, before the first loop's body."""
-    code = aliases.code
-    setup = [s for s in flatten(second.init_block.body) if not snapshots.is_snapshot(code, s)]
-    if effects.conflict(aliases, [access.touch for access in early], effects.touches(code, setup)):
-        return "the second begins by using memory that the first changes"
-    assigned = {*second.redvars, *(s.target.name for s in setup if isinstance(s, ir.Assign))}
-    if any(var.name in assigned for statement in walk(first.loop_body) for var in statement.list_vars()):
-        return "the second changes a variable that the first uses"
-    return ""
+    def _views_at(self, loop: Any) -> Views:
+        if id(loop) not in self._views:
+            self._views[id(loop)] = Views.at(self._code, loop)
+        return self._views[id(loop)]
+
+    def _setup_refusal(self, first: Any, second: Any) -> str:
+        """Fusion runs the second loop's setup, and starts its sums, before the first loop's body."""
+        setup = [s for s in flatten(second.init_block.body) if not snapshots.is_snapshot(s)]
+        early = [access.touch for access in self._accesses_of(first)]
+        if effects.conflict(self._aliases, early, effects.touches(self._code, setup)):
+            return "the second begins by using memory that the first changes"
+        assigned = {*second.redvars, *(s.target.name for s in setup if isinstance(s, ir.Assign))}
+        if any(var.name in assigned for statement in walk(first.loop_body) for var in statement.list_vars()):
+            return "the second changes a variable that the first uses"
+        return ""

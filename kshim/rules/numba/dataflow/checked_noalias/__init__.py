@@ -1,0 +1,115 @@
+"""LLVM is told no more about a parallel loop's arrays than is true of the call.
+
+Trigger: a parallel loop writes one array and uses another that may be the same memory, and the order of
+the two within an iteration matters. Numba marks every array `noalias`, so LLVM reuses stale loads.
+
+Before::
+
+    body(noalias a, noalias b, ...)
+
+After::
+
+    body(a, b, ...)            # its loop is marked parallel, so it is still vectorised
+
+Where `noalias` lets LLVM do more than that, such as in a matrix product, it stays behind a test::
+
+    body(noalias a, noalias b, ...) if apart(a, b) else body(a, b, ...)
+
+The test runs once for each thread's share of the loop. A loop with a single store, which all its loads
+feed, cannot be reordered and is left alone.
+"""
+
+from collections.abc import Callable
+from contextvars import ContextVar
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+from numba.core import ir_utils, types
+
+from kshim.core import journal
+from kshim.core.cures import Patch
+from kshim.rules.numba.support import segment_mask
+from kshim.rules.numba.support.handover import holding
+from kshim.rules.numba.support.loop_snapshots import KERNEL, KERNEL_PARAMS
+
+RULE = "checked-noalias"
+_TUPLE_ITEM = ir_utils.legalize_names(["expanded_tuple_var_"])["expanded_tuple_var_"]
+
+
+@dataclass(frozen=True)
+class _Launch:
+    caller: Any
+    line: int
+    mask: str | None
+
+
+_launch: ContextVar[_Launch | None] = ContextVar("launch", default=None)
+
+
+def _describe_launch(lowerer: Any, parfor: Any) -> _Launch:
+    from kshim.ir.numba.aliasing import ANYWHERE, Aliases, Overlap
+    from kshim.ir.numba.code import Code
+    from kshim.ir.numba.views import Views
+    from kshim.rules.numba.dataflow.checked_noalias.plan import Caller
+    from kshim.rules.numba.support import snapshots
+
+    # Lowering a loop renames its variables, so the function is analysed before its first loop.
+    if "kshim_aliases" not in vars(lowerer):
+        lowerer.kshim_aliases = Aliases(Code(lowerer.func_ir.blocks, dict(lowerer.fndesc.typemap)))
+    aliases = lowerer.kshim_aliases
+    code, views = aliases.code, Views.at(aliases.code, parfor)
+    renamed = ir_utils.legalize_names(set(parfor.params) - set(parfor.redvars) - parfor.races)
+    variables = {new: [old] for old, new in renamed.items() if code.holds_memory(old)} | {
+        ANYWHERE: [ANYWHERE]
+    }
+    tuples = [name for name in renamed if isinstance(code.type(name), types.BaseTuple)]
+    keys = {new: views.key(snapshots.history(code, old)[0]) for new, (old,) in variables.items()}
+
+    @cache
+    def may_overlap(*pair: str) -> bool:
+        firsts, seconds = (
+            tuples if name.startswith(_TUPLE_ITEM) else variables.get(name, ()) for name in pair
+        )
+        return any(aliases.overlap(a, b) is not Overlap.NONE for a in firsts for b in seconds)
+
+    def are_same(one: str, other: str) -> bool:
+        return one in keys and keys[one] == keys.get(other)
+
+    caller = Caller(may_overlap, are_same, len(parfor.loop_nests), bool(parfor.redvars or parfor.races))
+    mask = next((new for old, new in renamed.items() if segment_mask.NAME in old), None)
+    return _Launch(caller, parfor.loc.line, mask)
+
+
+def _wrap_kernel(original: Callable[..., Any]) -> Callable[..., Any]:
+    def create_gufunc(lowerer: Any, parfor: Any, *args: Any) -> Any:
+        parfor.init_block.kshim_aliases_checked = True
+        with holding(_launch, _describe_launch(lowerer, parfor)):
+            return original(lowerer, parfor, *args)
+
+    return create_gufunc
+
+
+def _wrap_lowering(original: Callable[[Any, Any], None]) -> Callable[[Any, Any], None]:
+    def lower_normal_function(self: Any, fndesc: Any) -> None:
+        launch = _launch.get()
+        if not launch or not fndesc.qualname.startswith("__numba_parfor_gufunc"):
+            return original(self, fndesc)
+        from kshim.rules.numba.dataflow.checked_noalias import accesses, plan, versions
+
+        chosen = plan.Plan()
+        if fndesc.noalias:
+            chosen = plan.make(accesses.Kernel(self.blocks, fndesc.typemap, fndesc.args), launch.caller)
+        if chosen.tests:
+            journal.fired(RULE, f"the loop of line {launch.line} tests whether its arrays overlap")
+        elif chosen.shared:
+            journal.fired(RULE, f"the loop of line {launch.line} allows for arrays that overlap")
+        return versions.lower(self, fndesc, lambda variant: original(self, variant), chosen, launch.mask)
+
+    return lower_normal_function
+
+
+CURES = (
+    Patch(KERNEL, KERNEL_PARAMS, _wrap_kernel),
+    Patch("numba.core.lowering:BaseLower.lower_normal_function", ("self", "fndesc"), _wrap_lowering),
+)

@@ -1,0 +1,97 @@
+"""Join parallel loops into one that can still run them one after another, with no second copy of the code.
+
+Each body becomes a segment that runs if its bit of a mask is set. One launch with every bit set is the fused
+loop; a launch for each bit in turn is the original sequence. Only the launch is repeated, so a loop's
+reductions are set up once and added up once.
+"""
+
+import operator
+from collections.abc import Callable, Sequence
+from functools import cache, reduce
+from typing import Any
+
+from numba.core import cgutils, ir, ir_utils, types
+
+from kshim.ir.numba.emit import Emitter
+from kshim.memory import overlap, routines
+from kshim.memory.generated import View
+from kshim.memory.routines import Walk
+from kshim.memory.words import Word
+from kshim.rules.numba.support import segment_mask, snapshots
+
+Pair = tuple[str, str, Walk]
+MOST = types.intp.bitwidth - 2
+"""How many segments a mask has room for."""
+
+
+@cache
+def _first_mask(pairs: tuple[tuple[int, int, Walk], ...]) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        routines.link(context)
+        arrays = zip(signature.args[0], cgutils.unpack_tuple(builder, args[0]), strict=True)
+        views = [View.of(context, builder, *array) for array in arrays]
+        return overlap.any_interferes(views, pairs).choose(1, segment_mask.ALL).value
+
+    def first_mask(typingctx: Any, arrays: Any) -> Any:
+        plain = types.BaseTuple.from_types([*map(snapshots.without_optional, arrays)])
+        return types.intp(plain), generate
+
+    return snapshots.define("none", first_mask)
+
+
+def join(state: Any, loops: Sequence[Any], pairs: Sequence[Pair], fuse: Callable[[Any, Any], Any]) -> Any:
+    """One loop for these adjacent ones. They run at once unless the arrays of some pair interfere."""
+    scope, loc = loops[0].init_block.scope, loops[0].loc
+    ir_utils._the_max_label.update(ir_utils.find_max_label(state.func_ir.blocks))
+    names = list(dict.fromkeys(name for pair in pairs for name in pair[:2]))
+    table = tuple((names.index(one), names.index(other), walk) for one, other, walk in pairs)
+    setup = Emitter.of(state, ir.Var(scope, "", loc))
+    arrays = setup.tuple([ir.Var(scope, name, loc) for name in names])
+    mask = setup.call(_first_mask(table), [arrays], segment_mask.NAME)
+    for number, loop in enumerate(loops):
+        test = Emitter.of(state, mask)
+        bit = test.binop(operator.and_, mask, 1 << number)
+        _guard(loop, test.body, test.binop(operator.ne, bit, 0, types.boolean))
+    fused = reduce(fuse, loops)
+    fused.init_block.body += setup.body
+    fused.init_block.kshim_segments = mask.name, len(loops)
+    return fused
+
+
+def launch_in_turn(lowerer: Any, setup: Any, launch: Callable[[], None]) -> None:
+    """Emit the launch of a joined loop: once, or once for each segment."""
+    (name, count), builder = setup.kshim_segments, lowerer.builder
+    again = builder.append_basic_block("kshim.launch")
+    builder.branch(again)
+    builder.position_at_end(again)
+    launch()
+    following = Word(builder, lowerer.loadvar(name)) << 1
+    with ((following > 0) & (following < 1 << count)).then(likely=False):
+        lowerer.storevar(following.value, name)
+        # The segment that has just run may have written what a later one must copy.
+        snapshots.take_again(lowerer, setup)
+        builder.branch(again)
+
+
+def _block(like: Any, statements: list[Any]) -> Any:
+    block = ir.Block(like.scope, like.loc)
+    block.body = statements
+    return block
+
+
+def _guard(loop: Any, test: list[Any], is_due: Any) -> None:
+    """Numba takes the lowest label for a body's entry, and the highest for its end."""
+    entry = ir_utils.next_label()
+    labels = {old: ir_utils.next_label() for old in sorted(loop.loop_body)}
+    end = ir_utils.next_label()
+    body = {labels[old]: block for old, block in loop.loop_body.items()}
+    for block in body.values():
+        last = block.body[-1] if block.body else None
+        if isinstance(last, ir.Jump):
+            block.body[-1] = ir.Jump(labels[last.target], last.loc)
+        elif isinstance(last, ir.Branch):
+            block.body[-1] = ir.Branch(last.cond, labels[last.truebr], labels[last.falsebr], last.loc)
+        elif last is None or not last.is_terminator:
+            block.body.append(ir.Jump(end, loop.loc))
+    first = _block(loop.init_block, [*test, ir.Branch(is_due, min(body), end, loop.loc)])
+    loop.loop_body = {entry: first, **body, end: _block(loop.init_block, [])}

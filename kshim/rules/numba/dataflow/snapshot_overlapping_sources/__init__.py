@@ -1,0 +1,71 @@
+"""An array statement whose source overlaps its target gives NumPy's result.
+
+Trigger: an in-place operator, a NumPy function or gufunc with an output, or under ``parallel=True`` a slice
+assignment, whose source may be another view of its target; or a store whose mask or index array may be.
+Numba's loop then reads items that it has already overwritten.
+
+Before::
+
+    m += m.T
+
+After::
+
+    source = m.T
+    m += source.copy() if overlap(source, m) else source
+
+NumPy defines these statements as though the source were read in full first. The test compares addresses at
+run time. Nothing is copied for the same view, for arrays that share no item, or where the loop reads each
+item before it writes it.
+"""
+
+from typing import Any
+
+from numba.core import ir, types
+from numba.core.cpu import CPUContext
+from numba.parfors.parfor import Parfor
+
+from kshim.core.cures import Pass
+from kshim.rules.numba.support import loop_snapshots
+
+
+def _protect_loops(state: Any) -> bool:
+    blocks = state.func_ir.blocks.values()
+    if not (isinstance(state.targetctx, CPUContext) and any(any(b.find_insts(Parfor)) for b in blocks)):
+        return False
+    from kshim.rules.numba.dataflow.snapshot_overlapping_sources import in_loops
+
+    return in_loops.protect(state)
+
+
+def _arrays_in(kind: Any) -> int:
+    if isinstance(kind, types.Optional):
+        kind = kind.type
+    return sum(map(_arrays_in, kind)) if isinstance(kind, types.BaseTuple) else isinstance(kind, types.Array)
+
+
+def _uses_two_arrays(typemap: Any, statement: Any) -> bool:
+    """A quick look, since every function that Numba compiles comes by here."""
+    if isinstance(statement, ir.SetItem):
+        used = [statement.target, statement.index]
+    elif isinstance(statement, ir.Assign) and getattr(statement.value, "op", "") in ("inplace_binop", "call"):
+        used = statement.value.list_vars()
+    else:
+        return False
+    return sum(_arrays_in(typemap.get(var.name)) for var in used) > 1
+
+
+def _protect_statements(state: Any) -> bool:
+    blocks = state.func_ir.blocks.values()
+    candidates = [(b, s) for b in blocks for s in b.body if _uses_two_arrays(state.typemap, s)]
+    if not (candidates and isinstance(state.targetctx, CPUContext)):
+        return False
+    from kshim.rules.numba.dataflow.snapshot_overlapping_sources import in_statements
+
+    return in_statements.protect(state, candidates)
+
+
+CURES = (
+    Pass("numba.core.typed_passes:ParforPass", _protect_loops, "after"),
+    Pass("numba.core.typed_passes:IRLegalization", _protect_statements),
+    *loop_snapshots.CURES,
+)

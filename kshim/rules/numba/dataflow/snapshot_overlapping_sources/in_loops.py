@@ -1,0 +1,41 @@
+"""Array statements that Numba has turned into parallel loops."""
+
+from typing import Any
+
+from numba.parfors.parfor import Parfor
+
+from kshim.ir.numba import loops
+from kshim.ir.numba.aliasing import Aliases
+from kshim.ir.numba.code import Code, all_blocks, walk
+from kshim.ir.numba.views import Views
+from kshim.memory.routines import Walk
+from kshim.rules.numba.dataflow.snapshot_overlapping_sources.need import may_meet
+from kshim.rules.numba.support import snapshots
+
+
+def _is_array_statement(statement: Any) -> bool:
+    return isinstance(statement, Parfor) and statement.patterns[0][0] in ("setitem", "inplace_binop")
+
+
+def protect(state: Any) -> bool:
+    blocks = state.func_ir.blocks
+    if not any(map(_is_array_statement, walk(blocks))):
+        return False
+    aliases = Aliases(Code(blocks, state.typemap))
+    outermost = set(map(id, blocks.values()))
+    found = []
+    for block in all_blocks(blocks):
+        # A loop within a parallel loop runs on one thread, from first to last.
+        order = Walk.ITEMWISE if id(block) in outermost else Walk.ORDERED
+        for position, loop in enumerate(block.body):
+            if _is_array_statement(loop):
+                views = Views(aliases.code, block.body[: position + 1])
+                accesses = loops.accesses(aliases.code, loop)
+                sources = dict.fromkeys(access.name for access in accesses if not access.write)
+                for target in (access.name for access in accesses if access.write):
+                    found += [
+                        (loop, s, target, order) for s in sources if may_meet(aliases, views, s, target, True)
+                    ]
+    for loop, source, target, order in found:
+        snapshots.take_for_loop(state, loop, loop, source, target, order)
+    return bool(found)

@@ -1,0 +1,96 @@
+"""Part of an array expression is not computed from operands that have changed since its turn.
+
+Trigger: Numba merges array operations into one loop at the place of the last, and something in between,
+usually a call, may write an array that an earlier one reads.
+
+Before::
+
+    t = bump(b)                # written as: a * 2.0 + bump(b)
+    result = a * 2.0 + t
+
+After::
+
+    s = a.copy() if overlap(a, b) else a
+    t = bump(b)
+    result = s * 2.0 + t
+
+That gives Python's order, and the expression is still one loop with the same rounding. Where it is not known
+what a call writes, the operands are copied with no test. A jitted helper that only reads costs nothing.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+from numba.core import ir
+
+from kshim.core.cures import Patch
+
+PRESERVED = "kshim_preserved"
+"""The name of a variable that holds an operand or its copy."""
+
+
+def _gaps(matches: dict[str, Any], block: Any) -> dict[str, list[Any]]:
+    """For each operation that Numba will put off, the other statements that will run before it."""
+    place = {id(statement): position for position, statement in enumerate(block.body)}
+    merged = set(map(id, matches.values()))
+    runs_at = {name: place[id(statement)] for name, statement in matches.items()}
+    for name, parent in reversed(matches.items()):
+        runs_at |= {
+            var.name: runs_at[name] for var in parent.value.list_vars() if var.is_temp and var.name in matches
+        }
+    gaps = {name: block.body[place[id(matches[name])] + 1 : last] for name, last in runs_at.items()}
+    return {
+        name: [s for s in gap if id(s) not in merged and not _only_names(s)] for name, gap in gaps.items()
+    }
+
+
+def _only_names(statement: Any) -> bool:
+    """A quick look, so that most expressions need no analysis."""
+    simple = ir.Const | ir.Global | ir.FreeVar | ir.Var
+    return (
+        isinstance(statement, ir.Assign) and statement.target.is_temp and isinstance(statement.value, simple)
+    )
+
+
+def _wrap_init(original: Callable[..., None]) -> Callable[..., None]:
+    def init(self: Any, state: Any, *args: Any, **kwargs: Any) -> None:
+        original(self, state, *args, **kwargs)
+        self.kshim_state = state
+
+    return init
+
+
+def _wrap_match(original: Callable[..., bool]) -> Callable[..., bool]:
+    def match(self: Any, func_ir: Any, block: Any, typemap: Any, calltypes: Any) -> bool:
+        matched = original(self, func_ir, block, typemap, calltypes)
+        gaps = _gaps(self.array_assigns, block) if matched and len(self.array_assigns) > 1 else {}
+        if any(gaps.values()):
+            from kshim.rules.numba.dataflow.timely_array_expressions import operands
+
+            operands.preserve(self.kshim_state, block, self.array_assigns, gaps)
+        return matched
+
+    return match
+
+
+def _wrap_shapes(original: Callable[..., Any]) -> Callable[..., Any]:
+    """Under `parallel=True`, Numba must know that an operand and its copy have one shape."""
+
+    def analyze_op_call(self: Any, scope: Any, equiv_set: Any, expr: Any, lhs: Any) -> Any:
+        if PRESERVED in lhs.name:
+            return self.AnalyzeResult(shape=expr.args[0])
+        return original(self, scope, equiv_set, expr, lhs)
+
+    return analyze_op_call
+
+
+_REWRITE = "numba.np.ufunc.array_exprs:RewriteArrayExprs"
+CURES = (
+    Patch(f"{_REWRITE}.__init__", ("self", "state"), _wrap_init),
+    Patch(f"{_REWRITE}.match", ("self", "func_ir", "block", "typemap", "calltypes"), _wrap_match),
+    Patch(
+        "numba.parfors.array_analysis:ArrayAnalysis._analyze_op_call",
+        ("self", "scope", "equiv_set", "expr", "lhs"),
+        _wrap_shapes,
+    ),
+)

@@ -1,0 +1,102 @@
+"""Give an operation that will be put off the operands that it has now."""
+
+import operator
+from functools import cache
+from typing import Any
+
+from numba.core import cgutils, ir, ir_utils
+
+from kshim.core import journal
+from kshim.ir.numba import effects
+from kshim.ir.numba.aliasing import Aliases, Overlap, sources
+from kshim.ir.numba.code import Code
+from kshim.ir.numba.emit import Emitter, insert
+from kshim.memory import overlap, routines, words
+from kshim.memory.generated import View, on_host
+from kshim.memory.routines import Walk
+from kshim.rules.numba.dataflow.timely_array_expressions import PRESERVED
+from kshim.rules.numba.support import snapshots
+
+RULE = "timely-array-expressions"
+
+
+def _preserved_typer(typingctx: Any, array: Any, targets: Any) -> Any:
+    """A new reference to the array, or to a copy if it meets a target or if there are no targets."""
+    array = snapshots.without_optional(array)
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        routines.link(context)
+        source, result = (
+            View.of(context, builder, array, args[0]),
+            context.make_array(array)(context, builder, args[0]),
+        )
+        needed = words.Variable(words.Word(builder, cgutils.bool_t(not targets)))
+        for target in zip(targets, cgutils.unpack_tuple(builder, args[1], len(targets)), strict=True):
+            with overlap.if_interferes(source, View.of(context, builder, *target), Walk.ANY):
+                needed.now = words.Word(builder, cgutils.true_bit)
+        with builder.if_else(needed.now.value) as (copied, kept):
+            with copied:
+                result.meminfo = context.nrt.meminfo_alloc_aligned(builder, source.size.value, 32)
+                address = words.address_of(builder, context.nrt.meminfo_data(builder, result.meminfo))
+                overlap.copy_to(address, source)
+                snapshots.point_at_copy(result, source, address)
+            with kept:
+                context.nrt.incref(builder, array, args[0])
+        return result._getvalue()
+
+    return array(array, targets), generate
+
+
+_preserved = snapshots.define("snapshot", _preserved_typer)
+
+
+def preserve(state: Any, block: Any, operations: dict[str, Any], gaps: dict[str, list[Any]]) -> None:
+    code = Code(state.func_ir.blocks, state.typemap)
+    aliases = cache(lambda: Aliases(code))
+    edits = []
+    for name, gap in gaps.items():
+        writes = [touch for touch in effects.touches(code, gap) if touch.write]
+        assigned = {statement.target.name for statement in gap if isinstance(statement, ir.Assign)}
+        for operand in {var.name: var for var in operations[name].value.list_vars()}.values():
+            if operand.is_temp and operand.name in operations:
+                continue
+            read = effects.Touch(operand.name)
+            harmful = [
+                write
+                for write in (writes if code.is_array(operand.name) else ())
+                if effects.overlap(aliases(), read, write) is not Overlap.NONE
+            ]
+            if harmful or operand.name in assigned:
+                edits.append((operations[name], operand, harmful, _targets(code, harmful, assigned)))
+
+    for statement, operand, harmful, targets in edits:
+        emit, kind = Emitter.of(state, operand), state.typemap[operand.name]
+        if not harmful:
+            kept = emit.assign(operand, kind)
+        elif on_host(code.type(operand.name)):
+            arrays = emit.tuple([ir.Var(operand.scope, name, operand.loc) for name in targets])
+            kept = emit.call(_preserved, [operand, arrays], PRESERVED)
+        else:
+            # An array on a device, whose own `+a` makes a copy there.
+            kept = emit.call(operator.pos, [operand])
+        for new in emit.body:
+            state.func_ir._definitions[new.target.name] = [new.value]
+        ir_utils.replace_vars_inner(statement.value, {operand.name: kept})
+        insert(block, statement, emit.body)
+        journal.fired(RULE, f"the operation on line {statement.loc.line} reads its operands in its turn")
+
+
+def _targets(code: Code, writes: list[effects.Touch], defined_later: set[str]) -> list[str]:
+    """Arrays that exist already and hold all that is written. None if that is not known."""
+    found: dict[str, None] = {}
+    waiting = [write.name for write in writes]
+    for name in waiting:
+        if not on_host(code.typemap.get(name)):
+            return []
+        if name not in defined_later:
+            found[name] = None
+        elif len(made := code.definitions[name]) == 1 and (parents := sources(code, made[0]).same):
+            waiting += [parent for parent in parents if parent not in waiting]
+        else:
+            return []
+    return list(found)

@@ -1,0 +1,131 @@
+"""The cures of `keep-aliased-stores`, for Numba's compiler or numba-cuda's copy of it."""
+
+from collections.abc import Callable
+from contextvars import ContextVar
+from functools import cache, partial
+from importlib import import_module
+from typing import Any
+
+import numpy as np
+
+from kshim.core import journal
+from kshim.core.cures import Patch
+from kshim.ir.numba import nodes
+from kshim.rules.numba.support import untyped
+from kshim.rules.numba.support.handover import holding
+
+_MAY_BE_CALLS = ("getattr", "getitem", "static_getitem", "binop", "unary")
+_code: ContextVar[Callable[[], Any] | None] = ContextVar("code", default=None)
+"""Gives the function from which dead code is being removed."""
+
+
+def _target(statement: Any) -> str | None:
+    """What a statement that Numba may remove writes to."""
+    if isinstance(statement, nodes.Store):
+        return str(statement.target.name)
+    value = statement.value if isinstance(statement, nodes.Assign) else None
+    return value.lhs.name if isinstance(value, nodes.Expr) and value.op == "inplace_binop" else None
+
+
+def _complete(rule: str, code: Any, alias_map: dict[str, set[str]], arg_aliases: set[str]) -> None:
+    from kshim.ir.numba.aliasing import Aliases
+    from kshim.ir.numba.code import Liveness
+
+    stores = [
+        (s, t) for s in code.statements if (t := _target(s)) and t not in arg_aliases and code.holds_memory(t)
+    ]
+    if not stores:
+        return
+    aliases = Aliases(code)
+    visible = aliases.visible_outside()
+    reach = {name: aliases.reach(name) for name in code.definitions if code.holds_memory(name)}
+    known = {target: {target, *alias_map.get(target, ())} for _, target in stores}
+    added: dict[str, set[str] | None] = {}
+    for target in known:
+        sites = aliases.sites(target)
+        sharing = {name for name, found in reach.items() if found & sites and name != target}
+        if sites & visible:
+            added[target] = None
+        elif missed := {name for name in sharing if target not in alias_map.get(name, ())}:
+            added[target] = missed
+
+    live = Liveness(code.blocks).after if added else {}
+    for statement, target in stores:
+        if target in added and not known[target] & live[id(statement)]:
+            others = added[target]
+            if others is None or others & live[id(statement)]:
+                journal.fired(rule, f"the store on line {statement.loc.line} is kept")
+    for target, others in added.items():
+        if others is None:
+            arg_aliases.add(target)
+        for name in others or ():
+            # Numba shares one set among several names, so none is changed in place.
+            alias_map[name] = {*alias_map.get(name, ()), target}
+            alias_map[target] = {*alias_map.get(target, ()), name}
+
+
+def _code_of(func_ir: Any, blocks: Any, typemap: Any) -> Any:
+    from kshim.ir.numba.code import Code
+
+    return Code(blocks, typemap) if typemap else untyped.code_of(func_ir, blocks)
+
+
+def _wrap_removal(rule: str, ir_utils: str, original: Callable[..., bool]) -> Callable[..., bool]:
+    def remove_dead(
+        blocks: Any,
+        args: Any,
+        func_ir: Any,
+        typemap: Any = None,
+        alias_map: Any = None,
+        arg_aliases: Any = None,
+    ) -> bool:
+        # With aliases given, these blocks are a loop's body, and the function round it is known already.
+        code = _code.get()
+        if code is None or alias_map is None or arg_aliases is None:
+            code = cache(partial(_code_of, func_ir, blocks, typemap))
+        if alias_map is None or arg_aliases is None:
+            find = import_module(ir_utils).find_potential_aliases
+            alias_map, arg_aliases = find(blocks, args, typemap, func_ir)
+            _complete(rule, code(), alias_map, arg_aliases)
+        with holding(_code, code):
+            return original(blocks, args, func_ir, typemap, alias_map, arg_aliases)
+
+    return remove_dead
+
+
+def _has_effects(code: Any, value: Any) -> bool:
+    """Whether an attribute, a subscript or an operator is a user's code that may write."""
+    from kshim.ir.numba import calls
+
+    if not any(code.holds_memory(var.name) and code.holds_objects(var.name) for var in value.list_vars()):
+        return False
+    own = (s for s in code.statements if isinstance(s, nodes.Assign) and s.value is value)
+    call = next((calls.describe(code, statement) for statement in own), None)
+    return bool(call and (call.writes or call.anywhere))
+
+
+def _wrap_purity(rule: str, original: Callable[..., bool]) -> Callable[..., bool]:
+    def has_no_side_effect(rhs: Any, lives: Any, call_table: Any) -> bool:
+        pure, code = original(rhs, lives, call_table), _code.get()
+        op = rhs.op if pure and isinstance(rhs, nodes.Expr) else None
+        # The one ufunc that Numba lists as pure, with or without an output.
+        if op == "call" and call_table[rhs.func.name] == ["log", np]:
+            pure = len(rhs.args) + len(rhs.kws) <= 1 and rhs.vararg is None
+        # A list that has become an array leaves its `append` behind, which must go.
+        elif op in _MAY_BE_CALLS and code and (op != "getattr" or rhs.attr != "append"):
+            pure = not _has_effects(code(), rhs)
+        if op and not pure:
+            journal.fired(rule, f"line {rhs.loc.line} is kept for what it writes")
+        return pure
+
+    return has_no_side_effect
+
+
+def cures(rule: str, compiler: str) -> tuple[Patch, ...]:
+    ir_utils = f"{compiler}.ir_utils"
+    removal = ("blocks", "args", "func_ir", "typemap", "alias_map", "arg_aliases")
+    return (
+        Patch(f"{ir_utils}:remove_dead", removal, partial(_wrap_removal, rule, ir_utils)),
+        Patch(f"{ir_utils}:has_no_side_effect", ("rhs", "lives", "call_table"), partial(_wrap_purity, rule)),
+        untyped.noting_arguments(compiler),
+    )

@@ -1,0 +1,79 @@
+"""The cure of `negative-flat-index`, for Numba's compiler or numba-cuda's copy of it."""
+
+import operator
+from functools import cache, partial
+from importlib import import_module
+from typing import Any
+
+from numba.core import types
+
+from kshim.core.cures import Pass
+from kshim.ir.numba import nodes
+from kshim.ir.numba.emit import Emitter
+
+
+@cache
+def _from_start(compiler: str) -> Any:
+    def _from_start(typingctx: Any, flat: Any, index: Any) -> Any:
+        def codegen(context: Any, builder: Any, sig: Any, args: Any) -> Any:
+            length = typingctx.resolve_function_type(len, (flat,), {})
+            size = context.get_function(len, length)(builder, args[:1])
+            is_negative = builder.icmp_signed("<", args[1], size.type(0))
+            return builder.select(is_negative, builder.add(args[1], size), args[1])
+
+        return typing.signature(types.intp, flat, types.intp), codegen
+
+    typing = import_module("numba.core.typing" if compiler == "numba.core" else "numba.cuda.typing")
+    return import_module(f"{compiler.removesuffix('.core')}.extending").intrinsic(_from_start)
+
+
+def _is_safe(index: Any) -> bool:
+    if isinstance(index, types.IntegerLiteral):
+        return bool(index.literal_value >= 0)
+    return not isinstance(index, types.Integer) or index == types.uintp
+
+
+def _wrap_indices(compiler: str, state: Any) -> bool:
+    # Numba's own functions walk `flat` from the start.
+    if state.func_id.modname.startswith("numba.np."):
+        return False
+    flats = {name for name, typ in state.typemap.items() if isinstance(typ, types.NumpyFlatType)}
+    changed = False
+    for block in state.func_ir.blocks.values() if flats else ():
+        body = [new for statement in block.body for new in _wrapped(compiler, state, statement, flats)]
+        changed |= len(body) != len(block.body)
+        block.body = body
+    return changed
+
+
+def _subscript(state: Any, statement: Any) -> tuple[Any, ...]:
+    """What a statement indexes and the index, and the value if it stores one."""
+    if isinstance(statement, nodes.Store):
+        return statement.target, getattr(statement, "index_var", statement.index), statement.value
+    read: Any = statement.value if isinstance(statement, nodes.Assign) else None
+    op = read.op if isinstance(read, nodes.Expr) else None
+    if op in ("getitem", "static_getitem"):
+        return read.value, read._kws.get("index_var", read.index)
+    function = getattr(state.typemap[read.func.name], "typing_key", None) if op == "call" else None
+    return tuple(read.args) if function is operator.getitem or function is operator.setitem else ()
+
+
+def _wrapped(compiler: str, state: Any, statement: Any, flats: set[str]) -> list[Any]:
+    operands = _subscript(state, statement)
+    if len(operands) < 2:
+        return [statement]
+    flat, index, *stored = operands
+    if not isinstance(index, nodes.Var) or flat.name not in flats or _is_safe(state.typemap[index.name]):
+        return [statement]
+
+    emit = Emitter.of(state, index)
+    position = emit.call(_from_start(compiler), [flat, index])
+    emit.call(operator.setitem if stored else operator.getitem, [flat, position, *stored])
+    if isinstance(statement, nodes.Assign):
+        emit.body[-1].target = statement.target
+    return emit.body
+
+
+def cures(rule: str, compiler: str) -> tuple[Pass, ...]:
+    # By now overloads have been inlined. The body of a parallel loop comes by here as a function of its own.
+    return (Pass(f"{compiler}.typed_passes:IRLegalization", partial(_wrap_indices, compiler)),)

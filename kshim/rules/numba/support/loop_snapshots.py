@@ -1,0 +1,42 @@
+"""The cures that every rule needs which gives a parallel loop a snapshot."""
+
+import sys
+from collections.abc import Callable
+from typing import Any
+
+from kshim.core.cures import Pass, Patch
+
+KERNEL = "numba.parfors.parfor_lowering:_create_gufunc_for_parfor_body"
+KERNEL_PARAMS = (
+    *("lowerer", "parfor", "typemap", "typingctx", "targetctx", "flags", "locals", "has_aliases"),
+    *("index_var_typ", "races"),
+)
+
+
+def _snapshots() -> Any:
+    """The module, if any snapshot has been taken. Loading it is left to the kernels that need it."""
+    return sys.modules.get(f"{__package__}.snapshots")
+
+
+def _release(state: Any) -> bool:
+    if _snapshots():
+        _snapshots().release_after_loops(state)
+    return False
+
+
+def _wrap_kernel(original: Callable[..., Any]) -> Callable[..., Any]:
+    """A snapshot is usually its source under a second name, so the two must not be declared distinct."""
+
+    def create_gufunc(lowerer: Any, parfor: Any, *args: Any) -> Any:
+        *leading, has_aliases, index_type, races = args
+        if _snapshots() and not hasattr(parfor.init_block, "kshim_aliases_checked"):
+            has_aliases = has_aliases or bool(_snapshots().taken_by(parfor.init_block))
+        return original(lowerer, parfor, *leading, has_aliases, index_type, races)
+
+    return create_gufunc
+
+
+CURES = (
+    Pass("numba.core.typed_passes:ParforPreLoweringPass", _release, "after"),
+    Patch(KERNEL, KERNEL_PARAMS, _wrap_kernel),
+)

@@ -1,0 +1,92 @@
+"""The cures of `ordered-nonlocals`, for Numba's compiler or numba-cuda's copy of it."""
+
+import dis
+from collections.abc import Callable
+from functools import lru_cache, partial
+from types import CodeType
+from typing import Any
+
+from kshim.core import journal
+from kshim.core.cures import Patch
+from kshim.ir.numba import nodes
+
+
+@lru_cache(maxsize=256)
+def _assigned_within(code: CodeType) -> frozenset[str]:
+    """The variables of this function, or of one round it, that its inner functions assign."""
+    names: set[str] = set()
+    for inner in (constant for constant in code.co_consts if isinstance(constant, CodeType)):
+        stored = {step.argval for step in dis.get_instructions(inner) if step.opname == "STORE_DEREF"}
+        names |= (stored | _assigned_within(inner)) & set(inner.co_freevars)
+    return frozenset(names)
+
+
+def _wrap_load(rule: str, original: Callable[..., None]) -> Callable[..., None]:
+    def load(self: Any, inst: Any, res: str) -> None:
+        original(self, inst, res)
+        statement, assigner = self.current_block.body[-1], self.assigner
+        copy, source = statement.target.name, statement.value
+        if isinstance(source, nodes.Var) and source.name in _assigned_within(self.func_id.code):
+            # Numba would use the variable itself for the copy until it sees an assignment in this function.
+            assigner.dest_to_src.pop(copy, None)
+            assigner.src_invalidate[source.name] = [
+                n for n in assigner.src_invalidate[source.name] if n != copy
+            ]
+            journal.fired(rule, f"{source.name} is read on line {statement.loc.line}")
+
+    return load
+
+
+def _nonlocal_stores(func_ir: Any, block: Any) -> list[Any]:
+    free = func_ir.func_id.code.co_freevars
+    return (
+        [s for s in block.find_insts(nodes.Assign) if s.target.name.partition(".")[0] in free] if free else []
+    )
+
+
+def _wrap_removal(rule: str, original: Callable[..., bool]) -> Callable[..., bool]:
+    def remove_dead_block(block: Any, lives: set[str], *args: Any) -> bool:
+        *_, func_ir, _ = args
+        for store in _nonlocal_stores(func_ir, block):
+            lives.add(store.target.name)
+            journal.fired(rule, f"the assignment on line {store.loc.line} is kept")
+        return original(block, lives, *args)
+
+    return remove_dead_block
+
+
+def _wrap_inner_function(
+    rule: str, original: Callable[[Any, CodeType], Any]
+) -> Callable[[Any, CodeType], Any]:
+    def get_ir_of_code(glbls: Any, fcode: CodeType) -> Any:
+        func_ir = original(glbls, fcode)
+        for block in func_ir.blocks.values():
+            for store in _nonlocal_stores(func_ir, block):
+                name, _, version = store.target.name.partition(".")
+                if version:
+                    # Inlining ties only the plain name to the outer variable.
+                    position = next(i for i, other in enumerate(block.body) if other is store)
+                    block.body.insert(
+                        position + 1, type(store)(store.target, block.scope.get_exact(name), store.loc)
+                    )
+                    journal.fired(rule, f"the assignment on line {store.loc.line} is kept")
+        return func_ir
+
+    return get_ir_of_code
+
+
+def cures(rule: str, compiler: str) -> tuple[Patch, ...]:
+    removal = ("block", "lives", "call_table", "arg_aliases", "alias_map", "alias_set", "func_ir", "typemap")
+    return (
+        Patch(
+            f"{compiler}.interpreter:Interpreter.op_LOAD_DEREF",
+            ("self", "inst", "res"),
+            partial(_wrap_load, rule),
+        ),
+        Patch(f"{compiler}.ir_utils:remove_dead_block", removal, partial(_wrap_removal, rule)),
+        Patch(
+            f"{compiler}.inline_closurecall:get_ir_of_code",
+            ("glbls", "fcode"),
+            partial(_wrap_inner_function, rule),
+        ),
+    )

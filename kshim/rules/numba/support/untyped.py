@@ -1,0 +1,35 @@
+"""Tell the analyses of a function that is not typed yet which of its arguments may hold users' objects."""
+
+from collections.abc import Callable
+from contextvars import ContextVar
+from typing import Any
+
+from kshim.core.cures import Patch
+from kshim.rules.numba.support.handover import holding
+
+_state: ContextVar[Any] = ContextVar("state", default=None)
+
+
+def code_of(func_ir: Any, blocks: Any) -> Any:
+    """An inner function's arguments have no types at all, so each of them may be an object."""
+    from kshim.ir.numba import kinds
+    from kshim.ir.numba.code import Code
+
+    state = _state.get()
+    if state is None or state.func_ir is not func_ir or len(state.args or ()) != len(func_ir.arg_names):
+        return Code(blocks)
+    given = zip(func_ir.arg_names, state.args, strict=True)
+    return Code(blocks, objects={name for name, kind in given if kinds.holds_objects(kind)})
+
+
+def _wrap(original: Callable[[Any, Any], bool]) -> Callable[[Any, Any], bool]:
+    def run_pass(self: Any, state: Any) -> bool:
+        with holding(_state, state):
+            return original(self, state)
+
+    return run_pass
+
+
+def noting_arguments(compiler: str) -> Patch:
+    """The patch that `code_of` needs."""
+    return Patch(f"{compiler}.untyped_passes:InlineClosureLikes.run_pass", ("self", "state"), _wrap)
