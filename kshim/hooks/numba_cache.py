@@ -84,7 +84,10 @@ def _source_digest() -> str:
     """Installs from a git URL share a version number, so the rules' and tables' text is part of the mark."""
     digest = sha256(kshim.__version__.encode())
     package = kshim.__path__[0]
-    for top in (os.path.join(package, "rules"), os.path.join(package, "ir"), documents.COMPAT / "bugs"):
+    for top in (
+        *(os.path.join(package, name) for name in ("rules", "ir", "memory")),
+        documents.COMPAT / "bugs",
+    ):
         for folder, inner, names in os.walk(top):
             inner[:] = sorted(set(inner) - {"__pycache__"})
             for name in sorted(names):

@@ -23,15 +23,18 @@ class View:
     @classmethod
     def of(cls, context: Any, builder: Any, kind: Any, value: Any) -> "View":
         """The view of one of Numba's arrays. What its type fixes is a constant, which LLVM folds."""
-        array = context.make_array(kind)(context, builder, value)
-        shape, strides = (
-            [Word(builder, word) for word in cgutils.unpack_tuple(builder, part, kind.ndim)]
-            for part in (array.shape, array.strides)
-        )
+
+        def words(name: str) -> list[Word]:
+            return [
+                Word(builder, builder.extract_value(value, [field(context, kind, name), at]))
+                for at in range(kind.ndim)
+            ]
+
+        shape = words("shape")
         itemsize = Word(builder, context.get_abi_sizeof(context.get_data_type(kind.dtype)))
-        if kind.layout != "A":
-            strides = dense_strides(shape, itemsize, kind.layout)
-        return cls(address_of(builder, array.data), shape, strides, itemsize, kind.layout)
+        strides = words("strides") if kind.layout == "A" else dense_strides(shape, itemsize, kind.layout)
+        address = address_of(builder, builder.extract_value(value, field(context, kind, "data")))
+        return cls(address, shape, strides, itemsize, kind.layout)
 
     @cached_property
     def reach(self) -> tuple[Word, Word]:
@@ -70,6 +73,11 @@ class View:
     def extent_meets(self, other: "View") -> Word:
         (low, high), (other_low, other_high) = self.extent, other.extent
         return (other_high - low > 0) & (high - other_low > 0)
+
+
+def field(context: Any, kind: Any, name: str) -> int:
+    """Where a field is in the structure of one of Numba's arrays."""
+    return int(context.data_model_manager[kind].get_field_position(name))
 
 
 def dense_strides(shape: Sequence[Word], itemsize: Word, order: str) -> list[Word]:

@@ -1,7 +1,6 @@
 """Generate tests for overlap. A few instructions settle the usual cases in line; `routines` has the rest."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from itertools import accumulate
 from typing import Any
 
@@ -13,32 +12,37 @@ from kshim.memory.generated import View
 from kshim.memory.routines import Walk
 from kshim.memory.words import WORD, Word
 
+_FEW = 3
+"""Up to so many pairs have their bounds compared in line, which saves a small function a call."""
 
-@contextmanager
-def if_interferes(source: View, target: View, walk: Walk) -> Iterator[None]:
-    """A block whose code runs if writing the target may change what is yet to be read of the source.
 
-    In a loop over rows or columns only the distance between the two changes, so that is all that the
-    quick tests compute; LLVM lifts their limits out of the loop.
+def may_interfere(source: View, target: View, walk: Walk) -> Word:
+    """False if writing the target cannot change what is yet to be read of the source; true if in doubt.
+
+    In a loop over rows or columns only the distance between the two changes, so that is all that this
+    computes each time; LLVM lifts its limits out of the loop.
     """
-    builder, gap = source.address.builder, target.address - source.address
+    gap = target.address - source.address
     (low, high), (target_low, target_high) = source.reach, target.reach
     nearest, farthest = low - target_high, high - target_low
+    if walk is Walk.ANY:
+        return (gap > nearest) & (gap < farthest)
     alike = source.has_geometry_of(target)
-    # Within `slack` of each other, such as two columns are, items meet only at the same index.
+    # Within `slack` of each other, as two columns are, items meet only at the same index.
     slack = gap.like(0)
     if len(source.shape) == 1:
         slack = (abs(source.strides[0]) - source.itemsize.at_least(target.itemsize)).at_least(0)
-    ascends = walk is Walk.ORDERED and (len(source.shape) == 1 or source.layout == target.layout == "C")
-    if ascends and source.shape:
-        nearest = (alike & (source.strides[-1] > 0)).choose(slack, nearest)
-    suspect = (gap > nearest) & (gap < farthest)
-    if walk is not Walk.ANY and not ascends:
-        suspect &= abs(gap) > alike.choose(slack, -1)
-    with suspect.then(likely=False):
-        described = [words.on_stack(builder, routines.description(view)) for view in (source, target)]
-        with routines.call(routines.interferes, *described, int(walk)).differs(0).then(likely=False):
-            yield
+    if (
+        walk is Walk.ORDERED
+        and source.shape
+        and (len(source.shape) == 1 or source.layout == target.layout == "C")
+    ):
+        return (gap > (alike & (source.strides[-1] > 0)).choose(slack, nearest)) & (gap < farthest)
+    return (gap > nearest) & (gap < farthest) & (abs(gap) > alike.choose(slack, -1))
+
+
+def _described(view: View) -> Word:
+    return words.on_stack(view.address.builder, routines.description(view))
 
 
 def any_interferes(views: Sequence[View], pairs: Sequence[tuple[int, int, Walk]]) -> Word:
@@ -49,25 +53,39 @@ def any_interferes(views: Sequence[View], pairs: Sequence[tuple[int, int, Walk]]
     rows = [number for one, other, walk in pairs for number in (offsets[one], offsets[other], int(walk))]
     table = llvm.Constant(llvm.ArrayType(WORD, len(rows)), rows)
     constant = cgutils.global_constant(builder, builder.module.get_unique_name("kshim_pairs"), table)
-    arrays = words.on_stack(builder, [word for each in described for word in each])
-    return routines.call(routines.any_interferes, arrays, words.address_of(builder, constant), len(pairs)) > 0
+    found = words.Variable(Word(builder, cgutils.false_bit))
+    few = [views[one].extent_meets(views[other]) for one, other, _ in pairs] if len(pairs) <= _FEW else []
+    with (words.any_of(builder, few) if few else ~found.now).then(likely=False if few else None):
+        arrays = words.on_stack(builder, [word for each in described for word in each])
+        table_address = words.address_of(builder, constant)
+        found.now = routines.call(routines.any_interferes, arrays, len(views), table_address, len(pairs)) > 0
+    return found.now
 
 
-def copy(context: Any, view: View) -> Word:
-    """The address of a packed copy, in Fortran order if that is the view's layout. It must be `free`d."""
-    builder = view.address.builder
-    allocate = "NRT_Allocate" if context.enable_nrt else "malloc"
-    memory = words.call(builder, allocate, cgutils.voidptr_t, view.size.value)
-    cgutils.guard_memory_error(context, builder, memory, "no memory to copy an overlapping array")
-    address = words.address_of(builder, memory)
-    copy_to(address, view)
-    return address
+def copy_if_needed(context: Any, source: View, target: View, walk: Walk, in_fortran_order: bool) -> Word:
+    """The address of a copy that must be `free`d, or 0 if the exact test shows that none is needed."""
+    builder = source.address.builder
+    tested = [_described(view.transposed() if in_fortran_order else view) for view in (source, target)]
+    in_own_order = tested[0] if in_fortran_order == (source.layout == "F") else _in_own_order(source)
+    kind = llvm.FunctionType(cgutils.voidptr_t, [WORD])
+    allocate = cgutils.get_or_insert_function(
+        builder.module, kind, "NRT_Allocate" if context.enable_nrt else "malloc"
+    )
+    copy = routines.call(
+        routines.snapshot, *tested, int(walk), in_own_order, words.address_of(builder, allocate)
+    )
+    with copy.equals(routines.NO_MEMORY).then(likely=False):
+        context.call_conv.return_user_exc(builder, MemoryError, ("no memory to copy an overlapping array",))
+    return copy
+
+
+def _in_own_order(view: View) -> Word:
+    """A copy is packed in Fortran order if that is the view's layout, and else in C order."""
+    return _described(view.transposed() if view.layout == "F" else view)
 
 
 def copy_to(address: Word, view: View) -> None:
-    """The same, into memory that the caller has."""
-    described = routines.description(view.transposed() if view.layout == "F" else view)
-    routines.call(routines.gather, words.on_stack(address.builder, described), 0, view.address, address)
+    routines.call(routines.gather, _in_own_order(view), 0, view.address, address)
 
 
 def free(context: Any, address: Word) -> None:

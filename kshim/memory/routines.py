@@ -1,19 +1,19 @@
 """The exact test for overlap and the copy, as generated functions that all kernels share.
 
-They run only when two arrays lie within each other's bounds. So they are optimised once in a process, and
-then closed to the optimiser: a kernel that links them in, as its cache file must, pays only for their
-machine code. Every argument and result is a word, and an array is the address of its description.
+They run only when a quick test is not enough, and are compiled once in a process. Every argument and result
+is a word, and an array is the address of its description.
 """
 
 from collections.abc import Callable
 from enum import IntEnum
+from functools import cache
 from typing import Any
-from weakref import WeakKeyDictionary
 
 from llvmlite import ir as llvm
 from numba.core import cgutils
+from numba.core.codegen import JITCodeLibrary
 
-from kshim.memory import words
+from kshim.memory import linking, words
 from kshim.memory.generated import View
 from kshim.memory.words import WORD, Variable, Word
 
@@ -29,16 +29,18 @@ class Walk(IntEnum):
     """The same, with the steps in C order."""
 
 
+NO_MEMORY = -1
 _ADDRESS, _ITEMSIZE, _NDIM, _LOW, _HIGH, _AXES = range(6)
 _MOST_CANDIDATES = 8
 """Slices of one array leave two for each stride. With more than this, arrays count as overlapping."""
 _ALWAYS_LATER = 1 << 40 if WORD.width > 32 else 1 << 24
-_libraries: WeakKeyDictionary[Any, Any] = WeakKeyDictionary()
+_LIBRARY = "kshim.memory"
 
 
 def description(view: View) -> list[Word]:
+    """Its extent is left for `any_interferes` to fill in."""
     axes = [word for pair in zip(view.shape, view.strides, strict=True) for word in pair]
-    return [view.address, view.itemsize, view.address.like(len(view.shape)), *view.extent, *axes]
+    return [view.address, view.itemsize, *map(view.address.like, (len(view.shape), 0, 0)), *axes]
 
 
 def _length(array: Word, axis: Word) -> Word:
@@ -56,15 +58,16 @@ def call(routine: Callable[..., Word], first: Word, *others: Word | int) -> Word
 
 
 def link(context: Any) -> None:
-    """Add the routines to the library that is being made."""
-    codegen = context.codegen()
-    if codegen not in _libraries:
-        _libraries[codegen] = _build(codegen)
-    library = context.active_code_library
-    if library.name.startswith("__numba_parfor_gufunc"):
-        # Numba links a loop's code four times over. Only the function round it needs a copy.
-        library = context._codelib_stack[-2]
-    library.add_linking_library(_libraries[codegen])
+    """Let the library that is being made call the routines."""
+    # A parallel loop is a library of its own, which ends up within that of the function round it.
+    library = next(
+        each for each in reversed(context._codelib_stack) if "__numba_parfor_gufunc" not in each.name
+    )
+    if not isinstance(library, JITCodeLibrary):
+        return library.add_linking_library(_ahead_of_time(context.codegen()))
+    if linking.shared(_LIBRARY) is None:
+        linking.share(_build(context.codegen()))
+    return linking.use_shared(library, _LIBRARY)
 
 
 def _symbol(routine: Callable[..., Word]) -> str:
@@ -72,9 +75,10 @@ def _symbol(routine: Callable[..., Word]) -> str:
 
 
 def _build(codegen: Any) -> Any:
-    library = codegen.create_library("kshim.memory")
-    module = library.create_ir_module("kshim.memory")
-    routines = (_search, interferes, any_interferes, gather)
+    library = codegen.create_library(_LIBRARY)
+    library.enable_object_caching()
+    module = library.create_ir_module(_LIBRARY)
+    routines = (_search, interferes, any_interferes, gather, snapshot)
     for routine in routines:
         kind = llvm.FunctionType(WORD, [WORD] * routine.__code__.co_argcount)
         function = llvm.Function(module, kind, _symbol(routine))
@@ -83,10 +87,14 @@ def _build(codegen: Any) -> Any:
         builder = llvm.IRBuilder(function.append_basic_block())
         builder.ret(routine(*(Word(builder, argument) for argument in function.args)).value)
     library.add_ir_module(module)
+    # Callers that do get a copy should not optimise it again.
     for routine in routines:
         library._final_module.get_function(_symbol(routine)).add_function_attribute("optnone")
     library.finalize()
     return library
+
+
+_ahead_of_time = cache(_build)
 
 
 def _return_if(condition: Word, result: Word | int) -> None:
@@ -148,8 +156,19 @@ def interferes(source: Word, target: Word, walk: Word) -> Word:
     return call(_search, source, target, walk, gap, huge, later.now)
 
 
-def any_interferes(arrays: Word, pairs: Word, count: Word) -> Word:
-    """The same for a table. Each row has the offsets of two descriptions from `arrays`, and a `Walk`."""
+def any_interferes(arrays: Word, known: Word, pairs: Word, count: Word) -> Word:
+    """The same for a table. `known` descriptions follow each other from `arrays`, and each row of the table
+    has the offsets of two of them, and a `Walk`.
+    """
+    cursor = Variable(arrays)
+    with known.times():
+        array = cursor.now
+        low, high = Variable(array[_ADDRESS]), Variable(array[_ADDRESS] + array[_ITEMSIZE])
+        with array[_NDIM].times() as axis:
+            span = (_length(array, axis) - 1) * _stride(array, axis)
+            low.now, high.now = low.now + span.at_most(0), high.now + span.at_least(0)
+        array[_LOW], array[_HIGH] = low.now, high.now
+        cursor.now = array + (array[_NDIM] * 2 + _AXES) * (WORD.width // 8)
     with count.times() as row:
         source, target = arrays + pairs[row * 3], arrays + pairs[row * 3 + 1]
         with ((target[_HIGH] - source[_LOW] > 0) & (source[_HIGH] - target[_LOW] > 0)).then():
@@ -181,3 +200,17 @@ def gather(array: Word, axis: Word, start: Word, cursor: Word) -> Word:
     with length.times() as index:
         place.now = call(gather, array, axis + 1, start + index * stride, place.now)
     return place.now
+
+
+def snapshot(source: Word, target: Word, walk: Word, packed_from: Word, allocate: Word) -> Word:
+    """0 if the source is safe, or else a copy of `packed_from` in memory from `allocate`, or `NO_MEMORY`."""
+    builder = source.builder
+    _return_if(call(interferes, source, target, walk).equals(0), 0)
+    size = Variable(source[_ITEMSIZE])
+    with source[_NDIM].times() as axis:
+        size.now *= _length(source, axis)
+    allocator = allocate.pointer(llvm.FunctionType(WORD, [WORD]).as_pointer())
+    copy = source.like(builder.call(allocator, [size.now.value]))
+    _return_if(copy.equals(0), NO_MEMORY)
+    call(gather, packed_from, 0, source[_ADDRESS], copy)
+    return copy

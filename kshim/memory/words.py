@@ -64,8 +64,13 @@ class Word:
 
     def __getitem__(self, index: "Word | int") -> "Word":
         """Read from an array of words at this address."""
-        first = self.builder.inttoptr(self.value, WORD_POINTER)
-        return self.like(self.builder.load(self.builder.gep(first, [self.like(index).value])))
+        return self.like(self.builder.load(self._slot(index)))
+
+    def __setitem__(self, index: "Word | int", word: "Word") -> None:
+        self.builder.store(word.value, self._slot(index))
+
+    def _slot(self, index: "Word | int") -> Any:
+        return self.builder.gep(self.pointer(WORD_POINTER), [self.like(index).value])
 
     def pointer(self, kind: Any = cgutils.voidptr_t) -> Any:
         return self.builder.inttoptr(self.value, kind)

@@ -63,7 +63,8 @@ class Emitter:
 
     def call(self, function: Any, arguments: Sequence[Any], name: str = "kshim") -> Any:
         # An intrinsic that was defined after this compilation began is not known to the context yet.
-        self.typingctx.refresh()
+        if self.typingctx._lookup_global(function) is None:
+            self.typingctx.refresh()
         typ = self.typingctx.resolve_value_type(function)
         callee = self.assign(self.ir.Global(function.__name__, function, self.near.loc), typ)
         expr = self.ir.Expr.call(callee, list(arguments), (), self.near.loc)

@@ -2,6 +2,7 @@
 
 import operator
 from collections.abc import Iterable
+from itertools import zip_longest
 from typing import Any
 
 from numba.core import ir, types
@@ -21,6 +22,9 @@ class Views:
         self._latest: dict[str, Any] = {}
         self._inputs: dict[int, dict[str, Any]] = {}
         self._keys: dict[int, Key] = {}
+        self._types: dict[Key, Any] = {}
+        """The type of each array that a view is cut from."""
+        self._arguments: set[Key] = set()
         for statement in statements:
             for step in statement.init_block.body if isinstance(statement, Parfor) else [statement]:
                 if isinstance(step, ir.Assign):
@@ -41,6 +45,36 @@ class Views:
 
     def same(self, first: str, second: str) -> bool:
         return first == second or self.key(first) == self.key(second)
+
+    def in_step(self, source: str, target: str, ordered: bool, of_two_arguments: bool = False) -> bool:
+        """Whether a loop over both, item by item, is sure to read no item after it has written it.
+
+        That holds for two rows or two columns of one array, which are the same or share nothing. If the loop
+        goes from first to last, it also holds where the source lies ahead. `of_two_arguments` asks it of
+        views of two arguments, supposing that those turn out to be the same view.
+        """
+        (base, parts), (other_base, other_parts) = (self._cut(self.key(name)) for name in (source, target))
+        kind = self._types.get(base) or self._types.get(other_base)
+        if not (base == other_base or (of_two_arguments and {base, other_base} <= self._arguments)):
+            return False
+        if kind is None:
+            return base == other_base
+        # Other strides may lay several items on one place.
+        is_dense = kind.layout != "A" or kind.ndim == 1
+        for axis, pair in enumerate(zip_longest(parts, _replaced(other_parts, other_base, base))):
+            size = ("size", base, ("constant", axis))
+            one, other = (part or ("slice", _ZERO, size, _ONE) for part in pair)
+            if one[0] != other[0] or one[0] not in ("index", "slice"):
+                return False
+            if one != other and not (
+                is_dense and (one[0] == "index" or (ordered and _ahead(one, other, size)))
+            ):
+                return False
+        return True
+
+    @staticmethod
+    def _cut(key: Key) -> tuple[Key, tuple[Key, ...]]:
+        return (key[1], key[2]) if key[0] == "view" else (key, ())
 
     def displaced(self, first: str, second: str) -> bool:
         """Whether one is a shifted, mirrored or partial view of the other, and so all but sure to meet it."""
@@ -77,6 +111,9 @@ class Views:
         code, value = self._code, statement.value
         if isinstance(value, ir.Var):
             return key(value)
+        if isinstance(value, ir.Arg):
+            self._arguments.add(("argument", value.index))
+            return ("argument", value.index)
         if isinstance(value, ir.Const):
             return _constant(value.value)
         op = value.op if isinstance(value, ir.Expr) else None
@@ -99,8 +136,39 @@ class Views:
                 return ("size", base[1], index)
             is_view = code.is_array(value.value.name) and code.is_array(statement.target.name)
             if is_view and index is not None and not (index_of(value) and code.selects_copy(value)):
-                return _view(base, index[1:] if index[0] == "tuple" else (index,))
+                self._types[base] = code.type(value.value.name)
+                return _view(base, self._parts(value, index))
         return None
+
+    def _parts(self, load: Any, index: Key) -> tuple[Key, ...]:
+        """One key for each part of a subscript. Those that are sure to be integers say so."""
+        parts = index[1:] if index[0] == "tuple" else (index,)
+        kind = self._code.type(index_of(load).name) if index_of(load) else None
+        kinds = list(kind) if isinstance(kind, types.BaseTuple) else [kind]
+        if len(kinds) != len(parts):
+            return parts
+        return tuple(
+            ("index", p) if isinstance(k, types.Integer) else p for p, k in zip(parts, kinds, strict=True)
+        )
+
+
+def _replaced(key: Any, old: Key, new: Key) -> Any:
+    if key == old:
+        return new
+    return tuple(_replaced(part, old, new) for part in key) if isinstance(key, tuple) else key
+
+
+def _ahead(one: Key, other: Key, size: Key) -> bool:
+    """Whether two slices are as long as each other for any size, and the first starts no sooner."""
+
+    def margins(part: Key) -> tuple[int, int] | None:
+        _, start, stop, step = part
+        short = _ZERO if stop == size else stop[2] if stop[:2] == (operator.add, size) else _NONE
+        known = step == _ONE and start[0] == short[0] == "constant" and short != _NONE
+        return (start[1], -short[1]) if known and start[1] >= 0 >= short[1] else None
+
+    first, second = margins(one), margins(other)
+    return bool(first and second and sum(first) == sum(second) and first[0] >= second[0])
 
 
 def _constant(value: Any) -> Key | None:

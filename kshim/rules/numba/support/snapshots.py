@@ -6,6 +6,7 @@ released by a statement of its own, which also keeps the array alive until then.
 """
 
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any
 
@@ -16,8 +17,9 @@ from numba.parfors.parfor import Parfor
 from kshim.ir.numba.code import Code, all_blocks, expression
 from kshim.ir.numba.emit import Emitter, insert
 from kshim.memory import overlap, routines, words
-from kshim.memory.generated import View, dense_strides, on_host
+from kshim.memory.generated import View, dense_strides, field, on_host
 from kshim.memory.routines import Walk
+from kshim.rules.numba.support import versions
 
 NAME = "kshim_snapshot"
 
@@ -33,12 +35,26 @@ def define(effect: str, typer: Callable[..., Any]) -> Any:
     return function
 
 
-def point_at_copy(array: Any, view: View, address: words.Word) -> None:
-    """Make one of Numba's array structures describe a packed copy of the view."""
-    array.data = address.pointer(array.data.type)
+def with_fields(context: Any, builder: Any, kind: Any, array: Any, **fields: Any) -> Any:
+    for name, value in fields.items():
+        array = builder.insert_value(array, value, field(context, kind, name))
+    return array
+
+
+def _pointer(context: Any, kind: Any, array: Any, name: str, address: words.Word) -> Any:
+    return address.pointer(array.type.elements[field(context, kind, name)])
+
+
+def moved(context: Any, kind: Any, array: Any, view: View, copy: words.Word) -> Any:
+    """One of Numba's array structures, made to describe a packed copy of its view unless `copy` is 0."""
+    builder, is_copy = copy.builder, copy.differs(0)
+    position = field(context, kind, "data")
+    data = builder.extract_value(array, position)
+    fields = {"data": builder.select(is_copy.value, copy.pointer(data.type), data)}
     if view.layout == "A":
-        strides = [stride.value for stride in dense_strides(view.shape, view.itemsize, "C")]
-        array.strides = cgutils.pack_array(address.builder, strides, words.WORD)
+        strides = map(is_copy.choose, dense_strides(view.shape, view.itemsize, "C"), view.strides)
+        fields["strides"] = cgutils.pack_array(builder, [stride.value for stride in strides], words.WORD)
+    return with_fields(context, builder, kind, array, **fields)
 
 
 def _members(builder: Any, kind: Any, value: Any) -> Iterator[tuple[int, Any, Any]]:
@@ -48,31 +64,52 @@ def _members(builder: Any, kind: Any, value: Any) -> Iterator[tuple[int, Any, An
             yield position, part, builder.extract_value(value, position)
 
 
-@cache
-def _taker(walk: Walk, in_fortran_order: bool) -> Any:
-    def take(context: Any, builder: Any, kind: Any, value: Any, target: View) -> Any:
-        if isinstance(kind, types.BaseTuple):
-            taken = value
-            for position, part, member in _members(builder, kind, value):
-                taken = builder.insert_value(taken, take(context, builder, part, member, target), position)
-            return taken
-        source, result = (
-            View.of(context, builder, kind, value),
-            context.make_array(kind)(context, builder, value),
-        )
-        # A snapshot never reaches Python, so its `parent` is free to hold the address of a copy.
-        result.meminfo, result.parent = result.meminfo.type(None), result.parent.type(None)
-        views = (source.transposed(), target.transposed()) if in_fortran_order else (source, target)
-        with overlap.if_interferes(*views, walk):
-            address = overlap.copy(context, source)
-            point_at_copy(result, source, address)
-            result.parent = address.pointer(result.parent.type)
-        return result._getvalue()
+@dataclass(frozen=True)
+class Test:
+    """How a snapshot finds out whether it must be a copy."""
 
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    walk: Walk
+    in_fortran_order: bool = False
+    in_line: bool = True
+    """Whether a quick test comes before the call of the exact one. Before a launch of threads it gains nothing."""
+    put_off: bool = False
+    """Whether the snapshot is its source until `take_put_off`."""
+
+
+_tests: dict[Any, Test] = {}
+"""By the type of the intrinsic that makes the test."""
+
+
+def _take(context: Any, builder: Any, kind: Any, value: Any, target: View | None, test: Test) -> Any:
+    if isinstance(kind, types.BaseTuple):
+        taken = value
+        for position, part, member in _members(builder, kind, value):
+            taken = builder.insert_value(taken, _take(context, builder, part, member, target, test), position)
+        return taken
+    address = words.Word(builder, 0)
+    if target:
         routines.link(context)
-        kind = signature.args[0]
-        taken = take(context, builder, kind, args[0], View.of(context, builder, signature.args[1], args[1]))
+        source, copy = View.of(context, builder, kind, value), words.Variable(address)
+        in_doubt = versions.is_careful(builder)
+        if test.in_line:
+            views = (source.transposed(), target.transposed()) if test.in_fortran_order else (source, target)
+            in_doubt &= overlap.may_interfere(*views, test.walk)
+        with in_doubt.then(likely=False if test.in_line else None):
+            copy.now = overlap.copy_if_needed(context, source, target, test.walk, test.in_fortran_order)
+        address = copy.now
+        value = moved(context, kind, value, source, address)
+    # A snapshot never reaches Python, so its `parent` is free to hold the address of a copy.
+    meminfo = _pointer(context, kind, value, "meminfo", address.like(0))
+    parent = _pointer(context, kind, value, "parent", address)
+    return with_fields(context, builder, kind, value, meminfo=meminfo, parent=parent)
+
+
+@cache
+def _taker(test: Test) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        kind, target = signature.args
+        view = None if test.put_off else View.of(context, builder, target, args[1])
+        taken = _take(context, builder, kind, args[0], view, test)
         if context.enable_nrt and isinstance(kind, types.BaseTuple):
             context.nrt.incref(builder, kind, taken)
         return taken
@@ -88,7 +125,7 @@ def _free(context: Any, builder: Any, kind: Any, value: Any) -> None:
         for _, part, member in _members(builder, kind, value):
             _free(context, builder, part, member)
         return
-    address = words.address_of(builder, context.make_array(kind)(context, builder, value).parent)
+    address = words.address_of(builder, builder.extract_value(value, field(context, kind, "parent")))
     with address.differs(0).then(likely=False):
         overlap.free(context, address)
 
@@ -104,9 +141,11 @@ def _release_typer(typingctx: Any, snapshot: Any, source: Any) -> Any:
 _release = define("none", _release_typer)
 
 
-def take(emit: Emitter, source: Any, target: Any, walk: Walk, in_fortran_order: bool = False) -> Any:
+def take(emit: Emitter, source: Any, target: Any, test: Test) -> Any:
     """A variable to read in place of `source`. `release` must follow its last use."""
-    return emit.call(_taker(walk, in_fortran_order), [source, target], NAME)
+    snapshot = emit.call(_taker(test), [source, target], NAME)
+    _tests[emit.typemap[emit.body[-1].value.func.name]] = test
+    return snapshot
 
 
 def release(emit: Emitter, snapshot: Any, source: Any) -> None:
@@ -117,7 +156,8 @@ def take_for_loop(state: Any, reader: Any, writer: Any, source: str, target: str
     """Point `reader`'s body at a snapshot of `source`, taken before `writer` runs, and return its name."""
     operands = [ir.Var(writer.init_block.scope, name, writer.loc) for name in (source, target)]
     emit = Emitter.of(state, operands[0])
-    snapshot = take(emit, operands[0], operands[1], walk)
+    is_launched = any(writer is s for block in state.func_ir.blocks.values() for s in block.body)
+    snapshot = take(emit, operands[0], operands[1], Test(walk, in_line=not is_launched))
     writer.init_block.body = [*writer.init_block.body, *emit.body]
     ir_utils.replace_vars(reader.loop_body, {source: snapshot})
     return str(snapshot.name)
@@ -127,8 +167,13 @@ def is_snapshot(statement: Any) -> bool:
     return bool(expression(statement, "call")) and NAME in statement.target.name
 
 
+def test_of(typemap: Any, snapshot: Any) -> Test:
+    test: Test = _tests[typemap[snapshot.value.func.name]]
+    return test
+
+
 def taken_by(setup: Any) -> Sequence[Any]:
-    """The snapshots among the statements that set up a parallel loop."""
+    """The snapshots of a block, such as the one that sets up a parallel loop."""
     return [statement for statement in setup.body if is_snapshot(statement)]
 
 
@@ -143,12 +188,24 @@ def release_after_loops(state: Any) -> None:
             loop.init_block.kshim_released = True
 
 
-def take_again(lowerer: Any, setup: Any) -> None:
-    """While a loop is being lowered: let its next launch see what the last one wrote."""
+def put_off(state: Any, setup: Any) -> None:
+    """For a loop that may be launched several times, and so takes its snapshots before each launch."""
     for statement in taken_by(setup):
-        name = statement.target.name
-        _free(lowerer.context, lowerer.builder, lowerer.typeof(name), lowerer.loadvar(name))
-        lowerer.lower_inst(statement)
+        emit = Emitter.of(state, statement.target)
+        take(emit, *statement.value.args, replace(test_of(state.typemap, statement), put_off=True))  # type: ignore[call-arg]
+        statement.value = emit.body.pop().value
+        insert(setup, statement, emit.body)
+
+
+def take_put_off(lowerer: Any, setup: Any) -> None:
+    """While such a loop is being lowered: take its snapshots, in place of those of an earlier launch."""
+    context, builder = lowerer.context, lowerer.builder
+    for statement in taken_by(setup):
+        name, kinds = statement.target.name, lowerer.fndesc.calltypes[statement.value].args
+        source, target = map(lowerer._cast_var, statement.value.args, kinds)
+        _free(context, builder, kinds[0], lowerer.loadvar(name))
+        view, test = View.of(context, builder, kinds[1], target), test_of(lowerer.fndesc.typemap, statement)
+        builder.store(_take(context, builder, kinds[0], source, view, test), lowerer.getvar(name))
 
 
 def history(code: Code, name: str) -> tuple[str, list[str]]:

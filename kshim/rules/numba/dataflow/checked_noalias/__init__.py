@@ -29,9 +29,9 @@ from numba.core import ir_utils, types
 
 from kshim.core import journal
 from kshim.core.cures import Patch
-from kshim.rules.numba.support import segment_mask
+from kshim.rules.numba.support import launchers, segment_mask
 from kshim.rules.numba.support.handover import holding
-from kshim.rules.numba.support.loop_snapshots import KERNEL, KERNEL_PARAMS
+from kshim.rules.numba.support.snapshot_cures import KERNEL, KERNEL_PARAMS, LOWERING, lower_in_versions
 
 RULE = "checked-noalias"
 _TUPLE_ITEM = ir_utils.legalize_names(["expanded_tuple_var_"])["expanded_tuple_var_"]
@@ -95,7 +95,8 @@ def _wrap_lowering(original: Callable[[Any, Any], None]) -> Callable[[Any, Any],
         launch = _launch.get()
         if not launch or not fndesc.qualname.startswith("__numba_parfor_gufunc"):
             return original(self, fndesc)
-        from kshim.rules.numba.dataflow.checked_noalias import accesses, plan, versions
+        from kshim.rules.numba.dataflow.checked_noalias import accesses, parallel_loops, plan
+        from kshim.rules.numba.support.versions import Assumptions
 
         chosen = plan.Plan()
         if fndesc.noalias:
@@ -104,12 +105,17 @@ def _wrap_lowering(original: Callable[[Any, Any], None]) -> Callable[[Any, Any],
             journal.fired(RULE, f"the loop of line {launch.line} tests whether its arrays overlap")
         elif chosen.shared:
             journal.fired(RULE, f"the loop of line {launch.line} allows for arrays that overlap")
-        return versions.lower(self, fndesc, lambda variant: original(self, variant), chosen, launch.mask)
+        assumed = Assumptions({}, {launch.mask: segment_mask.ALL} if launch.mask else {}, chosen.shared)
+        for (one, other), walk in chosen.tests.items():
+            assumed.add((fndesc.args.index(one),), (fndesc.args.index(other),), walk)
+        with parallel_loops.marking(self, chosen):
+            return lower_in_versions(self, fndesc, lambda variant: original(self, variant), assumed)
 
     return lower_normal_function
 
 
 CURES = (
     Patch(KERNEL, KERNEL_PARAMS, _wrap_kernel),
-    Patch("numba.core.lowering:BaseLower.lower_normal_function", ("self", "fndesc"), _wrap_lowering),
+    Patch(LOWERING, ("self", "fndesc"), _wrap_lowering),
+    *launchers.CURES,
 )

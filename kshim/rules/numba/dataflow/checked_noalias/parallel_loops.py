@@ -47,10 +47,7 @@ def marking(lowerer: Any, plan: Plan) -> Iterator[None]:
                     instruction.set_metadata("llvm.access.group", group)
 
     lowerer.lower_inst = lower_and_mark
-    try:
-        yield
-    finally:
-        del lowerer.lower_inst
+    yield
     for loop in plan.parallel:
         identity = _Distinct(lowerer.module)
         identity.operands = (identity, lowerer.module.add_metadata(["llvm.loop.parallel_accesses", group]))

@@ -30,7 +30,7 @@ from numba.parfors import parfor as parfors
 
 from kshim.core import journal
 from kshim.core.cures import Patch
-from kshim.rules.numba.support import loop_snapshots
+from kshim.rules.numba.support import snapshot_cures
 from kshim.rules.numba.support.handover import holding
 
 RULE = "safe-loop-fusion"
@@ -186,5 +186,5 @@ CURES = (
     Patch("numba.parfors.parfor:ParforFusionPass.run", ("self",), _wrap_pass),
     Patch("numba.parfors.parfor:fuse_parfors_inner", ("parfor1", "parfor2"), _wrap_fuse),
     Patch("numba.parfors.parfor_lowering:call_parallel_gufunc", _LAUNCH_PARAMS, _wrap_launch),
-    *loop_snapshots.CURES,
+    *snapshot_cures.CURES,
 )

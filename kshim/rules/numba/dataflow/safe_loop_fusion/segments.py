@@ -50,9 +50,9 @@ def join(state: Any, loops: Sequence[Any], pairs: Sequence[Pair], fuse: Callable
     mask = setup.call(_first_mask(table), [arrays], segment_mask.NAME)
     for number, loop in enumerate(loops):
         test = Emitter.of(state, mask)
-        bit = test.binop(operator.and_, mask, 1 << number)
-        _guard(loop, test.body, test.binop(operator.ne, bit, 0, types.boolean))
+        _guard(loop, test.body, test.binop(operator.and_, mask, 1 << number))
     fused = reduce(fuse, loops)
+    snapshots.put_off(state, fused.init_block)
     fused.init_block.body += setup.body
     fused.init_block.kshim_segments = mask.name, len(loops)
     return fused
@@ -64,12 +64,12 @@ def launch_in_turn(lowerer: Any, setup: Any, launch: Callable[[], None]) -> None
     again = builder.append_basic_block("kshim.launch")
     builder.branch(again)
     builder.position_at_end(again)
+    # The segment that has just run may have written what the next must copy.
+    snapshots.take_put_off(lowerer, setup)
     launch()
     following = Word(builder, lowerer.loadvar(name)) << 1
     with ((following > 0) & (following < 1 << count)).then(likely=False):
         lowerer.storevar(following.value, name)
-        # The segment that has just run may have written what a later one must copy.
-        snapshots.take_again(lowerer, setup)
         builder.branch(again)
 
 

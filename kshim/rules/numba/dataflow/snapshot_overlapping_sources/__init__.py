@@ -25,7 +25,7 @@ from numba.core.cpu import CPUContext
 from numba.parfors.parfor import Parfor
 
 from kshim.core.cures import Pass
-from kshim.rules.numba.support import loop_snapshots
+from kshim.rules.numba.support import snapshot_cures
 
 
 def _protect_loops(state: Any) -> bool:
@@ -67,5 +67,5 @@ def _protect_statements(state: Any) -> bool:
 CURES = (
     Pass("numba.core.typed_passes:ParforPass", _protect_loops, "after"),
     Pass("numba.core.typed_passes:IRLegalization", _protect_statements),
-    *loop_snapshots.CURES,
+    *snapshot_cures.CURES,
 )

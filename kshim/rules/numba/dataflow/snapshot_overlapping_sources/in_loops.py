@@ -34,7 +34,9 @@ def protect(state: Any) -> bool:
                 sources = dict.fromkeys(access.name for access in accesses if not access.write)
                 for target in (access.name for access in accesses if access.write):
                     found += [
-                        (loop, s, target, order) for s in sources if may_meet(aliases, views, s, target, True)
+                        (loop, s, target, order)
+                        for s in sources
+                        if may_meet(aliases, views, s, target, order)
                     ]
     for loop, source, target, order in found:
         snapshots.take_for_loop(state, loop, loop, source, target, order)

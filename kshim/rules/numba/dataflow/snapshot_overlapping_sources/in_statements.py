@@ -42,9 +42,9 @@ def protect(state: Any, candidates: list[tuple[Any, Any]]) -> bool:
         return False
     aliases, needed = Aliases(code), []
     for block, statement, source in sources:
-        views, itemwise = Views.at(code, statement, inclusive=False), source.walk is not Walk.ANY
+        views = Views.at(code, statement, inclusive=False)
         met = partial(
-            may_meet, aliases, views, source.variable.name, itemwise=itemwise, is_index=source.is_index
+            may_meet, aliases, views, source.variable.name, walk=source.walk, is_index=source.is_index
         )
         if targets := [target for target in source.targets if met(target=target.name)]:
             needed.append((block, statement, source, targets))
@@ -57,7 +57,7 @@ def protect(state: Any, candidates: list[tuple[Any, Any]]) -> bool:
         for target in targets:
             # The statement may assign the very variable that it reads, and so drop the array too soon.
             held = before.assign(read, state.typemap[read.name]) if _assigns(statement, read) else read
-            read = snapshots.take(before, held, target, source.walk, source.in_fortran_order)
+            read = snapshots.take(before, held, target, snapshots.Test(source.walk, source.in_fortran_order))
             snapshots.release(after, read, held)
         source.replace(read)
         insert(block, statement, before.body, after.body)

@@ -7,10 +7,11 @@ from numba.core import types
 from kshim.ir.numba.aliasing import Aliases, Overlap
 from kshim.ir.numba.views import Views
 from kshim.memory.generated import on_host
+from kshim.memory.routines import Walk
 
 
 def may_meet(
-    aliases: Aliases, views: Views, source: str, target: str, itemwise: bool, is_index: bool = False
+    aliases: Aliases, views: Views, source: str, target: str, walk: Walk, is_index: bool = False
 ) -> bool:
     """The source may be a tuple, which then stands for its arrays."""
     kind, written = aliases.code.type(source), aliases.code.type(target)
@@ -21,4 +22,6 @@ def may_meet(
         masks = all(array.dtype == types.boolean for array in arrays) and written.dtype != types.boolean
         if masks or (is_index and isinstance(written.dtype, types.Float | types.Complex)):
             return False
-    return overlap is not Overlap.NONE and not (itemwise and views.same(source, target))
+    if overlap is Overlap.NONE or walk is Walk.ANY:
+        return overlap is not Overlap.NONE
+    return not (views.same(source, target) or views.in_step(source, target, walk is Walk.ORDERED))

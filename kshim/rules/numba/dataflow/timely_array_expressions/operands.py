@@ -28,21 +28,22 @@ def _preserved_typer(typingctx: Any, array: Any, targets: Any) -> Any:
         routines.link(context)
         source, result = (
             View.of(context, builder, array, args[0]),
-            context.make_array(array)(context, builder, args[0]),
+            cgutils.alloca_once_value(builder, args[0]),
         )
-        needed = words.Variable(words.Word(builder, cgutils.bool_t(not targets)))
-        for target in zip(targets, cgutils.unpack_tuple(builder, args[1], len(targets)), strict=True):
-            with overlap.if_interferes(source, View.of(context, builder, *target), Walk.ANY):
-                needed.now = words.Word(builder, cgutils.true_bit)
-        with builder.if_else(needed.now.value) as (copied, kept):
+        written = zip(targets, cgutils.unpack_tuple(builder, args[1], len(targets)), strict=True)
+        views = [source, *(View.of(context, builder, *target) for target in written)]
+        pairs = [(0, number, Walk.ANY) for number in range(1, len(views))]
+        needed = overlap.any_interferes(views, pairs).value if pairs else cgutils.true_bit
+        with builder.if_else(needed) as (copied, kept):
             with copied:
-                result.meminfo = context.nrt.meminfo_alloc_aligned(builder, source.size.value, 32)
-                address = words.address_of(builder, context.nrt.meminfo_data(builder, result.meminfo))
+                meminfo = context.nrt.meminfo_alloc_aligned(builder, source.size.value, 32)
+                address = words.address_of(builder, context.nrt.meminfo_data(builder, meminfo))
                 overlap.copy_to(address, source)
-                snapshots.point_at_copy(result, source, address)
+                copy = snapshots.moved(context, array, args[0], source, address)
+                builder.store(snapshots.with_fields(context, builder, array, copy, meminfo=meminfo), result)
             with kept:
                 context.nrt.incref(builder, array, args[0])
-        return result._getvalue()
+        return builder.load(result)
 
     return array(array, targets), generate
 

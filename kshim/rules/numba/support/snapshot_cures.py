@@ -1,12 +1,14 @@
-"""The cures that every rule needs which gives a parallel loop a snapshot."""
+"""The cures that every rule needs which takes snapshots."""
 
 import sys
 from collections.abc import Callable
 from typing import Any
 
 from kshim.core.cures import Pass, Patch
+from kshim.rules.numba.support import launchers
 
 KERNEL = "numba.parfors.parfor_lowering:_create_gufunc_for_parfor_body"
+LOWERING = "numba.core.lowering:BaseLower.lower_normal_function"
 KERNEL_PARAMS = (
     *("lowerer", "parfor", "typemap", "typingctx", "targetctx", "flags", "locals", "has_aliases"),
     *("index_var_typ", "races"),
@@ -36,7 +38,30 @@ def _wrap_kernel(original: Callable[..., Any]) -> Callable[..., Any]:
     return create_gufunc
 
 
+def lower_in_versions(
+    lowerer: Any, fndesc: Any, lower_body: Callable[[Any], None], assumed: Any = None
+) -> None:
+    """Lower a function with its snapshots' tests lifted, and with whatever else a rule wants to assume."""
+    if "kshim_versioned" in vars(lowerer) or not (assumed or _snapshots()):
+        return lower_body(fndesc)
+    from kshim.rules.numba.support import lifted_tests, versions
+
+    lowerer.kshim_versioned = True
+    assumed = assumed or versions.Assumptions()
+    lifted_tests.add_to(assumed, lowerer)
+    return versions.lower(lowerer, fndesc, lower_body, assumed)
+
+
+def _wrap_lowering(original: Callable[[Any, Any], None]) -> Callable[[Any, Any], None]:
+    def lower_normal_function(self: Any, fndesc: Any) -> None:
+        lower_in_versions(self, fndesc, lambda variant: original(self, variant))
+
+    return lower_normal_function
+
+
 CURES = (
     Pass("numba.core.typed_passes:ParforPreLoweringPass", _release, "after"),
     Patch(KERNEL, KERNEL_PARAMS, _wrap_kernel),
+    Patch(LOWERING, ("self", "fndesc"), _wrap_lowering),
+    *launchers.CURES,
 )

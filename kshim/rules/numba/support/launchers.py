@@ -1,0 +1,65 @@
+"""Spare a parallel loop that has two versions the work that Numba would do on each several times over.
+
+Numba wraps a loop's function in a second library, that in a third, and links all into the user's function.
+Each compiles everything again. Only the second gains from that, by inlining the fast version, and only the
+last needs a copy of everything.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+from kshim.core.cures import Patch
+
+
+class _Nothing:
+    """Stands for a library that need not be linked in."""
+
+    _reload_init: frozenset[Any] = frozenset()
+
+    def __init__(self, library: Any) -> None:
+        library._ensure_finalized()
+        self.name = library.name
+
+    def _ensure_finalized(self) -> None:
+        pass
+
+    def _get_module_for_linking(self) -> Any:
+        import llvmlite.binding
+
+        return llvmlite.binding.parse_assembly("")
+
+
+def _wrap_wrapper(original: Callable[..., Any]) -> Callable[..., Any]:
+    def build_gufunc_wrapper(py_func: Any, cres: Any, *args: Any, **kwargs: Any) -> Any:
+        library = cres.library
+        careful = vars(library).pop("kshim_careful", None) if kwargs.get("is_parfors") else None
+        if careful is None:
+            return original(py_func, cres, *args, **kwargs)
+        whole = library._get_module_for_linking()
+        library._shared_module, library.kshim_has_versions = whole.clone(), True
+        library._shared_module.get_function(careful).linkage = "available_externally"
+        try:
+            return original(py_func, cres, *args, **kwargs)
+        finally:
+            library._shared_module = whole
+
+    return build_gufunc_wrapper
+
+
+def _wrap_launcher(original: Callable[..., Any]) -> Callable[..., Any]:
+    def build_gufunc_kernel(library: Any, ctx: Any, info: Any, *args: Any) -> Any:
+        if not vars(library).pop("kshim_has_versions", False):
+            return original(library, ctx, info, *args)
+        from kshim.memory.linking import link_for_callers
+
+        launcher = original(_Nothing(library), ctx, info._replace(library=_Nothing(info.library)), *args)
+        link_for_callers(launcher.library, [info.library, library])
+        return launcher
+
+    return build_gufunc_kernel
+
+
+CURES = (
+    Patch("numba.np.ufunc.parallel:build_gufunc_wrapper", ("py_func", "cres"), _wrap_wrapper),
+    Patch("numba.np.ufunc.parallel:build_gufunc_kernel", ("library", "ctx", "info"), _wrap_launcher),
+)
