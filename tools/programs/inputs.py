@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -31,6 +32,9 @@ ARRAYS = {
     "z": Shape.POINT,
 }
 """The array parameters. A kernel has those that it uses, and may have `n`, and `k`, which is 1."""
+
+_STARTS = {"a": 0, "b": 50, "z": 100, "p": 110, "c": 250, "m": 500}
+"""Where each lies in the buffer when none overlaps another."""
 
 USUAL = "apart"
 EMPTY = "empty"
@@ -97,7 +101,7 @@ def placements(layouts: Mapping[str, str]) -> dict[str, dict[str, str]]:
     """
 
     def placed(n: int = 6, **moved: int) -> dict[str, str]:
-        starts = {"a": 0, "b": 50, "z": 100, "p": 110, "c": 250, "m": 500} | moved
+        starts = _STARTS | moved
         arrays = {x: _array(starts[x], shape.lengths(n), layouts[x]) for x, shape in ARRAYS.items()}
         return {**arrays, "n": str(n), "k": "1"}
 
@@ -111,16 +115,16 @@ def placements(layouts: Mapping[str, str]) -> dict[str, dict[str, str]]:
         "b starts after a": placed(b=step),
         "b starts before a": placed(a=2 * step, b=0),
         "long, b starts after a": placed(20, b=step),
-        "p starts in m": placed(p=502),
-        "p starts in c": placed(p=253),
+        "p starts in m": placed(p=_STARTS["m"] + 2),
+        "p starts in c": placed(p=_STARTS["c"] + 3),
         "z is in a": placed(z=2 * step),
     }
     if layouts["b"] == "A":
         found["b is a reversed"] = usual | {"b": f"{usual['a']}[::-1]"}
-    for x, whole in (("a", "m"), ("a", "p"), ("b", "p")):
+    for x, whole in itertools.product("ab", "mp"):
         contiguous = {("m", "C"): "[1]", ("m", "F"): "[:, 1]", ("p", "F"): "[:, 1]"}
         strided = "[::-1, 1]" if layouts[whole] == "F" else "[:, 1]"
         index = strided if layouts[x] == "A" else contiguous.get((whole, layouts[whole]))
-        inside = usual | {x: usual[whole] + index} if index else placed(**{x: 112})
+        inside = usual | {x: usual[whole] + index} if index else placed(**{x: _STARTS[whole] + 2})
         found[f"{x} is in {whole}"] = inside
     return found

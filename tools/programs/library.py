@@ -94,6 +94,15 @@ def _last(x):
     return lambda x: x.flat[-1]
 
 
+def centre(x):
+    return np.average(x, axis=0)
+
+
+@overload(centre, inline="always")
+def _centre(x):
+    return lambda x: np.average(x, axis=0)
+
+
 def backwards(x):
     return x[::-1]
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -19,13 +19,14 @@ def addresses(array: Any) -> set[int]:
 def race_free(scope: dict[str, Any], indices: str, writes: Sequence[str], reads: Sequence[str]) -> bool:
     """`writes` and `reads` are expressions in `i` for views, such as `x[i, ...]` for one item or row."""
 
-    def touched(views: Sequence[str], i: int) -> set[int]:
-        return {address for view in views for address in addresses(eval(view, scope, {"i": i}))}
+    def touched(views: Iterable[Any]) -> set[int]:
+        return {address for view in views for address in addresses(view)}
 
+    iterations = eval(f"[([{', '.join(writes)}], [{', '.join(reads)}]) for i in range({indices})]", scope)
     written: set[int] = set()
     users: Counter[int] = Counter()
-    for i in eval(f"range({indices})", scope):
-        own = touched(writes, i)
+    for targets, sources in iterations:
+        own = touched(targets)
         written |= own
-        users.update(own | touched(reads, i))
+        users.update(own | touched(sources))
     return all(users[address] == 1 for address in written)

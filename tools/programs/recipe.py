@@ -39,7 +39,7 @@ _SETUP_OF_DOUBLES: Steps = {
     functions.raw_address: 5,
 }
 _ACTIONS: Steps = {
-    control.plain: 16,
+    control.plain: 20,
     control.repeated: 3,
     control.branch: 2,
     control.carried: 2,

@@ -5,7 +5,7 @@ from __future__ import annotations
 import copy
 import random
 import textwrap
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
@@ -91,7 +91,7 @@ class Writer(Dice):
             added = "\n".join(self.draft.lines[len(before.lines) :])
             if dependent and before.variables[1:] and not words(added) & set(before.variables[1:]):
                 raise Unfit
-            self.require(self._is_exact)
+            self.require(self._is_exact, among=self._distinct_placements())
         except Unfit:
             self.draft = before
             return False
@@ -136,11 +136,11 @@ class Writer(Dice):
         """The latest are likelier, so that statements depend on each other."""
         return self.pick(*(options[-2:] if self.chance(0.6) else options))
 
-    def require(self, holds: Callable[[Scope], bool]) -> None:
+    def require(self, holds: Callable[[Scope], bool], among: Sequence[str] = ()) -> None:
         """Keep the placements for which the program runs to here, and its variables then pass a test."""
         body = [*self.draft.lines, "scopes.append(locals())"]
         every = list(self.draft.placements[inputs.USUAL])
-        placements = {name: self._arguments(name, every) for name in self.draft.placements}
+        placements = {name: self._arguments(name, every) for name in among or self.draft.placements}
         offered = [x for arrays in self.draft.arrays.values() for x in arrays]
         names = load(self._source(every, body), placements[inputs.USUAL], *offered, compiled=False)
 
@@ -176,16 +176,20 @@ class Writer(Dice):
         kernel = block(f"@njit({options})\ndef kernel({', '.join(parameters)})", "s = 1.0", *body)
         return "\n\n".join([*self.draft.functions, kernel, self.element.new_memory()])
 
-    def _distinct_placements(self, parameters: Sequence[str]) -> Iterator[str]:
+    def _parameters(self) -> list[str]:
+        used = words("\n".join([*self.draft.lines, *self.draft.results]))
+        return [x for x in self.draft.placements[inputs.USUAL] if x in used]
+
+    def _distinct_placements(self) -> list[str]:
         """Leaves out those that only move an array which overlaps no other that the kernel has."""
         arguments = self.draft.placements
-        passed = " ".join(arguments[inputs.USUAL][x] for x in parameters)
+        passed = " ".join(arguments[inputs.USUAL][x] for x in self._parameters())
         used = {x for x in inputs.ARRAYS if arguments[inputs.USUAL][x] in passed}
-        return (name for name in arguments if words(name) & set(inputs.ARRAYS) <= used)
+        return [name for name in arguments if words(name) & set(inputs.ARRAYS) <= used]
 
     def finish(self, seed: int) -> Program:
         draft = self.draft
         body = draft.lines if draft.yields else [*draft.lines, f"return {', '.join(draft.results)}"]
-        parameters = [x for x in draft.placements[inputs.USUAL] if x in words("\n".join(body))]
-        placements = {x: self._arguments(x, parameters) for x in self._distinct_placements(parameters)}
+        parameters = self._parameters()
+        placements = {x: self._arguments(x, parameters) for x in self._distinct_placements()}
         return Program(seed, self._source(parameters, body), placements, self.parallel, tuple(draft.steps))

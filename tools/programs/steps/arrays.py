@@ -97,15 +97,17 @@ def broadcast(w: Writer) -> str:
 
 def rows_in_loop(w: Writer) -> str:
     of = w.pick(TABLE, TABLE, MATRIX)
-    x, op = o.array(w, of), o.operator(w)
+    x, v, op = o.array(w, of), o.array(w), o.operator(w)
     y = o.related(w, of, x)
     return w.pick(
         block(f"for j, row in enumerate({x})", f"row {op}= {y}[j]"),
+        block(f"for j, row in enumerate({x})", f"row {op}= {v}[j]"),
+        block(f"for column in {x}.T", f"column {op}= {v}"),
         block(f"for row in {x}", f"row[k] = {o.item(w)}"),
         block(f"for row, other in zip({x}, {y})", f"row {op}= other[::-1]"),
         block("for j in range(1, n)", f"{x}[j] {op}= {y}[j - 1]"),
         block("for j in range(n)", f"{w.element.operators[op]}({x}[j], {y}[j], {x}[j])"),
-        block("for j in range(2)", f"{x}[:, j] {op}= {w.pick(f'{y}[:, j + 1]', o.array(w))}"),
+        block("for j in range(2)", f"{x}[:, j] {op}= {w.pick(f'{y}[:, j + 1]', v)}"),
     )
 
 

@@ -11,13 +11,13 @@ _STATEMENTS = {
     arrays.assign: 4,
     arrays.update: 5,
     arrays.ufunc_output: 2,
-    arrays.broadcast: 1,
-    arrays.rows_in_loop: 3,
+    arrays.broadcast: 2,
+    arrays.rows_in_loop: 7,
     arrays.write_item: 5,
     arrays.read_item: 3,
     arrays.items_in_loop: 2,
     reductions.total: 2,
-    functions.call: 3,
+    functions.call: 4,
 }
 
 
@@ -75,7 +75,8 @@ def guarded(w: Writer) -> None:
 
 def closure(w: Writer) -> None:
     body, inner = statement(w), f"inner{len(w.draft.lines)}"
-    shared = ["nonlocal s"] if body.startswith("s ") else []
+    first = body.split()[0]
+    shared = [f"nonlocal {first}"] if first in w.variables_in(body) else []
     w.add(block(f"def {inner}()", *shared, body, "return 1.0"), f"s += {inner}()")
 
 

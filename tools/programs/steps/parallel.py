@@ -52,11 +52,12 @@ def each_row(w: Writer) -> Body:
     of, row = w.pick((TABLE, TRIPLE), (TABLE, TRIPLE), (MATRIX, VECTOR))
     x, y, v, other, op = o.array(w, of), o.array(w, of), o.array(w), o.array(w, row), o.operator(w)
     cube = o.array(w, CUBE)
+    summed = f"{x}[i].sum()" if w.element.is_double else f"{w.element.dtype}({x}[i].sum())"
     return w.pick(
         Body(f"{x}[i] {op}= {y}[i]", _own(x), _own(y)),
         Body(f"row = {x}[i]\nrow {op}= row[::-1]", _own(x)),
         Body(f"{x}[i, :] = {other} {op} {v}[i]", _own(x), [other, *_own(v)]),
-        Body(f"{v}[i] = {x}[i].sum()", _own(v), _own(x)),
+        Body(f"{v}[i] = {summed}", _own(v), _own(x)),
         Body(block("for j in prange(2)", f"{x}[i, j] {op}= {v}[i]"), [f"{x}[i, :2]"], _own(v)),
         Body(f"{cube}[:, i] {op}= {cube}[0, i]", [f"{cube}[:, i]"]),
     )
@@ -103,6 +104,9 @@ _WRITING = {each_item: 8, other_items: 2, each_row: 3, scratch: 1}
 
 def _loops(w: Writer, kinds: Sequence[dict[Callable[[Writer], Body], int]]) -> None:
     """All that the loops need is set up before the first, so that Numba may fuse them."""
+    if len(kinds) > 1 and w.chance(0.3):
+        # One loop may then write a column of the table that the next reads by rows.
+        w.offer(VECTOR, w.bind("v", f"{o.array(w, TABLE)}[:, 0]"))
     bodies = []
     for weights in kinds:
         write = w.weighted(weights)

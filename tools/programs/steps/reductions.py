@@ -50,7 +50,8 @@ def average(w: Writer) -> None:
     x = o.array(w, w.pick(MATRIX, TABLE))
     if w.chance(0.35):
         call = f"np.average({x}, {w.bind('axis', 'None if k else 0')})"
+    elif w.chance(0.6):
+        call = f"centre({x})"
     else:
-        call = f"np.average({x}, axis=0)"
-        call = moved_out(w, f"return {call}") if w.chance(0.7) else call
+        call = moved_out(w, f"return np.average({x}, axis=0)")
     w.keep(call)
