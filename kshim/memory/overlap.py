@@ -71,9 +71,7 @@ def copy_if_needed(context: Any, source: View, target: View, walk: Walk, in_fort
     allocate = cgutils.get_or_insert_function(
         builder.module, kind, "NRT_Allocate" if context.enable_nrt else "malloc"
     )
-    copy = routines.call(
-        routines.snapshot, *tested, int(walk), in_own_order, words.address_of(builder, allocate)
-    )
+    copy = routines.call(routines.snapshot, *tested, walk, in_own_order, words.address_of(builder, allocate))
     with copy.equals(routines.NO_MEMORY).then(likely=False):
         context.call_conv.return_user_exc(builder, MemoryError, ("no memory to copy an overlapping array",))
     return copy

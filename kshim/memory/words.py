@@ -25,7 +25,7 @@ class Word:
 
     def __init__(self, builder: Any, value: Any) -> None:
         self.builder = builder
-        self.value = WORD(value) if isinstance(value, int) else value
+        self.value = WORD(int(value)) if isinstance(value, int) else value
 
     def like(self, other: Any) -> "Word":
         """Another word of the same builder, from a word, a number or an LLVM value."""
@@ -100,7 +100,9 @@ def any_of(builder: Any, tests: Iterable[Word]) -> Word:
 
 def on_stack(builder: Any, words: list[Word]) -> Word:
     """The address of an array that holds the words until the function returns."""
-    array = cgutils.alloca_once(builder, llvm.ArrayType(WORD, len(words)))
+    # Numba's own helper would also fill it with zeros at each call of the function.
+    with builder.goto_entry_block():
+        array = builder.alloca(llvm.ArrayType(WORD, len(words)))
     builder.store(cgutils.pack_array(builder, [word.value for word in words], WORD), array)
     return address_of(builder, array)
 

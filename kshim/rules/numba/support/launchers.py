@@ -11,6 +11,11 @@ from typing import Any
 from kshim.core.cures import Patch
 
 
+def is_loop_kernel(fndesc: Any) -> bool:
+    """Whether a function is the one that Numba makes of a parallel loop's body."""
+    return bool(fndesc.qualname.startswith("__numba_parfor_gufunc"))
+
+
 class _Nothing:
     """Stands for a library that need not be linked in."""
 

@@ -71,7 +71,7 @@ class Test:
     walk: Walk
     in_fortran_order: bool = False
     in_line: bool = True
-    """Whether a quick test comes before the call of the exact one. Before a launch of threads it gains nothing."""
+    """Whether a quick test comes before the exact one. Beside a launch of threads it gains nothing."""
     put_off: bool = False
     """Whether the snapshot is its source until `take_put_off`."""
 

@@ -18,6 +18,7 @@ from kshim.memory import overlap, routines
 from kshim.memory.generated import View
 from kshim.memory.routines import Walk
 from kshim.memory.words import Word, any_of
+from kshim.rules.numba.support.launchers import is_loop_kernel
 
 _FLAG = "kshim_careful"
 
@@ -67,7 +68,10 @@ def lower(lowerer: Any, fndesc: Any, lower_body: Callable[[Any], None], assumed:
     # The first also keeps the vectoriser from loops that are marked parallel for the fast version.
     for attribute in ("noimplicitfloat", "noinline", "optsize"):
         careful.function.attributes.add(attribute)
-    lowerer.library.kshim_careful = careful.function.name
+    if is_loop_kernel(fndesc):
+        lowerer.library.kshim_careful = careful.function.name
+        # Nothing calls these, and leaving them out pays for much of the second version.
+        lowerer.flags.no_cpython_wrapper = lowerer.flags.no_cfunc_wrapper = True
 
     entry = declare(_variant(fndesc, "") if fndesc.noalias else fndesc)
     with entry.breaks(assumed).then(likely=False):

@@ -93,7 +93,7 @@ def _wrap_kernel(original: Callable[..., Any]) -> Callable[..., Any]:
 def _wrap_lowering(original: Callable[[Any, Any], None]) -> Callable[[Any, Any], None]:
     def lower_normal_function(self: Any, fndesc: Any) -> None:
         launch = _launch.get()
-        if not launch or not fndesc.qualname.startswith("__numba_parfor_gufunc"):
+        if not launch or not launchers.is_loop_kernel(fndesc):
             return original(self, fndesc)
         from kshim.rules.numba.dataflow.checked_noalias import accesses, parallel_loops, plan
         from kshim.rules.numba.support.versions import Assumptions
