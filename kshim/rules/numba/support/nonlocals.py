@@ -24,6 +24,9 @@ def _assigned_within(code: CodeType) -> frozenset[str]:
 def _wrap_load(rule: str, original: Callable[..., None]) -> Callable[..., None]:
     def load(self: Any, inst: Any, res: str) -> None:
         original(self, inst, res)
+        # From Python 3.13, Numba also comes here for the cell that an inner function gets, which is no copy.
+        if inst.opname != "LOAD_DEREF":
+            return
         statement, assigner = self.current_block.body[-1], self.assigner
         copy, source = statement.target.name, statement.value
         if isinstance(source, nodes.Var) and source.name in _assigned_within(self.func_id.code):

@@ -109,7 +109,10 @@ class _Fusion:
             verdicts = [self.hazards().judge(earlier, loop) for earlier in chain]
             if any(verdict.refusal for verdict in verdicts):
                 break
-            if not all(self._numba_would_fuse(earlier, loop) for earlier in chain):
+            if any(self.hazards().passes_values(earlier, loop) for earlier in chain[1:]):
+                break
+            # Numba's own conditions are slow to test. With the first loop, they settle the range and the index.
+            if chain and not self._numba_would_fuse(chain[0], loop):
                 break
             pairs |= dict.fromkeys(hazard.pair for verdict in verdicts for hazard in verdict.hazards)
             chain.append(loop)

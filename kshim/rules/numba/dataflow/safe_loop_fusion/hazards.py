@@ -48,6 +48,7 @@ class Hazards:
         self._aliases = Aliases(self._code)
         self._accesses: dict[int, list[loops.Access]] = {}
         self._views: dict[int, Views] = {}
+        self._variables: dict[int, tuple[set[str], set[str]]] = {}
 
     def judge(self, first: Any, second: Any) -> Verdict:
         code, aliases = self._code, self._aliases
@@ -88,6 +89,20 @@ class Hazards:
             return Verdict()
         return Verdict("their arrays may overlap, and are of a type that cannot be tested")
 
+    def passes_values(self, first: Any, second: Any) -> bool:
+        """Whether the second loop uses a variable that the first assigns, such as its sum."""
+        assigned = {*first.redvars, *self._names(first)[1]}
+        setup = {var.name for statement in second.init_block.body for var in statement.list_vars()}
+        return bool(assigned & (self._names(second)[0] | setup))
+
+    def _names(self, loop: Any) -> tuple[set[str], set[str]]:
+        """The variables that a loop's body names, and those that it assigns."""
+        if id(loop) not in self._variables:
+            body = list(walk(loop.loop_body))
+            named = {var.name for statement in body for var in statement.list_vars()}
+            self._variables[id(loop)] = named, {s.target.name for s in body if isinstance(s, ir.Assign)}
+        return self._variables[id(loop)]
+
     def _accesses_of(self, loop: Any) -> list[loops.Access]:
         if id(loop) not in self._accesses:
             self._accesses[id(loop)] = loops.accesses(self._code, loop)
@@ -105,6 +120,6 @@ class Hazards:
         if effects.conflict(self._aliases, early, effects.touches(self._code, setup)):
             return "the second begins by using memory that the first changes"
         assigned = {*second.redvars, *(s.target.name for s in setup if isinstance(s, ir.Assign))}
-        if any(var.name in assigned for statement in walk(first.loop_body) for var in statement.list_vars()):
+        if assigned & self._names(first)[0]:
             return "the second changes a variable that the first uses"
         return ""
