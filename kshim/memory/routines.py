@@ -10,6 +10,7 @@ from functools import cache
 from typing import Any
 
 from llvmlite import ir as llvm
+from llvmlite.binding import parse_assembly
 from numba.core import cgutils
 from numba.core.codegen import JITCodeLibrary
 
@@ -86,10 +87,10 @@ def _build(codegen: Any) -> Any:
         function.attributes.add("nounwind")
         builder = llvm.IRBuilder(function.append_basic_block())
         builder.ret(routine(*(Word(builder, argument) for argument in function.args)).value)
-    library.add_ir_module(module)
-    # Callers that do get a copy should not optimise it again.
-    for routine in routines:
-        library._final_module.get_function(_symbol(routine)).add_function_attribute("optnone")
+    parsed = parse_assembly(str(module))
+    library._optimize_functions(parsed)
+    # Callers that do get a copy should not optimise it again. Old llvmlite can add attributes only as text.
+    library.add_llvm_module(parse_assembly(str(parsed).replace("noinline", "noinline optnone")))
     library.finalize()
     return library
 

@@ -39,6 +39,7 @@ RULES = {
     "keep-pruned-values": _host("numba.language.keep_pruned_values"),
     "ordered-nonlocals": _host("numba.language.ordered_nonlocals"),
     "safe-list-to-array": _host("numba.language.safe_list_to_array"),
+    "counted-yields": _host("numba.language.counted_yields"),
     # Numba: library functions
     "average-along-axis": _host("numba.library.average_along_axis"),
     "negative-flat-index": _host("numba.library.negative_flat_index"),
@@ -49,6 +50,8 @@ RULES = {
     "parallel-broadcast": _host("numba.parallel.parallel_broadcast"),
     "parallel-linspace-ends": _host("numba.parallel.parallel_linspace_ends"),
     "parallel-nan-extrema": _host("numba.parallel.parallel_nan_extrema"),
+    "parallel-empty-extrema": _host("numba.parallel.parallel_empty_extrema"),
+    "counted-reduction-arrays": _host("numba.parallel.counted_reduction_arrays"),
     "signed-fused-index": _host("numba.parallel.signed_fused_index"),
     # Numba: the optimisers
     "timely-array-expressions": _host("numba.dataflow.timely_array_expressions"),

@@ -22,7 +22,7 @@ def overriding(rule: str, function: Any, choose: Callable[..., Any]) -> Patch:
 
     def wrap(original: Callable[..., Any]) -> Callable[..., Any]:
         def get_impl(self: Any, args: Any, kws: Any) -> Any:
-            if self.key is function and self._overload_func.__module__.startswith("numba."):
+            if type(self).key is function and self._overload_func.__module__.startswith("numba."):
                 found = original(template_like(self.__class__)(self.context), args, kws)
                 if found[0] is not None:
                     journal.fired(rule, f"np.{function.__name__}")

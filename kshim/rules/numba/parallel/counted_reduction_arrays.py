@@ -1,0 +1,88 @@
+"""An array that a parallel loop sums into survives when the loop runs more than once.
+
+After the loop, Numba combines the threads' results in a temporary variable and copies that to the program's
+variable, without counting the second reference. The next time round an enclosing loop, the temporary
+releases the array, which the program still uses.
+
+Before::
+
+    for step in range(3):
+        for i in prange(len(m)):
+            total += m[i]       # freed in the second step
+
+After::
+
+    combined = combine(total, results_of_threads)
+    total = combined            # counted
+    del combined
+
+Reductions of numbers, and loops that run once, are left alone.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+from numba.core import ir
+from numba.core.analysis import compute_cfg_from_blocks
+
+from kshim.core import journal
+from kshim.core.cures import Patch
+
+_LOWERING = "numba.parfors.parfor_lowering"
+
+
+def _runs_repeatedly(blocks: Any, parfor: Any) -> bool:
+    loops = compute_cfg_from_blocks(blocks).loops().values()
+    return any(each is parfor for loop in loops for label in loop.body for each in blocks[label].body)
+
+
+def _combine(original: Callable[..., None]) -> Callable[..., None]:
+    def finalize(parfor: Any, redarrs: Any, lowerer: Any, parfor_reddict: Any, *rest: Any) -> None:
+        models, blocks = lowerer.context.data_model_manager, lowerer.func_ir.blocks
+        counted = [name for name in redarrs if models[lowerer.typeof(name)].contains_nrt_meminfo()]
+        if not counted or not _runs_repeatedly(blocks, parfor):
+            return original(parfor, redarrs, lowerer, parfor_reddict, *rest)
+        lowerer.kshim_counts_copies = True
+        original(parfor, redarrs, lowerer, parfor_reddict, *rest)
+        lowerer.kshim_counts_copies = False
+        released = {each.value for block in blocks.values() for each in block.find_insts(ir.Del)}
+        for name in counted:
+            assigned = {name, *(step.target.name for step in parfor_reddict[name].reduce_nodes)}
+            for temporary in sorted(assigned - released):
+                lowerer.delvar(temporary)
+        journal.fired("counted-reduction-arrays", f"the loop on line {parfor.loc.line}")
+
+    return finalize
+
+
+def _count(lowerer: Any, name: str) -> None:
+    if getattr(lowerer, "kshim_counts_copies", False):
+        lowerer.incref(lowerer.typeof(name), lowerer.loadvar(name))
+
+
+def _copy(original: Callable[[Any, Any], bool]) -> Callable[[Any, Any], bool]:
+    def assign(lowerer: Any, inst: Any) -> bool:
+        if isinstance(inst, ir.Assign) and isinstance(inst.value, ir.Var):
+            _count(lowerer, inst.value.name)
+        return original(lowerer, inst)
+
+    return assign
+
+
+def _copy_to_other_version(original: Callable[..., bool]) -> Callable[..., bool]:
+    def fix(parfor: Any, lowerer: Any, inst: Any, redvar_name: str) -> bool:
+        copied = original(parfor, lowerer, inst, redvar_name)
+        if copied:
+            _count(lowerer, redvar_name)
+        return copied
+
+    return fix
+
+
+CURES = (
+    Patch(f"{_LOWERING}:_parfor_lowering_finalize_reduction", ("parfor", "redarrs", "lowerer"), _combine),
+    Patch(f"{_LOWERING}:_lower_var_to_var_assign", ("lowerer", "inst"), _copy),
+    Patch(
+        f"{_LOWERING}:_fix_redvar_name_ssa_mismatch", ("parfor", "lowerer", "inst"), _copy_to_other_version
+    ),
+)
