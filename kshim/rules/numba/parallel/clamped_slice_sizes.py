@@ -20,7 +20,7 @@ from collections.abc import Callable
 from typing import Any
 
 from numba.core import ir, types
-from numba.core.ir_utils import get_definition
+from numba.core.ir_utils import get_definition, guard
 
 from kshim.core import journal
 from kshim.core.cures import Patch
@@ -62,7 +62,7 @@ def _negative_bound(original: Callable[..., Any]) -> Callable[..., Any]:
 
 def _size(original: Callable[..., Any]) -> Callable[..., Any]:
     def slice_size(self: Any, index: Any, dsize: Any, equiv_set: Any, scope: Any, stmts: list[Any]) -> Any:
-        bounds = getattr(get_definition(self.func_ir, index), "args", ())
+        bounds = getattr(guard(get_definition, self.func_ir, index), "args", ())
         if len(bounds) != 2:
             return original(self, index, dsize, equiv_set, scope, stmts)
         start, stop = (

@@ -11,7 +11,7 @@ Before::
 
 After::
 
-    m[i, j] *= c[i, j * (c.shape[1] != 1)]
+    m[i, j] *= c[i, min(j, c.shape[1] - 1)]
 
 Only reads whose size is not known to be the loop's are changed, and only after fusion, so the same loops
 fuse. Outside a `prange`, sizes that differ at run time still raise Numba's documented error.
@@ -26,28 +26,49 @@ from numba.extending import intrinsic
 from numba.parfors.parfor import Parfor
 
 from kshim.core.cures import Pass, Patch
-from kshim.ir.numba.emit import Emitter
+from kshim.ir.numba.emit import Emitter, insert
+from kshim.memory.generated import View
+from kshim.memory.words import Word, any_of
 from kshim.rules.numba.parallel.parallel_broadcast import sizes
 
 _PARFOR = "numba.parfors.parfor"
 
 
+def _loose_sizes(context: Any, builder: Any, kind: Any, array: Any, loose: Any) -> Iterator[tuple[Word, Word]]:
+    """Each length of an array, and whether the mask `loose` has its dimension."""
+    for axis, size in enumerate(View.of(context, builder, kind, array).shape):
+        yield size, (Word(builder, loose) & (1 << axis)).differs(0)
+
+
 @intrinsic
-def _broadcast_index(typingctx: Any, array: Any, index: Any, loose: Any) -> Any:
-    """The last `array.ndim` parts of the index, with 0 where a dimension in the mask `loose` has length 1."""
+def _or_stretches(typingctx: Any, so_far: Any, array: Any, loose: Any) -> Any:
+    """Whether `so_far` holds, or a dimension in the mask `loose` has length 1."""
+
+    def codegen(context: Any, builder: Any, sig: Any, args: Any) -> Any:
+        sizes = _loose_sizes(context, builder, array, *args[1:])
+        return any_of(builder, [Word(builder, args[0]), *(named & size.equals(1) for size, named in sizes)]).value
+
+    return types.boolean(types.boolean, array, types.intp), codegen
+
+
+@intrinsic
+def _broadcast_index(typingctx: Any, array: Any, index: Any, loose: Any, stretches: Any) -> Any:
+    """The last `array.ndim` parts of the index, with 0 where a dimension in the mask `loose` has length 1.
+
+    All reads of a loop share one `stretches`. LLVM then makes two copies of the loop, however many operands
+    it has, and the copy for equal sizes is Numba's own code.
+    """
     result = types.UniTuple(types.uintp, array.ndim)
 
     def codegen(context: Any, builder: Any, sig: Any, args: Any) -> Any:
-        shape = cgutils.unpack_tuple(builder, context.make_array(array)(context, builder, args[0]).shape)
         many = isinstance(index, types.BaseTuple)
         parts = cgutils.unpack_tuple(builder, args[1])[-array.ndim :] if many else [args[1]]
-        for axis, size in enumerate(shape):
-            fixed = builder.icmp_signed("==", builder.and_(args[2], size.type(1 << axis)), size.type(0))
-            moves = builder.or_(fixed, builder.icmp_signed("!=", size, size.type(1)))
-            parts[axis] = builder.select(moves, parts[axis], size.type(0))
+        for axis, (size, named) in enumerate(_loose_sizes(context, builder, array, args[0], args[2])):
+            part = Word(builder, parts[axis])
+            parts[axis] = (named & Word(builder, args[3])).choose(part.at_most(size - 1), part).value
         return context.make_tuple(builder, result, parts)
 
-    return result(array, index, types.intp), codegen
+    return result(array, index, types.intp, types.boolean), codegen
 
 
 def _is_read(statement: Any) -> bool:
@@ -91,22 +112,28 @@ def _loop_blocks(blocks: Any) -> Iterator[Any]:
             yield from _loop_blocks(parfor.loop_body)
 
 
+def _mend_reads(state: Any, block: Any) -> bool:
+    marked = [each for each in block.body if _is_read(each) and "kshim_loose" in each.value._kws]
+    assigned = {each.target.name for each in block.find_insts(ir.Assign)}
+    stretches, tested = None, set[int]()
+    for statement in marked:
+        emit, read = Emitter.of(state, statement.target), statement.value
+        stretches = stretches or emit.assign(ir.Const(False, read.loc), types.boolean)
+        for other in marked:
+            if id(other) not in tested and (other is statement or other.value.value.name not in assigned):
+                tested.add(id(other))
+                operand = other.value.value, emit.integer(other.value.kshim_loose)
+                stretches = emit.call(_or_stretches, [stretches, *operand])
+        index = emit.call(_broadcast_index, [read.value, read.index, emit.integer(read.kshim_loose), stretches])
+        array = state.typemap[read.value.name]
+        statement.value = ir.Expr.getitem(read.value, index, read.loc)
+        state.calltypes[statement.value] = signature(array.dtype, array, state.typemap[index.name])
+        insert(block, statement, before=emit.body)
+    return bool(marked)
+
+
 def _mend(state: Any) -> bool:
-    changed = False
-    for block in _loop_blocks(state.func_ir.blocks):
-        body = []
-        for statement in block.body:
-            if _is_read(statement) and "kshim_loose" in statement.value._kws:
-                read, array = statement.value, state.typemap[statement.value.value.name]
-                emit = Emitter(state.typingctx, state.typemap, state.calltypes, statement.target)
-                index = emit.call(_broadcast_index, [read.value, read.index, emit.integer(read.kshim_loose)])
-                statement.value = ir.Expr.getitem(read.value, index, read.loc)
-                state.calltypes[statement.value] = signature(array.dtype, array, state.typemap[index.name])
-                body += emit.body
-                changed = True
-            body.append(statement)
-        block.body = body
-    return changed
+    return sum(_mend_reads(state, block) for block in _loop_blocks(state.func_ir.blocks)) > 0
 
 
 CURES = (
