@@ -1,43 +1,81 @@
-"""An array that a generator yields and goes on using is not freed.
+"""An array that a generator yields to Python and goes on using is not freed.
 
-The caller of a generator owns what it yields. Numba hands over the reference that the generator's variable
-holds, even where the generator still needs the variable, so the array has two owners and one reference.
+Python owns what a generator yields. Numba hands over the reference that the generator's variable holds, even
+where the generator still needs the variable, so the array has two owners and one reference.
 
 Before::
 
-    yield batch             # the caller frees it
+    yield batch             # Python frees it
     total += batch[0]
 
 After::
 
-    incref(batch)
-    yield batch
+    yield batch             # counted on its way to Python
     total += batch[0]
 
-A value that the generator does not use again is handed over as it is.
+Only the wrapper that Python calls is changed, since a compiled caller counts its own reference. A value that
+the generator does not use again is handed over as it is.
 """
 
 from collections.abc import Callable
+from contextvars import ContextVar
 from typing import Any
+
+from numba.core import cgutils
+from numba.core.generators import GeneratorDescriptor
 
 from kshim.core import journal
 from kshim.core.cures import Patch
+from kshim.memory.words import Word, any_of
+from kshim.rules.numba.support.handover import holding
+
+_kept: ContextVar[tuple[Any, ...]] = ContextVar("kept", default=())
+"""The yields of the function being wrapped whose value it uses again."""
 
 
-def _wrap(original: Callable[[Any, Any, Any], Any]) -> Callable[[Any, Any, Any], Any]:
-    def lower_yield(self: Any, retty: Any, inst: Any) -> Any:
-        name, kind = inst.value.name, self.typeof(inst.value.name)
-        is_kept = name in self.generator_info.yield_points[inst.index].live_vars
-        if (
-            is_kept
-            and self.context.enable_nrt
-            and self.context.data_model_manager[kind].contains_nrt_meminfo()
-        ):
-            self.incref(kind, self.loadvar(name))
-            journal.fired("counted-yields", f"the yield on line {inst.loc.line}")
-        return original(self, retty, inst)
+def _find_kept(original: Callable[..., None]) -> Callable[..., None]:
+    def create_cpython_wrapper(self: Any, *args: Any, **kwargs: Any) -> None:
+        kept = []
+        # A generator in object mode has no types, and Python counts its references.
+        if self.genlower and self.context.enable_nrt and hasattr(self, "typeof"):
+            for point in self.generator_info.yield_points.values():
+                name = point.inst.value.name
+                model = self.context.data_model_manager[self.typeof(name)]
+                if name in point.live_vars and model.contains_nrt_meminfo():
+                    kept.append(point.inst)
+        with holding(_kept, tuple(kept)):
+            original(self, *args, **kwargs)
 
-    return lower_yield
+    return create_cpython_wrapper
 
 
-CURES = (Patch("numba.core.lowering:Lower.lower_yield", ("self", "retty", "inst"), _wrap),)
+def _count_kept(original: Callable[..., None]) -> Callable[..., None]:
+    def build_wrapper(self: Any, api: Any, builder: Any, *rest: Any) -> None:
+        kept = _kept.get()
+        if not kept or not isinstance(self.fndesc, GeneratorDescriptor):
+            return original(self, api, builder, *rest)
+        unbox, box, generators = api.to_native_generator, api.from_native_return, []
+
+        def to_native_generator(*args: Any) -> Any:
+            generators.append(unbox(*args))
+            return generators[-1]
+
+        def from_native_return(kind: Any, value: Any, *args: Any) -> Any:
+            # A generator's first field holds the number of the yield at which it has stopped.
+            place = Word(builder, builder.load(cgutils.gep_inbounds(builder, generators[0].value, 0, 0)))
+            with any_of(builder, [place.equals(each.index) for each in kept]).then():
+                self.context.nrt.incref(builder, kind, value)
+            return box(kind, value, *args)
+
+        # Each wrapper has an `api` object of its own.
+        api.to_native_generator, api.from_native_return = to_native_generator, from_native_return
+        original(self, api, builder, *rest)
+        journal.fired("counted-yields", f"the yield on line {kept[0].loc.line}")
+
+    return build_wrapper
+
+
+CURES = (
+    Patch("numba.core.lowering:BaseLower.create_cpython_wrapper", ("self",), _find_kept),
+    Patch("numba.core.callwrapper:PyCallWrapper.build_wrapper", ("self", "api", "builder"), _count_kept),
+)
