@@ -32,7 +32,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     commands = parser.add_subparsers(dest="subcommand", required=True, metavar="COMMAND")
     for name, summary in COMMANDS.items():
         subparser = commands.add_parser(name, help=summary, description=summary)
-        # Only the chosen command is imported: `check` has a second, and others load hosts.
+        # Only the chosen command is imported: `check` must start quickly, and others load hosts.
         if argv[:1] == [name]:
             import_module(f"{__name__}.{name}").configure(subparser)
     args = parser.parse_args(argv)

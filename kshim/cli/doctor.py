@@ -13,6 +13,7 @@ from kshim.core import documents, tables
 from kshim.core.hosts import HOSTS
 from kshim.core.stack import Stack
 from kshim.errors import KshimError
+from kshim.hooks import releases
 from kshim.matrix import diagnosis, runner
 from kshim.rules import catalog
 
@@ -48,7 +49,7 @@ def run(args: argparse.Namespace) -> int:
     if args.write and args.write.exists():
         raise KshimError(f"{args.write}: exists already; name a new file")
     rules = [rule for glob in args.rule or ["*"] for rule in catalog.matching(glob)]
-    skipped, stacks, found = [], [], []
+    skipped, stacks, found, seen = [], [], [], []
 
     def say(line: str) -> None:
         if not args.json:
@@ -69,8 +70,16 @@ def run(args: argparse.Namespace) -> int:
                 )
                 found.append(each)
             stacks.append({"host": host, "versions": stack.versions, "device": stack.device, "bugs": bugs})
+            seen.append(stack)
     if not stacks:
         raise KshimError("no host can run in this Python: kshim serves " + ", ".join(HOSTS))
+
+    failing = {each.bug.host for each in found if each.status == diagnosis.NOT_COVERED}
+    for stack in (stack for stack in seen if stack.host not in failing and not args.rule):
+        try:
+            releases.certify(stack)
+        except KshimError as error:
+            say(f"{stack.host} passed, but that could not be remembered: {error}")
 
     missed = [tables.entry(each.entry) for each in found if each.entry]
     for number, entry in enumerate(missed, 1):
@@ -83,4 +92,4 @@ def run(args: argparse.Namespace) -> int:
         say(f"\nSave this in a file (or pass --write FILE), and name the file in KSHIM_COMPAT:\n\n{table}")
     if args.json:
         print_json({"stacks": stacks, "skipped": skipped, "table": table})
-    return int(any(each.status == diagnosis.NOT_COVERED for each in found))
+    return int(bool(failing))

@@ -13,7 +13,7 @@ from kshim.core import documents
 from kshim.core.stack import Stack
 from kshim.errors import KshimError
 from kshim.hooks import policy
-from kshim.matrix import cases, grid, reports, results, runner, stacks
+from kshim.matrix import cases, freshness, grid, reports, results, runner, stacks
 from kshim.matrix.cases import Case
 from kshim.matrix.results import Cell, Results
 from kshim.matrix.stacks import Recipe
@@ -35,7 +35,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--here", action="store_true", help="test this Python's hosts and build no stack")
     add("--shard", type=_shard, default=(1, 1), metavar="K/N", help="run the Kth of N parts")
     add("--results", type=Path, metavar="FILE", help="add each cell to this JSON file as it ends")
-    add("--resume", action="store_true", help="skip the cells that --results already holds")
+    add("--resume", action="store_true", help="skip the cells that --results holds, unless stale")
     add(
         "--merge",
         type=Path,
@@ -136,7 +136,7 @@ def _run_plan(args: argparse.Namespace, stored: Results, broken: list[str]) -> R
         todo = []
         for case in (case for each, case in plan if each is recipe):
             earlier = stored.cells.get((recipe.id, case.name))
-            if args.resume and earlier and earlier.unpatched:
+            if args.resume and earlier and earlier.unpatched and not freshness.is_stale(recipe.host, earlier):
                 seen.add(stored.stacks[recipe.id], earlier)
             else:
                 todo.append(case)
@@ -185,4 +185,6 @@ def _print(seen: Results) -> None:
                 f"{cell.verdict}: {cell.case} on {cell.stack}: {cell.reason}\n{reports.account(cell)}\n"
             )
         )
+    if stale := freshness.notice(seen):
+        print(printable(stale))
     print(grid.tally(seen))

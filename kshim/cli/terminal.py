@@ -7,9 +7,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-
-def printable(text: str) -> str:
-    return "".join(c if c.isprintable() or c in "\n\t" else repr(c)[1:-1] for c in text)
+from kshim.core.text import printable
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:

@@ -22,10 +22,12 @@ def _positive(text: str) -> float:
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    add, usual = parser.add_argument, verify.Budget("")
-    add("--calls", type=_positive, default=usual.calls, help="calls to check for each signature and layout")
-    add("--seconds", type=_positive, default=usual.seconds, help="time limit for one run of a reference")
-    add("--megabytes", type=_positive, default=usual.megabytes, help="size limit for one call's arrays")
+    add, defaults = parser.add_argument, verify.Budget("")
+    add(
+        "--calls", type=_positive, default=defaults.calls, help="calls to check for each signature and layout"
+    )
+    add("--seconds", type=_positive, default=defaults.seconds, help="time limit for one run of a reference")
+    add("--megabytes", type=_positive, default=defaults.megabytes, help="size limit for one call's arrays")
     add("--output", type=Path, default=Path("kshim-findings"), metavar="DIR", help="where reproducers go")
     add_json(parser)
     run_command.configure(parser)

@@ -172,6 +172,8 @@ class Layer:
         self.returns = 0
         self.last: tuple[tuple[Any, ...], dict[str, Any], Any] | None = None
         given = wraps(below)(self._stand_in()) if isroutine(below) else below
+        if given is not below:
+            given.kshim_layer = self
         cured = wrap(given)
         self.cured = below if cured is given else cured
 
@@ -203,6 +205,13 @@ class Layer:
             raise _cannot_be_undone(self.rule, error) from error
         journal.problem(self.rule, _cause(error))
         return result
+
+
+def covers(original: Any, kernel: str, args: tuple[Any, ...]) -> bool:
+    """Whether a rule is on for one kernel, for a patch that learns the kernels' names only as it runs."""
+    condition = original.kshim_layer.condition
+    with journal.compiling(kernel):
+        return condition is None or bool(condition(args, {}))
 
 
 def _same_call(one: tuple[Any, ...], other: tuple[Any, ...], function: Function) -> bool:

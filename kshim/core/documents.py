@@ -2,7 +2,8 @@
 
 import os
 import sys
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
+from hashlib import sha256
 from pathlib import Path
 from typing import Any, get_args, get_origin
 
@@ -40,6 +41,12 @@ def write_text(path: Path, text: str) -> None:
     finally:
         if draft.exists():
             draft.unlink()
+
+
+def code_digest(lines: Iterable[str]) -> str:
+    """A short digest of source code, which blank lines, comment lines and line endings do not change."""
+    code = (line.rstrip() for line in lines if line.strip() and not line.lstrip().startswith("#"))
+    return sha256("\n".join(code).encode()).hexdigest()[:10]
 
 
 def read_toml(path: Path) -> dict[str, Any]:

@@ -73,6 +73,8 @@ def apply_rules(stack: Stack, target_of: TargetOf | None = None) -> None:
     """Exchange the host's patches and passes for those of the rules that are due now."""
     if not catalog.patches(stack.host):
         return
+    from kshim.hooks import releases
+
     wanted = list(_due(stack, target_of))
     with _lock:
         earlier, _wanted[stack.host] = _wanted.get(stack.host, []), wanted
@@ -82,6 +84,8 @@ def apply_rules(stack: Stack, target_of: TargetOf | None = None) -> None:
     for wrapper in wanted:
         if not any(wrapper is other for other in ready):
             _schedule(wrapper, stack.host)
+    if wanted:
+        releases.review(stack, [(str(wrapper.rule), wrapper.patch.target) for wrapper in wanted])
 
 
 def undo() -> None:

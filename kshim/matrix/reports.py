@@ -6,7 +6,7 @@ from xml.etree import ElementTree
 
 from jinja2 import Environment, PackageLoader
 
-from kshim.matrix import verdicts
+from kshim.matrix import freshness, verdicts
 from kshim.matrix.grid import grids, tally
 from kshim.matrix.results import Cell, Results
 
@@ -15,6 +15,8 @@ _NOT_IN_XML = re.compile("[^\t\n\r\x20-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]
 
 def markdown(results: Results) -> str:
     lines = ["# Compat matrix", "", f"{len(results.cells)} cells: {tally(results)}."]
+    if stale := freshness.notice(results):
+        lines += ["", _plain(stale)]
     for grid in grids(results):
         lines += ["", f"## {_plain(grid.host)}", "", _row(["bug", *grid.stacks])]
         lines += ["|" + " --- |" * (len(grid.stacks) + 1), *map(_row, grid.labels())]
@@ -50,6 +52,8 @@ def junit(results: Results) -> str:
         failures = sum(cell.verdict in verdicts.FAILING for cell in cells)
         skipped = sum(cell.verdict == verdicts.UNAVAILABLE for cell in cells)
         suite = add(root, "testsuite", name=stack, tests=len(cells), failures=failures, skipped=skipped)
+        if any(freshness.is_stale(results.stacks[stack].host, cell) for cell in cells):
+            add(add(suite, "properties"), "property", name="stale", value="recorded with other rules")
         for cell in cells:
             case = add(suite, "testcase", classname=stack, name=cell.case)
             if cell.verdict in verdicts.FAILING:
@@ -75,4 +79,5 @@ def account(cell: Cell) -> str:
 def html(results: Results) -> str:
     template = Environment(loader=PackageLoader("kshim.matrix"), autoescape=True).get_template("matrix.html")
     loaded = {name: _loaded(results, name) for name in results.stacks}
-    return template.render(grids=grids(results), loaded=loaded, tally=tally(results), verdicts=verdicts)
+    said = {"tally": tally(results), "stale": freshness.notice(results)}
+    return template.render(grids=grids(results), loaded=loaded, verdicts=verdicts, **said)

@@ -30,6 +30,8 @@ class Cell:
     patched: Run | None = None
     fired: tuple[str, ...] = ()
     diff: str = ""
+    rules: str = ""
+    """A digest of the rules that made the cell; see `freshness`."""
 
 
 @dataclass
@@ -89,7 +91,7 @@ def load(path: Path) -> Results:
 
 def _cell(where: str, entry: dict[str, Any], results: Results) -> Cell:
     optional = {"reason": str, "want": str, "diff": str, "gated": bool, "unpatched": dict, "patched": dict}
-    optional |= {"bugs": list[str], "fired": list[str]}
+    optional |= {"bugs": list[str], "fired": list[str], "rules": str}
     documents.check_keys(where, entry, {"stack": str, "case": str, "verdict": str}, optional)
     for key, known in (("verdict", verdicts.ALL), ("stack", results.stacks)):
         if entry[key] not in known:

@@ -5,13 +5,13 @@ import sys
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import groupby
 from typing import Any
 
 from kshim.core import gate, settings
 from kshim.core.stack import Stack
-from kshim.matrix import verdicts
+from kshim.matrix import freshness, verdicts
 from kshim.matrix.cases import Case
 from kshim.matrix.process import Worker
 from kshim.matrix.results import Cell
@@ -65,7 +65,8 @@ def run(where: Environment, stack: Stack, cases: Sequence[Case], timeout: float 
                     patched = pool.submit(shimmed.ask, "compiled", str(case.path))
                     want = plain.ask("reference", str(case.path))
                     unpatched = plain.ask("compiled", str(case.path))
-                    yield _cell(where.id, stack, case, want, unpatched, patched.result())
+                    cell = _cell(where.id, stack, case, want, unpatched, patched.result())
+                    yield replace(cell, rules=freshness.digest(case.host, cell))
 
 
 def _order(case: Case) -> tuple[bool, str]:

@@ -20,7 +20,7 @@ from kshim.matrix.runner import Environment, Unavailable
 FORMAT = 1
 DECLARED = COMPAT / "stacks.toml"
 
-_RUNTIME = ("packaging", "tomli", "libclang")
+_RUNTIME = ("packaging", "tomli", "libclang", "platformdirs")
 """What kshim's hooks and rules import. The package itself is linked in, so a stack never goes stale."""
 
 

@@ -73,23 +73,23 @@ def bisect(
 ) -> Conclusion:
     search = _Search(command, repeat, timeout, tell)
     try:
-        without, usual = search.run(repeat, KSHIM_DISABLE="*"), search.run(repeat)
+        without, by_default = search.run(repeat, KSHIM_DISABLE="*"), search.run(repeat)
         if without.status == 0:
-            if usual.status == 0:
+            if by_default.status == 0:
                 return Conclusion(
                     "nothing", "nothing changes the outcome: it passes with and without the rules"
                 )
-            rules, value = search.narrow("KSHIM_DISABLE", usual.fired)
+            rules, value = search.narrow("KSHIM_DISABLE", by_default.fired)
             settings = {"KSHIM_DISABLE": ",".join(filter(None, [os.environ.get("KSHIM_DISABLE"), value]))}
             return Conclusion("harms", f"{', '.join(rules)} makes the command fail", rules, settings)
-        passing = usual if usual.status == 0 else search.run(repeat, KSHIM_ENABLE="*")
+        passing = by_default if by_default.status == 0 else search.run(repeat, KSHIM_ENABLE="*")
         if passing.status != 0:
             last = passing.output.strip().rpartition("\n")[2]
             return Conclusion(
                 "nothing", f"nothing changes the outcome: it fails with and without the rules. {last}"
             )
         rules, value = search.narrow("KSHIM_ONLY", passing.fired)
-        need = "the defaults already cover it" if passing is usual else "the defaults do not cover it"
+        need = "the defaults already cover it" if passing is by_default else "the defaults do not cover it"
         return Conclusion(
             "cures", f"the command needs {', '.join(rules)}; {need}", rules, {"KSHIM_ENABLE": value}
         )

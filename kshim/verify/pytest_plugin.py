@@ -8,7 +8,7 @@ from typing import Any
 import pytest
 
 from kshim import verify
-from kshim.cli.terminal import printable
+from kshim.core.text import printable
 from kshim.verify import report
 
 _FOLDER = pytest.StashKey[tempfile.TemporaryDirectory[str]]()

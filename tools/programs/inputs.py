@@ -36,7 +36,7 @@ ARRAYS = {
 _STARTS = {"a": 0, "b": 50, "z": 100, "p": 110, "c": 250, "m": 500}
 """Where each lies in the buffer when none overlaps another."""
 
-USUAL = "apart"
+APART = "apart"
 EMPTY = "empty"
 
 
@@ -105,9 +105,9 @@ def placements(layouts: Mapping[str, str]) -> dict[str, dict[str, str]]:
         arrays = {x: _array(starts[x], shape.lengths(n), layouts[x]) for x, shape in ARRAYS.items()}
         return {**arrays, "n": str(n), "k": "1"}
 
-    usual, step = placed(), 2 if layouts["a"] == "A" else 1
+    ordinary, step = placed(), 2 if layouts["a"] == "A" else 1
     # Twenty items are enough for LLVM's vector loops.
-    found = {USUAL: usual, "short": placed(2), "long": placed(20)}
+    found = {APART: ordinary, "short": placed(2), "long": placed(20)}
     if set(layouts.values()) == {"C"}:
         found[EMPTY] = placed(0)
     found |= {
@@ -120,11 +120,11 @@ def placements(layouts: Mapping[str, str]) -> dict[str, dict[str, str]]:
         "z is in a": placed(z=2 * step),
     }
     if layouts["b"] == "A":
-        found["b is a reversed"] = usual | {"b": f"{usual['a']}[::-1]"}
+        found["b is a reversed"] = ordinary | {"b": f"{ordinary['a']}[::-1]"}
     for x, whole in itertools.product("ab", "mp"):
         contiguous = {("m", "C"): "[1]", ("m", "F"): "[:, 1]", ("p", "F"): "[:, 1]"}
         strided = "[::-1, 1]" if layouts[whole] == "F" else "[:, 1]"
         index = strided if layouts[x] == "A" else contiguous.get((whole, layouts[whole]))
-        inside = usual | {x: usual[whole] + index} if index else placed(**{x: _STARTS[whole] + 2})
+        inside = ordinary | {x: ordinary[whole] + index} if index else placed(**{x: _STARTS[whole] + 2})
         found[f"{x} is in {whole}"] = inside
     return found

@@ -1,4 +1,4 @@
-"""The names that a program is compiled with. `without_numba` has a twin of each."""
+"""The names that a program is compiled with. `without_numba` has the same names for the interpreter."""
 
 from numba import carray, cfunc, guvectorize, literal_unroll, njit, prange, stencil, types, vectorize
 from numba.experimental import jitclass, structref

@@ -76,7 +76,7 @@ class Writer(Dice):
         """With `empty`, each step must work on empty arrays too."""
         self.element, self.layouts, self.options = element, layouts, options
         self.parallel = bool(options.get("parallel"))
-        self._required = {inputs.USUAL, inputs.EMPTY} if empty else {inputs.USUAL}
+        self._required = {inputs.APART, inputs.EMPTY} if empty else {inputs.APART}
         arrays = {shape: [x for x in inputs.ARRAYS if inputs.ARRAYS[x] is shape] for shape in Shape}
         self.draft = Draft(inputs.placements(layouts), arrays)
 
@@ -129,7 +129,7 @@ class Writer(Dice):
         return name
 
     def variables_in(self, text: str) -> list[str]:
-        known = dict.fromkeys([*self.draft.placements[inputs.USUAL], *self.draft.variables])
+        known = dict.fromkeys([*self.draft.placements[inputs.APART], *self.draft.variables])
         return [name for name in known if name in words(text)]
 
     def recent(self, options: Sequence[T]) -> T:
@@ -139,10 +139,10 @@ class Writer(Dice):
     def require(self, holds: Callable[[Scope], bool], among: Sequence[str] = ()) -> None:
         """Keep the placements for which the program runs to here, and its variables then pass a test."""
         body = [*self.draft.lines, "scopes.append(locals())"]
-        every = list(self.draft.placements[inputs.USUAL])
+        every = list(self.draft.placements[inputs.APART])
         placements = {name: self._arguments(name, every) for name in among or self.draft.placements}
         offered = [x for arrays in self.draft.arrays.values() for x in arrays]
-        names = load(self._source(every, body), placements[inputs.USUAL], *offered, compiled=False)
+        names = load(self._source(every, body), placements[inputs.APART], *offered, compiled=False)
 
         def passes(placement: str, fill: int) -> bool:
             names["scopes"] = []
@@ -178,13 +178,13 @@ class Writer(Dice):
 
     def _parameters(self) -> list[str]:
         used = words("\n".join([*self.draft.lines, *self.draft.results]))
-        return [x for x in self.draft.placements[inputs.USUAL] if x in used]
+        return [x for x in self.draft.placements[inputs.APART] if x in used]
 
     def _distinct_placements(self) -> list[str]:
         """Leaves out those that only move an array which overlaps no other that the kernel has."""
         arguments = self.draft.placements
-        passed = " ".join(arguments[inputs.USUAL][x] for x in self._parameters())
-        used = {x for x in inputs.ARRAYS if arguments[inputs.USUAL][x] in passed}
+        passed = " ".join(arguments[inputs.APART][x] for x in self._parameters())
+        used = {x for x in inputs.ARRAYS if arguments[inputs.APART][x] in passed}
         return [name for name in arguments if words(name) & set(inputs.ARRAYS) <= used]
 
     def finish(self, seed: int) -> Program:

@@ -47,15 +47,12 @@ def _is_zero(state: Any, bound: Any) -> bool:
 
 
 def _shift(state: Any, loop: Any, nest: Any) -> None:
-    start = loops.prepare_size(state, loop, "start", nest.start)
-    stop = loops.prepare_size(state, loop, "stop", nest.stop)
-    length = loops.prepare_size(state, loop, "length", loops.binop(state, operator.sub, stop, start))
-    count = loops.prepare_call(state, loop, "count", max, length, loops.prepare_size(state, loop, "zero", 0))
-
-    index = nest.index_variable
-    counter = loops.variable(state, loop, "counter", state.typemap[index.name])
-    entry = loop.loop_body[min(loop.loop_body)]
-    entry.body.insert(0, ir.Assign(loops.binop(state, operator.add, start, counter), index, loop.loc))
+    host, index = loops.before_launch(state, loop), nest.index_variable
+    start, stop = loops.signed(host, nest.start), loops.signed(host, nest.stop)
+    count = host.call(max, [host.binop(operator.sub, stop, start), host.integer(0)])
+    with loops.at_kernel_start(state, loop) as kernel:
+        counter = kernel.variable(state.typemap[index.name], "counter")
+        kernel.body.append(ir.Assign(kernel.binop(operator.add, start, counter), index, loop.loc))
     loops.pass_to_kernel(loop, start)
     nest.index_variable, nest.start, nest.stop = counter, 0, count
 

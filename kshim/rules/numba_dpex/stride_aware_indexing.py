@@ -17,6 +17,7 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Callable
+from functools import partial, reduce
 from typing import Any
 
 from numba.core import cgutils, ir, types
@@ -194,21 +195,16 @@ def _fold_outer_axes(state: Any) -> bool:
     deep = [loop for loop in loops.device_loops(state) if len(loop.loop_nests) > _KERNEL_RANK]
     for loop in deep:
         *outer, second, last = loop.loop_nests
-        lengths = [loops.prepare_size(state, loop, "length", nest.stop) for nest in outer]
-        count = lengths[0]
-        for length in lengths[1:]:
-            count = loops.prepare_size(state, loop, "count", loops.binop(state, operator.mul, count, length))
-        rest = counter = loops.variable(state, loop, "counter", state.typemap[last.index_variable.name])
-        unfold = []
-        for nest, length in zip(outer[::-1], lengths[::-1], strict=True):
-            quotient = loops.variable(state, loop, "rest", types.intp)
-            unfold.append(
-                ir.Assign(loops.binop(state, operator.mod, rest, length), nest.index_variable, loop.loc)
-            )
-            unfold.append(ir.Assign(loops.binop(state, operator.floordiv, rest, length), quotient, loop.loc))
-            loops.pass_to_kernel(loop, length)
-            rest = quotient
-        loop.loop_body[min(loop.loop_body)].body[:0] = unfold
+        host = loops.before_launch(state, loop)
+        lengths = [loops.signed(host, nest.stop) for nest in outer]
+        count = reduce(partial(host.binop, operator.mul), lengths)
+        with loops.at_kernel_start(state, loop) as kernel:
+            rest = counter = kernel.variable(state.typemap[last.index_variable.name], "counter")
+            for nest, length in zip(outer[::-1], lengths[::-1], strict=True):
+                index = kernel.binop(operator.mod, rest, length)
+                kernel.body.append(ir.Assign(index, nest.index_variable, loop.loc))
+                rest = kernel.binop(operator.floordiv, rest, length)
+                loops.pass_to_kernel(loop, length)
         loop.loop_nests = [LoopNest(counter, 0, count, 1), second, last]
     return bool(deep)
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from kshim.core import journal
 from kshim.core.cures import Pass, Patch
-from kshim.rules.fallbacks.not_parallel import serial
+from kshim.rules.numba.support.serial import serial
 
 _RULE = "fallback-no-optimisation"
 

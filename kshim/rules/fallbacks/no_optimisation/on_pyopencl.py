@@ -6,10 +6,8 @@ from typing import Any
 
 import pyopencl as cl
 
-from kshim.core import journal
+from kshim.core import contract, journal
 from kshim.core.cures import Patch
-from kshim.core.stack import Stack
-from kshim.hooks import policy
 
 _RULE = "fallback-no-optimisation"
 
@@ -20,9 +18,7 @@ def _wrap(original: Callable[..., Any]) -> Callable[..., Any]:
         if source is not None:
             # Only the driver knows the kernels' names for sure, and only after a build.
             names = original(cl.Program(self._context, source), options, *args, **kwargs).kernel_names
-            decisions = policy.decisions(Stack("pyopencl", {"pyopencl": cl.VERSION_TEXT}))
-            decision = next(d for d in decisions if d.rule == _RULE)
-            if covered := [name for name in names.split(";") if decision.covers(name)]:
+            if covered := [name for name in names.split(";") if contract.covers(original, name, (self,))]:
                 options = [
                     *(shlex.split(options) if isinstance(options, str) else options or ()),
                     "-cl-opt-disable",

@@ -18,7 +18,6 @@ The test is a few integer operations for each call, and ordinary calls stay para
 """
 
 from collections.abc import Callable
-from functools import reduce
 from typing import Any
 
 from llvmlite import ir
@@ -26,6 +25,9 @@ from numba.core import types
 
 from kshim.core import journal
 from kshim.core.cures import Patch
+from kshim.memory import words
+from kshim.memory.generated import View
+from kshim.memory.words import Word
 
 
 def _wrap(original: Callable[..., Any]) -> Callable[..., Any]:
@@ -49,13 +51,13 @@ def _chooser(ctx: Any, serial: Any, parallel: Any, inputs: int) -> Any:
     builder = ir.IRBuilder(function.append_basic_block())
     pointers, sizes, steps, _ = function.args
 
-    def operand(at: int) -> tuple[Any, Any]:
-        address = builder.ptrtoint(builder.load(builder.gep(pointers, [intp(at)])), intp)
-        return address, builder.load(builder.gep(steps, [intp(at)]))
+    def operand(at: int) -> View:
+        address, count, step = (words.address_of(builder, array) for array in (pointers, sizes, steps))
+        return View(address[at], [count[0]], [step[at]], Word(builder, 1))
 
-    count, output = builder.load(sizes), operand(inputs)
-    carried = [_is_carried(builder, operand(at), output, count) for at in range(inputs)]
-    with builder.if_else(reduce(builder.or_, carried, ir.IntType(1)(0))) as branches:
+    output = operand(inputs)
+    carried = words.any_of(builder, [_is_carried(operand(at), output) for at in range(inputs)])
+    with builder.if_else(carried.value) as branches:
         for branch, callee in zip(branches, (serial, parallel), strict=True):
             with branch:
                 builder.call(ir.Function(module, loop, callee.name), function.args)
@@ -65,26 +67,13 @@ def _chooser(ctx: Any, serial: Any, parallel: Any, inputs: int) -> Any:
     return parallel._replace(library=library, name=function.name)
 
 
-def _is_carried(builder: Any, read: tuple[Any, Any], written: tuple[Any, Any], count: Any) -> Any:
-    """Whether one step of the loop may read what another writes. Operands are an address and a step."""
-    zero, one = count.type(0), count.type(1)
-
-    def bounds(address: Any, step: Any) -> tuple[Any, Any]:
-        end = builder.add(address, builder.mul(step, builder.sub(count, one)))
-        forward = builder.icmp_signed(">=", step, zero)
-        return builder.select(forward, address, end), builder.select(forward, end, address)
-
-    (low, high), (out_low, out_high) = bounds(*read), bounds(*written)
-    overlap = builder.and_(
-        builder.icmp_unsigned("<=", low, out_high), builder.icmp_unsigned("<=", out_low, high)
-    )
-    moving = builder.icmp_signed("!=", written[1], zero)
-    abreast = builder.and_(moving, builder.icmp_signed("==", read[1], written[1]))
-    distance = builder.sub(read[0], written[0])
-    remainder = builder.srem(distance, builder.select(moving, written[1], one))
-    # Operands that move abreast are safe in place, and when they interleave, as two columns do.
-    apart = builder.or_(builder.icmp_signed("==", distance, zero), builder.icmp_signed("!=", remainder, zero))
-    return builder.and_(overlap, builder.not_(builder.and_(abreast, apart)))
+def _is_carried(read: View, written: View) -> Word:
+    """Whether one step of the loop may read what another writes."""
+    step, distance = written.strides[0], read.address - written.address
+    same_step = step.differs(0) & read.strides[0].equals(step)
+    # Operands with the same step are safe in place, and when they interleave, as two columns do.
+    safe = distance.equals(0) | distance.remainder(same_step.choose(step, 1)).differs(0)
+    return read.extent_meets(written) & ~(same_step & safe)
 
 
 CURES = (

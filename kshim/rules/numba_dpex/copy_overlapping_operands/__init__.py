@@ -21,20 +21,17 @@ operands that share no element, such as two columns, are not copied.
 
 from __future__ import annotations
 
-from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
 from numba.core import ir, types
 from numba.core.ir_utils import find_topo_order
-from numba.parfors.parfor import Parfor, dummy_return_in_loop_body
+from numba.parfors.parfor import dummy_return_in_loop_body
 
 from kshim.core.cures import Pass
+from kshim.ir.numba.aliasing import Aliases, Overlap
+from kshim.ir.numba.code import Code
 from kshim.rules.numba_dpex.support import loops
-
-_ALLOCATORS = {f"{name}{like}" for name in ("empty", "zeros", "ones", "full") for like in ("", "_like")}
-
-Definitions = dict[str, list[Any]]
 
 
 def _snapshot_sources(state: Any) -> bool:
@@ -42,8 +39,8 @@ def _snapshot_sources(state: Any) -> bool:
     candidates = [loop for loop in loops.device_loops(state) if not all(map(_is_prange, loop.patterns))]
     if not candidates:
         return False
-    definitions = _definitions(state.func_ir.blocks.values())
-    hazards = [(loop, *hazard) for loop in candidates for hazard in _hazards(state, loop, definitions)]
+    aliases = Aliases(Code(state.func_ir.blocks, state.typemap))
+    hazards = [(loop, *hazard) for loop in candidates for hazard in _hazards(state, loop, aliases)]
     if not hazards:
         return False
 
@@ -53,7 +50,7 @@ def _snapshot_sources(state: Any) -> bool:
     for loop, read, target in hazards:
         key = (loop.id, read.value.name, target.name)
         if key not in snapshots:
-            snapshots[key] = loops.prepare_call(state, loop, "unshared", unshared, read.value, target)
+            snapshots[key] = loops.before_launch(state, loop).call(unshared, [read.value, target], "unshared")
             loops.pass_to_kernel(loop, snapshots[key])
         read.value = snapshots[key]
     for loop in candidates:
@@ -73,7 +70,7 @@ def _statements(loop: Any) -> list[Any]:
     return [statement for label in order for statement in loop.loop_body[label].body]
 
 
-def _hazards(state: Any, loop: Any, definitions: Definitions) -> Iterator[tuple[Any, Any]]:
+def _hazards(state: Any, loop: Any, aliases: Aliases) -> Iterator[tuple[Any, Any]]:
     """Each read, with each array stored to later in the body that may be another view of it."""
 
     def is_operand(var: Any) -> bool:
@@ -86,51 +83,9 @@ def _hazards(state: Any, loop: Any, definitions: Definitions) -> Iterator[tuple[
         read = statement.value if isinstance(statement, ir.Assign) else None
         if isinstance(read, ir.Expr) and read.op in ("getitem", "static_getitem") and is_operand(read.value):
             for target in targets.values():
-                if target.name != read.value.name and _may_alias(read.value, target, definitions):
+                may_alias = aliases.overlap(read.value.name, target.name) is not Overlap.NONE
+                if may_alias and target.name != read.value.name:
                     yield read, target
-
-
-def _definitions(blocks: Any) -> Definitions:
-    found: Definitions = defaultdict(list)
-    for block in blocks:
-        for statement in block.body:
-            if isinstance(statement, ir.Assign):
-                found[statement.target.name].append(statement.value)
-            elif isinstance(statement, Parfor):
-                for name, values in _definitions([statement.init_block]).items():
-                    found[name] += values
-    return found
-
-
-def _may_alias(one: Any, other: Any, definitions: Definitions) -> bool:
-    """False only where one array is allocated in this function and the other is known not to be it."""
-    origins = [_origin(var, definitions) for var in (one, other)]
-    fresh = [_is_allocation(origin, definitions) for origin in origins]
-    known = all(new or isinstance(origin, ir.Arg) for new, origin in zip(fresh, origins, strict=True))
-    return not (known and any(fresh) and origins[0] is not origins[1])
-
-
-def _origin(node: Any, definitions: Definitions) -> Any:
-    """What an array is a view of, or None where that depends on the path taken."""
-    while True:
-        if isinstance(node, ir.Var):
-            values = definitions.get(node.name, [])
-            node = values[0] if len(values) == 1 else None
-        elif isinstance(node, ir.Expr) and node.op in ("getitem", "static_getitem", "getattr"):
-            node = node.value
-        else:
-            return node
-
-
-def _is_allocation(node: Any, definitions: Definitions) -> bool:
-    if not (isinstance(node, ir.Expr) and node.op == "call"):
-        return False
-    callees = definitions.get(node.func.name, [])
-    module = getattr(_origin(node.func, definitions), "value", None)
-    names = {
-        callee.attr if isinstance(callee, ir.Expr) and callee.op == "getattr" else "" for callee in callees
-    }
-    return getattr(module, "__name__", "") == "dpnp" and names <= _ALLOCATORS
 
 
 CURES = (Pass(anchor=loops.LAST_PARFOR_PASS, run=_snapshot_sources, where="after"),)

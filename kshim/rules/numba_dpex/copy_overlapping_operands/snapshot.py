@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from functools import reduce
 from types import SimpleNamespace
 from typing import Any
 
@@ -62,26 +61,11 @@ def _emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
 
 def _is_suspect(builder: Any, source: Any, target: Any) -> Any:
     """Whether the spans meet. Where both are the very same view, each work-item keeps to its own element."""
-    (low, high), (other_low, other_high) = arrays.bounds(builder, source), arrays.bounds(builder, target)
-    tests = [
-        builder.icmp_unsigned("<", low, other_high),
-        builder.icmp_unsigned("<", other_low, high),
-        cgutils.is_not_null(builder, source.nitems),
-        cgutils.is_not_null(builder, target.nitems),
-    ]
-    ours, theirs = (
-        [
-            builder.ptrtoint(array.data, cgutils.intp_t),
-            array.itemsize,
-            *cgutils.unpack_tuple(builder, array.shape),
-            *cgutils.unpack_tuple(builder, array.strides),
-        ]
-        for array in (source, target)
+    one, other = (arrays.view_of(builder, array) for array in (source, target))
+    same = (
+        one.address.equals(other.address) & one.itemsize.equals(other.itemsize) & one.has_geometry_of(other)
     )
-    if len(ours) == len(theirs):
-        differences = [builder.icmp_signed("!=", *pair) for pair in zip(ours, theirs, strict=True)]
-        tests.append(reduce(builder.or_, differences))
-    return reduce(builder.and_, tests)
+    return (one.extent_meets(other) & one.size.differs(0) & other.size.differs(0) & ~same).value
 
 
 def _box_queue(python: Any, typ: Any, array: Any) -> Any:

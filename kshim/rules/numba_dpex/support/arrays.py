@@ -10,27 +10,24 @@ import dpctl.tensor
 import dpnp
 from numba.core import cgutils, types
 
+from kshim.memory.generated import View, dense_strides
+from kshim.memory.words import Word, address_of
+
 _INTP = cgutils.intp_t
 
 
-def bounds(builder: Any, array: Any) -> tuple[Any, Any]:
-    """The address of a non-empty array's lowest byte, and the one past its highest."""
-    low = builder.ptrtoint(array.data, _INTP)
-    high = builder.add(low, array.itemsize)
-    shape, strides = cgutils.unpack_tuple(builder, array.shape), cgutils.unpack_tuple(builder, array.strides)
-    for length, stride in zip(shape, strides, strict=True):
-        reach = builder.mul(builder.sub(length, _INTP(1)), stride)
-        backwards = builder.icmp_signed("<", reach, _INTP(0))
-        low = builder.add(low, builder.select(backwards, reach, _INTP(0)))
-        high = builder.add(high, builder.select(backwards, _INTP(0), reach))
-    return low, high
+def view_of(builder: Any, array: Any) -> View:
+    """By the strides that the array has at run time, since numba-dpex's types may name a wrong layout."""
+    shape, strides = (
+        [Word(builder, part) for part in cgutils.unpack_tuple(builder, axes)]
+        for axes in (array.shape, array.strides)
+    )
+    return View(address_of(builder, array.data), shape, strides, Word(builder, array.itemsize))
 
 
 def fortran_strides(builder: Any, array: Any) -> Any:
-    strides = [array.itemsize]
-    for length in cgutils.unpack_tuple(builder, array.shape)[:-1]:
-        strides.append(builder.mul(strides[-1], length))
-    return cgutils.pack_array(builder, strides)
+    view = view_of(builder, array)
+    return cgutils.pack_array(builder, [step.value for step in dense_strides(view.shape, view.itemsize, "F")])
 
 
 def call_python(python: Any, function: Callable[..., Any], objects: list[Any]) -> Any:
@@ -54,7 +51,7 @@ def box(python: Any, typ: Any, value: Any, env_manager: Any) -> Any:
     """
     context, builder = python.context, python.builder
     array = context.make_array(typ)(context, builder, value)
-    low, high = bounds(builder, array)
+    low, high = (end.value for end in view_of(builder, array).extent)
     start = builder.ptrtoint(array.data, _INTP)
     empty = builder.icmp_signed("==", array.nitems, _INTP(0))
 

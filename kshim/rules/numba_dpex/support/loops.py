@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any
 
-from numba.core import ir, types
-from numba.core.ir_utils import mk_unique_var
-from numba.core.typing import signature
+from numba.core import types
 from numba.parfors.parfor import Parfor
+
+from kshim.ir.numba.emit import Emitter
 
 # Fusion is over by then, and each loop's kernel parameters are known.
 LAST_PARFOR_PASS = "numba.core.typed_passes:ParforPreLoweringPass"
@@ -24,41 +27,22 @@ def device_loops(state: Any) -> list[Any]:
     ]
 
 
-def variable(state: Any, loop: Any, name: str, typ: Any) -> Any:
-    var = ir.Var(loop.init_block.scope, mk_unique_var(f"${name}"), loop.loc)
-    state.typemap[var.name] = typ
-    return var
+def before_launch(state: Any, loop: Any) -> Emitter:
+    """Writes statements that run on the host, just before the loop."""
+    return replace(Emitter.of(state, loop.loop_nests[0].index_variable), body=loop.init_block.body)
 
 
-def prepare(state: Any, loop: Any, name: str, typ: Any, value: Any) -> Any:
-    """Assign a value on the host just before the loop's launch."""
-    var = variable(state, loop, name, typ)
-    loop.init_block.body.append(ir.Assign(value, var, loop.loc))
-    return var
+@contextmanager
+def at_kernel_start(state: Any, loop: Any) -> Iterator[Emitter]:
+    """Writes statements that each work-item runs first."""
+    emit = Emitter.of(state, loop.loop_nests[0].index_variable)
+    yield emit
+    loop.loop_body[min(loop.loop_body)].body[:0] = emit.body
 
 
-def prepare_size(state: Any, loop: Any, name: str, value: Any) -> Any:
-    """The same for a loop bound of any integer type, as a signed number."""
-    is_node = isinstance(value, ir.Var | ir.Expr)
-    return prepare(state, loop, name, types.intp, value if is_node else ir.Const(value, loop.loc))
-
-
-def binop(state: Any, function: Any, left: Any, right: Any) -> Any:
-    expression = ir.Expr.binop(function, left, right, left.loc)
-    state.calltypes[expression] = signature(types.intp, types.intp, types.intp)
-    return expression
-
-
-def prepare_call(state: Any, loop: Any, name: str, function: Any, *args: Any) -> Any:
-    """Call a function on the host just before the loop's launch."""
-    # An intrinsic defined since this compilation began is not known to the typing context yet.
-    state.typingctx.refresh()
-    function_type = state.typingctx.resolve_value_type(function)
-    callee = prepare(state, loop, f"{name}_function", function_type, ir.Global(name, function, loop.loc))
-    call = ir.Expr.call(callee, list(args), (), loop.loc)
-    resolved = function_type.get_call_type(state.typingctx, [state.typemap[arg.name] for arg in args], {})
-    state.calltypes[call] = resolved
-    return prepare(state, loop, name, resolved.return_type, call)
+def signed(emit: Emitter, bound: Any) -> Any:
+    """A new variable for a loop's bound, which may be a number or a variable of any integer type."""
+    return emit.assign(emit.integer(bound), types.intp)
 
 
 def pass_to_kernel(loop: Any, var: Any) -> None:

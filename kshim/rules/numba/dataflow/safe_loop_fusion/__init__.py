@@ -111,7 +111,7 @@ class _Fusion:
                 break
             if any(self.hazards().passes_values(earlier, loop) for earlier in chain[1:]):
                 break
-            # Numba's own conditions are slow to test. With the first loop, they settle the range and the index.
+            # Numba's own conditions are slow to test, and the first loop settles the range and the index.
             if chain and not self._numba_would_fuse(chain[0], loop):
                 break
             pairs |= dict.fromkeys(hazard.pair for verdict in verdicts for hazard in verdict.hazards)

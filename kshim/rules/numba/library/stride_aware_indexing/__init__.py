@@ -17,8 +17,10 @@ Operands that have the declared layout go to the kernel as they are.
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
+from kshim.core import contract
 from kshim.core.cures import Patch
 
 
@@ -34,15 +36,20 @@ def _guard_gufunc_loop(original: Callable[..., None]) -> Callable[..., None]:
     return gen_prologue
 
 
+def _pack_operands(original: Callable[..., Any]) -> Callable[..., Any]:
+    def generate(self: Any, *args: Any) -> Any:
+        from kshim.rules.numba.library.stride_aware_indexing import gufunc
+
+        return gufunc.call_packed(self, partial(original, self), args)
+
+    return generate
+
+
 def _guard_gufunc_call(original: Callable[..., Any]) -> Callable[..., Any]:
     def make_gufunc_kernel(function: Any) -> Any:
-        class Guarded(original(function)):  # type: ignore[misc]
-            def generate(self, *args: Any) -> Any:
-                from kshim.rules.numba.library.stride_aware_indexing import gufunc
-
-                return gufunc.call_packed(self, super().generate, args)
-
-        return Guarded
+        plain = original(function)
+        generate = contract.wrapped("stride-aware-indexing", _pack_operands, plain.generate)
+        return type(plain.__name__, (plain,), {"generate": generate})
 
     return make_gufunc_kernel
 

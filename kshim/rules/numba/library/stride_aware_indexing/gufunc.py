@@ -17,6 +17,9 @@ from numba.core import cgutils, types
 from numba.core.typing import signature
 
 from kshim.core import journal
+from kshim.memory import words
+from kshim.memory.generated import dense_strides
+from kshim.memory.words import Word
 
 _RULE = "stride-aware-indexing"
 _INTP = cgutils.intp_t
@@ -69,7 +72,7 @@ def call_packed(kernel: Any, generate: Callable[..., Any], args: Sequence[Any]) 
         array = arrays[position] = context.make_array(want)(context, builder, args[position])
         shape, strides = (cgutils.unpack_tuple(builder, part) for part in (array.shape, array.strides))
         itemsize = context.get_abi_sizeof(context.get_data_type(want.dtype))
-        expected = _dense_strides(builder, shape, itemsize, want.layout)
+        expected = _expected_strides(builder, shape, itemsize, want.layout)
         data = builder.bitcast(array.data, _BYTES)
         is_output = position >= kernel.dufunc.nin
         operands.append(_Operand(position, data, shape, strides, expected, itemsize, is_output))
@@ -123,7 +126,7 @@ def _loop_operands(wrapper: Any, builder: Any) -> list[_Operand]:
         first = _first_core_step(wrapper, position)
         strides = [_item(builder, steps, first + axis) for axis in range(len(core))]
         itemsize = wrapper.context.get_abi_sizeof(wrapper.context.get_data_type(parameter.dtype))
-        expected = _dense_strides(builder, shape, itemsize, parameter.layout)
+        expected = _expected_strides(builder, shape, itemsize, parameter.layout)
         data = _item(builder, pointers, position)
         is_output = position >= len(wrapper.sin)
         operands.append(_Operand(position, data, shape, strides, expected, itemsize, is_output))
@@ -182,7 +185,7 @@ def _packed(builder: Any, operands: list[_Operand], fail: Callable[[], None]) ->
     any_strided = reduce(builder.or_, strided)
     slot = cgutils.alloca_once_value(builder, _BYTES(None))
     with builder.if_then(any_strided, likely=False):
-        builder.store(_libc(builder, "malloc", _BYTES, builder.add(total, _INTP(1))), slot)
+        builder.store(words.call(builder, "malloc", _BYTES, builder.add(total, _INTP(1))), slot)
         with builder.if_then(cgutils.is_null(builder, builder.load(slot)), likely=False):
             fail()
     block = builder.load(slot)
@@ -205,7 +208,7 @@ def _packed(builder: Any, operands: list[_Operand], fail: Callable[[], None]) ->
             with builder.if_then(changed):
                 builder.store(value, home, align=1)
     with builder.if_then(any_strided, likely=False):
-        _libc(builder, "free", ir.VoidType(), block)
+        words.call(builder, "free", ir.VoidType(), block)
 
 
 @contextmanager
@@ -230,11 +233,9 @@ def _is_strided(builder: Any, operand: _Operand) -> Any:
     return reduce(builder.or_, differs)
 
 
-def _dense_strides(builder: Any, shape: list[Any], itemsize: int, order: str) -> list[Any]:
-    strides = [_INTP(itemsize)]
-    for length in shape[:0:-1] if order == "C" else shape[:-1]:
-        strides.append(builder.mul(strides[-1], length))
-    return strides[::-1] if order == "C" else strides
+def _expected_strides(builder: Any, shape: list[Any], itemsize: int, order: str) -> list[Any]:
+    lengths = [Word(builder, length) for length in shape]
+    return [stride.value for stride in dense_strides(lengths, Word(builder, itemsize), order)]
 
 
 def _item(builder: Any, pointer: Any, index: int) -> Any:
@@ -247,8 +248,3 @@ def _stack_copy(builder: Any, pointer: Any, count: int) -> Any:
     for index, item in enumerate(items):
         builder.store(item, builder.gep(duplicate, [_INTP(index)]))
     return duplicate
-
-
-def _libc(builder: Any, name: str, result: Any, argument: Any) -> Any:
-    prototype = ir.FunctionType(result, [argument.type])
-    return builder.call(cgutils.get_or_insert_function(builder.module, prototype, name), [argument])

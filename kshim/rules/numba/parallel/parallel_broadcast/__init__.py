@@ -34,7 +34,9 @@ from kshim.rules.numba.parallel.parallel_broadcast import sizes
 _PARFOR = "numba.parfors.parfor"
 
 
-def _loose_sizes(context: Any, builder: Any, kind: Any, array: Any, loose: Any) -> Iterator[tuple[Word, Word]]:
+def _loose_sizes(
+    context: Any, builder: Any, kind: Any, array: Any, loose: Any
+) -> Iterator[tuple[Word, Word]]:
     """Each length of an array, and whether the mask `loose` has its dimension."""
     for axis, size in enumerate(View.of(context, builder, kind, array).shape):
         yield size, (Word(builder, loose) & (1 << axis)).differs(0)
@@ -46,7 +48,9 @@ def _or_stretches(typingctx: Any, so_far: Any, array: Any, loose: Any) -> Any:
 
     def codegen(context: Any, builder: Any, sig: Any, args: Any) -> Any:
         sizes = _loose_sizes(context, builder, array, *args[1:])
-        return any_of(builder, [Word(builder, args[0]), *(named & size.equals(1) for size, named in sizes)]).value
+        return any_of(
+            builder, [Word(builder, args[0]), *(named & size.equals(1) for size, named in sizes)]
+        ).value
 
     return types.boolean(types.boolean, array, types.intp), codegen
 
@@ -124,7 +128,9 @@ def _mend_reads(state: Any, block: Any) -> bool:
                 tested.add(id(other))
                 operand = other.value.value, emit.integer(other.value.kshim_loose)
                 stretches = emit.call(_or_stretches, [stretches, *operand])
-        index = emit.call(_broadcast_index, [read.value, read.index, emit.integer(read.kshim_loose), stretches])
+        index = emit.call(
+            _broadcast_index, [read.value, read.index, emit.integer(read.kshim_loose), stretches]
+        )
         array = state.typemap[read.value.name]
         statement.value = ir.Expr.getitem(read.value, index, read.loc)
         state.calltypes[statement.value] = signature(array.dtype, array, state.typemap[index.name])

@@ -1,0 +1,86 @@
+"""Notice a release of a host that kshim was never tested on, and which patched functions differ in it."""
+
+import inspect
+import json
+import sys
+import warnings
+from collections.abc import Iterable
+from functools import cache
+from hashlib import sha256
+from importlib import import_module
+from importlib.util import find_spec
+from pathlib import Path
+
+import kshim
+from kshim.core import documents, gate
+from kshim.core.hosts import HOSTS
+from kshim.core.stack import Stack
+from kshim.errors import KshimWarning
+from kshim.hooks.sites import function_in, locate
+
+FORMAT = 1
+RECORDED = documents.COMPAT / "fingerprints.json"
+
+_reviewed: set[str] = set()
+
+
+@cache
+def tested() -> dict[str, dict[str, dict[str, str]]]:
+    """The fingerprint of each patched function, by host, release and target."""
+    return dict(json.loads(documents.read_text(RECORDED))["hosts"])
+
+
+def release_of(stack: Stack) -> str:
+    version = stack.versions.get(HOSTS[stack.host].package, "")
+    return str(gate.release(version) or version)
+
+
+def fingerprint(target: str) -> str:
+    """A digest of a function's source, or "" if it is gone or has none."""
+    try:
+        import_module(target.partition(":")[0])
+        # This looks through every wrapper, kshim's own included.
+        lines = inspect.getsourcelines(function_in(inspect.getattr_static(*locate(target))))[0]
+    except (ImportError, AttributeError, OSError, TypeError):
+        return ""
+    return documents.code_digest(lines)
+
+
+def review(stack: Stack, patched: Iterable[tuple[str, str]]) -> None:
+    """Warn once of an untested release. `patched` holds each rule that is on, with each of its targets."""
+    known, release = tested().get(stack.host), release_of(stack)
+    if not known or release in known or stack.host in _reviewed:
+        return
+    _reviewed.add(stack.host)
+    if _certificate(stack).exists():
+        return
+    recorded = {target for prints in known.values() for target in prints}
+    pairs = [(rule, target) for rule, target in patched if target in recorded]
+    now = {target: fingerprint(target) for target in {target for _, target in pairs}}
+    changed = sorted({rule for rule, t in pairs if all(now[t] != seen.get(t) for seen in known.values())})
+    # A patch release of a tested series is trusted while every patched function is one that was tested.
+    if not changed and release.split(".")[:2] in [other.split(".")[:2] for other in known]:
+        return
+    found = f"Functions that these rules patch have changed: {', '.join(changed)}."
+    warnings.warn(
+        f"kshim: {stack.host} {release} was never tested with this kshim. "
+        f"{found if changed else 'No patched function has changed, but their callers may have.'} "
+        "Run `kshim doctor`; if it passes, this warning ends.",
+        KshimWarning,
+        stacklevel=2,
+    )
+
+
+def certify(stack: Stack) -> None:
+    """Remember that the doctor has passed this installation of a host, if its release is not a tested one."""
+    known = tested().get(stack.host)
+    if known and release_of(stack) not in known:
+        documents.write_text(_certificate(stack), f"kshim {kshim.__version__} doctor passed on {stack}\n")
+
+
+def _certificate(stack: Stack) -> Path:
+    from platformdirs import user_state_path
+
+    place = getattr(find_spec(HOSTS[stack.host].top_level), "origin", sys.prefix)
+    name = sha256(repr((place, kshim.__version__)).encode()).hexdigest()[:16]
+    return user_state_path("kshim") / f"{stack.host}-{release_of(stack)}-{name}"
