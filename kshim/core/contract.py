@@ -173,7 +173,7 @@ class Layer:
         self.last: tuple[tuple[Any, ...], dict[str, Any], Any] | None = None
         given = wraps(below)(self._stand_in()) if isroutine(below) else below
         if given is not below:
-            given.kshim_layer = self
+            vars(given)["kshim_layer"] = self
         cured = wrap(given)
         self.cured = below if cured is given else cured
 

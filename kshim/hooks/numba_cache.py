@@ -86,7 +86,7 @@ def _source_digest() -> str:
     package = kshim.__path__[0]
     for top in (
         *(os.path.join(package, name) for name in ("rules", "ir", "memory")),
-        documents.COMPAT / "bugs",
+        str(documents.COMPAT / "bugs"),
     ):
         for folder, inner, names in os.walk(top):
             inner[:] = sorted(set(inner) - {"__pycache__"})

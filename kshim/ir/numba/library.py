@@ -64,7 +64,7 @@ def output_positions(function: Any, name: str, count: int) -> Sequence[int]:
     position = _OUT_POSITION.get(name)
     if position is None and count > 1 and function and getattr(np, name, None) is function:
         try:
-            position = [*signature(function).parameters].index("out")
+            position = [*signature(getattr(np, name)).parameters].index("out")
         except (TypeError, ValueError):
             return ()
     return range(position, min(count, position + 1)) if position is not None else ()

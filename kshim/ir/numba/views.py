@@ -163,7 +163,7 @@ def _ahead(one: Key, other: Key, size: Key) -> bool:
 
     def margins(part: Key) -> tuple[int, int] | None:
         _, start, stop, step = part
-        short = _ZERO if stop == size else stop[2] if stop[:2] == (operator.add, size) else _NONE
+        short: Key = _ZERO if stop == size else stop[2] if stop[:2] == (operator.add, size) else _NONE
         known = step == _ONE and start[0] == short[0] == "constant" and short != _NONE
         return (start[1], -short[1]) if known and start[1] >= 0 >= short[1] else None
 

@@ -1,0 +1,123 @@
+"""Watch each patch of a host's rules while the rules' cases run, and then make each rule fail.
+
+Run as a program, with the host's name. It prints one JSON object, by rule.
+"""
+
+import json
+import sys
+import warnings
+from contextlib import suppress
+from dataclasses import replace
+from importlib import import_module
+from types import FunctionType
+
+import kshim
+from kshim import journal
+from kshim.core.hosts import HOSTS
+from kshim.hooks import patching, policy
+from kshim.matrix import cases, worker
+from kshim.rules import catalog
+
+# Uncured, these rules' own cases corrupt the heap. So they are made to fail on a healthy one.
+HEALTHY_CASE = {
+    "clamped-slice-sizes": "numba/control__sum_of_slices",
+    "counted-reduction-arrays": "numba/control__sum_of_slices",
+    "counted-yields": "numba/control__sum_of_slices",
+    "safe-list-to-array": "numba/control__array_comprehension",
+}
+
+installed, reached, failing, stopping = set(), set(), set(), set()
+
+
+class Reached(BaseException):
+    """Ends a call that has got as far as a new patch, which saves building its kernel."""
+
+
+def watched(rule, patch):
+    def spy(cured):
+        installed.add((rule, patch.target))
+
+        def call(*args, **kwargs):
+            is_new = (rule, patch.target) not in reached
+            reached.add((rule, patch.target))
+            if is_new and rule in stopping:
+                raise Reached
+            # Within a compilation the cure runs first, so that there is work to undo.
+            result = cured(*args, **kwargs) if rule not in failing or journal.current_kernel() else None
+            if rule in failing:
+                raise RuntimeError("injected")
+            return result
+
+        return call
+
+    def wrap(original):
+        cured = patch.wrap(original)
+        if isinstance(cured, property):
+            return cured.getter(spy(cured.fget))
+        return spy(cured) if isinstance(cured, FunctionType) and cured is not original else cured
+
+    return replace(patch, wrap=wrap)
+
+
+def outcome(case):
+    try:
+        return worker.compiled(str(case.path))["status"]
+    except kshim.KshimError as error:
+        return f"KshimError: {error}"
+    except Exception as error:
+        return type(error).__name__
+
+
+def unreached(rule):
+    return sorted(target for each, target in installed - reached if each == rule)
+
+
+def call_pyopencl(rule):
+    from tests.hooks.pyopencl_calls import calls
+
+    stopping.add(rule)
+    for call in calls() if unreached(rule) else ():
+        with suppress(Reached):
+            call()
+    stopping.clear()
+
+
+def probe(rule, own):
+    with kshim.configured(enable=rule):
+        for case in own:
+            outcome(case)
+            if not unreached(rule):
+                break
+        if HOST == "pyopencl":
+            call_pyopencl(rule)
+        missed = unreached(rule)
+    case = next((c for c in CASES if c.name == HEALTHY_CASE.get(rule)), own[0])
+    with kshim.configured(disable=rule):
+        without = outcome(case)
+    failing.add(rule)
+    with warnings.catch_warnings(record=True) as caught, kshim.configured(enable=rule):
+        warnings.simplefilter("always")
+        failed = outcome(case)
+    failing.clear()
+    said = [str(each.message) for each in caught if each.category is kshim.KshimWarning]
+    return {"unreached": missed, "case": case.name, "without": without, "failed": failed, "said": said}
+
+
+HOST = sys.argv[1]
+patches_of = patching.patches_of
+patching.patches_of = lambda rule, host: [
+    watched(rule, patch) if host == HOST else patch for patch in patches_of(rule, host)
+]
+import_module(HOSTS[HOST].module)
+CASES = [case for case in cases.load(policy.bugs()) if case.host == HOST]
+found = {}
+for rule in sys.argv[2:] or catalog.ids(HOST):
+    if patches := list(patches_of(rule, HOST)):
+        for patch in patches:
+            import_module(patch.target.partition(":")[0])
+        own = [case for case in CASES if any(bug.rule == rule for bug in case.bugs)]
+        controls = sorted(
+            (case for case in CASES if case.control), key=lambda case: "prange" not in case.name
+        )
+        found[rule] = probe(rule, own + controls)
+print(json.dumps(found))
