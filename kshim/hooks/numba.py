@@ -1,5 +1,6 @@
 """Numba on the CPU: name the function being compiled, take its LLVM IR, and keep caches apart."""
 
+import sys
 from collections.abc import Callable
 from importlib.util import find_spec
 from typing import Any
@@ -28,9 +29,9 @@ _FIRST_STEPS = (
 
 def stack() -> Stack:
     llvm_version = ".".join(map(str, llvm.llvm_version_info))
-    return Stack(
-        "numba", {"numba": numba.__version__, "llvmlite": llvmlite.__version__, "llvm": llvm_version}
-    )
+    versions = {"numba": numba.__version__, "llvmlite": llvmlite.__version__, "llvm": llvm_version}
+    # Numba reads bytecode, so some of its bugs come with a Python.
+    return Stack("numba", {**versions, "python": "{}.{}".format(*sys.version_info)})
 
 
 def install() -> None:

@@ -29,6 +29,8 @@ def install(module: str) -> None:
         _rule_sets.append("none")
     for method in ("load", "save", "flush", "_load_index"):
         seam(f"{module}:IndexDataCacheFile.{method}", ("self",), _redirect)
+    seam(f"{module}:Cache.__init__", ("self", "py_func"), _name_function)
+    seam(f"{module}:IndexDataCacheFile.load", ("self", "key"), _drop_if_outdated)
 
 
 def remember_rules() -> list[str]:
@@ -49,6 +51,33 @@ def _redirect(original: Callable[..., Any]) -> Callable[..., Any]:
         return original(type(self)(self._cache_path, base, self._source_stamp), *args)
 
     return method
+
+
+def _name_function(original: Callable[[Any, Any], None]) -> Callable[[Any, Any], None]:
+    def init(self: Any, py_func: Any) -> None:
+        original(self, py_func)
+        self._cache_file.kshim_function = py_func
+
+    return init
+
+
+def _drop_if_outdated(original: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
+    """The rule `fresh-cached-code` saves an entry with a digest of the constants and helpers in it."""
+
+    def load(self: Any, key: Any) -> Any:
+        entry = original(self, key)
+        if not (isinstance(entry, dict) and "kshim_dependencies" in entry):
+            return entry
+        from kshim.ir.numba import dependencies
+
+        function = getattr(self, "kshim_function", None)
+        return (
+            entry["data"]
+            if function and dependencies.digest(function) == entry["kshim_dependencies"]
+            else None
+        )
+
+    return load
 
 
 @cache

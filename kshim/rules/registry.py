@@ -40,6 +40,11 @@ RULES = {
     "ordered-nonlocals": _host("numba.language.ordered_nonlocals"),
     "safe-list-to-array": _host("numba.language.safe_list_to_array"),
     "counted-yields": _host("numba.language.counted_yields"),
+    "shared-iterators": _host("numba.language.shared_iterators"),
+    "convert-to-bool": _host("numba.language.convert_to_bool"),
+    "balanced-try-blocks": _host("numba.language.balanced_try_blocks"),
+    "fresh-cached-code": _host("numba.language.fresh_cached_code"),
+    "whole-slice-bounds": _host("numba.library.whole_slice_bounds"),
     # Numba: library functions
     "average-along-axis": _host("numba.library.average_along_axis"),
     "negative-flat-index": _host("numba.library.negative_flat_index"),
@@ -53,6 +58,7 @@ RULES = {
     "parallel-empty-extrema": _host("numba.parallel.parallel_empty_extrema"),
     "counted-reduction-arrays": _host("numba.parallel.counted_reduction_arrays"),
     "signed-fused-index": _host("numba.parallel.signed_fused_index"),
+    "raise-from-threads": _host("numba.parallel.raise_from_threads"),
     # Numba: the optimisers
     "timely-array-expressions": _host("numba.dataflow.timely_array_expressions"),
     "keep-masked-selections": _host("numba.dataflow.keep_masked_selections"),

@@ -14,6 +14,7 @@ from numba.core import cgutils, ir, ir_utils, types
 from numba.core.extending import intrinsic
 from numba.parfors.parfor import Parfor
 
+from kshim.ir.numba import nodes
 from kshim.ir.numba.code import Code, all_blocks, expression
 from kshim.ir.numba.emit import Emitter, insert
 from kshim.memory import overlap, routines, words
@@ -158,7 +159,11 @@ def take_for_loop(state: Any, reader: Any, writer: Any, source: str, target: str
     emit = Emitter.of(state, operands[0])
     is_launched = any(writer is s for block in state.func_ir.blocks.values() for s in block.body)
     snapshot = take(emit, operands[0], operands[1], Test(walk, in_line=not is_launched))
-    writer.init_block.body = [*writer.init_block.body, *emit.body]
+    start = writer.init_block.body
+    # A stencil with a border value fills its output before its loop begins.
+    fills = (at for at, s in enumerate(start) if isinstance(s, nodes.Store) and s.target.name == target)
+    place = next(fills, len(start)) if reader is writer else len(start)
+    writer.init_block.body = [*start[:place], *emit.body, *start[place:]]
     ir_utils.replace_vars(reader.loop_body, {source: snapshot})
     return str(snapshot.name)
 

@@ -129,3 +129,15 @@ def test_arrays_that_cannot_overlap_are_left_alone():
         return total
 
     assert agree(kernel, distinct(1)).fired == set()
+
+
+@pytest.mark.parametrize("parallel", [False, True])
+@pytest.mark.parametrize("options", [{}, {"cval": 5.0}], ids=str)
+def test_a_stencil_whose_output_lies_on_its_input(parallel, options):
+    spread = numba.stencil(lambda a: a[-1] + 2 * a[1], **options)
+    compiled = numba.njit(parallel=parallel)(lambda a, out: spread(a, out=out))
+    for shift in (0, 1, 2, 12):
+        ours, theirs = np.arange(20.0) ** 2, np.arange(20.0) ** 2
+        compiled(ours[1:9], ours[shift : shift + 8])
+        compiled(theirs[1:9].copy(), theirs[shift : shift + 8])
+        np.testing.assert_equal(ours, theirs)

@@ -1,8 +1,8 @@
 """An array statement whose source overlaps its target gives NumPy's result.
 
-Trigger: an in-place operator, a NumPy function or gufunc with an output, or under ``parallel=True`` a slice
-assignment, whose source may be another view of its target; or a store whose mask or index array may be.
-Numba's loop then reads items that it has already overwritten.
+Trigger: an in-place operator, a NumPy function, gufunc or stencil with an output, or under ``parallel=True``
+a slice assignment, whose source may be another view of its target; or a store whose mask or index array may
+be. Numba's loop then reads items that it has already overwritten.
 
 Before::
 
@@ -18,13 +18,17 @@ run time. Nothing is copied for the same view, for arrays that share no item, or
 item before it writes it.
 """
 
+from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 from numba.core import ir, types
 from numba.core.cpu import CPUContext
 from numba.parfors.parfor import Parfor
 
-from kshim.core.cures import Pass
+from kshim.core import journal
+from kshim.core.cures import Pass, Patch
+from kshim.memory.layout import View
 from kshim.rules.numba.support import snapshot_cures
 
 
@@ -64,7 +68,26 @@ def _protect_statements(state: Any) -> bool:
     return in_statements.protect(state, candidates)
 
 
+def _protect_stencil(original: Callable[..., Any]) -> Callable[..., Any]:
+    """For a stencil that Python calls."""
+
+    def unshared(operand: Any, out: Any) -> Any:
+        views = [
+            View.of(array, array.ctypes.data) for array in (operand, out) if isinstance(array, np.ndarray)
+        ]
+        if len(views) < 2 or not views[0].overlaps(views[1]):
+            return operand
+        journal.fired("snapshot-overlapping-sources", "a stencil's input lay on its output, and was copied")
+        return operand.copy()
+
+    def call(self: Any, *args: Any, **kwargs: Any) -> Any:
+        return original(self, *[unshared(operand, kwargs.get("out")) for operand in args], **kwargs)
+
+    return call
+
+
 CURES = (
+    Patch("numba.stencils.stencil:StencilFunc.__call__", ("self", "args"), _protect_stencil),
     Pass("numba.core.typed_passes:ParforPass", _protect_loops, "after"),
     Pass("numba.core.typed_passes:IRLegalization", _protect_statements),
     *snapshot_cures.CURES,

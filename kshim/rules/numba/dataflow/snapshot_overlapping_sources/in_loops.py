@@ -12,9 +12,11 @@ from kshim.memory.routines import Walk
 from kshim.rules.numba.dataflow.snapshot_overlapping_sources.need import may_meet
 from kshim.rules.numba.support import snapshots
 
+_ARRAY_STATEMENTS = ("setitem", "inplace_binop", "stencil")
+
 
 def _is_array_statement(statement: Any) -> bool:
-    return isinstance(statement, Parfor) and statement.patterns[0][0] in ("setitem", "inplace_binop")
+    return isinstance(statement, Parfor) and statement.patterns[0][0] in _ARRAY_STATEMENTS
 
 
 def protect(state: Any) -> bool:
@@ -26,9 +28,10 @@ def protect(state: Any) -> bool:
     found = []
     for block in all_blocks(blocks):
         # A loop within a parallel loop runs on one thread, from first to last.
-        order = Walk.ITEMWISE if id(block) in outermost else Walk.ORDERED
+        itemwise = Walk.ITEMWISE if id(block) in outermost else Walk.ORDERED
         for position, loop in enumerate(block.body):
             if _is_array_statement(loop):
+                order = Walk.ANY if loop.patterns[0][0] == "stencil" else itemwise
                 views = Views(aliases.code, block.body[: position + 1])
                 accesses = loops.accesses(aliases.code, loop)
                 sources = dict.fromkeys(access.name for access in accesses if not access.write)

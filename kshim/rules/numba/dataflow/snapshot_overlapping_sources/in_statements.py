@@ -7,7 +7,6 @@ from operator import setitem
 from typing import Any
 
 from numba.core import ir, types
-from numba.stencils.stencil import StencilFunc
 
 from kshim.ir.numba import calls, library
 from kshim.ir.numba.aliasing import Aliases
@@ -70,11 +69,7 @@ def _assigns(statement: Any, variable: Any) -> bool:
 
 def _library_writer(code: Code, statement: Any) -> calls.Call | None:
     call = calls.describe(code, statement) if expression(statement, "call") else None
-    # A stencil reads what it has written in the interpreter too.
-    is_library = (
-        call and call.known and call.function is not None and not isinstance(call.function, StencilFunc)
-    )
-    return call if call and is_library and call.writes else None
+    return call if call and call.known and call.function is not None and call.writes else None
 
 
 def _spell_out_arguments(state: Any, block: Any, statement: Any) -> None:

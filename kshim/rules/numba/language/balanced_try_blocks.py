@@ -1,0 +1,112 @@
+"""An exception is not lost after a `try` statement or a comprehension with an `if`.
+
+Compiled code counts the `try` blocks that it is in, and goes on after a failed call if the count is not zero.
+From Python 3.12's bytecode, Numba makes code that enters more blocks than it leaves, or fewer. A later call
+that raises then gives zero or garbage.
+
+Before::
+
+    try: parse(a)               # raises, and the count stays 1
+    except Exception: pass
+    return check(a)             # raises, and the function returns
+
+After::
+
+    enter; parse(a); failed = has_raised(); leave
+    ...
+    return check(a)
+
+Each guarded step enters and leaves by itself. A function whose count is right on every path is left alone.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+from numba.core import ir
+from numba.core.unsafe import eh
+
+from kshim.core import journal
+from kshim.core.cures import Patch
+
+_STEP = {eh.mark_try_block: 1, eh.end_try_block: -1}
+
+
+def _intrinsics(block: Any) -> dict[int, Any]:
+    """For the statements that load or call one of Numba's functions for `try`, that function, by `id`."""
+    names, found = {}, {}
+    for statement in block.find_insts(ir.Assign):
+        value = statement.value
+        if isinstance(value, ir.Global) and any(value.value is f for f in (*_STEP, eh.exception_check)):
+            names[statement.target.name] = found[id(statement)] = value.value
+        elif _is_call(statement) and value.func.name in names:
+            found[id(statement)] = names[value.func.name]
+    return found
+
+
+def _is_call(statement: Any) -> bool:
+    return isinstance(statement, ir.Assign) and getattr(statement.value, "op", None) == "call"
+
+
+def _ends_guarded_step(statement: Any, intrinsics: dict[int, Any]) -> bool:
+    is_check = _is_call(statement) and intrinsics.get(id(statement)) is eh.exception_check
+    return is_check or isinstance(statement, ir.TryRaise)
+
+
+def _is_balanced(blocks: dict[int, Any]) -> bool:
+    """Whether each block has one count on all paths: above zero if it is guarded, and else zero."""
+    depths, waiting = {min(blocks): 0}, [min(blocks)]
+    while waiting:
+        label = waiting.pop()
+        depth, intrinsics, is_guarded = depths[label], _intrinsics(blocks[label]), False
+        for statement in blocks[label].body:
+            if _ends_guarded_step(statement, intrinsics):
+                is_guarded = True
+                if depth <= 0:
+                    return False
+            elif _is_call(statement):
+                depth += _STEP.get(intrinsics.get(id(statement)), 0)
+        if depth and not is_guarded:
+            return False
+        for target in blocks[label].terminator.get_targets():
+            if target not in depths:
+                waiting.append(target)
+            if depths.setdefault(target, depth) != depth:
+                return False
+    return True
+
+
+def _calling(function: Any, func_ir: Any, block: Any) -> list[Any]:
+    callee, result = (block.scope.redefine(name, block.loc) for name in ("$try_step", "$try_result"))
+    values = ir.Global(function.__name__, function, block.loc), ir.Expr.call(callee, (), (), block.loc)
+    func_ir._definitions.update({callee.name: [values[0]], result.name: [values[1]]})
+    return [ir.Assign(values[0], callee, block.loc), ir.Assign(values[1], result, block.loc)]
+
+
+def _balance(func_ir: Any, block: Any) -> None:
+    intrinsics = _intrinsics(block)
+    body = [statement for statement in block.body if intrinsics.get(id(statement)) not in _STEP]
+    end = next((at + 1 for at, statement in enumerate(body) if _ends_guarded_step(statement, intrinsics)), 0)
+    if end:
+        body[end:end] = _calling(eh.end_try_block, func_ir, block)
+        body[:0] = _calling(eh.mark_try_block, func_ir, block)
+    block.body = body
+
+
+def _wrap(original: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
+    def interpret(self: Any, bytecode: Any) -> Any:
+        func_ir = original(self, bytecode)
+        has_handlers = getattr(bytecode, "exception_entries", ())
+        if (
+            has_handlers
+            and any(map(_intrinsics, func_ir.blocks.values()))
+            and not _is_balanced(func_ir.blocks)
+        ):
+            for block in func_ir.blocks.values():
+                _balance(func_ir, block)
+            journal.fired("balanced-try-blocks")
+        return func_ir
+
+    return interpret
+
+
+CURES = (Patch("numba.core.interpreter:Interpreter.interpret", ("self", "bytecode"), _wrap),)

@@ -1,0 +1,48 @@
+"""`not not x` is True or False.
+
+Since 3.13, Python compiles a double negation to the single instruction `TO_BOOL`, which Numba skips.
+
+Before::
+
+    count += x
+
+After::
+
+    count += bool(x)
+
+Where the value goes straight to a branch or to `not`, nothing is lost, and the code is left alone.
+"""
+
+import dis
+from collections.abc import Callable
+from typing import Any
+
+from numba.core import ir
+
+from kshim.core import journal
+from kshim.core.cures import Patch
+
+_PADDING = ("EXTENDED_ARG", "NOP", "CACHE")
+_TESTS_TRUTH = ("POP_JUMP_IF_TRUE", "POP_JUMP_IF_FALSE", "UNARY_NOT")
+
+
+def _is_used_as_a_value(bytecode: Any, inst: Any) -> bool:
+    following = bytecode[inst.next]
+    while following.opname in _PADDING:
+        following = bytecode[following.next]
+    return following.opname not in _TESTS_TRUTH
+
+
+def _wrap(original: Callable[[Any, Any, Any], Any]) -> Callable[[Any, Any, Any], Any]:
+    def dispatch(self: Any, inst: Any, kws: Any) -> Any:
+        if inst.opname != "TO_BOOL" or not _is_used_as_a_value(self.bytecode, inst):
+            return original(self, inst, kws)
+        self.store(ir.Global("bool", bool, self.loc), f"{kws['res']}_bool")
+        call = ir.Expr.call(self.get(f"{kws['res']}_bool"), [self.get(kws["val"])], (), self.loc)
+        self.store(call, kws["res"])
+        return journal.fired("convert-to-bool", f"the double negation on line {self.loc.line}")
+
+    return dispatch if "TO_BOOL" in dis.opmap else original
+
+
+CURES = (Patch("numba.core.interpreter:Interpreter._dispatch", ("self", "inst", "kws"), _wrap),)

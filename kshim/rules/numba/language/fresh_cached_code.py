@@ -1,0 +1,40 @@
+"""`cache=True` compiles again after a helper or a constant in another file has changed.
+
+Numba freezes globals and links helpers into a function, and then checks only the function's own file.
+
+Before::
+
+    @njit(cache=True)
+    def speed(t):
+        return t * site.G       # still the value of the first run
+
+After::
+
+    ...                         # the entry holds a digest of `site.G`, and is used only while that matches
+
+The digest covers the values of the globals that the function loads, and the code, options and globals of its
+helpers, at any depth. A function that uses only NumPy, Numba and the standard library has none.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+from kshim.core import journal
+from kshim.core.cures import Patch
+
+
+def _wrap(original: Callable[[Any, Any, Any], None]) -> Callable[[Any, Any, Any], None]:
+    def save(self: Any, key: Any, data: Any) -> None:
+        from kshim.ir.numba import dependencies
+
+        function = getattr(self, "kshim_function", None)
+        if digest := function and dependencies.digest(function):
+            journal.fired("fresh-cached-code", kernel=f"{function.__module__}.{function.__qualname__}")
+            # A warm start loads no rule, so it is `hooks.numba_cache` that checks the digest.
+            data = {"kshim_dependencies": digest, "data": data}
+        original(self, key, data)
+
+    return save
+
+
+CURES = (Patch("numba.core.caching:IndexDataCacheFile.save", ("self", "key", "data"), _wrap),)

@@ -1,0 +1,97 @@
+"""An iterator keeps one position across a `yield`, however many names and loops use it.
+
+At a `yield`, Numba saves each variable's own copy of an iterator. A loop over `it`, or over `enumerate(it)`
+or `zip(it, it)`, then advances its copy, and `it` stays behind.
+
+Before::
+
+    it = iter(a)
+    for x in it: yield x
+    for x in it: yield x        # starts again from the second item
+
+After::
+
+    for x in it: yield x        # on resuming, the loop and `it` share one copy again
+    for x in it: yield x
+
+An iterator that only one variable leads to is left alone.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from numba.core import ir, types
+
+from kshim.core import journal
+from kshim.core.cures import Patch
+
+_Path = tuple[int, ...]
+"""The fields that lead from a variable's value to an iterator within it."""
+
+
+def _parts(code: Any, models: Any, statement: Any) -> list[tuple[str, _Path]]:
+    """The iterators that an assignment's value is, or wraps."""
+    value, kind = statement.value, code.type(statement.target.name)
+    op = getattr(value, "op", None)
+    function = code.global_value(value.func.name) if op == "call" else None
+    given: list[tuple[Any, _Path]] = []
+    if isinstance(value, ir.Var) or op in ("getiter", "cast"):
+        given = [(value if op is None else value.value, ())]
+    elif function is iter:
+        given = [(var, ()) for var in value.args[:1]]
+    elif function is enumerate:
+        given = [(var, (models[kind].get_field_position("iter"),)) for var in value.args[:1]]
+    elif function is zip:
+        given = [(var, (at,)) for at, var in enumerate(value.args)]
+    return [(var.name, path) for var, path in given if isinstance(code.type(var.name), types.IteratorType)]
+
+
+def _origins(code: Any, models: Any, name: str, here: Any, seen: tuple[str, ...] = ()) -> Iterator[Any]:
+    """The variable, and each other whose present value is sure to be a part of it, with the path to that."""
+    from kshim.ir.numba.code import between
+
+    yield name, ()
+    definitions = code.definitions.get(name, ())
+    if len(definitions) == 1 and name not in seen:
+        since = between(code.blocks, definitions[0], here)
+        assigned = {statement.target.name for statement in since if isinstance(statement, ir.Assign)}
+        for source, path in _parts(code, models, definitions[0]):
+            if source not in assigned:
+                inner = _origins(code, models, source, here, (*seen, name))
+                yield from ((origin, path + rest) for origin, rest in inner)
+
+
+def _share(lowerer: Any, point: Any, live: list[str]) -> None:
+    from kshim.ir.numba.code import Code
+
+    code, builder = Code(lowerer.func_ir.blocks, lowerer.fndesc.typemap), lowerer.builder
+    here = next(s for s in code.statements if isinstance(s, ir.Assign) and s.value is point)
+    holders = defaultdict(list)
+    for name in live:
+        for origin, path in _origins(code, lowerer.context.data_model_manager, name, here):
+            holders[origin].append((name, path))
+    for (first, path), *others in holders.values():
+        for name, place in others:
+            kept = (
+                builder.extract_value(lowerer.loadvar(first), list(path)) if path else lowerer.loadvar(first)
+            )
+            # The copies hold the same references, so no count changes.
+            whole = builder.insert_value(lowerer.loadvar(name), kept, list(place)) if place else kept
+            builder.store(whole, lowerer.getvar(name))
+            journal.fired("shared-iterators", f"the yield on line {point.loc.line}")
+
+
+def _wrap(original: Callable[[Any], None]) -> Callable[[Any], None]:
+    def lower_yield_resume(self: Any) -> None:
+        original(self)
+        # A generator in object mode holds Python's own iterators.
+        kinds = self.lower.fndesc.typemap if hasattr(self.lower, "typeof") else {}
+        live = sorted(name for name in self.live_vars if isinstance(kinds.get(name), types.IteratorType))
+        if len(live) > 1 or any(isinstance(kinds[n], types.ZipType | types.EnumerateType) for n in live):
+            _share(self.lower, self.inst, live)
+
+    return lower_yield_resume
+
+
+CURES = (Patch("numba.core.generators:LowerYield.lower_yield_resume", ("self",), _wrap),)

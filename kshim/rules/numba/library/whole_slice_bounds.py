@@ -1,0 +1,91 @@
+"""A slice assignment whose subscript holds an integer copies a source that overlaps.
+
+Numba copies the source if its bounds meet the target's. It works out the target's from as many axes as the
+result has, so each integer in the subscript makes it leave out one of the last axes.
+
+Before::
+
+    t[r, 3:] = t[r, 2:-1]       # spreads one value over the row
+
+After::
+
+    t[r, 3:] = t[r, 2:-1].copy()
+
+A few comparisons of addresses decide. A shift towards the start of a row still needs no copy.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+from numba.np import arrayobj
+
+from kshim.core import journal
+from kshim.core.cures import Patch
+
+_MODULE = "numba.np.arrayobj"
+
+
+def _keep_array(original: Callable[..., None]) -> Callable[..., None]:
+    def init(self: Any, context: Any, builder: Any, aryty: Any, ary: Any, *rest: Any) -> None:
+        original(self, context, builder, aryty, ary, *rest)
+        self.kshim_array = ary
+
+    return init
+
+
+def _note_indexer(original: Callable[..., Any]) -> Callable[..., Any]:
+    def get_offset_bounds(self: Any, strides: Any, itemsize: Any) -> Any:
+        if any(len(indexer.get_shape()) != 1 for indexer in self.indexers if not _is_mask(indexer)):
+            self.builder.kshim_indexer = self
+        return original(self, strides, itemsize)
+
+    return get_offset_bounds
+
+
+def _is_mask(indexer: Any) -> bool:
+    """Asking a mask for its shape would emit a loop that counts its items."""
+    return isinstance(indexer, arrayobj.BooleanArrayIndexer)
+
+
+def _interferes(builder: Any, indexer: Any, source: Any, shape: Any, strides: Any, data: Any) -> Any:
+    from kshim.memory import overlap
+    from kshim.memory.generated import View
+    from kshim.memory.routines import Walk
+    from kshim.memory.words import Word, address_of
+
+    def words(values: Any) -> list[Word]:
+        return [Word(builder, value) for value in values]
+
+    array, walk = indexer.kshim_array, Walk.ORDERED
+    address, lengths, steps = address_of(builder, array.data), [], []
+    for part, size, stride in zip(indexer.indexers, indexer.shapes, words(indexer.strides), strict=True):
+        if isinstance(part, arrayobj.IntegerIndexer):
+            address += stride * part.idx
+        elif isinstance(part, arrayobj.SliceIndexer):
+            address += stride * part.slice.start
+            lengths.append(part.get_size())
+            steps.append(stride * part.slice.step)
+        else:
+            walk = walk if isinstance(part, arrayobj.EntireIndexer) else Walk.ANY
+            lengths.append(size)
+            steps.append(stride)
+    target = View(address, words(lengths), steps, Word(builder, array.itemsize))
+    read = View(address_of(builder, data), words(shape), words(strides), Word(builder, source.itemsize))
+    return overlap.may_interfere(read, target, walk).value
+
+
+def _copy_more_often(original: Callable[..., Any]) -> Callable[..., Any]:
+    def maybe_copy_source(context: Any, builder: Any, use_copy: Any, *rest: Any) -> Any:
+        if indexer := vars(builder).pop("kshim_indexer", None):
+            use_copy = builder.or_(use_copy, _interferes(builder, indexer, *rest[-4:]))
+            journal.fired("whole-slice-bounds")
+        return original(context, builder, use_copy, *rest)
+
+    return maybe_copy_source
+
+
+CURES = (
+    Patch(f"{_MODULE}:FancyIndexer.__init__", ("self", "context", "builder", "aryty", "ary"), _keep_array),
+    Patch(f"{_MODULE}:FancyIndexer.get_offset_bounds", ("self", "strides", "itemsize"), _note_indexer),
+    Patch(f"{_MODULE}:maybe_copy_source", ("context", "builder", "use_copy"), _copy_more_often),
+)

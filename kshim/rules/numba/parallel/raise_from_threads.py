@@ -1,0 +1,144 @@
+"""An exception in a parallel loop or a `target="parallel"` ufunc reaches the caller.
+
+Numba raises it in the worker thread, where no Python code runs. The thread drops the rest of its share, and
+the call returns unfinished results.
+
+Before::
+
+    for i in prange(n):
+        out[i] = checked_root(v[i])     # raises, and `out` keeps its zeros
+
+After::
+
+    failure = None
+    for i in prange(n):
+        ...                             # the first thread that raises sets `failure`
+    if failure: raise failure
+
+Other threads finish their shares first. A `prange` whose optimised code cannot raise is left alone.
+"""
+
+import re
+from collections.abc import Callable
+from contextvars import ContextVar
+from typing import Any
+
+from llvmlite import ir
+from numba.core import callconv, cgutils
+
+from kshim.core import journal
+from kshim.core.cures import Patch
+from kshim.rules.numba.support.handover import holding
+
+_RULE = "raise-from-threads"
+_FAILURE = ir.LiteralStructType([callconv.errcode_t, callconv.excinfo_ptr_t])
+"""What a failed function returns. Its address goes to each thread as the last argument of the ufunc loop."""
+_RETURNS_AN_ERROR = re.compile(r"ret i32 (?!0\b|-2\b)")
+
+_in_threads: ContextVar[bool] = ContextVar("in_threads", default=False)
+"""Whether the loop that is being built gets the address of a `_FAILURE`."""
+
+
+def _can_raise(cres: Any) -> bool:
+    return bool(_RETURNS_AN_ERROR.search(str(cres.library.get_function(cres.fndesc.llvm_func_name))))
+
+
+def _fields(builder: Any, address: Any) -> list[Any]:
+    failure = builder.bitcast(address, _FAILURE.as_pointer())
+    return [cgutils.gep_inbounds(builder, failure, 0, at) for at in range(2)]
+
+
+def _new_failure(builder: Any) -> Any:
+    return builder.bitcast(cgutils.alloca_once_value(builder, _FAILURE(None)), cgutils.voidptr_t)
+
+
+def _status(context: Any, builder: Any, address: Any) -> Any:
+    return context.call_conv._get_return_status(builder, *map(builder.load, _fields(builder, address)))
+
+
+def _record_error(original: Callable[..., None]) -> Callable[..., None]:
+    def raise_error(self: Any, builder: Any, pyapi: Any, status: Any) -> None:
+        if not (_in_threads.get() and builder.function.name.startswith(("__gufunc__", "__ufunc__"))):
+            return original(self, builder, pyapi, status)
+        # A cached loop may also serve a serial ufunc, which passes no address.
+        address = builder.function.args[-1]
+        with builder.if_else(cgutils.is_null(builder, address)) as (serial, parallel):
+            with serial:
+                original(self, builder, pyapi, status)
+            with parallel:
+                # The loop holds the GIL here, so one thread comes at a time.
+                code, details = _fields(builder, address)
+                with builder.if_then(cgutils.is_null(builder, builder.load(code))):
+                    builder.store(status.code, code)
+                    builder.store(status.excinfoptr, details)
+
+    return raise_error
+
+
+def _launch_parfor(original: Callable[..., None]) -> Callable[..., None]:
+    def call_parallel_gufunc(lowerer: Any, cres: Any, *args: Any, **kwargs: Any) -> None:
+        if not _can_raise(cres):
+            return original(lowerer, cres, *args, **kwargs)
+        builder = lowerer.builder
+        address = _new_failure(builder)
+        with holding(_in_threads, True):
+            original(lowerer, cres, *args, **kwargs)
+        calls = (each for each in reversed(builder.block.instructions) if isinstance(each, ir.CallInstr))
+        launch = next(call for call in calls if call.callee.name.startswith(".kernel."))
+        launch.operands = [*launch.operands[:-1], address]
+        status = _status(lowerer.context, builder, address)
+        with builder.if_then(status.is_error, likely=False):
+            lowerer.call_conv.return_status_propagate(builder, status)
+        return journal.fired(_RULE, f"the loop on line {lowerer.loc.line}")
+
+    return call_parallel_gufunc
+
+
+def _raising_after(context: Any, launcher: Any) -> Any:
+    """A ufunc loop that calls the launcher of the threads, and then raises what one of them has recorded."""
+    library = context.codegen().create_library("kshim.raising")
+    module = library.create_ir_module("kshim.raising")
+    sizes = cgutils.intp_t.as_pointer()
+    loop = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t.as_pointer(), sizes, sizes, cgutils.voidptr_t])
+    function = ir.Function(module, loop, f"{launcher.name}.raising")
+    builder = ir.IRBuilder(function.append_basic_block())
+    address = _new_failure(builder)
+    builder.call(ir.Function(module, loop, launcher.name), [*function.args[:-1], address])
+    status, python = _status(context, builder, address), context.get_python_api(builder)
+    with builder.if_then(status.is_error, likely=False):
+        gil = python.gil_ensure()
+        context.call_conv.raise_error(builder, python, status)
+        python.gil_release(gil)
+    builder.ret_void()
+    library.add_linking_library(launcher.library)
+    library.add_ir_module(module)
+    journal.fired(_RULE, kernel=launcher.library.name)
+    return launcher._replace(library=library, name=function.name)
+
+
+def _launch_ufunc(position: int) -> Callable[[Any], Any]:
+    """`position` is that of the compiled kernel among the arguments."""
+
+    def wrap(original: Callable[..., Any]) -> Callable[..., Any]:
+        def build_wrapper(*args: Any, **kwargs: Any) -> Any:
+            cres = args[position]
+            if kwargs.get("is_parfors") or cres.objectmode:
+                return original(*args, **kwargs)
+            with holding(_in_threads, True):
+                launcher = original(*args, **kwargs)
+            return _raising_after(cres.target_context, launcher)
+
+        return build_wrapper
+
+    return wrap
+
+
+_UFUNCS = "numba.np.ufunc.parallel"
+CURES = (
+    Patch("numba.core.callconv:BaseCallConv.raise_error", ("self", "builder"), _record_error),
+    Patch("numba.parfors.parfor_lowering:call_parallel_gufunc", ("lowerer", "cres"), _launch_parfor),
+    Patch(f"{_UFUNCS}:build_gufunc_wrapper", ("py_func", "cres"), _launch_ufunc(1)),
+    Patch(
+        f"{_UFUNCS}:build_ufunc_wrapper", ("library", "ctx", "fname", "signature", "cres"), _launch_ufunc(4)
+    ),
+)

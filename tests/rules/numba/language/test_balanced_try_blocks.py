@@ -1,0 +1,111 @@
+import pytest
+
+numba = pytest.importorskip("numba")
+
+from kshim import journal  # noqa: E402
+
+pytestmark = pytest.mark.host("numba")
+
+
+def one(fails):
+    if fails:
+        raise ValueError("failed")
+    return 1
+
+
+inlined = numba.njit(inline="always")(lambda fails: one(fails) + 1)
+one = numba.njit(one)
+
+
+def after_a_comprehension(first, second):
+    count = len([x for x in range(4) if x > first]) + len({x: 1 for x in range(3) if x})
+    return count + one(second)
+
+
+def after_a_handler(first, second):
+    try:
+        total = one(first)
+    except Exception:
+        total = 5
+    return total + one(second)
+
+
+def two_handlers(first, second):
+    total = 0
+    try:
+        total += one(first)
+    except Exception:
+        total += 10
+    try:
+        total += one(second)
+    except Exception:
+        total += 100
+    return total
+
+
+def loop_in_try(first, second):
+    total = 0
+    try:
+        for k in range(3):
+            if k:
+                total += one(first and k == 2)
+    except Exception:
+        total += 10
+    return total + one(second)
+
+
+def try_in_loop(first, second):
+    total = 0
+    for k in range(4):
+        try:
+            if k == 1:
+                continue
+            if first and k == 2:
+                raise KeyError
+            total += one(first)
+        except Exception:
+            total += 10
+    return total + one(second)
+
+
+def nested(first, second):
+    try:
+        try:
+            total = one(first)
+        except Exception:
+            total = 10
+        total += one(second)
+    except Exception:
+        total = 100
+    return total + one(first and second)
+
+
+def inlined_in_try(first, second):
+    try:
+        total = len([x for x in range(3) if x]) + inlined(first)
+    except Exception:
+        total = 10
+    return total + one(second)
+
+
+def outcome(function, *arguments):
+    try:
+        return function(*arguments)
+    except ValueError:
+        return "raised"
+
+
+@pytest.mark.parametrize(
+    "kernel",
+    [after_a_comprehension, after_a_handler, two_handlers, loop_in_try, try_in_loop, nested, inlined_in_try],
+)
+def test_each_exception_goes_where_python_sends_it(kernel):
+    compiled = numba.njit(kernel)
+    for arguments in [(first, second) for first in (False, True) for second in (False, True)]:
+        assert outcome(compiled, *arguments) == outcome(kernel, *arguments), arguments
+
+
+def test_a_function_without_handlers_is_left_alone():
+    with journal.listening() as events:
+        assert numba.njit(lambda n: len([x for x in range(n)]))(3) == 3  # noqa: C416
+    assert "balanced-try-blocks" not in {event.rule for event in events}

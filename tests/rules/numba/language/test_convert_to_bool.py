@@ -1,0 +1,18 @@
+import numpy as np
+import pytest
+
+numba = pytest.importorskip("numba")
+
+from tests.rules.numba.kernels import agree  # noqa: E402
+
+pytestmark = pytest.mark.host("numba")
+
+
+@pytest.mark.parametrize("value", [0, 7, -0.0, np.nan, "", "text", (1, 2)])
+def test_a_double_negation_is_a_bool(value):
+    result = numba.njit(lambda x: (not not x, 3 if not not x else 4))(value)  # noqa: SIM208
+    assert result[0] is bool(value) and result[1] == (3 if value else 4)
+
+
+def test_tests_of_truth_are_left_alone():
+    assert agree(lambda x, y: (x or y, x and y, not x, 1 if y else 2), lambda: [0, 5]).fired == set()

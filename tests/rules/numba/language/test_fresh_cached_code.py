@@ -1,0 +1,70 @@
+"""Each run is a new process, with the same kernel file and an edited file of helpers."""
+
+import pytest
+
+pytestmark = pytest.mark.host("numba")
+
+HELPERS = """
+import enum, numba, numpy as np
+from numba.extending import overload
+
+SCALE, UNUSED, DEEP = 2.0, 7, (10, 20)
+TABLE = np.array([100.0, 200.0])
+
+class Mode(enum.IntEnum):
+    FAST = 3000
+
+@numba.njit
+def inner(x):
+    return x + DEEP[0]
+
+@numba.njit(cache=True)
+def helper(x):
+    return inner(x) - 1
+
+def stub(x): ...
+
+@overload(stub)
+def stub_in_numba(x):
+    return lambda x: x * 50000
+"""
+PROGRAM = """
+import kshim, numba, helpers
+from helpers import TABLE, Mode, helper
+
+@numba.njit(cache=True)
+def constants(x):
+    return x * helpers.SCALE + TABLE[1] + Mode.FAST.value
+
+@numba.njit(cache=True)
+def calls(x):
+    return helper(x)
+
+@numba.njit(cache=True)
+def overloaded(x):
+    return helpers.stub(x)
+
+print(*[(f(1.0), len(f.stats.cache_hits)) for f in (constants, calls, overloaded)])
+"""
+EDITS = [
+    ("", "", "(3202.0, 0) (10.0, 0) (50000.0, 0)"),
+    ("", "", "(3202.0, 1) (10.0, 1) (50000.0, 1)"),
+    ("2.0, 7, (10", "2.0, 8, (11", "(3202.0, 1) (11.0, 0) (50000.0, 0)"),
+    ("2.0, 8", "4.0, 8", "(3204.0, 0) (11.0, 1) (50000.0, 0)"),
+    ("200.0])", "300.0])", "(3304.0, 0) (11.0, 1) (50000.0, 0)"),
+    ("FAST = 3000", "FAST = 4000", "(4304.0, 0) (11.0, 1) (50000.0, 0)"),
+    ("inner(x) - 1", "inner(x) - 5", "(4304.0, 1) (7.0, 0) (50000.0, 0)"),
+    ("50000", "60000", "(4304.0, 1) (7.0, 1) (60000.0, 0)"),
+]
+
+
+def test_a_function_is_compiled_again_when_what_it_uses_has_changed(python, tmp_path):
+    text = HELPERS
+    for old, new, printed in EDITS:
+        text = text.replace(old, new)
+        (tmp_path / "helpers.py").write_text(text)
+        # Python's own cache could miss an edit within the same second.
+        for stale in tmp_path.glob("__pycache__/*.pyc"):
+            stale.unlink()
+        done = python(PROGRAM)
+        assert (done.stdout.strip(), done.stderr) == (printed, ""), new
