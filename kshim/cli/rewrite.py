@@ -17,7 +17,7 @@ from kshim.core.cures import Kernel
 from kshim.core.stack import Stack
 from kshim.errors import KshimError, KshimWarning
 from kshim.hooks import pipeline, policy
-from kshim.ir.source import SIZE_LIMIT, SourceError, check_size
+from kshim.ir.source import SIZE_LIMIT, ReaderMissing, SourceError, check_size
 from kshim.rules import catalog
 
 _FORMS = {".ll": ("llvm", "llvmlite", "kshim.ir.llvm"), ".cl": ("opencl-c", "pyopencl", "kshim.ir.opencl")}
@@ -52,7 +52,7 @@ def run(args: argparse.Namespace) -> int:
     if path.suffix.lower() not in _FORMS:
         raise KshimError(f"{path}: only .ll and .cl files can be rewritten")
     form, host, reader = _FORMS[path.suffix.lower()]
-    rules = _rules(args.rule, form, path)
+    rules = sorted(_rules(args.rule, form, path), key=catalog.position)
     options = (
         f"-I{path.parent}",
         *(args.options or ()),
@@ -67,26 +67,32 @@ def run(args: argparse.Namespace) -> int:
             warnings.simplefilter("ignore", KshimWarning)
             for stage in pipeline.STAGES:
                 for rule in rules:
-                    result = _apply(rule, form, result, kernel, stage)
+                    result = _apply(rule, form, result, kernel, stage, text)
     except SourceError as error:
         place = ":".join(str(part) for part in (error.file or path, error.line) if part)
         raise KshimError(f"{place}: {error.cause}") from None
+    except ReaderMissing as error:
+        raise KshimError(f"{path}: {error}") from None
     except ModuleNotFoundError as error:
         raise KshimError(f"{path}: reading it needs the package {error.name}") from None
 
     problems = [event for event in events if event.action == "problem"]
     if args.json:
-        fired = [event.rule for event in events if event.action == "fired"]
-        left = [{"rule": event.rule, "cause": event.detail} for event in problems]
-        print_json(
-            {"file": str(path), "changed": result != text, "fired": fired, "left": left, "text": result}
-        )
+        edits = [{"rule": event.rule, **_place(event)} for event in events if event.action == "fired"]
+        fired = list(dict.fromkeys(edit["rule"] for edit in edits))
+        left = [{"rule": event.rule, "cause": event.detail, **_place(event)} for event in problems]
+        summary = {"file": str(path), "changed": result != text, "fired": fired}
+        print_json({**summary, "edits": edits, "left": left, "text": result})
     else:
         # LLVM takes no byte-order mark, so one stays only in a file that is passed through as it is.
         sys.stdout.buffer.write(data if result == text else result.encode(errors="surrogateescape"))
         for event in problems:
             print(f"kshim: {path}: {event.rule or 'settings'}: {event.detail}", file=sys.stderr)
     return 0
+
+
+def _place(event: journal.Event) -> dict[str, object]:
+    return {"kernel": event.kernel, "file": event.file, "line": event.line}
 
 
 def _contents(path: Path) -> bytes:
@@ -122,9 +128,11 @@ def _rules(patterns: list[str], form: str, path: Path) -> list[str]:
     ]
 
 
-def _apply(rule: str, form: str, text: str, kernel: Kernel, stage: str) -> str:
+def _apply(rule: str, form: str, text: str, kernel: Kernel, stage: str, original: str) -> str:
     try:
-        return pipeline.apply(rule, form, text, kernel, stage)
+        return pipeline.apply(rule, form, text, kernel, stage, original)
+    except SourceError:
+        raise
     except (ValueError, LookupError) as error:
         # The file itself has been verified, so a line here would be one of the rule's own result.
         raise SourceError(f"{rule} could not rewrite it: {error}") from None

@@ -32,7 +32,7 @@ class Host:
 
 
 HOSTS = {
-    "llvmlite": Host("llvmlite.binding", "llvm", "llvmlite"),
+    "llvmlite": Host("llvmlite.binding", "llvm", "llvmlite", cases=("llvmlite",)),
     "numba": Host("numba", "llvm", "numba", cases=("numba", "numba-documented"), uses_numba=True),
     "numba-dpex": Host("numba_dpex", "llvm", "numba-dpex", cases=("dpex",), uses_numba=True),
     # Every Numba has a `numba.cuda`, but only the numba-cuda package shows that a GPU is meant.

@@ -27,16 +27,21 @@ Action = Literal["fired", "note", "problem"]
 
 @dataclass(frozen=True)
 class Event:
-    """A rule changed a kernel (`fired`), left it alone for a reason (`note`), or failed (`problem`)."""
+    """A rule changed a kernel (`fired`), left it alone for a reason (`note`), or failed (`problem`).
+
+    `line` is 0 where it is not known. `file` is empty for the text that the host itself was given.
+    """
 
     rule: str
     action: Action
     kernel: str
     detail: str = ""
+    file: str = ""
+    line: int = 0
 
 
 _events: dict[Event, None] = {}
-_listeners: list[list[Event]] = []
+_listeners: list[tuple[list[Event], int | None]] = []
 _lock = threading.Lock()
 _kernel = ContextVar("kernel", default="")
 
@@ -58,16 +63,16 @@ def events() -> list[Event]:
 
 
 @contextmanager
-def listening() -> Iterator[list[Event]]:
-    """Collect the events of a block, also those that had been seen before it."""
+def listening(own_thread: bool = False) -> Iterator[list[Event]]:
+    """Collect the events of a block, also those that had been seen before it; by default, of every thread."""
     heard: list[Event] = []
     with _lock:
-        _listeners.append(heard)
+        _listeners.append((heard, threading.get_ident() if own_thread else None))
     try:
         yield heard
     finally:
         with _lock:
-            _listeners[:] = [other for other in _listeners if other is not heard]
+            _listeners[:] = [other for other in _listeners if other[0] is not heard]
 
 
 @contextmanager
@@ -102,11 +107,15 @@ def fired(
     kernel: str | None = None,
     before: str | None = None,
     after: str | None = None,
+    *,
+    file: str = "",
+    line: int = 0,
 ) -> None:
     """Record that a rule changed a kernel. The two texts go to `KSHIM_DUMP`."""
-    event = Event(rule, "fired", kernel or current_kernel(), detail)
+    event = Event(rule, "fired", kernel or current_kernel(), detail, file, line)
     if _record(event):
-        logger().info("%s rewrote %s%s", rule, event.kernel or "a call", f": {detail}" if detail else "")
+        place = f" at {file + ':' if file else 'line '}{line}" if line else ""
+        logger().info("%s rewrote %s%s%s", rule, event.kernel or "a call", place, detail and f": {detail}")
     folder = settings.current().dump
     if folder and before is not None and after is not None:
         from kshim.core import dump
@@ -117,16 +126,16 @@ def fired(
             complain(f"KSHIM_DUMP: {error}")
 
 
-def note(rule: str, detail: str, kernel: str | None = None) -> None:
+def note(rule: str, detail: str, kernel: str | None = None, *, file: str = "", line: int = 0) -> None:
     """Record that a kernel was passed through or left alone, and why."""
-    event = Event(rule, "note", kernel or current_kernel(), detail)
+    event = Event(rule, "note", kernel or current_kernel(), detail, file, line)
     if _record(event):
         logger().info("%s left %s alone: %s", rule, event.kernel or "a call", detail)
 
 
-def problem(rule: str, cause: object, kernel: str | None = None) -> None:
+def problem(rule: str, cause: object, kernel: str | None = None, *, file: str = "", line: int = 0) -> None:
     """A due rule could not be applied: warn once, or raise under `KSHIM_STRICT`."""
-    event = Event(rule, "problem", kernel or current_kernel(), str(cause))
+    event = Event(rule, "problem", kernel or current_kernel(), str(cause), file, line)
     _alert(event, f"{rule} was not applied to {event.kernel or 'this call'}: {cause}")
 
 
@@ -146,8 +155,8 @@ def _alert(event: Event, message: str) -> None:
 def _record(event: Event) -> bool:
     """Keep the event, and say whether it is new."""
     with _lock:
-        for heard in _listeners:
-            if event not in heard:
+        for heard, thread in _listeners:
+            if thread in (None, threading.get_ident()) and event not in heard:
                 heard.append(event)
         if event in _events:
             return False
@@ -165,10 +174,11 @@ def _append(folder: str, event: Event) -> None:
 
     # One file a process, so that writers on a shared file system never interleave.
     path = os.path.join(folder, f"{platform.node()}-{os.getpid()}.jsonl")
+    entry = {key: value for key, value in asdict(event).items() if value or key not in ("file", "line")}
     try:
         os.makedirs(folder, exist_ok=True)
         with open(path, "a", encoding="utf-8") as file:
-            file.write(json.dumps({"format": FORMAT, **asdict(event)}) + "\n")
+            file.write(json.dumps({"format": FORMAT, **entry}) + "\n")
     except OSError as error:
         complain(f"KSHIM_JOURNAL: {folder}: cannot write: {error.strerror}")
 

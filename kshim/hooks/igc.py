@@ -7,12 +7,13 @@ import mmap
 import os
 import re
 from functools import cache
+from pathlib import Path
 
 _MAPS = "/proc/self/maps"
 _FILE_NAME = re.compile(r"libigc\.so\.(\d+\.\d+\.\d+(?:\.\d+)?)")
 _SOURCE_PATH = re.compile(rb"intel-graphics-compiler-(?:igc-|v)?(\d+\.\d+\.\d+(?:\.\d+)?)/")
 _UNSTAMPED = "1.0.1"
-"""What a build that was not told its version puts in its file name. Debian's is one."""
+"""What a build that was not told its version puts in its file name. Debian's and conda-forge's are such."""
 
 
 def versions() -> dict[str, str | None]:
@@ -32,6 +33,9 @@ def _version(path: str) -> str | None:
     named = _FILE_NAME.match(os.path.basename(path))
     if named and named[1] != _UNSTAMPED:
         return named[1]
+    records = Path(path).parent.parent.glob("conda-meta/intel-graphics-compiler-[0-9]*.json")
+    if record := next(records, None):
+        return record.name.split("-")[3]
     try:
         with open(path, "rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as contents:
             built_in = _SOURCE_PATH.search(contents)

@@ -1,7 +1,7 @@
 """PyOpenCL: take a program's source at `Program.build` and `Program.compile`, for each device's stack."""
 
 import os
-import shlex
+import platform
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -13,10 +13,11 @@ import pyopencl as cl
 
 from kshim.core import journal
 from kshim.core.stack import Stack
-from kshim.hooks import igc, opencl_c, pipeline
+from kshim.hooks import igc, pipeline
 from kshim.hooks.patching import guard, seam
 
 _INTEL = 0x8086
+_POCL = "Portable Computing Language"
 _ORIGINAL = "_kshim_source"
 
 
@@ -52,13 +53,14 @@ def targets(args: tuple[Any, ...], kwargs: dict[str, Any]) -> list[Stack]:
 @cache
 def _described(device: Any) -> Stack:
     kinds = {"gpu": cl.device_type.GPU, "cpu": cl.device_type.CPU, "accelerator": cl.device_type.ACCELERATOR}
-    platform = device.platform
     versions = {
-        "opencl": _leading_version(platform.version.removeprefix("OpenCL ")),
+        "opencl": _leading_version(device.platform.version.removeprefix("OpenCL ")),
         "driver": _leading_version(device.driver_version),
     }
+    if device.platform.name == _POCL:
+        versions["pocl"] = versions["driver"]
     facts = {
-        "platform": platform.name.strip(),
+        "platform": device.platform.name.strip(),
         "vendor": device.vendor.strip(),
         "name": device.name.strip(),
         "type": next((name for name, bit in kinds.items() if device.type & bit), "custom"),
@@ -109,16 +111,20 @@ def _rewrite(program: Any, options: Any, devices: Any, headers: Sequence[tuple[s
     # A second build may have other options, so it starts from what the user wrote.
     source = written = state.get(_ORIGINAL, state["_source"])
     if targets:
-        given = shlex.split(os.fsdecode(program._process_build_options(context, options)[0]))
+        from kshim.hooks import rewrite_cache
+        from kshim.ir.opencl.options import split
+
+        given = split(os.fsdecode(program._process_build_options(context, options)[0]))
         with _include_options(headers) as includes:
             for target, device in targets.items():
-                source = opencl_c.rewritten(source, target, (*_predefined(device), *includes, *given))
+                source = rewrite_cache.rewritten(source, target, (*_predefined(device), *includes, *given))
     if source != state["_source"]:
         state.update({_ORIGINAL: written, "_source": source})
         if state["_prg"] is not None:
             state["_prg"] = cl._cl._Program(context, source)
 
 
+@cache
 def _predefined(device: Any) -> list[str]:
     """What the device's compiler sets up before it reads a program, so that `#if` goes the same way here."""
     major, minor = device.version.split()[1].split(".")[:2]
@@ -129,7 +135,20 @@ def _predefined(device: Any) -> list[str]:
         *(f"-U{name}" for name in ("cl_khr_fp16", "cl_khr_fp64") if name not in extensions),
         *(f"-D{name}=1" for name in extensions),
         *(["-DVULKAN=100"] if device.platform.name == "clvk" else []),
+        *(_pocl_predefined(device, extensions) if device.platform.name == _POCL else []),
     ]
+
+
+def _pocl_predefined(device: Any, extensions: list[str]) -> list[str]:
+    """PoCL compiles for the processor, and under the newest standard that the device has."""
+    options = ["-I.", "-Dcl_khr_int64=1", f"-DPOCL_DEVICE_ADDRESS_BITS={device.address_bits}"]
+    if device.type & cl.device_type.CPU:
+        options += ["-U__SPIR__", "-U__SPIR64__", f"-D__{platform.machine()}__=1"]
+    if device.version.startswith("OpenCL 3"):
+        features = [feature.name for feature in getattr(device, "opencl_c_features", ())]
+        options += ["-cl-std=CL3.0", *(f"-D{name}=1" for name in features)]
+        options += [f"-cl-ext=-all,+{',+'.join([*extensions, *features])}"] * bool(features)
+    return options
 
 
 @contextmanager

@@ -1,8 +1,9 @@
-"""What the text forms share: their size limit, their error, and replacement by offset."""
+"""What the text forms share: their size limit, their errors, places in them, and replacement by offset."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable
+from dataclasses import dataclass
 from typing import AnyStr
 
 SIZE_LIMIT = 32 * 2**20
@@ -18,6 +19,33 @@ class SourceError(ValueError):
     def __str__(self) -> str:
         place = [self.file, None if self.line is None else f"line {self.line}"]
         return ": ".join(part for part in [*place, self.cause] if part)
+
+
+class ReaderMissing(Exception):
+    """The library that reads a text form cannot be loaded. The message says what to install."""
+
+
+@dataclass(frozen=True)
+class Place:
+    """A line that a kernel runs. `file` is empty for the program's own text."""
+
+    kernel: str
+    file: str = ""
+    line: int = 0
+
+
+class Edited(str):
+    """A rule's result that also tells where it was edited, once for each kernel."""
+
+    places: list[Place]
+
+
+def keeping_places(earlier: str, later: str) -> str:
+    """`later`, an edit of `earlier`, with the places of both."""
+    both = [place for text in (later, earlier) if isinstance(text, Edited) for place in text.places]
+    result = Edited(later)
+    result.places = list({place.kernel: place for place in both}.values())
+    return result
 
 
 def check_size(size: int) -> None:

@@ -105,3 +105,57 @@ def test_the_gate_goes_by_the_devices_platform(platform, due):
     stack = device_stack(Device())
     assert (stack.versions["opencl"], stack.versions["driver"]) == ("3.0", "3.0")
     assert [decision.rule for decision in pipeline.due(stack)] == due
+
+
+def test_an_event_names_the_edited_kernel_and_line(forced):
+    helper = SOURCE.replace("kernel void search", "void look")
+    callers = "".join(f"kernel void {name}(global int *a) {{ look(a, 3); }}\n" for name in ("one", "two"))
+    cl.Program(context(), "kernel void first() {}\n" + helper + callers).build()
+    assert [(event.kernel, event.file, event.line) for event in forced] == [("one", "", 3), ("two", "", 3)]
+
+
+def test_a_character_constant_in_an_option_keeps_its_cure(forced):
+    program = cl.Program(context(), SOURCE.replace("if (a[i])", "if (a[i] == CH)")).build(["-DCH='a'"])
+    assert "volatile int seen" in vars(program)["_source"]
+
+
+def test_a_warm_build_needs_no_parser_and_sees_a_changed_header(python, tmp_path):
+    program = """
+        import sys, kshim, pyopencl as cl
+        built = cl.Program(cl.create_some_context(interactive=False), '#include "search.h"').build("-I.")
+        events = [(event.kernel, event.line) for event in kshim.events()]
+        print("clang" in sys.modules, "volatile" in vars(built)["_source"], events)
+    """
+
+    def build(header):
+        (tmp_path / "search.h").write_text(header)
+        return python(program, KSHIM_ENABLE=RULE, XDG_CACHE_HOME=tmp_path, PYOPENCL_NO_CACHE=0).stdout.strip()
+
+    assert build(SOURCE) == "True True [('search', 2)]"
+    assert build(SOURCE) == "False True [('search', 2)]"
+    assert build(SOURCE.replace("if (seen)", "")) == "True False []"
+
+
+@pytest.mark.parametrize(
+    "damage",
+    ["sys.modules['clang'] = None", "import clang.cindex; clang.cindex.Config.library_file = 'gone'"],
+)
+def test_without_libclang_one_warning_says_what_to_install(python, damage):
+    done = python(
+        f"""
+        import sys; {damage}
+        import kshim, pyopencl as cl
+        for name in ("one", "two"):
+            cl.Program(cl.create_some_context(interactive=False), {SOURCE!r}.replace("search", name)).build()
+        """,
+        KSHIM_ENABLE=f"{RULE},scalarize-small-aggregates",
+        PYOPENCL_NO_CACHE=1,
+    )
+    assert (done.returncode, done.stderr.count("KshimWarning")) == (0, 1)
+    assert "install the package libclang" in done.stderr and "Traceback" not in done.stderr
+
+
+def test_a_program_past_the_depth_limit_goes_on_with_a_warning(forced):
+    text = SOURCE.replace("a[0] = 0", "a[0] = " + " + ".join(["n"] * 1200))
+    with pytest.warns(kshim.KshimWarning, match="line 6: it is nested more than the limit"):
+        assert vars(cl.Program(context(), text).build())["_source"] == text

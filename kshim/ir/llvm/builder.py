@@ -100,8 +100,16 @@ class Builder:
     def load(self, bytes_at: Operand, shift: int, of: Type) -> Operand:
         return Operand(of, self.emit(f"load {of}, {self._place(bytes_at, shift, of)}"))
 
-    def store(self, bytes_at: Operand, shift: int, value: Operand) -> None:
-        self.lines.append(f"store {value}, {self._place(bytes_at, shift, value.type)}")
+    def store(self, bytes_at: Operand, shift: int, value: Operand, volatile: bool = False) -> None:
+        self.lines.append(
+            f"store {'volatile ' * volatile}{value}, {self._place(bytes_at, shift, value.type)}"
+        )
+
+    def as_bytes(self, pointer: Operand, attributes: Sequence[str]) -> Operand:
+        """Any pointer in the form of memcpy's arguments."""
+        of = Type("pointer", self._layout.pointer_to("i8", pointer.type.space), space=pointer.type.space)
+        is_same = pointer.type.text.replace(" ", "") == of.text.replace(" ", "")
+        return Operand(of, pointer.value if is_same else self.emit(f"bitcast {pointer} to {of}"), attributes)
 
     def _place(self, bytes_at: Operand, shift: int, of: Type) -> str:
         """The pointer and alignment for a part of memcpy's argument."""
@@ -109,6 +117,6 @@ class Builder:
         alignment = int(given[given.index("align") + 1]) if "align" in given else 1
         pointer = self.emit(f"getelementptr i8, {bytes_at}, i32 {shift}") if shift else bytes_at.value
         wanted = self._layout.pointer_to(of, bytes_at.type.space)
-        if self._layout.typed_pointers and of.bits != 8:
+        if self._layout.typed_pointers and of.text != "i8":
             pointer = self.emit(f"bitcast {bytes_at.type} {pointer} to {wanted}")
         return f"{wanted} {pointer}, align {min(alignment, shift & -shift or alignment)}"

@@ -5,8 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import chain, islice
 
-from kshim.ir.llvm.tokens import NESTING, closing, scan, split
+from kshim.ir.llvm import limits
+from kshim.ir.llvm.tokens import NESTING, Token, closing, scan, split
 from kshim.ir.llvm.types import Layout, Type, parse_type, starts_type
 from kshim.ir.source import SourceError, check_size
 
@@ -99,6 +101,26 @@ class Module:
     layout: Layout
     ranges: dict[str, tuple[int, int]]
 
+    def source(self, name: str) -> str:
+        """A definition's text; empty if there is none."""
+        return self.text[slice(*self.ranges.get(name, (0, 0)))]
+
+    def is_kernel(self, name: str) -> bool:
+        return any(
+            word.endswith("_kernel") and word[0].isalpha() for word in _header(scan(self.source(name)))[0]
+        )
+
+    @cached_property
+    def callees(self) -> dict[str, list[str]]:
+        """The other definitions that each one names."""
+        named = {
+            name: dict.fromkeys(token for token, _, _ in scan(self.source(name))) for name in self.ranges
+        }
+        return {
+            name: [one for one in tokens if one in self.ranges and one != name]
+            for name, tokens in named.items()
+        }
+
     def function(self, name: str) -> Function:
         start, end = self.ranges[name]
         try:
@@ -114,6 +136,7 @@ class Module:
 def read(text: str) -> Module:
     """Find the definitions, the named types and the data layout."""
     check_size(len(text))
+    limits.check_brackets(text)
     named: dict[str, Type] = {}
     ranges, description = {}, ""
     stream = scan(text)
@@ -128,15 +151,16 @@ def read(text: str) -> Module:
                 named[recent[0]] = Type("other", "opaque") if body == ["opaque"] else parse_type(body)[0]
             elif recent == ["datalayout", "="]:
                 description = token.strip('"')
-        except (IndexError, ValueError) as error:
+        except (IndexError, ValueError, StopIteration) as error:
             raise SourceError(f"'{token}' is incomplete", text.count("\n", 0, start) + 1) from error
         recent = [recent[1], token]
+    limits.check_types(named)
     # With no pointer to go by, the typed spelling is the one that every LLVM reads.
     is_opaque = next((token for token, _, _ in scan(text) if token in ("ptr", "*")), "*") == "ptr"
     return Module(text, Layout(description, named, typed_pointers=not is_opaque), ranges)
 
 
-def _bracketed(stream: Iterator[tuple[str, int, int]]) -> list[str]:
+def _bracketed(stream: Iterator[Token]) -> list[str]:
     tokens, depth = [], 0
     for token, _, _ in stream:
         tokens.append(token)
@@ -146,30 +170,38 @@ def _bracketed(stream: Iterator[tuple[str, int, int]]) -> list[str]:
     return tokens
 
 
-def _skip_definition(stream: Iterator[tuple[str, int, int]]) -> tuple[str, int]:
-    name, depth = "", 0
-    for token, _, end in stream:
-        if not name and token[0] == "@":
-            name = token
+def _skip_definition(stream: Iterator[Token]) -> tuple[str, int]:
+    header, name_at, body = _header(stream)
+    depth = 1
+    for token, _, end in body:
         depth += NESTING.get(token, 0)
-        if name and token == "}" and depth == 0:
-            return name, end
+        if depth == 0:
+            return header[name_at], end
     raise ValueError("the body never ends")
 
 
-def read_function(text: str, layout: Layout) -> Function:
-    """Read the text of one definition, from `define` to its closing brace."""
-    stream = scan(text)
+def _header(stream: Iterator[Token]) -> tuple[list[str], int, Iterator[Token]]:
+    """The tokens before the body's brace, the index of the name among them, and the tokens after it."""
     header: list[str] = []
-    depth, name_at = 0, 0
-    for token, _, _ in stream:
-        if name_at and token == "{" and depth == 0:
-            break
-        if not name_at and token[0] == "@":
+    depth, name_at = 0, -1
+    ahead = [next(stream), next(stream)]
+    while True:
+        token = ahead.pop(0)[0]
+        ahead += islice(stream, 1)
+        # Prefix data, prologue data and metadata have braces too, but hold no instruction or label.
+        if name_at >= 0 and token == "{" and depth == 0 and header[-1] != "!":
+            first, second = ahead[0][0], ahead[1][0]
+            if first[-1] == ":" or second == "=" or (first[0].isalpha() and not starts_type(first)):
+                return header, name_at, chain(ahead, stream)
+        if name_at < 0 and token[0] == "@":
             name_at = len(header)
         depth += NESTING.get(token, 0)
         header.append(token)
 
+
+def read_function(text: str, layout: Layout) -> Function:
+    """Read the text of one definition, from `define` to its closing brace."""
+    header, name_at, stream = _header(scan(text))
     number = 0
 
     def numbered(name: str | None) -> str:
@@ -216,7 +248,7 @@ def _has_value(opcode: str, tokens: Sequence[str]) -> bool:
     return opcode not in _STATEMENTS and opcode[0] != "#"
 
 
-def _statements(text: str, stream: Iterator[tuple[str, int, int]]) -> Iterator[tuple[list[str], int, int]]:
+def _statements(text: str, stream: Iterator[Token]) -> Iterator[tuple[list[str], int, int]]:
     """Labels and instructions. LLVM does not ask for one a line, so line ends are only a hint."""
     tokens: list[str] = []
     depth = first = last = before_last = last_start = 0

@@ -9,6 +9,7 @@ from collections.abc import Iterator, Sequence
 _TOKEN = re.compile(
     r"""
       ;[^\n]*
+    | /\*(?s:.*?)\*/
     | [%@!$c]?"[^"]*":?
     | -?\d+\.\d*[eE][-+]?\d+
     | [%@!$\#]?[-\w$.]+:?
@@ -18,14 +19,17 @@ _TOKEN = re.compile(
 )
 _PLAIN_NAME = re.compile(r"[-a-zA-Z$._][-\w$.]*", re.ASCII)
 
+Token = tuple[str, int, int]
+"""Its text, start and end."""
+
 NESTING = {"(": 1, "[": 1, "{": 1, "<": 1, ")": -1, "]": -1, "}": -1, ">": -1}
 
 
-def scan(text: str) -> Iterator[tuple[str, int, int]]:
+def scan(text: str) -> Iterator[Token]:
     """Each token with its range, comments left out. Needless quotes go, so that a name has one spelling."""
     for match in _TOKEN.finditer(text):
         token = match.group()
-        if token[0] == ";":
+        if token[0] in ";/":
             continue
         if '"' in token:
             token = _unquoted(token)

@@ -4,6 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 
+from kshim.ir.opencl import headers
+from kshim.ir.opencl.options import joined
+from kshim.ir.source import Place
+
 
 def verify(text: str, options: Sequence[str] = ()) -> None:
     """Raise SourceError unless `text` parses under the build options."""
@@ -12,14 +16,39 @@ def verify(text: str, options: Sequence[str] = ()) -> None:
     parse(text, options)
 
 
-def may_spell(text: str, options: Sequence[str], words: Iterable[str]) -> bool:
-    """False only if no preprocessing can bring one of `words` into the program, so parsing is needless."""
-    visible = visible_text(text, options)
-    return visible is None or any(word in visible for word in words)
+def may_spell(text: str, options: Sequence[str], *groups: Iterable[str]) -> bool:
+    """Whether preprocessing can bring a word of each group into the program. If not, parsing is needless."""
+    visible = visible_text(headers.gather(text, joined(options)))
+    return visible is None or all(any(word in visible for word in words) for words in groups)
 
 
-def visible_text(text: str, options: Sequence[str]) -> str | None:
-    """The program and its options, or None if headers or joined tokens may hold words that they do not."""
-    everything = " ".join([text, *(option for option in options if not option.startswith("-I"))])
-    indirect = ("include", "##", "%:", "??", "\\\n", "\\\r")
-    return None if any(mark in everything for mark in indirect) else everything
+def visible_text(sources: headers.Sources) -> str | None:
+    """Text that holds every word of the program, or None if joined tokens or unseen headers may add some."""
+    is_plain = sources.is_complete and not sources.lacks_a_header and "##" not in sources.text
+    return sources.text if is_plain else None
+
+
+def edited_places(original: str, before: str, after: str, options: Sequence[str]) -> list[Place]:
+    """Where a rule that does not say so itself first changed each function."""
+    from difflib import SequenceMatcher
+    from itertools import accumulate
+
+    from kshim.ir.opencl.parser import parse
+    from kshim.ir.opencl.tree import MAIN
+
+    program = parse(before, options)
+    old, new = (text.encode(errors="surrogateescape").splitlines(True) for text in (before, after))
+    offsets = [0, *accumulate(map(len, old))]
+    changes = SequenceMatcher(None, old, new).get_opcodes()
+    starts = [offsets[line] for change, line, *_ in changes if change != "equal"]
+    nodes = []
+    for function in program.functions:
+        span = program.span(function)
+        if (
+            span.file == MAIN
+            and (at := next((at for at in starts if span.start <= at < span.end), None)) is not None
+        ):
+            nodes.append(
+                next((one for one in program.inside(function) if program.span(one).start >= at), function)
+            )
+    return program.places(nodes)

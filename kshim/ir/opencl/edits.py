@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from functools import cached_property
+from typing import NamedTuple
 
-from kshim.ir.opencl.libclang import cursor_kind, lib
+from kshim.ir.opencl.libclang import lib
 from kshim.ir.opencl.parser import PRELUDE
-from kshim.ir.opencl.tree import MAIN, Node, Program, Span
-from kshim.ir.source import splice
+from kshim.ir.opencl.tree import MAIN, MAIN_AFTER_HEADERS, Node, Program, Span
+from kshim.ir.source import Edited, splice
 
 _BYTE_ORDER_MARK = b"\xef\xbb\xbf"
 
@@ -17,13 +18,26 @@ class Uneditable(Exception):
     """A part of the program cannot be changed where it is written. The message says why."""
 
 
+class _Wrapped(NamedTuple):
+    """At one offset, ranges close from the shortest to the longest, and then open the other way round."""
+
+    opens: bool
+    size: int
+    rank: int
+
+
+def _order(key: object) -> tuple[int, ...]:
+    return (1 if key.opens else -1, key.size, key.rank) if isinstance(key, _Wrapped) else (0,)
+
+
 class Edits:
     """Edits to the program and its headers. One made twice, as through a macro used twice, counts once."""
 
     def __init__(self, program: Program) -> None:
         self.program = program
         self._edits: dict[tuple[Span, str, object], None] = {}
-        self._preamble: list[str] = []
+        self._preamble: dict[str, None] = {}
+        self._reasons: list[Node] = []
 
     def replace(self, span: Span, text: str, key: object = None) -> None:
         """Edits that differ in `key` count apart, even if they are equal."""
@@ -37,16 +51,31 @@ class Edits:
     def insert_after(self, span: Span, text: str, key: object = None) -> None:
         self.replace(Span(span.file, span.end, span.end), text, key)
 
+    def wrap(self, span: Span, before: str, after: str, rank: int = 0) -> None:
+        """Put text round a range. Ranges may nest; of two equal ones, that of higher `rank` is outside."""
+        size = span.end - span.start
+        self.replace(Span(span.file, span.start, span.start), before, _Wrapped(True, -size, -rank))
+        self.replace(Span(span.file, span.end, span.end), after, _Wrapped(False, size, rank))
+
+    def __bool__(self) -> bool:
+        return bool(self._edits)
+
     def prepend(self, *lines: str) -> None:
-        self._preamble += lines
+        self._preamble["\n".join(lines)] = None
+
+    def made_for(self, *nodes: Node) -> None:
+        """Name what the edits are for, so that the journal can give its kernel and line."""
+        self._reasons += nodes
 
     def take(self, other: Edits) -> None:
         self._edits.update(other._edits)
+        self._preamble.update(other._preamble)
+        self._reasons += other._reasons
 
     def render(self) -> str:
         """The program's text. If a header was edited, the headers are written into it."""
         by_file: dict[str, list[tuple[int, int, bytes]]] = {}
-        for span, text, _ in self._edits:
+        for span, text, _ in sorted(self._edits, key=lambda edit: _order(edit[2])):
             old = self.program.text(span)
             lost = old.count("\n") - text.count("\n")
             # Within a macro's definition, the lines must stay joined.
@@ -58,8 +87,11 @@ class Edits:
             result = splice(self.program.contents(MAIN), by_file.get(MAIN, []))
         if self._preamble:
             mark = _BYTE_ORDER_MARK * result.startswith(_BYTE_ORDER_MARK)
-            result = mark + _bytes(self._newline.join([*self._preamble, "#line 1", ""])) + result[len(mark) :]
-        return result.decode(errors="surrogateescape")
+            preamble = "\n".join([*self._preamble, "#line 1", ""]).replace("\n", self._newline)
+            result = mark + _bytes(preamble) + result[len(mark) :]
+        edited = Edited(result.decode(errors="surrogateescape"))
+        edited.places = self.program.places(self._reasons) if self._reasons else []
+        return edited
 
     @cached_property
     def _newline(self) -> str:
@@ -85,11 +117,11 @@ class Edits:
     @cached_property
     def _includes(self) -> dict[str, dict[Span, tuple[str, bool]]]:
         found: dict[str, dict[Span, tuple[str, bool]]] = {}
-        for cursor in self.program.top_level:
-            if cursor_kind(cursor.kind) == "INCLUSION_DIRECTIVE":
-                span, handle = self.program.span(Node(cursor, None, 0)), lib.getIncludedFile(cursor)
-                is_guarded = bool(lib.isFileMultipleIncludeGuarded(self.program.unit, handle))
-                found.setdefault(span.file, {})[span] = lib.getFileName(handle), is_guarded
+        recorded = self.program.with_directives
+        for cursor in recorded.cursors("INCLUSION_DIRECTIVE"):
+            span, handle = recorded.span(Node(cursor, None, 0)), lib.getIncludedFile(cursor)
+            is_guarded = bool(lib.isFileMultipleIncludeGuarded(recorded.unit, handle))
+            found.setdefault(span.file, {})[span] = lib.getFileName(handle), is_guarded
         return found
 
     def _once_pragmas(self, file: str) -> Iterator[Span]:
@@ -105,5 +137,5 @@ def _bytes(text: str) -> bytes:
 
 
 def _line(number: int, file: str) -> bytes:
-    name = "source" if file == MAIN else file.replace("\\", "\\\\").replace('"', '\\"')
+    name = MAIN_AFTER_HEADERS if file == MAIN else file.replace("\\", "\\\\").replace('"', '\\"')
     return _bytes(f'#line {number} "{name}"')

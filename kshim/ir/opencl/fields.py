@@ -35,31 +35,31 @@ def split_aggregate(program: Program, variable: Node) -> Edits:
     return _Splitter(program, variable).edits()
 
 
-def _leaves(of: CType, path: Path = ()) -> Iterator[tuple[Path, str]]:
+def leaves(of: CType, path: Path = ()) -> Iterator[tuple[Path, str]]:
     if of.is_volatile:
         raise Uneditable("it is volatile")
     if of.kind == "CONSTANTARRAY":
         for index in range(of.count):
-            yield from _leaves(of.element, (*path, index))
+            yield from leaves(of.element, (*path, index))
     elif of.kind == "RECORD" and not of.is_union:
         for name, field in of.fields:
             if field is None:
                 raise Uneditable("it has a bit-field or an unnamed member")
-            yield from _leaves(field, (*path, name))
+            yield from leaves(field, (*path, name))
     elif name := of.builtin_name or "":
         yield path, name
     else:
         raise Uneditable("it holds a union or a pointer")
 
 
-def _suffix(path: Path) -> str:
+def suffix(path: Path) -> str:
     return "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in path)
 
 
 class _Splitter:
     def __init__(self, program: Program, variable: Node) -> None:
         self._program, self._variable = program, variable
-        self._types = dict(_leaves(variable.type))
+        self._types = dict(leaves(variable.type))
         self._holder = PREFIX + variable.name
         self._names = {path: "_".join([self._holder, *map(str, path)]) for path in self._types}
         if len(set(self._names.values())) < len(self._names):
@@ -196,8 +196,8 @@ class _Splitter:
         if of.record_name:
             return f"({of.record_name}){self._braced(of, choices, ())}"
         self._needs_holder = True
-        place = self._holder + _suffix(next(iter(choices)))
-        fills = [f"{place}{_suffix(rest)} = {self._pick(choices, rest)}" for rest, _ in _leaves(of)]
+        place = self._holder + suffix(next(iter(choices)))
+        fills = [f"{place}{suffix(rest)} = {self._pick(choices, rest)}" for rest, _ in leaves(of)]
         return f"({', '.join(fills)}, {place})"
 
     def _braced(self, of: CType, choices: dict[Path, str], rest: Path) -> str:
@@ -245,10 +245,10 @@ class _Splitter:
 
     def _whole_write(self, site: Node, access: _Access, choices: dict[Path, str]) -> list[str]:
         self._needs_holder = True
-        place = self._holder + _suffix(next(iter(choices)))
+        place = self._holder + suffix(next(iter(choices)))
         steps = [self._updated(site, access, place)]
-        for rest, _ in _leaves(access.type):
-            steps += self._put(choices, rest, place + _suffix(rest))
+        for rest, _ in leaves(access.type):
+            steps += self._put(choices, rest, place + suffix(rest))
         return steps if _is_discarded(site) else [*steps, place]
 
     def _declare(self, edits: Edits) -> None:
@@ -269,7 +269,7 @@ class _Splitter:
         keeps = self._needs_holder or values is None or not is_alone
         if keeps:
             has_value = is_parameter or variable.initializer
-            values = {path: self._holder + _suffix(path) for path in self._types} if has_value else {}
+            values = {path: self._holder + suffix(path) for path in self._types} if has_value else {}
         assert values is not None
         declared = [
             f"{of} {self._names[path]}{f' = {values[path]}' if path in values else ''};"

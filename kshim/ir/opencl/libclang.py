@@ -12,7 +12,16 @@ from functools import cache
 from types import SimpleNamespace
 from typing import Any
 
-from clang import cindex
+from kshim.ir.source import ReaderMissing
+
+_MISSING = (
+    "OpenCL C cannot be rewritten, since libclang cannot be loaded ({}); install the package libclang>=18"
+)
+
+try:
+    from clang import cindex
+except Exception as error:
+    raise ReaderMissing(_MISSING.format(error)) from None
 
 
 def _structure(name: str, /, **fields: Any) -> Any:
@@ -64,11 +73,14 @@ _PROTOTYPES: dict[str, tuple[Any, ...]] = {
     "getCanonicalCursor": (Cursor, Cursor),
     "getCursorType": (Type, Cursor),
     "getCursorResultType": (Type, Cursor),
+    "Cursor_isFunctionInlined": (c_uint, Cursor),
+    "Cursor_getStorageClass": (c_int, Cursor),
     "getCursorBinaryOperatorKind": (c_int, Cursor),
     "getCursorUnaryOperatorKind": (c_int, Cursor),
     "getBinaryOperatorKindSpelling": (_String, c_int),
     "getUnaryOperatorKindSpelling": (_String, c_int),
     "Cursor_getVarDeclInitializer": (Cursor, Cursor),
+    "Cursor_isMacroFunctionLike": (c_uint, Cursor),
     "Cursor_isBitField": (c_uint, Cursor),
     "Cursor_Evaluate": (_P, Cursor),
     "EvalResult_getKind": (c_int, _P),
@@ -80,6 +92,7 @@ _PROTOTYPES: dict[str, tuple[Any, ...]] = {
     "getRangeStart": (Location, Range),
     "getRangeEnd": (Location, Range),
     "getFileLocation": _PLACE,
+    "getPresumedLocation": (None, Location, POINTER(_String), _OUT, _OUT),
     "getLocationForOffset": (Location, _P, _P, c_uint),
     "Location_isInSystemHeader": (c_int, Location),
     "getFile": (_P, _P, c_char_p),
@@ -99,6 +112,9 @@ _PROTOTYPES: dict[str, tuple[Any, ...]] = {
     "getNumElements": (c_longlong, Type),
     "getAddressSpace": (c_uint, Type),
     "isVolatileQualifiedType": (c_uint, Type),
+    "isConstQualifiedType": (c_uint, Type),
+    "isRestrictQualifiedType": (c_uint, Type),
+    "Cursor_getOffsetOfField": (c_longlong, Cursor),
     "Type_getSizeOf": (c_longlong, Type),
     "Type_visitFields": (c_uint, Type, FieldVisitor, _P),
 }
@@ -120,10 +136,20 @@ def _declared() -> SimpleNamespace:
         function.restype, function.argtypes = result, parameters
         if result is _String:
             function.errcheck = decoded
-    return SimpleNamespace(**functions)
+
+    def presumed(location: Any) -> tuple[str, int]:
+        """The file and line as `#line` directives give them."""
+        name, line = _String(), c_uint()
+        functions["getPresumedLocation"](location, name, line, None)
+        return decoded(name), line.value
+
+    return SimpleNamespace(**functions, presumed=presumed)
 
 
-lib = _declared()
+try:
+    lib = _declared()
+except (OSError, AttributeError) as error:
+    raise ReaderMissing(_MISSING.format(error)) from None
 
 
 @cache

@@ -7,8 +7,9 @@ import threading
 from collections.abc import Iterator, Sequence
 from ctypes import c_char_p
 
-from kshim.ir.opencl import visible_text
+from kshim.ir.opencl import depth, headers
 from kshim.ir.opencl.libclang import UnsavedFile, lib
+from kshim.ir.opencl.options import joined
 from kshim.ir.opencl.prelude import prelude
 from kshim.ir.opencl.tree import MAIN, Program
 from kshim.ir.source import SourceError, check_size
@@ -18,14 +19,22 @@ PRELUDE = "/kshim-prelude.h"
 _ARGUMENTS = (
     *("-xcl", "-cl-std=CL1.2", "--target=spir64", "-nostdinc", "-cl-no-stdinc", "-include", PRELUDE),
     *("-Xclang", "-fdeclare-opencl-builtins", "-w", "-fno-spell-checking", "-ferror-limit=1"),
+    *("-D__ENDIAN_LITTLE__=1", "-D__IMAGE_SUPPORT__=1"),
     # Older drivers only warn of these.
-    *("-Wno-int-conversion", "-Wno-implicit-int"),
+    *("-Wno-int-conversion", "-Wno-implicit-int", "-Wno-incompatible-function-pointer-types"),
 )
-_WITH_VALUE = ("-D", "-U", "-I")
-_MEANINGFUL = ("-cl-std=", "--target=", "-cl-fast-relaxed-math", "-cl-single-precision-constant")
+_MEANINGFUL = (
+    "-D",
+    "-U",
+    "-I",
+    "-cl-std=",
+    "--target=",
+    "-cl-fast-relaxed-math",
+    "-cl-single-precision-constant",
+)
 _ERROR = 3
-_RECORD_INCLUDES = 1
-_KEEP_LIMIT = 50_000
+_RECORD_DIRECTIVES = 1
+_KEEP_LIMIT = 500_000
 
 _latest = threading.local()
 
@@ -33,19 +42,23 @@ _latest = threading.local()
 def parse(text: str, options: Sequence[str] = ()) -> Program:
     """Raise SourceError at the first error. Options that do not bear on parsing are ignored."""
     check_size(len(text))
-    key = text, tuple(options)
+    options = joined(options)
+    sources = headers.gather(text, options)
+    key = text, options, sources
     if getattr(_latest, "key", None) == key:
         return _latest.program
-    program = _parse(text, options)
-    # Each due rule asks for the same text in turn. Headers may change between two builds.
-    if len(text) <= _KEEP_LIMIT and "include" not in text:
+    depth.check(sources.text, text, options)
+    program = parse_unchecked(text, options)
+    # Each due rule asks for the same text in turn.
+    if len(text) <= _KEEP_LIMIT and sources.is_complete:
         _latest.key, _latest.program = key, program
     return program
 
 
-def _parse(text: str, options: Sequence[str]) -> Program:
+def parse_unchecked(text: str, options: Sequence[str], record: bool = False) -> Program:
+    """A program that is too deep ends the process here. `record` keeps the uses of macros."""
     source = text.encode(errors="surrogateescape")
-    header = prelude(visible_text(text, options))
+    header = prelude(headers.gather(text, options))
     files = [
         UnsavedFile(MAIN.encode(), source, len(source)),
         UnsavedFile(PRELUDE.encode(), header, len(header)),
@@ -59,12 +72,12 @@ def _parse(text: str, options: Sequence[str]) -> Program:
         len(arguments),
         (UnsavedFile * len(files))(*files),
         len(files),
-        _RECORD_INCLUDES if b"include" in source else 0,
+        _RECORD_DIRECTIVES if record else 0,
     )
     if not unit:
         lib.disposeIndex(index)
         raise SourceError(f"libclang cannot read it with the options {' '.join(options)!r}")
-    program = Program(index, unit)
+    program = Program(index, unit, lambda: parse_unchecked(text, options, record=True))
     for number in range(lib.getNumDiagnostics(unit)):
         diagnostic = lib.getDiagnostic(unit, number)
         try:
@@ -78,9 +91,8 @@ def _parse(text: str, options: Sequence[str]) -> Program:
 
 
 def _for_parser(options: Sequence[str]) -> Iterator[str]:
-    rest = iter(options)
-    for option in rest:
-        if option in _WITH_VALUE:
-            yield option + next(rest, "")
-        elif option.startswith(_WITH_VALUE + _MEANINGFUL):
+    for option in options:
+        if option.startswith(_MEANINGFUL):
             yield option
+        elif option.startswith("-cl-ext="):
+            yield from ("-Xclang", option)

@@ -7,6 +7,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from functools import cache
+from itertools import product
+
+from kshim.ir.opencl import visible_text
+from kshim.ir.opencl.headers import Sources
 
 _SCALARS = ("char", "uchar", "short", "ushort", "int", "uint", "long", "ulong", "float", "double", "half")
 _WIDTHS = (2, 3, 4, 8, 16)
@@ -60,17 +64,14 @@ _FIXED = """
 #define ATOMIC_FLAG_INIT 0
 #define __kernel_exec(n, t) __kernel __attribute__((work_group_size_hint(n, 1, 1), vec_type_hint(t)))
 #define kernel_exec __kernel_exec
-#define cl_khr_subgroup_extended_types 1
-#define cl_khr_subgroup_non_uniform_vote 1
-#define cl_khr_subgroup_ballot 1
-#define cl_khr_subgroup_shuffle 1
+#define MAX_WORK_DIM 3
 typedef uint cl_mem_fence_flags;
+typedef enum memory_scope { memory_scope_work_item, memory_scope_work_group, memory_scope_device,
+  memory_scope_all_svm_devices, memory_scope_all_devices = 3, memory_scope_sub_group } memory_scope;
 #if __OPENCL_C_VERSION__ >= 200
 #define __opencl_c_work_group_collective_functions 1
 #define __opencl_c_atomic_order_seq_cst 1
 #define __opencl_c_atomic_scope_device 1
-typedef enum memory_scope { memory_scope_work_item, memory_scope_work_group, memory_scope_device,
-  memory_scope_all_svm_devices, memory_scope_all_devices = 3, memory_scope_sub_group } memory_scope;
 typedef enum memory_order { memory_order_relaxed, memory_order_acquire = 2, memory_order_release,
   memory_order_acq_rel, memory_order_seq_cst } memory_order;
 typedef int kernel_enqueue_flags_t, clk_profiling_info;
@@ -84,17 +85,53 @@ typedef struct { uint dimensions; size_t offset[3], all[3], group[3]; } ndrange_
 #ifndef __opencl_c_generic_address_space
 #define __opencl_c_named_address_space_builtins 1
 #endif
+#if __OPENCL_C_VERSION__ >= 120
 int printf(__constant const char *format, ...);
+#else
+#define printf(...) __builtin_classify_type((__VA_ARGS__))
+#endif
 """
+# libclang declares the builtins of an extension only if its macro is defined.
+_EXTENSIONS = {
+    "sub_group": (
+        *("__opencl_subgroup_builtins", "cl_khr_subgroup_extended_types", "cl_khr_subgroup_ballot"),
+        *("cl_khr_subgroup_non_uniform_vote", "cl_khr_subgroup_non_uniform_arithmetic"),
+        *("cl_khr_subgroup_shuffle", "cl_khr_subgroup_shuffle_relative"),
+        *("cl_khr_subgroup_clustered_reduce", "cl_khr_subgroup_rotate"),
+    ),
+    "bitfield_": ("cl_khr_extended_bit_ops",),
+    "bit_reverse": ("cl_khr_extended_bit_ops",),
+}
+_BLOCK_TYPES = {"": "uint", "_ui": "uint", "_us": "ushort", "_uc": "uchar", "_ul": "ulong"}
 
 
-def prelude(visible: str | None) -> bytes:
-    """If `visible` is all the text that the program consists of, names that it lacks are left out.
+def prelude(sources: Sources) -> bytes:
+    """Names that the program cannot spell are left out.
 
     Reading them would take a quarter of the time that a small program does.
     """
+    visible = None if "intel_sub_group" in sources.text else visible_text(sources)
     lines = [line for name, line in _optional() if visible is None or name in visible]
-    return "\n".join([*_always(), *lines, _FIXED]).encode()
+    for word, macros in _EXTENSIONS.items():
+        if word in sources.text or not sources.is_complete:
+            lines += [f"#define {macro} 1" for macro in macros]
+    vendor = _intel_subgroups() if "intel_sub_group" in sources.text else ()
+    return "\n".join([*_always(), *lines, _FIXED, *vendor]).encode()
+
+
+def _intel_subgroups() -> Iterator[str]:
+    """The builtins of cl_intel_subgroups, which libclang lacks."""
+    declare = "__attribute__((overloadable)) {} intel_sub_group_{}({});".format
+    for of in (f"{scalar}{n}" for scalar in _SCALARS for n in ("", *_WIDTHS)):
+        yield from (declare(of, name, f"{of}, uint") for name in ("shuffle", "shuffle_xor", "broadcast"))
+        yield from (declare(of, name, f"{of}, {of}, uint") for name in ("shuffle_up", "shuffle_down"))
+    for kind, operation in product(("reduce", "scan_inclusive", "scan_exclusive"), ("add", "min", "max")):
+        yield from (declare(of, f"{kind}_{operation}", of) for of in _SCALARS)
+    for (suffix, of), n in product(_BLOCK_TYPES.items(), ("", 2, 4, 8, 16)):
+        for source in (f"const __global {of} *", f"const __local {of} *", "__read_only image2d_t, int2"):
+            yield declare(f"{of}{n}", f"block_read{suffix}{n}", source)
+        for target in (f"__global {of} *", f"__local {of} *", "__write_only image2d_t, int2"):
+            yield declare("void", f"block_write{suffix}{n}", f"{target}, {of}{n}")
 
 
 def _always() -> Iterator[str]:

@@ -5,13 +5,15 @@ from __future__ import annotations
 from kshim.ir.opencl.edits import Edits, Uneditable
 from kshim.ir.opencl.tree import Node, Program, Span
 
+_LABELLED = ("LABEL_STMT", "CASE_STMT", "DEFAULT_STMT", "UNEXPOSED_STMT")
+
 
 def append_statement(edits: Edits, loop: Node, text: str) -> None:
     """Put a statement straight after a loop, adding braces if the loop is another statement's body."""
     program = edits.program
     has_pragma = loop.parent.kind == "UNEXPOSED_STMT"
     is_in_block = (loop.parent if has_pragma else loop).parent.kind == "COMPOUND_STMT"
-    end = _statement_end(program, loop)
+    end = statement_end(program, loop)
     if end is None or (not is_in_block and (has_pragma or program.starts_in_macro(loop))):
         raise Uneditable(f"nothing can be put after the loop on line {program.line(loop)}")
     if not is_in_block:
@@ -35,15 +37,15 @@ def can_hoist(program: Program, declaration: Node) -> bool:
     # `#pragma unroll` must stand straight before its loop.
     if loop.parent.kind == "UNEXPOSED_STMT" or program.starts_in_macro(loop):
         return False
-    return _statement_end(program, loop) is not None
+    return statement_end(program, loop) is not None
 
 
-def _statement_end(program: Program, statement: Node) -> Span | None:
+def statement_end(program: Program, statement: Node) -> Span | None:
     """The closing brace or semicolon, which libclang leaves out of some statements' ranges."""
     span = program.span(statement)
     contents = program.contents(span.file)
     last = statement
-    while last.kind in ("FOR_STMT", "WHILE_STMT", "IF_STMT", "SWITCH_STMT", "LABEL_STMT"):
+    while last.kind in ("FOR_STMT", "WHILE_STMT", "IF_STMT", "SWITCH_STMT", *_LABELLED):
         last = last.children[-1]
     if last.kind == "COMPOUND_STMT" and program.starts_in_macro(last):
         depth = 0
@@ -52,7 +54,7 @@ def _statement_end(program: Program, statement: Node) -> Span | None:
             if depth == 0:
                 return token.span
         return None
-    if last.kind in ("COMPOUND_STMT", "NULL_STMT"):
+    if last.kind in ("COMPOUND_STMT", "NULL_STMT", "DECL_STMT"):
         return span if contents[span.end - 1 : span.end] in (b"}", b";") else None
     following = program.tokens(Span(span.file, span.end, min(span.end + 200, len(contents))))
     return following[0].span if following and following[0].text == ";" else None
@@ -64,6 +66,6 @@ def hoist(edits: Edits, declaration: Node) -> None:
     whole, own = program.span(loop), program.span(declaration)
     edits.replace(Span(whole.file, whole.start, own.start), "{ ")
     edits.insert_after(own, " for (;")
-    end = _statement_end(program, loop) or whole
+    end = statement_end(program, loop) or whole
     # Nested loops may end at one place, and equal edits count once.
     edits.insert_after(end, " }", key=loop)

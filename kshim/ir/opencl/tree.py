@@ -3,19 +3,27 @@
 from __future__ import annotations
 
 import weakref
+from bisect import bisect_right
 from collections import Counter
+from collections.abc import Callable, Iterable
 from ctypes import POINTER, byref, c_uint, c_ulong, c_void_p, string_at
 from dataclasses import dataclass
 from functools import cache, cached_property
-from typing import Any
+from typing import Any, TypeVar
 
+from kshim.ir.graphs import postorder, reverse
 from kshim.ir.opencl import libclang
 from kshim.ir.opencl.libclang import CONTINUE, RECURSE, Visitor, cursor_kind, lib
 from kshim.ir.opencl.types import CType
+from kshim.ir.source import Place
 
 MAIN = "kshim-program.cl"
+MAIN_AFTER_HEADERS = "source"
+"""What the program calls itself once its headers are written into it."""
 LOOPS = ("FOR_STMT", "WHILE_STMT", "DO_STMT")
 VARIABLES = ("VAR_DECL", "PARM_DECL")
+
+Analysis = TypeVar("Analysis")
 
 _FIRST_STATEMENT_KIND, _FIRST_REFERENCE_KIND = 100, 40
 _COMMENT, _INTEGER_RESULT = 4, 1
@@ -70,6 +78,11 @@ class Node:
         if self.kind in ("BINARY_OPERATOR", "COMPOUND_ASSIGNMENT_OPERATOR"):
             return _spelled("Binary", lib.getCursorBinaryOperatorKind(self.cursor))
         return ""
+
+    @property
+    def field_offset(self) -> int:
+        """Of the member that this expression names, in bytes."""
+        return int(lib.Cursor_getOffsetOfField(lib.getCursorReferenced(self.cursor))) // 8
 
     @property
     def initializer(self) -> Node | None:
@@ -132,19 +145,31 @@ def _identity(cursor: Any) -> int:
 class Program:
     """A parsed program. It owns libclang's memory, so nodes are valid only while it lives."""
 
-    def __init__(self, index: int, unit: int) -> None:
-        self.unit = unit
+    def __init__(self, index: int, unit: int, parse_with_directives: Callable[[], Program]) -> None:
+        self.unit, self._parse_with_directives = unit, parse_with_directives
         self._file_names: dict[int | None, str] = {None: ""}
         self._contents: dict[str, bytes] = {}
         self._spellings: dict[str, Counter[Token | None]] = {}
+        self._analyses: dict[Callable[..., Any], Any] = {}
         weakref.finalize(self, _dispose, index, unit)
 
     @cached_property
-    def top_level(self) -> list[Any]:
+    def with_directives(self) -> Program:
+        """The program with its `#include` lines and uses of macros. Only an edit is worth their cost."""
+        return self._parse_with_directives()
+
+    def analysis(self, make: Callable[[Program], Analysis]) -> Analysis:
+        """`make(self)`, worked out once for all the rules that ask."""
+        if make not in self._analyses:
+            self._analyses[make] = make(self)
+        return self._analyses[make]
+
+    def cursors(self, kind: str) -> list[Any]:
+        """What the program itself holds of one kind at its top level."""
         cursors: list[Any] = []
 
         def visit(cursor: Any, *_: Any) -> int:
-            if cursor_kind(cursor.kind) in ("FUNCTION_DECL", "INCLUSION_DIRECTIVE"):
+            if cursor_kind(cursor.kind) == kind:
                 cursors.append(cursor)
             return CONTINUE
 
@@ -170,13 +195,12 @@ class Program:
             return RECURSE
 
         visitor = Visitor(visit)
-        for cursor in self.top_level:
-            if cursor_kind(cursor.kind) == "FUNCTION_DECL":
-                nodes.append(Node(cursor, None, len(nodes)))
-                stack.append((_identity(cursor), nodes[-1]))
-                lib.visitChildren(cursor, visitor, None)
-                while stack:
-                    stack.pop()[1].last = len(nodes) - 1
+        for cursor in self.cursors("FUNCTION_DECL"):
+            nodes.append(Node(cursor, None, len(nodes)))
+            stack.append((_identity(cursor), nodes[-1]))
+            lib.visitChildren(cursor, visitor, None)
+            while stack:
+                stack.pop()[1].last = len(nodes) - 1
         return nodes
 
     def inside(self, node: Node) -> list[Node]:
@@ -186,6 +210,16 @@ class Program:
     def functions(self) -> list[Node]:
         """Definitions and prototypes."""
         return [node for node in self.nodes if node.kind == "FUNCTION_DECL"]
+
+    def calls_in(self, node: Node) -> list[Node]:
+        return [one for one in self.inside(node) if one.kind == "CALL_EXPR"]
+
+    def label(self, goto: Node) -> Node:
+        return self._labels[self.function_of(goto), goto.children[0].name]
+
+    @cached_property
+    def _labels(self) -> dict[tuple[Node, str], Node]:
+        return {(self.function_of(one), one.name): one for one in self.nodes if one.kind == "LABEL_STMT"}
 
     def declarations_of(self, function: Node) -> list[Node]:
         """A function's prototypes and definition."""
@@ -237,8 +271,62 @@ class Program:
             self._file_names[file.value] = lib.getFileName(file)
         return self._file_names[file.value], line.value, offset.value
 
+    def position(self, node: Node) -> tuple[str, int]:
+        """The header, if any, and the line that a driver's messages would give."""
+        file, line = lib.presumed(lib.getCursorLocation(node.cursor))
+        return "" if file in (MAIN, MAIN_AFTER_HEADERS) else file, line
+
     def line(self, node: Node) -> int:
-        return self.place(lib.getCursorLocation(node.cursor))[1]
+        return self.position(node)[1]
+
+    def places(self, nodes: Iterable[Node]) -> list[Place]:
+        """For each kernel that runs any of the nodes, the first. An uncalled helper stands for itself."""
+        firsts: dict[Node, Node] = {}
+        for node in sorted(nodes, key=lambda node: node.index):
+            firsts.setdefault(self.function_of(node), node)
+        found: dict[str, Place] = {}
+        callers = reverse(self.callees)
+        for function, node in firsts.items():
+            kernels = [one for one in postorder([function], callers) if self.is_kernel(one)]
+            for kernel in sorted(kernels, key=lambda one: one.index) or [function]:
+                found.setdefault(kernel.name, Place(kernel.name, *self.position(node)))
+        return list(found.values())
+
+    def function_of(self, node: Node) -> Node:
+        return self.functions[bisect_right(self.functions, node.index, key=lambda one: one.index) - 1]
+
+    @cached_property
+    def callees(self) -> dict[Node, list[Node]]:
+        """The program's own functions that each function calls."""
+        found: dict[Node, dict[Node, None]] = {function: {} for function in self.functions}
+        for function in self.functions:
+            for reference in self.uses.get(function, ()):
+                found[self.function_of(reference)][function] = None
+        return {function: list(called) for function, called in found.items()}
+
+    def loop_condition(self, loop: Node) -> Node | None:
+        """libclang leaves out the missing parts of a `for`, so the others are told by the text before them."""
+        *head, last = loop.children
+        if loop.kind != "FOR_STMT" or len(head) == 3:
+            return last if loop.kind == "DO_STMT" else head[len(head) // 2]
+        start = self.first_token(loop)
+        for part in (one for one in head if one.kind != "DECL_STMT"):
+            token = self.first_token(part)
+            if start and token and token.span.file == start.span.file and start.span.start < token.span.start:
+                before = self.tokens(Span(start.span.file, start.span.start, token.span.start))
+                semicolons = sum(one.text == ";" for one in before)
+                if semicolons == 1:
+                    return part
+                if semicolons in (0, 2) and before[-1].text in ("(", ";"):
+                    continue
+            # A macro's body or argument spells the part.
+            if part.kind != "COMPOUND_ASSIGNMENT_OPERATOR" and part.operator not in ("=", ",", "++", "--"):
+                return part
+        return None
+
+    def is_kernel(self, function: Node) -> bool:
+        words = (self.first_token(one) for one in function.children if one.kind == "UNEXPOSED_ATTR")
+        return any(word and word.text in ("kernel", "__kernel") for word in words)
 
     def span(self, node: Node) -> Span:
         """Where a node stands. One that comes from a macro's body takes the range of the macro's use."""
@@ -277,6 +365,10 @@ class Program:
         handle = self._handle(span.file)
         ends = (lib.getLocationForOffset(self.unit, handle, offset) for offset in (span.start, span.end))
         return [token for token in self._tokens(lib.getRange(*ends)) if token.span.start < span.end]
+
+    def spellings(self, cursor: Any) -> list[str]:
+        """The tokens of a macro's definition, which need not be in a file."""
+        return [token.text for token in self._tokens(lib.getCursorExtent(cursor))]
 
     def _spelling(self, location: Any) -> Token | None:
         found = self._tokens(lib.getRange(location, location))

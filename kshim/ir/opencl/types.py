@@ -12,7 +12,7 @@ _INTEGERS = {
     **{"LONGLONG": "long long", "ULONGLONG": "unsigned long long"},
 }
 _SCALARS = {**_INTEGERS, "HALF": "half", "FLOAT": "float", "DOUBLE": "double"}
-_UNQUALIFIED, _PRIVATE = 0, 4
+_SPACES = {1: "global", 2: "local", 3: "constant", 5: "generic"}
 
 
 class CType:
@@ -40,7 +40,19 @@ class CType:
 
     @property
     def is_private(self) -> bool:
-        return lib.getAddressSpace(self._raw) in (_UNQUALIFIED, _PRIVATE)
+        return self.space == "private"
+
+    @property
+    def space(self) -> str:
+        return _SPACES.get(lib.getAddressSpace(self._raw), "private")
+
+    @property
+    def is_const(self) -> bool:
+        return bool(lib.isConstQualifiedType(self._raw))
+
+    @property
+    def is_restrict(self) -> bool:
+        return bool(lib.isRestrictQualifiedType(self._raw))
 
     @property
     def is_volatile(self) -> bool:

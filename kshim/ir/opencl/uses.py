@@ -20,6 +20,12 @@ def assignment(place: Node) -> Node | None:
     return parent if writes and parent.children[0] is outer else None
 
 
+def is_addressed(place: Node) -> bool:
+    """Whether this expression is the operand of `&`."""
+    parent = place.outer.parent
+    return parent.kind == "UNARY_OPERATOR" and parent.operator == "&"
+
+
 def root(program: Program, place: Node) -> Node | None:
     """The local variable that holds this expression: itself, or a member or element of it."""
     node = place.inner

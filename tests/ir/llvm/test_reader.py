@@ -120,3 +120,34 @@ def test_text_that_is_cut_short_or_too_large_is_refused(monkeypatch):
     monkeypatch.setattr(source, "SIZE_LIMIT", 10)
     with pytest.raises(SourceError, match="larger than the limit"):
         read(ODD)
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        "/* a { brace\n and define */",
+        "prefix { i32, i8 } { i32 1, i8 2 }",
+        "prologue {} {}",
+        "prefix %pair { i32 1, i32 2 }",
+        "!note !{!{}, null}",
+    ],
+)
+@pytest.mark.parametrize("label", ["", "start:"])
+def test_braces_and_comments_in_a_header_do_not_hide_the_body(header, label):
+    body = f"{label} %sum = add i32 %x, /* }} */ 1\n ret i32 %sum"
+    text = f"%pair = type {{ i32, i32 }}\ndefine i32 @f(i32 %x) {header} {{\n{body}\n}}\n"
+    (function,) = read(text).functions
+    assert [(one.opcode, one.tokens[-1]) for one in function.instructions] == [("add", "1"), ("ret", "%sum")]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "%t = type " + "{ " * 400 + "i16" + " }" * 400,
+        "%t0 = type i16\n" + "".join(f"%t{i + 1} = type {{ %t{i} }}\n" for i in range(400)),
+    ],
+    ids=["brackets", "names"],
+)
+def test_deep_types_are_refused(text):
+    with pytest.raises(SourceError, match="limit of 100 levels"):
+        read(text)

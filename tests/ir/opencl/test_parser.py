@@ -2,7 +2,8 @@ from pathlib import Path
 
 import pytest
 
-from kshim.ir.opencl import may_spell, verify
+from kshim.ir.opencl import depth, may_spell, verify
+from kshim.ir.opencl.options import split
 from kshim.ir.source import SourceError
 
 EVERYDAY = """
@@ -67,3 +68,63 @@ def test_options_that_would_make_clang_write_files_are_not_passed_on(tmp_path):
 )
 def test_the_shortcut_never_hides_a_word(text, options, expected):
     assert may_spell(text, options, ["for"]) is expected
+
+
+SUBGROUPS = """kernel void k(global uint *a) {
+  a[get_sub_group_id()] = sub_group_reduce_add(get_sub_group_local_id()) + sub_group_shuffle_up(a[1], 1u);
+  sub_group_barrier(CLK_LOCAL_MEM_FENCE);
+  a[2] = sub_group_ballot(sub_group_any(a[3])).x + sub_group_non_uniform_reduce_max(get_num_sub_groups());
+  intel_sub_group_block_write2(a, intel_sub_group_shuffle_xor(intel_sub_group_block_read2(a), 1));
+}"""
+
+
+@pytest.mark.parametrize("standard", ["CL1.0", "CL1.1", "CL1.2", "CL2.0", "CL3.0"])
+def test_subgroups_and_everyday_code_under_every_standard(standard):
+    verify(SUBGROUPS, [f"-cl-std={standard}"])
+    if standard != "CL1.0":
+        verify(EVERYDAY, [f"-cl-std={standard}"])
+
+
+@pytest.mark.parametrize(
+    ("line", "options"),
+    [
+        ("-DCH='a' -D N=2", ["-DCH='a'", "-DN=2"]),
+        (r'-I C:\a\b -I"C:\with space\c"', [r"-IC:\a\b", r"-IC:\with space\c"]),
+        ("-I /it's/here\t-w", ["-I/it's/here", "-w"]),
+    ],
+)
+def test_options_are_split_as_drivers_split_them(line, options):
+    assert split(line) == options
+
+
+def test_the_shortcut_reads_headers(tmp_path):
+    (tmp_path / "outer.h").write_text('#include "inner.h"')
+    for word, expected in (("for", True), ("if", False)):
+        (tmp_path / "inner.h").write_text(f"#define HEAD {word}")
+        assert may_spell("#include <outer.h>", [f"-I{tmp_path}"], ["for"]) is expected
+
+
+DOUBLING = "#define A0 n\n" + "".join(f"#define A{i + 1} A{i} + A{i}\n" for i in range(16))
+
+
+@pytest.mark.parametrize(
+    ("top", "statement"),
+    [
+        ("", "n = " + "(int)" * 5000 + "n;"),
+        ("", " else ".join(f"if (n == {i}) {{ n++; }}" for i in range(1500))),
+        (DOUBLING, "n = A16;"),
+        ("#define TWICE(x) x + x\n", "n = " + "TWICE(" * 16 + "n" + ")" * 16 + ";"),
+    ],
+    ids=["casts", "else if", "macros", "macro arguments"],
+)
+def test_deep_input_is_refused(top, statement):
+    with pytest.raises(SourceError, match="limit of 1,000 levels"):
+        verify(f"{top}kernel void k(int n) {{ {statement} }}")
+
+
+def test_wide_input_is_not_refused():
+    table = f"constant int table[] = {{{', '.join(['-1'] * 5000)}}};"
+    assert depth.estimate(f"{table} kernel void k(int n) {{ {'n += 1;' * 5000} }}") < 20
+    terms = " + ".join(["(n * n - n * n)"] * 400)
+    assert depth.estimate(terms) > depth.LIMIT
+    verify(f"kernel void k(int n) {{ n = {terms}; }}")

@@ -1,11 +1,16 @@
 """Find the flags of an OpenCL C program by data flow."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
 
 from kshim.ir.opencl.flow import Flow, Loop, Reads
 from kshim.ir.opencl.tree import LOOPS, VARIABLES, Node, Program
 from kshim.ir.opencl.uses import assignment, receiver, unobserved, uses_of
+from kshim.ir.source import SourceError
+
+CHAIN_LIMIT = 100
 
 _TRUTHS = ("==", "!=", "<", ">", "<=", ">=", "!", "&&", "||")
 _BITS = ("&", "|", "^", "~", ",", "=")
@@ -32,6 +37,7 @@ class Flags:
         self.program, self.flow = program, Flow(program)
         self._histories: dict[Node, _History] = {}
         self._tested_results: dict[Node, bool] = {}
+        self._links = 0
 
     @cached_property
     def variables(self) -> list[Node]:
@@ -87,11 +93,22 @@ class Flags:
                 ]
         return found
 
+    @contextmanager
+    def _following(self, link: Node) -> Iterator[None]:
+        self._links += 1
+        if self._links > CHAIN_LIMIT:
+            file, line = self.program.position(link)
+            cause = f"a value passes through more than the limit of {CHAIN_LIMIT} helpers and copies"
+            raise SourceError(cause, line, file or None)
+        yield
+        self._links -= 1
+
     def _history(self, variable: Node) -> _History:
         if variable not in self._histories:
             # Stored first, so that a variable which is copied back into itself ends the search.
             self._histories[variable] = history = _History()
-            self._fill(history, variable)
+            with self._following(variable):
+                self._fill(history, variable)
             history.tests.sort(key=lambda node: node.index)
             history.is_flag = history.is_flag or self._is_flag(variable, history)
         return self._histories[variable]
@@ -162,7 +179,8 @@ class Flags:
             self._tested_results[function] = False
             calls = [reference.outer.parent for reference in self.program.uses.get(function, ())]
             # With no caller here, it may have one in a program that this one is linked with.
-            self._tested_results[function] = not calls or any(map(self._test, calls))
+            with self._following(function):
+                self._tested_results[function] = not calls or any(map(self._test, calls))
         return self._tested_results[function]
 
     def _loops_that_set(self, history: _History) -> list[Loop]:

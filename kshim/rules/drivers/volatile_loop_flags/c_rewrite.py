@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 
-from kshim.core import journal
 from kshim.ir.graphs import postorder
 from kshim.ir.opencl.declarations import bound_to, declared_with, qualify
 from kshim.ir.opencl.edits import Edits, Uneditable
 from kshim.ir.opencl.parser import parse
 from kshim.ir.opencl.tree import VARIABLES, Node, Program, body, parameters
 from kshim.ir.opencl.uses import uses_of
+from kshim.rules.drivers.support import report
 from kshim.rules.drivers.volatile_loop_flags.c_exits import far_exits, reroute
 from kshim.rules.drivers.volatile_loop_flags.c_flags import Flags
 from kshim.rules.drivers.volatile_loop_flags.named import Mark, report_missing
@@ -21,6 +21,7 @@ def rewrite(text: str, options: Sequence[str], marks: list[Mark]) -> str:
     flags = Flags(program)
     chosen: dict[Node, None] = {}
     exits: dict[Node, set[Node]] = {}
+    cured: list[Node] = []
     for flag in [*flags.variables, *flags.helpers(), *flags.idle_accumulators(), *_marked(flags, marks)]:
         try:
             needed = _closure(program, flag) if flag.kind in VARIABLES else {}
@@ -32,12 +33,15 @@ def rewrite(text: str, options: Sequence[str], marks: list[Mark]) -> str:
             # A trial, so that a flag which cannot be cured whole is not cured by half.
             _edits(flags, needed, jumps)
         except Uneditable as reason:
-            journal.problem(RULE, f"'{flag.name}' on line {program.line(flag)} is left: {reason}")
+            report.left(RULE, program, flag, f"'{flag.name}'", reason)
         else:
+            cured += [flag] if needed or any(jumps.values()) else []
             chosen.update(needed)
             for function, own in jumps.items():
                 exits.setdefault(function, set()).update(own)
-    return _edits(flags, chosen, exits).render()
+    edits = _edits(flags, chosen, exits)
+    edits.made_for(*cured)
+    return edits.render()
 
 
 def _edits(flags: Flags, chosen: dict[Node, None], exits: dict[Node, set[Node]]) -> Edits:
@@ -54,15 +58,11 @@ def _marked(flags: Flags, marks: list[Mark]) -> Iterator[Node]:
     if not marks:
         return
     program = flags.program
-    callees: dict[Node, list[Node]] = {}
-    for function in program.functions:
-        for reference in program.uses.get(function, ()):
-            callees.setdefault(flags.flow.function[reference], []).append(function)
     for mark in marks:
         for kernel in (one for one in program.functions if body(one) and mark.names(one.name)):
             found = [
                 node
-                for function in postorder([kernel], callees)
+                for function in postorder([kernel], program.callees)
                 for node in program.inside(function)
                 if node.kind in VARIABLES and node.name == mark.variable
                 if node.type.builtin_name and node.type.is_private

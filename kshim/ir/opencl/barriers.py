@@ -1,0 +1,126 @@
+"""Where a work-group's items must meet, and which statements cannot be passed without meeting."""
+
+from __future__ import annotations
+
+from bisect import bisect_left
+from collections.abc import Iterator
+
+from kshim.ir.graphs import postorder
+from kshim.ir.opencl.tree import LOOPS, Node, Program, body
+
+BARRIERS = ("barrier", "work_group_barrier")
+
+BARRIER = "barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)"
+LABELS = ("LABEL_STMT", "CASE_STMT", "DEFAULT_STMT")
+END = "end"
+_JUMPS = {"BREAK_STMT": "break", "CONTINUE_STMT": "continue", "RETURN_STMT": "return"}
+
+
+class Barriers:
+    """`calls` are the calls that may wait for the group: barriers, collectives, and helpers that hold one."""
+
+    def __init__(self, program: Program) -> None:
+        self.program = program
+        self.functions: list[Node] = []
+        self._certain: set[Node] = set()
+        self._ways: dict[Node, frozenset[str]] = {}
+        self.calls: list[Node] = []
+        # Callees first. OpenCL C has no recursion.
+        for function in postorder(program.functions, program.callees):
+            calls = [one for one in program.calls_in(function) if self._waits(one)]
+            if calls and (block := body(function)):
+                self.functions.append(function)
+                self.calls = sorted(self.calls + calls, key=lambda call: call.index)
+                for node in reversed(program.inside(block)):
+                    if node.kind.endswith("_STMT"):
+                        self._ways[node] = frozenset(self._ways_out(node))
+                if not self.ways_out(block):
+                    self._certain.add(function)
+
+    def _waits(self, call: Node) -> bool:
+        if callee := self.program.target(call):
+            return callee in self.functions
+        return call.name in ("barrier", "wait_group_events") or call.name.startswith("work_group_")
+
+    def between(self, first: int, last: int) -> list[Node]:
+        start, end = (bisect_left(self.calls, at, key=lambda call: call.index) for at in (first, last + 1))
+        return self.calls[start:end]
+
+    def within(self, node: Node) -> list[Node]:
+        return self.between(node.index, node.last)
+
+    def is_plain(self, node: Node) -> bool:
+        """Whether this is a call of the barrier itself."""
+        return node.kind == "CALL_EXPR" and node.name in BARRIERS and self.program.target(node) is None
+
+    def ways_out(self, node: Node) -> frozenset[str]:
+        """How a work-item can leave without waiting: by its END, `break`, `continue`, `return`, or `goto X`."""
+        if node in self._ways:
+            return self._ways[node]
+        return frozenset([] if self._always_waits(node) else [END])
+
+    def follows(self, statement: Node) -> bool:
+        """Whether a work-item that runs to this statement's end is sure to wait, before any loop repeats."""
+        while statement.parent.kind in ("COMPOUND_STMT", "IF_STMT", *LABELS):
+            parent = statement.parent
+            if parent.kind == "COMPOUND_STMT":
+                ways = self._sequence(parent.children[parent.children.index(statement) + 1 :])
+                if ways != {END}:
+                    return not ways
+            statement = parent
+        return False
+
+    def _always_waits(self, expression: Node) -> bool:
+        for call in self.within(expression):
+            callee, node = self.program.target(call), call
+            while node is not expression and not is_optional(node):
+                node = node.parent
+            if node is expression and (callee is None or callee in self._certain):
+                return True
+        return False
+
+    def _ways_out(self, node: Node) -> set[str]:
+        kind, children = node.kind, node.children
+        if kind == "COMPOUND_STMT":
+            return self._sequence(children)
+        if kind in (*LABELS, "UNEXPOSED_STMT") and children:
+            return set(self.ways_out(children[-1]))
+        if kind == "GOTO_STMT":
+            # kshim's own jumps to where a work-item resumes are taken only after a barrier.
+            return set() if children[0].name.startswith("kshim_resume") else {f"goto {children[0].name}"}
+        if kind == "IF_STMT" and not self._always_waits(children[0]):
+            ways = {way for arm in children[1:] for way in self.ways_out(arm)}
+            return ways if len(children) == 3 else {*ways, END}
+        if kind == "DO_STMT":
+            ways = set(self.ways_out(children[0]))
+            repeats = ways & {END, "continue"} and not self._always_waits(children[1])
+            return ways - {END, "break", "continue"} | ({END} if repeats or "break" in ways else set())
+        if kind in LOOPS:
+            return {*self.ways_out(children[-1]), END} - {"break", "continue"}
+        if kind == "SWITCH_STMT":
+            return {*self.ways_out(children[-1]), END} - {"break"}
+        return set() if self._always_waits(node) else {_JUMPS.get(kind, END)}
+
+    def _sequence(self, statements: list[Node]) -> set[str]:
+        ways, passed = {END}, set[str]()
+        for statement in statements:
+            for label in _labels(statement):
+                passed.add(f"goto {label.name}")
+                if label.kind != "LABEL_STMT" or f"goto {label.name}" in ways:
+                    ways.add(END)
+            if END in ways:
+                ways = (ways - {END} | self.ways_out(statement)) - passed
+        return ways
+
+
+def is_optional(node: Node) -> bool:
+    """Whether the operator above may skip this operand."""
+    parent = node.parent
+    chooses = parent.kind == "CONDITIONAL_OPERATOR" or parent.operator in ("&&", "||")
+    return chooses and node is not parent.children[0]
+
+
+def _labels(statement: Node) -> Iterator[Node]:
+    while statement.kind in LABELS:
+        yield statement
+        statement = statement.children[-1]

@@ -1,0 +1,128 @@
+"""Refuse a program that is nested too deeply, before libclang overflows its stack on it.
+
+That would end the process. So the depth is first estimated, on the high side, from the tokens. The rare
+program whose estimate passes the limit is parsed in a child process, which measures it.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+import subprocess
+import sys
+from collections.abc import Mapping, Sequence
+
+import kshim
+from kshim.ir.graphs import postorder
+from kshim.ir.source import SourceError
+
+LIMIT = 1000
+"""Levels of the syntax tree. A sum of n terms has n of them, and so has a chain of n `else if`."""
+
+TOO_DEEP = f"it is nested more than the limit of {LIMIT:,} levels deep"
+
+_COMMENT_OR_STRING = re.compile(r"""//[^\n]*|/\*.*?\*/|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'""", re.DOTALL)
+_DEFINITION = re.compile(r"^[ \t]*#[ \t]*define[ \t]+(\w+)(?:\(([^)\n]*)\))?(.*)", re.MULTILINE)
+_TOKEN = re.compile(r"\w+|[^\s\w]")
+_NESTING_WORDS = {"sizeof", "vec_step", "do", "__extension__"}
+_ARGUMENT = 10**9
+_SECONDS = 20
+
+_Macros = Mapping[str, tuple[int, int]]
+"""For each macro, the levels that it adds, and how often one of its statements repeats an argument."""
+
+
+def check(sources: str, text: str, options: Sequence[str]) -> None:
+    """Raise SourceError if `text` is too deep. `sources` is that text with its headers."""
+    if estimate(sources) <= LIMIT:
+        return
+    folders = [os.path.dirname(kshim.__path__[0]), *filter(None, sys.path)]
+    try:
+        done = subprocess.run(
+            [sys.executable, "-m", __name__],
+            input=json.dumps([text, list(options)]).encode(),
+            env={**os.environ, "KSHIM": "0", "PYTHONPATH": os.pathsep.join(folders)},
+            capture_output=True,
+            timeout=_SECONDS,
+        )
+    except subprocess.TimeoutExpired:
+        raise SourceError(f"libclang did not read it within the limit of {_SECONDS} seconds") from None
+    if done.returncode == 1:
+        cause = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]
+        raise SourceError(f"the process that measures its depth failed: {cause}")
+    if done.returncode:
+        raise SourceError(TOO_DEEP)
+    if done.stdout:
+        raise SourceError(*json.loads(done.stdout))
+
+
+def estimate(sources: str) -> int:
+    code = _COMMENT_OR_STRING.sub(" ", sources)
+    bodies: dict[str, list[tuple[list[str], list[str]]]] = {}
+    for name, parameters, body in _DEFINITION.findall(code):
+        names = _TOKEN.findall(parameters.replace(",", " ").replace("...", " __VA_ARGS__"))
+        bodies.setdefault(name, []).append((names, _TOKEN.findall(body)))
+    uses = {name: [one for _, body in each for one in body if one in bodies] for name, each in bodies.items()}
+    macros: dict[str, tuple[int, int]] = {}
+    for name in postorder(uses, uses):
+        measured = [_levels(body, macros, set(names)) for names, body in bodies[name]]
+        own = max(_levels(body, macros, set()) for _, body in bodies[name])
+        macros[name] = min(own, LIMIT + 1), min(max(1, max(measured) // _ARGUMENT), LIMIT + 1)
+    return _levels(_TOKEN.findall(_DEFINITION.sub("", code)), macros, set())
+
+
+def _levels(tokens: list[str], macros: _Macros, parameters: set[str]) -> int:
+    """The most operators that one statement holds, together with the statements round it."""
+    deepest = level = floor = 0
+    repeats, is_list, previous = 1, False, ""
+    blocks: list[tuple[int, bool]] = []
+    parentheses: list[int] = []
+    for token in tokens:
+        if token in parameters:
+            level += repeats * _ARGUMENT
+        elif token in macros:
+            level += repeats * macros[token][0]
+        elif token == "{":
+            blocks.append((floor, is_list))
+            floor = level = level + 1
+            is_list |= previous == "="
+        elif token == "}":
+            floor, is_list = blocks.pop() if blocks else (0, False)
+            level = level if parentheses else floor
+        elif not parentheses and (token == ";" or (token == "," and is_list)):
+            level = floor
+        elif token == "else":
+            floor, level = floor + 1, level + 1
+        elif token == "(":
+            parentheses.append(repeats)
+            level += repeats
+            repeats = min(repeats * macros.get(previous, (0, 1))[1], LIMIT + 1)
+        elif token == ")":
+            repeats = parentheses.pop() if parentheses else 1
+        elif token in _NESTING_WORDS or not (token[0].isalnum() or token[0] in "_]"):
+            level += repeats
+        if level > deepest:
+            deepest = level
+        previous = token
+    return deepest
+
+
+def _measure() -> None:
+    """The child process: print the error, if there is one."""
+    from kshim.ir.opencl.parser import parse_unchecked
+
+    try:
+        program = parse_unchecked(*json.load(sys.stdin))
+        levels: list[int] = []
+        for node in program.nodes:
+            levels.append(0 if node.parent is node else levels[node.parent.index] + 1)
+            if levels[-1] > LIMIT:
+                file, line = program.position(node)
+                raise SourceError(TOO_DEEP, line, file or None)
+    except SourceError as error:
+        print(json.dumps(error.args))
+
+
+if __name__ == "__main__":
+    _measure()

@@ -1,0 +1,56 @@
+"""The headers that a program may include, found without a preprocessor."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from kshim.ir.opencl.options import include_folders
+from kshim.ir.source import SIZE_LIMIT
+
+_INCLUDE = re.compile(r'#[ \t]*include\b[ \t]*(?:"([^"\n]+)"|<([^>\n]+)>)?')
+_DISGUISES = re.compile(r"\?\?[=/]|%:|#[ \t]*(?:/\*|import\b|include_next\b)|__has_include")
+
+
+@dataclass(frozen=True)
+class Sources:
+    """A program's `-D` options, its text and its headers, with continued lines joined.
+
+    Conditions are not evaluated, so there may be more headers here than the compiler reads.
+    """
+
+    text: str
+    is_complete: bool
+    """False if an `#include` names its file in a way that only a preprocessor can follow."""
+    lacks_a_header: bool
+
+
+def gather(text: str, options: Sequence[str]) -> Sources:
+    folders = [".", *include_folders(options)]
+    defined = [f"#define {one[2:].replace('=', ' ', 1)}" for one in options if one.startswith("-D")]
+    parts, pending, seen = defined, [(text, ".")], set[str]()
+    is_complete, lacks_a_header = True, False
+    for contents, home in pending:
+        parts.append(contents.replace("\\\r\n", "").replace("\\\n", ""))
+        is_complete &= not _DISGUISES.search(parts[-1])
+        for quoted, angled in _INCLUDE.findall(parts[-1]):
+            paths = [os.path.join(folder, quoted or angled) for folder in (home, *folders)]
+            found = [os.path.realpath(path) for path in paths if os.path.isfile(path)]
+            is_complete &= bool(quoted or angled)
+            lacks_a_header |= not found
+            for path in found:
+                if path not in seen:
+                    seen.add(path)
+                    pending.append((_read(path), os.path.dirname(path)))
+    return Sources("\n".join(parts), is_complete, lacks_a_header)
+
+
+def _read(path: str) -> str:
+    try:
+        with open(path, encoding="utf-8", errors="surrogateescape", newline="") as file:
+            return file.read(SIZE_LIMIT)
+    except OSError:
+        # The parser names the file, if the program really includes it.
+        return ""

@@ -1,0 +1,29 @@
+"""Build options, read as drivers read them."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+
+_WORD = re.compile(r'(?:[^\s"]|"[^"]*"?)+')
+_WITH_VALUE = ("-D", "-U", "-I")
+
+
+def split(line: str) -> list[str]:
+    """White space parts options, except in double quotes. Single quotes and backslashes are plain text."""
+    return joined(word.replace('"', "") for word in _WORD.findall(line))
+
+
+def joined(options: Iterable[str]) -> list[str]:
+    """With `-D`, `-U` and `-I` each joined to its value."""
+    rest = iter(options)
+    return [option + next(rest, "") if option in _WITH_VALUE else option for option in rest]
+
+
+def include_folders(options: Iterable[str]) -> list[str]:
+    return [option[2:] for option in options if option.startswith("-I")]
+
+
+def storage_class(options: Iterable[str]) -> str:
+    """What keeps a helper out of the programs that this one is linked with. It came with OpenCL C 1.2."""
+    return "" if {"-cl-std=CL1.0", "-cl-std=CL1.1"}.intersection(options) else "static "

@@ -1,0 +1,1 @@
+"""What the rewrites of kernel text share."""
