@@ -66,6 +66,7 @@ RULES = {
     # Arrays, in several hosts
     "copy-overlapping-operands": _hosts(
         "Give NumPy's result when an array statement on a device reads memory that it also writes.",
+        "pyopencl.copy_overlapping_operands",
         "numba_dpex.copy_overlapping_operands",
         "numba_cuda.copy_overlapping_operands",
     ),

@@ -12,6 +12,7 @@ import pyopencl as cl
 from kshim.core import journal
 from kshim.rules.pyopencl.stride_aware_indexing import layout
 from kshim.rules.pyopencl.stride_aware_indexing.layout import RULE, Staging
+from kshim.rules.pyopencl.support import memory
 
 Function = Callable[..., Any]
 
@@ -20,7 +21,7 @@ def elementwise(name: str, outputs: int = 1) -> Callable[[Function], Function]:
     """For a launcher that takes its outputs first and pairs elements by their flat index."""
 
     def wrap(original: Function) -> Function:
-        array_class = layout.array_class()
+        array_class = memory.array_class()
 
         def launch(*args: Any, **kwargs: Any) -> Any:
             for arg in args:
@@ -54,10 +55,10 @@ def assignment(original: Function) -> Function:
             return original(dest, src, **kwargs)
         alike = (dest.shape, dest.dtype) == (src.shape, src.dtype)
         both_fortran = dest.flags.f_contiguous and src.flags.f_contiguous
-        if both_fortran or not alike or dest.base_data == src.base_data:
+        if both_fortran or not alike or memory.origin(dest)[1] == memory.origin(src)[1]:
             return converting(dest, src, **kwargs)
         journal.fired(RULE, "copied by strides on the device", kernel="copy")
-        return layout.copy(dest, src, kwargs.get("queue") or dest.queue, kwargs.get("wait_for"))
+        return memory.copy(dest, src, kwargs.get("queue") or dest.queue, kwargs.get("wait_for"))
 
     return _copy
 
@@ -72,7 +73,7 @@ def in_c_order(
     """
 
     def wrap(original: Function) -> Function:
-        array_class = layout.array_class()
+        array_class = memory.array_class()
         signature = cache(lambda: inspect.signature(original))
 
         def arrays_in(value: Any) -> list[Any]:
@@ -144,7 +145,7 @@ def if_positive(original: Function) -> Function:
     """With two scalars to choose from, the result takes the criterion's strides."""
 
     def choose(criterion: Any, then_: Any, else_: Any, out: Any = None, queue: Any = None) -> Any:
-        if isinstance(criterion, layout.array_class()) and not criterion.flags.forc:
+        if isinstance(criterion, memory.array_class()) and not criterion.flags.forc:
             staging = Staging("if_positive", queue or criterion.queue)
             criterion = staging.stand_in(criterion, layout.nearest_order(criterion))
         return original(criterion, then_, else_, out, queue)

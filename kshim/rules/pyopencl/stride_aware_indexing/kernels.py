@@ -18,7 +18,7 @@ from kshim.rules.pyopencl.stride_aware_indexing import layout
 from kshim.rules.pyopencl.stride_aware_indexing.layout import RULE, Staging
 
 if TYPE_CHECKING:
-    from kshim.rules.pyopencl.stride_aware_indexing.subscripts import Usage
+    from kshim.rules.pyopencl.support.subscripts import Usage
 
 Function = Callable[..., Any]
 
@@ -126,7 +126,7 @@ def _stage(
     if not suspect or len(launch.args) != len(launch.parameters):
         return staging, tuple(launch.args)
 
-    from kshim.rules.pyopencl.stride_aware_indexing import subscripts
+    from kshim.rules.pyopencl.support import subscripts
 
     usage = subscripts.usage(kernel, kind, launch.parameters)
     plan = usage if isinstance(usage, str) else _plan(launch, arrays, usage)

@@ -2,21 +2,14 @@
 
 from __future__ import annotations
 
-import sys
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from kshim.core import journal
-from kshim.core.contract import refusal
-from kshim.memory.layout import dense_strides
+from kshim.rules.pyopencl.support.memory import copy, empty
 
 RULE = "stride-aware-indexing"
-
-
-def array_class() -> Any:
-    # Wrappers are made as pyopencl.array finishes loading, before the package has it as an attribute.
-    return sys.modules["pyopencl.array"].Array
 
 
 def has_order(array: Any, order: str) -> bool:
@@ -46,27 +39,6 @@ def is_compact(array: Any) -> bool:
                 return bool(array.size == 0)
             expected *= length
     return True
-
-
-def empty(like: Any, order: str, queue: Any, allocator: Any = None) -> Any:
-    strides = dense_strides(like.shape, like.dtype.itemsize, order)
-    return type(like)(
-        None,
-        like.shape,
-        like.dtype,
-        strides=strides,
-        allocator=allocator,
-        _context=like.context,
-        _queue=queue,
-    )
-
-
-def copy(target: Any, source: Any, queue: Any, wait_for: Sequence[Any] | None = None) -> Any:
-    from kshim.rules.pyopencl.stride_aware_indexing import copy
-
-    if queue is None:
-        raise refusal(ValueError("the array has no queue; call with_queue() to give it one"))
-    return copy.copy(target, source, queue, wait_for)
 
 
 @dataclass

@@ -13,6 +13,7 @@ from kshim.core.contract import refusal
 from kshim.memory.layout import dense_strides
 from kshim.rules.pyopencl.stride_aware_indexing import layout
 from kshim.rules.pyopencl.stride_aware_indexing.layout import RULE
+from kshim.rules.pyopencl.support import memory
 
 Function = Callable[..., Any]
 
@@ -56,8 +57,8 @@ def copy(original: Function) -> Function:
 
 
 def _dense_copy(array: Any, order: str, queue: Any) -> Any:
-    result = layout.empty(array, order, queue, array.allocator)
-    layout.copy(result, array, queue)
+    result = memory.empty(array, order, queue, array.allocator)
+    memory.copy(result, array, queue)
     journal.fired(RULE, "copied by strides on the device", kernel="copy")
     return result
 
@@ -116,7 +117,7 @@ def setitem(original: Function) -> Function:
         try:
             original(self, subscript, value, queue, wait_for)
         except NotImplementedError:
-            if isinstance(subscript, layout.array_class()) or self[subscript].shape != np.shape(value):
+            if isinstance(subscript, memory.array_class()) or self[subscript].shape != np.shape(value):
                 raise
             queue = queue or self.queue
             if isinstance(value, np.ndarray):

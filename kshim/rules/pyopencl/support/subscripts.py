@@ -11,10 +11,11 @@ from typing import Any
 import pyopencl as cl
 from pyopencl.tools import VectorArg, dtype_to_ctype
 
+from kshim.ir.opencl.options import split
 from kshim.ir.opencl.parser import parse
 from kshim.ir.opencl.tree import Node, Program, parameters
 from kshim.ir.opencl.uses import assignment
-from kshim.ir.source import SourceError
+from kshim.ir.source import ReaderMissing, SourceError
 
 _PROBE = "kshim_probe"
 _LOOP_VARIABLES = ("n", "start", "stop", "step", "lid", "gsize", "work_group_start")
@@ -45,7 +46,7 @@ def usage(kernel: Any, kind: str, declared: Sequence[Any]) -> Usage | str:
         text = f"{preamble}\nvoid {_PROBE}(long i{listed})\n{{\n{statements};\n}}\n"
         try:
             kernel._kshim_usage = _read(parse(text, _options(options)))
-        except SourceError as error:
+        except (SourceError, ReaderMissing) as error:
             kernel._kshim_usage = f"its operation cannot be parsed ({error})"
     found: Usage | str = kernel._kshim_usage
     return found
@@ -58,9 +59,10 @@ def _declarator(parameter: Any) -> str:
 
 
 def _options(given: Any) -> list[str]:
-    words = [given] if isinstance(given, str) else list(given or ())
+    """PyOpenCL splits a string as a shell would, and hands the driver all the words in one line."""
+    words = shlex.split(given) if isinstance(given, str) else list(given or ())
     line = " ".join([*words, os.environ.get("PYOPENCL_BUILD_OPTIONS", "")])
-    return [*shlex.split(line), "-I", os.path.join(os.path.dirname(cl.__file__), "cl")]
+    return [*split(line), "-I", os.path.join(os.path.dirname(cl.__file__), "cl")]
 
 
 def _elementwise(kernel: Any, declared: Sequence[Any]) -> tuple[str, str, Any]:

@@ -1,0 +1,20 @@
+"""Move a vector one place to the right."""
+
+import numpy as np
+import pyopencl as cl
+import pyopencl.array as cla
+
+start = np.arange(3, 5003, dtype=np.float32)
+
+
+def compiled():
+    queue = cl.CommandQueue(cl.create_some_context(interactive=False))
+    a = cla.to_device(queue, start)
+    a[1:] = a[:-1]
+    return a.get()
+
+
+def reference():
+    a = start.copy()
+    a[1:] = a[:-1]
+    return a

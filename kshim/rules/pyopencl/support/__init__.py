@@ -1,0 +1,1 @@
+"""What the rules for PyOpenCL's arrays share."""

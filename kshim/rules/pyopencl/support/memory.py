@@ -1,0 +1,70 @@
+"""Where a PyOpenCL array lies, and new arrays to stand in for it."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Sequence
+from typing import Any
+
+import pyopencl as cl
+
+from kshim.memory.layout import View, dense_strides
+
+_HOST = 0
+"""Shared virtual memory, and buffers that use the host's, all have addresses of the host."""
+
+
+def array_class() -> Any:
+    # Wrappers are made as pyopencl.array finishes loading, before the package has it as an attribute.
+    return sys.modules["pyopencl.array"].Array
+
+
+def origin(array: Any) -> tuple[Any, int, int]:
+    """The array's buffer, a number for the memory that it is part of, and its start in that memory."""
+    buffer, state = array.base_data, vars(array)
+    known: tuple[Any, int, int] | None = state.get("_kshim_origin")
+    if known is None or known[0] is not buffer:
+        known = state["_kshim_origin"] = buffer, *_located(buffer)
+    return known
+
+
+def _located(buffer: Any) -> tuple[int, int]:
+    if not isinstance(buffer, cl.MemoryObjectHolder):
+        return _HOST, getattr(buffer, "svm_ptr", 0)
+    if buffer.get_info(cl.mem_info.FLAGS) & cl.mem_flags.USE_HOST_PTR:
+        return _HOST, buffer.get_host_array((1,), "u1").ctypes.data
+    parent = buffer.get_info(cl.mem_info.ASSOCIATED_MEMOBJECT)
+    return (buffer.int_ptr, 0) if parent is None else (parent.int_ptr, buffer.get_info(cl.mem_info.OFFSET))
+
+
+def clash(source: Any, target: Any, *, in_step: bool) -> bool:
+    """Whether the two share memory. If they are walked `in_step`, each element may be its own partner."""
+    (_, memory, start), (_, target_memory, target_start) = origin(source), origin(target)
+    if memory != target_memory:
+        return False
+    one, other = (
+        View.of(source, start + int(source.offset)),
+        View.of(target, target_start + int(target.offset)),
+    )
+    return not (in_step and one == other) and one.overlaps(other)
+
+
+def empty(like: Any, order: str, queue: Any, allocator: Any = None) -> Any:
+    strides = dense_strides(like.shape, like.dtype.itemsize, order)
+    return type(like)(
+        None,
+        like.shape,
+        like.dtype,
+        strides=strides,
+        allocator=allocator,
+        _context=like.context,
+        _queue=queue,
+    )
+
+
+def copy(target: Any, source: Any, queue: Any, wait_for: Sequence[Any] | None = None) -> Any:
+    from kshim.rules.pyopencl.support import copy
+
+    if queue is None:
+        raise ValueError("the array has no queue; call with_queue() to give it one")
+    return copy.copy(target, source, queue, wait_for)
