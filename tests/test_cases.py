@@ -36,6 +36,8 @@ def cell_of(request):
 def test_case(case, cell_of):
     if case.host == "numba-cuda" and not pytest.importorskip("numba.cuda").is_available():
         pytest.skip("numba-cuda has no GPU here")
+    if case.path.suffix == ".ll":
+        pytest.skip("only a stack with Intel's GPU compiler can judge it")
     cell = cell_of(case)
     assert cell.verdict not in verdicts.FAILING, cell
     assert cell.unpatched, cell.reason

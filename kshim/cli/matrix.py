@@ -106,9 +106,7 @@ def _plan(args: argparse.Namespace) -> list[tuple[Recipe, Case]]:
     if args.rule:
         rules = {rule for globs in args.rule for glob in globs.split(",") for rule in catalog.matching(glob)}
         chosen = [case for case in chosen if any(bug.rule in rules for bug in case.bugs)]
-    plan = [
-        (r, c) for r in recipes for c in chosen if r.id in stack_ids and c.name in names and c.host == r.host
-    ]
+    plan = [(r, c) for r in recipes for c in chosen if r.id in stack_ids and c.name in names and r.runs(c)]
     if not plan:
         raise KshimError("no case is left for the chosen stacks" if recipes else "no host is installed")
     # Neighbouring cells share a stack, so that each runner builds few.

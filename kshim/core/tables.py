@@ -25,7 +25,7 @@ _OPTIONAL = {
     "versions": dict[str, str],
     "device": dict[str, str],
 }
-_EVIDENCE = ("seen", "reported")
+_EVIDENCE = ("seen", "seen-in-output", "reported")
 
 
 @dataclass(frozen=True)

@@ -38,7 +38,7 @@ def load(bugs: Sequence[Bug], folders: Sequence[Path] = ()) -> list[Case]:
     cases = {}
     for root in (FOLDER, *folders):
         for path in sorted(root.glob("*/*")):
-            if path.suffix in (".py", ".cl") and path.parent.name in _HOST_OF:
+            if path.suffix in (".py", ".cl", ".ll") and path.parent.name in _HOST_OF:
                 name, host = f"{path.parent.name}/{path.stem}", _HOST_OF[path.parent.name]
                 shown = tuple(bug for bug in bugs if bug.host == host and names(bug, name))
                 cases[name] = Case(name, host, path.resolve(), shown)
@@ -46,4 +46,7 @@ def load(bugs: Sequence[Bug], folders: Sequence[Path] = ()) -> list[Case]:
 
 
 def names(bug: Bug, case: str) -> bool:
-    return any(fnmatchcase(case, glob.removesuffix(".py").removesuffix(".cl")) for glob in bug.cases)
+    return any(
+        fnmatchcase(case, glob.removesuffix(".py").removesuffix(".cl").removesuffix(".ll"))
+        for glob in bug.cases
+    )

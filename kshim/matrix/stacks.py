@@ -1,5 +1,6 @@
 """The declared stacks, and their environments: uv builds them, with micromamba for drivers."""
 
+import json
 import os
 import platform
 import re
@@ -8,6 +9,7 @@ import subprocess
 import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
 from pathlib import Path
 
 import kshim
@@ -15,6 +17,7 @@ from kshim.core import documents
 from kshim.core.documents import COMPAT
 from kshim.core.hosts import HOSTS
 from kshim.errors import KshimError
+from kshim.matrix.cases import Case
 from kshim.matrix.runner import Environment, Unavailable
 
 FORMAT = 1
@@ -26,7 +29,7 @@ _RUNTIME = ("packaging", "tomli", "libclang")
 
 @dataclass(frozen=True)
 class Recipe:
-    """`machines`, `programs` and `files` say where the stack can exist. `env` may name `{prefix}`."""
+    """`machines`, `programs` and `files` say where the stack can exist. `env` and `links` may name `{prefix}`."""
 
     id: str
     host: str
@@ -37,18 +40,27 @@ class Recipe:
     programs: Sequence[str] = ()
     files: Sequence[str] = ()
     env: Mapping[str, str] = field(default_factory=dict)
+    conda_alone: Sequence[str] = ()
+    """Packages to install without their dependencies."""
+    links: Mapping[str, str] = field(default_factory=dict)
+    """The files to link into `{prefix}/links`, by their names there."""
+    cases: Sequence[str] = ("*",)
+
+    def runs(self, case: Case) -> bool:
+        return case.host == self.host and any(fnmatchcase(case.name, glob) for glob in self.cases)
 
 
 def load(path: Path) -> list[Recipe]:
     document = documents.read_toml(path)
     documents.check_format(path, document, FORMAT)
     documents.check_keys(str(path), document, {"format": int, "stack": list[dict]}, {})
-    optional = dict.fromkeys(("pip", "conda", "machines", "programs", "files"), list[str])
+    optional: dict[str, object] = dict.fromkeys(
+        ("pip", "conda", "conda_alone", "machines", "programs", "files", "cases"), list[str]
+    )
+    optional |= {"python": str, "env": dict[str, str], "links": dict[str, str]}
     for number, entry in enumerate(document["stack"], 1):
         where = f"{path}: stack {entry.get('id', number)!r}"
-        documents.check_keys(
-            where, entry, {"id": str, "host": str}, {**optional, "python": str, "env": dict[str, str]}
-        )
+        documents.check_keys(where, entry, {"id": str, "host": str}, optional)
         if not re.fullmatch(r"\w[\w.+-]*", entry["id"]):
             raise KshimError(f"{where}: key 'id': names a folder, so use letters, digits, '.', '+' and '-'")
         if entry["host"] not in HOSTS:
@@ -68,7 +80,10 @@ def build(recipe: Recipe, folder: Path) -> Environment:
 
     prefix = folder.resolve() / recipe.id
     python = prefix / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
-    stamp, contents = prefix / "kshim-recipe", repr((recipe.pip, recipe.conda, recipe.python, _RUNTIME))
+    stamp = prefix / "kshim-recipe"
+    contents = repr(
+        (recipe.pip, recipe.conda, recipe.python, _RUNTIME, *recipe.conda_alone, *recipe.links.items())
+    )
     if not stamp.exists() or stamp.read_text() != contents:
         uv = _uv()
         _call(
@@ -76,9 +91,11 @@ def build(recipe: Recipe, folder: Path) -> Environment:
             [uv, "venv", "--clear", "--no-project", "--python", recipe.python or sys.executable, prefix],
         )
         _call(recipe, [uv, "pip", "install", "-p", python, "--", *recipe.pip, *_RUNTIME])
-        if recipe.conda:
-            channel = ["--override-channels", "-c", "conda-forge"]
-            _call(recipe, ["micromamba", "create", "-y", "-p", prefix / "conda", *channel, *recipe.conda])
+        if recipe.conda or recipe.conda_alone:
+            _install_conda(recipe, prefix / "conda")
+        for name, target in recipe.links.items():
+            (prefix / "links").mkdir(exist_ok=True)
+            (prefix / "links" / Path(name).name).symlink_to(target.replace("{prefix}", str(prefix)))
         stamp.write_text(contents)
 
     # A folder that holds kshim alone: its real neighbours may be another environment's packages.
@@ -93,6 +110,19 @@ def build(recipe: Recipe, folder: Path) -> Environment:
     return Environment(recipe.id, recipe.host, str(python), env)
 
 
+def _install_conda(recipe: Recipe, prefix: Path) -> None:
+    channel = ["--override-channels", "-c", "conda-forge"]
+    _call(recipe, ["micromamba", "create", "-y", "-p", prefix, *channel, *recipe.conda])
+    # The solver wants the dependencies to exist even under --no-deps, so such a package goes by its address.
+    for package in recipe.conda_alone:
+        found = json.loads(_call(recipe, ["micromamba", "search", "--json", *channel, package]))["result"][
+            "pkgs"
+        ]
+        if not found:
+            raise KshimError(f"{recipe.id} could not be built: conda-forge has no {package}")
+        _call(recipe, ["micromamba", "install", "-y", "-p", prefix, found[0]["url"]])
+
+
 def _uv() -> str:
     found = shutil.which("uv", path=os.pathsep.join([os.path.dirname(sys.executable), *os.get_exec_path()]))
     if not found:
@@ -100,7 +130,8 @@ def _uv() -> str:
     return found
 
 
-def _call(recipe: Recipe, command: Sequence[str | Path]) -> None:
+def _call(recipe: Recipe, command: Sequence[str | Path]) -> str:
     done = subprocess.run(command, capture_output=True, text=True, errors="replace")
     if done.returncode:
         raise KshimError(f"{recipe.id} could not be built: {' '.join(done.stderr.split())[-400:]}")
+    return done.stdout

@@ -7,8 +7,10 @@ import json
 import os
 import runpy
 import shutil
+import signal
 import sys
 from collections.abc import Callable
+from functools import partial
 from hashlib import sha256
 from importlib import import_module
 from itertools import product
@@ -20,6 +22,7 @@ import numpy as np
 from kshim import hooks
 from kshim.core import journal, settings
 from kshim.core.hosts import HOSTS
+from kshim.matrix import offline
 
 _SHOWN = 300
 _DIFF_LINES = 40
@@ -27,6 +30,9 @@ _DIFF_LINES = 40
 
 def describe(host: str) -> dict[str, Any]:
     """The stack that the host's cases will meet, and how to choose each of its devices."""
+    if offline.device():
+        stack = offline.stack(host)
+        return {"versions": dict(stack.versions), "device": dict(stack.device), "devices": []}
     module = import_module(HOSTS[host].module)
     hook = hooks.hook(host)
     stack, devices = hook.stack(), []
@@ -50,10 +56,31 @@ def describe(host: str) -> dict[str, Any]:
 
 def _program(path: Path, name: str) -> tuple[Callable[[], Any], float]:
     """A case's `compiled` or `reference`, and the relative error that the case allows."""
+    if offline.device():
+        return (lambda: offline.faulty_moves(path, _through_llvmlite) if name == "compiled" else 0), 0
+    if path.suffix == ".ll":
+        raise RuntimeError(f"it can only be compiled, on a stack that sets {offline.DEVICE_VARIABLE}")
     if path.suffix == ".cl":
         return lambda: getattr(import_module("kshim.matrix.vulkan"), name)(path), 0
     case = runpy.run_path(str(path), run_name=path.stem)
-    return case[name], case.get("TOLERANCE", 0)
+    return partial(_within, case.get("CPU_SECONDS"), case[name]), case.get("TOLERANCE", 0)
+
+
+def _through_llvmlite(text: str) -> str:
+    """Called from here, the main module, since the hook passes over what kshim's own modules parse."""
+    return str(import_module("llvmlite.binding").parse_assembly(text))
+
+
+def _within(seconds: float | None, program: Callable[[], Any]) -> Any:
+    """A kernel cannot be stopped, so one that is known to spin ends the process, long before the timeout."""
+    if seconds is None or not hasattr(signal, "setitimer"):
+        return program()
+    print(f"It had used its {seconds} seconds of processor time, or crashed.", file=sys.stderr, flush=True)
+    signal.setitimer(signal.ITIMER_PROF, seconds)
+    try:
+        return program()
+    finally:
+        signal.setitimer(signal.ITIMER_PROF, 0)
 
 
 def _leaves(value: Any) -> list[Any]:

@@ -89,6 +89,7 @@ RULES = {
     ),
     # Kernel text
     "scalarize-small-aggregates": _folder("drivers.scalarize_small_aggregates", "llvm", "opencl-c"),
+    "volatile-narrow-stores": _folder("drivers.volatile_narrow_stores", "llvm", "opencl-c"),
     "split-vec3-math": _folder("drivers.split_vec3_math", "llvm", "opencl-c"),
     "volatile-loop-flags": _folder("drivers.volatile_loop_flags", "llvm", "opencl-c"),
     "wrapping-integers": _folder("drivers.wrapping_integers", "llvm"),

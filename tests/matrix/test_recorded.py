@@ -10,7 +10,7 @@ CASES = {case.name: case for case in cases.load(policy.bugs())}
 
 def test_every_case_is_recorded_on_every_declared_stack():
     recipes = stacks.load(stacks.DECLARED)
-    planned = {(r.id, c.name) for r in recipes for c in CASES.values() if c.host == r.host}
+    planned = {(r.id, c.name) for r in recipes for c in CASES.values() if r.runs(c)}
     assert set(RECORDED.cells) <= planned and set(RECORDED.stacks) == {r.id for r in recipes}
     # Whoever adds a case may have no GPU.
     on_gpu = {r.id for r in recipes if "nvidia-smi" in r.programs}
@@ -33,7 +33,7 @@ def test_a_bug_marked_seen_was_cured_on_each_stack_that_its_gate_covers():
     cured = {
         (cell.stack, bug) for cell in RECORDED.cells.values() if cell.verdict == "cured" for bug in cell.bugs
     }
-    for bug in (bug for bug in policy.bugs() if bug.evidence == "seen"):
+    for bug in (bug for bug in policy.bugs() if bug.evidence != "reported"):
         covered = [
             name for name, s in RECORDED.stacks.items() if s.host == bug.host and gate.affects(bug, s)[0]
         ]

@@ -1,43 +1,37 @@
-"""Each of 32 work-items in one group accumulates pairs of 2 and of 4 bytes with + and *."""
+"""Each of 32 work-items in one group updates a private pair of bins in a loop, and stores it whole."""
 
 import numpy as np
 import pyopencl as cl
 import pyopencl.array as cla
 
 SOURCE = """
-typedef struct { ushort sum, product; } pair;
+typedef struct __attribute__((aligned(4))) { short h[2]; } bins;
 
-kernel void accumulate(global const pair *in, global pair *pairs, global uchar *bytes, uint n) {
-  size_t item = get_global_id(0);
-  pair acc = {0, 1};
-  uchar lanes[2] = {0, 0};
-  for (uint i = 0; i < n; ++i) {
-    pair next = in[item * n + i];
-    acc.sum += next.sum;
-    acc.product *= (uint)next.product;
-    lanes[next.sum & 1] += next.product;
-  }
-  pairs[item] = acc;
-  bytes[2 * item] = lanes[0];
-  bytes[2 * item + 1] = lanes[1];
+kernel void k(global bins *restrict out, global const bins *restrict start, global const short *v, int n) {
+    size_t i = get_global_id(0);
+    bins b = start[i];
+    for (int j = 0; j < n; ++j) {
+        b.h[v[i + j] & 1] += 1;
+        b.h[0] *= 3;
+        b.h[1] += v[i + j];
+    }
+    out[i] = b;
 }
 """
-ITEMS, STEPS = 32, 5
-data = (np.arange(ITEMS * STEPS * 2).reshape(ITEMS, STEPS, 2) * 7 % 11 + 1).astype(np.uint16)
+start = np.arange(64, dtype=np.int16).reshape(32, 2)
+v = (np.arange(35) * 7 % 11).astype(np.int16)
 
 
 def compiled():
-    context = cl.create_some_context(interactive=False)
-    queue = cl.CommandQueue(context)
-    given = cla.to_device(queue, data)
-    pairs, lanes = cla.empty(queue, (ITEMS, 2), np.uint16), cla.empty(queue, (ITEMS, 2), np.uint8)
-    kernel = cl.Program(context, SOURCE).build().accumulate
-    kernel(queue, (ITEMS,), (ITEMS,), given.data, pairs.data, lanes.data, np.uint32(STEPS))
-    return pairs.get(), lanes.get()
+    queue = cl.CommandQueue(cl.create_some_context(interactive=False))
+    arrays = [cla.to_device(queue, one) for one in (np.zeros_like(start), start, v)]
+    kernel = cl.Program(queue.context, SOURCE).build().k
+    kernel(queue, (32,), (32,), *(one.data for one in arrays), np.int32(3))
+    return arrays[0].get()
 
 
 def reference():
-    first, second = data[..., 0], data[..., 1]
-    pairs = np.stack([first.sum(1), second.prod(1)], 1).astype(np.uint16)
-    lanes = np.stack([(second * (first % 2 == lane)).sum(1) for lane in (0, 1)], 1).astype(np.uint8)
-    return pairs, lanes
+    first, second = start.T
+    for x in (v[j : j + 32] for j in range(3)):
+        first, second = (first + 1 - x % 2) * 3, second + x % 2 + x
+    return np.stack([first, second], 1)

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-from kshim.core import journal
 from kshim.ir.graphs import cycles
 from kshim.ir.opencl.edits import Edits, Uneditable
 from kshim.ir.opencl.fields import PREFIX, split_aggregate
@@ -10,6 +9,8 @@ from kshim.ir.opencl.flow import Flow
 from kshim.ir.opencl.parser import parse
 from kshim.ir.opencl.tree import VARIABLES, Node, Program
 from kshim.ir.opencl.uses import data_edges, root
+from kshim.ir.source import keeping_places
+from kshim.rules.drivers.support import report
 
 RULE = "scalarize-small-aggregates"
 
@@ -31,10 +32,11 @@ def rewrite(text: str, options: Sequence[str]) -> str:
             try:
                 edits.take(split_aggregate(program, variable))
             except Uneditable as reason:
-                journal.problem(RULE, f"'{variable.name}' on line {program.line(variable)} is left: {reason}")
+                report.left(RULE, program, variable, f"'{variable.name}'", reason, warn=False)
             else:
+                edits.made_for(variable)
                 busy |= statements
-        text = edits.render()
+        text = keeping_places(text, edits.render())
         if is_done:
             return text
 

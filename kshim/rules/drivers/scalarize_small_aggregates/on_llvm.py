@@ -11,6 +11,7 @@ from kshim.ir.llvm.cells import Splitter, obstacle
 from kshim.ir.llvm.flow import Flow
 from kshim.ir.llvm.inline import can_inline, inline
 from kshim.ir.llvm.memory import Storage
+from kshim.rules.drivers.support.narrow_stores import llvm_rewrite
 
 RULE = "scalarize-small-aggregates"
 
@@ -23,7 +24,9 @@ def apply(text: str, kernel: Kernel) -> str:
     if "alloca" not in text:
         return text
     module = read(text)
-    return rewrite_functions(module, lambda function: _rewrite(module, function))
+    split = rewrite_functions(module, lambda function: _rewrite(module, function))
+    # A copy of a split aggregate becomes narrow stores, which is the trigger again.
+    return text if split == text else llvm_rewrite.rewrite(split, RULE)
 
 
 def _rewrite(module: Module, original: Function) -> str:
@@ -32,14 +35,15 @@ def _rewrite(module: Module, original: Function) -> str:
     if not small:
         return original.text
     flow = Flow(function)
-    updated = _updated(function, flow, small)
+    # Those that a phi or select chooses between stay in memory without any loop.
+    updated = _updated(function, flow, small) | {storage for storage in small if len(storage.allocas) > 1}
     movable = []
     for storage in small:
         if (reason := obstacle(function, storage)) is None:
             movable.append(storage)
         elif storage in updated:
             where = f"{storage.allocas[0].result} in {function.name}"
-            journal.problem(RULE, f"{where} is left in its alloca: {reason}")
+            journal.note(RULE, f"{where} is left in its alloca: {reason}")
     if updated.isdisjoint(movable):
         return original.text
     # The others go too: they are the temporaries that the updated one is copied through.

@@ -1,0 +1,102 @@
+"""Make the endangered stores of an OpenCL C program volatile."""
+
+from functools import partial
+
+from kshim.ir.opencl.accesses import Access
+from kshim.ir.opencl.changes import Change, Writer
+from kshim.ir.opencl.edits import Uneditable
+from kshim.ir.opencl.fields import leaves, suffix
+from kshim.ir.opencl.tree import Node, Program, Span
+from kshim.ir.opencl.types import CType
+from kshim.rules.drivers.support import volatile
+from kshim.rules.drivers.support.narrow_stores import c_uses
+from kshim.rules.drivers.support.narrow_stores.choice import endangered
+
+_MOST_PARTS = 64
+"""A larger struct is not taken apart by the compiler either."""
+
+
+def changes(program: Program) -> list[Change]:
+    stores = [one for one in endangered(c_uses.uses(program)) if not _is_staging(program, one)]
+    return [Change(store.node, "the store", partial(_protect, store)) for store in stores]
+
+
+def _is_staging(program: Program, store: Access) -> bool:
+    return program.function_of(store.node).name.startswith("kshim_vstore")
+
+
+def _protect(store: Access, writer: Writer) -> None:
+    node = store.node
+    if store.pointer:
+        _redirect(node, store.pointer, writer)
+    elif node.kind == "VAR_DECL":
+        _initialise(node, writer)
+    elif store.write and node.type.kind == "RECORD" and (parts := _parts(node.type)):
+        _assign_by_parts(store.write, parts, writer)
+    else:
+        volatile.make_volatile(node, writer)
+
+
+def _parts(of: CType) -> list[str]:
+    try:
+        parts = [suffix(path) for path, _ in leaves(of)] if of.size <= _MOST_PARTS * 4 else []
+    except Uneditable:
+        return []
+    return parts if len(parts) <= _MOST_PARTS else []
+
+
+def _copies(target: str, source: str, parts: list[str]) -> str:
+    return " ".join(f"kshim_volatile(({target}{part})) = {source}{part};" for part in parts)
+
+
+def _assign_by_parts(write: Node, parts: list[str], writer: Writer) -> None:
+    """A volatile copy of the whole would force its source into memory, with narrow stores of its own."""
+    left, right = (writer.span(side) for side in write.children)
+    to, value = f"kshim_to{write.index}", f"kshim_value{write.index}"
+    result = (
+        ""
+        if write.parent.kind == "COMPOUND_STMT" and write.parent.parent.kind != "StmtExpr"
+        else f" {value};"
+    )
+    volatile.define(writer)
+    writer.wrap(write, f"({{ __auto_type {to} = &", f"); {_copies(f'(*{to})', value, parts)}{result} }})")
+    writer.edits.replace(Span(left.file, left.end, right.start), f"; __auto_type {value} = (")
+
+
+def _initialise(variable: Node, writer: Writer) -> None:
+    """The first value goes to a variable that stays in registers, and from there part by part."""
+    statement, parts = variable.parent, _parts(variable.type)
+    name = writer.program.name_token(variable)
+    is_last = statement.children[-1] is variable and statement.parent.kind == "COMPOUND_STMT"
+    if not (parts and name and is_last) or variable.type.is_const:
+        raise Uneditable("its first value cannot be stored part by part")
+    writer.check(name.span)
+    first = f"kshim_first_{variable.name}"
+    volatile.define(writer)
+    writer.edits.replace(name.span, first)
+    copies = _copies(variable.name, first, parts)
+    writer.edits.insert_after(writer.statement(statement), f" __typeof__({first}) {variable.name}; {copies}")
+
+
+def _redirect(call: Node, pointer: Node, writer: Writer) -> None:
+    """`vstore` takes no volatile pointer, so a helper stores each lane."""
+    value, target = call.children[1].type, pointer.type.pointee
+    lanes = value.count if value.kind == "EXTVECTOR" else 1
+    step = 4 if lanes == 3 and call.name.startswith("vstorea") else lanes
+    space = "" if target.space == "generic" else f"__{target.space} "
+    bits = "uchar" if target.size == 1 else "ushort"
+    name = f"kshim_{call.name}_{value.builtin_name}_{target.space}"
+    if "half" in call.name:
+        staged = f"{call.name}(kshim_v, 0, (half *)kshim_lanes);"
+    elif target.kind == "HALF":
+        raise Uneditable("it stores a vector of halves")
+    else:
+        staged = f"{call.name}(kshim_v, 0, ({target.builtin_name} *)kshim_lanes);"
+    stores = "".join(f" kshim_to[{lane}] = kshim_lanes[{lane}];" for lane in range(lanes))
+    writer.define(
+        f"void {name}({value.builtin_name} kshim_v, size_t kshim_at, {space}void *kshim_p) {{\n"
+        f"  {bits} kshim_lanes[{step}] __attribute__((aligned(32))); {staged}\n"
+        f"  volatile {space}{bits} *kshim_to = (volatile {space}{bits} *)kshim_p + {step} * kshim_at;\n"
+        f" {stores}\n}}"
+    )
+    writer.edits.replace(writer.span(call.children[0].inner), name)

@@ -1,0 +1,19 @@
+"""Neighbouring 8- and 16-bit stores become volatile, so that they are not merged.
+
+Intel's GPU compiler packs such stores into one struct, and copies that struct as though it were not packed.
+Every work-item but the first of a thread then stores another's value. The trigger is a group of narrow
+stores whose memory is read or written again, or two groups that may begin with the same value.
+
+Before::
+
+    if (n > 0) { out[i].re = a; out[i].im = b; }
+    copy[i] = out[i];
+
+After::
+
+    #define kshim_volatile(place) (*(volatile __typeof__(place) *)&place)
+    if (n > 0) { kshim_volatile((out[i].re)) = a; kshim_volatile((out[i].im)) = b; }
+    copy[i] = out[i];
+
+`volatile` only forbids optimisations of a store. IGC never merges a volatile one.
+"""
