@@ -92,6 +92,15 @@ RULES = {
     "volatile-narrow-stores": _folder("drivers.volatile_narrow_stores", "llvm", "opencl-c"),
     "split-vec3-math": _folder("drivers.split_vec3_math", "llvm", "opencl-c"),
     "volatile-loop-flags": _folder("drivers.volatile_loop_flags", "llvm", "opencl-c"),
+    # PoCL. Each of these leaves control flow that the next can rely on.
+    "escapable-traps": _folder("drivers.escapable_traps", "opencl-c"),
+    "rejoin-before-return": _folder("drivers.rejoin_before_return", "opencl-c"),
+    "even-barrier-loops": _folder("drivers.even_barrier_loops", "opencl-c"),
+    "join-barrier-branches": _folder("drivers.join_barrier_branches", "opencl-c"),
+    "close-barrier-loops": _folder("drivers.close_barrier_loops", "opencl-c"),
+    "computed-global-id": _folder("drivers.computed_global_id", "opencl-c"),
+    "keep-loaded-values": _folder("drivers.keep_loaded_values", "opencl-c"),
+    "separate-huge-angles": _folder("drivers.separate_huge_angles", "opencl-c"),
     "wrapping-integers": _folder("drivers.wrapping_integers", "llvm"),
     # Fallbacks
     "fallback-no-fusion": _host("fallbacks.no_fusion", "numba"),

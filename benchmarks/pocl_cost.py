@@ -1,0 +1,110 @@
+"""What the PoCL rules cost real programs: bits, warnings, build time and run time, with kshim over without.
+
+python -m benchmarks.pocl_cost [WORKLOAD...]    (needs pyFAI, silx, reikna and loopy)
+
+Two processes, one with kshim and one without, take turns, and their CPU times are compared. "Cold" starts
+from empty caches and "warm" is the next process. A build counts `Program.build` and the first run, in which
+PoCL does most of its compiling; "build call" is `Program.build` alone.
+"""
+
+import argparse
+import os
+import pickle
+import statistics
+import sys
+import tempfile
+import time
+import warnings
+from hashlib import sha256
+from multiprocessing import get_context
+from multiprocessing.connection import Connection
+from typing import Any
+
+from benchmarks.opencl_workloads import WORKLOADS
+
+
+def _serve(pipe: Connection, with_kshim: bool, cache: str) -> None:
+    os.environ.update(XDG_CACHE_HOME=cache, POCL_CACHE_DIR=cache, KSHIM=str(int(with_kshim)))
+    warnings.simplefilter("ignore")
+    import pyopencl as cl
+
+    from kshim import journal
+
+    building, build = [0.0], cl.Program.build
+
+    def timed_build(*args: Any, **kwargs: Any) -> Any:
+        start = time.process_time()
+        try:
+            return build(*args, **kwargs)
+        finally:
+            building[0] += time.process_time() - start
+
+    cl.Program.build = timed_build
+    job = None
+    while request := pipe.recv():
+        building[0] = 0
+        with journal.listening() as events:
+            job = job if request == "run" else WORKLOADS[request]()
+            before, start = building[0], sum(os.times()[2:4]) + time.process_time()
+            result = job()
+            # PoCL links each kernel in a child process.
+            spent = sum(os.times()[2:4]) + time.process_time() - start
+        fired = {event.rule for event in events if event.action == "fired"}
+        problems = [f"{event.rule}: {event.detail}" for event in events if event.action == "problem"]
+        pipe.send((spent + before, building[0], sha256(pickle.dumps(result)).hexdigest(), fired, problems))
+
+
+class _Arms:
+    def __init__(self, folder: str) -> None:
+        self.pipes = []
+        for with_kshim in (False, True):
+            ours, theirs = get_context("spawn").Pipe()
+            arguments = theirs, with_kshim, os.path.join(folder, str(with_kshim))
+            get_context("spawn").Process(target=_serve, args=arguments, daemon=True).start()
+            theirs.close()
+            self.pipes.append(ours)
+
+    def ask(self, request: str, backwards: bool = False) -> list[Any]:
+        answers = {}
+        for pipe in self.pipes[:: -1 if backwards else 1]:
+            pipe.send(request)
+            answers[pipe] = pipe.recv()
+        return [answers[pipe] for pipe in self.pipes]
+
+    def close(self) -> None:
+        for pipe in self.pipes:
+            pipe.send("")
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("workloads", nargs="*", metavar="WORKLOAD", help=", ".join(WORKLOADS))
+    parser.add_argument("--runs", type=int, default=31)
+    args = parser.parse_args()
+    if unknown := set(args.workloads) - set(WORKLOADS):
+        parser.error(f"unknown workload {unknown.pop()!r}")
+    failed = False
+    with tempfile.TemporaryDirectory() as folder:
+        for heat in ("cold", "warm"):
+            arms, totals, runs = _Arms(folder), [[0.0, 0.0], [0.0, 0.0]], []
+            for name in args.workloads or WORKLOADS:
+                off, on = arms.ask(name)
+                for column, total in enumerate(totals):
+                    total[:] = total[0] + off[column], total[1] + on[column]
+                line = f"{heat} {name:20} build {on[0] / off[0]:.2f}, build call {on[1] / off[1]:.2f}"
+                if heat == "warm":
+                    rounds = [arms.ask("run", bool(turn % 2)) for turn in range(args.runs)]
+                    runs.append(statistics.median(after[0] / before[0] for before, after in rounds))
+                    line += f", run {runs[-1]:.3f}"
+                bits = "same bits" if off[2] == on[2] else "OTHER BITS"
+                print(line, bits, *sorted(on[3]), *(f"WARNED {one}" for one in on[4]), sep="; ", flush=True)
+                failed |= off[2] != on[2] or bool(on[4])
+            arms.close()
+            whole, call = (after / before for before, after in totals)
+            mean = f", run {statistics.geometric_mean(runs):.3f}" if runs else ""
+            print(f"{heat} in all: build {whole:.3f}, build call {call:.3f}{mean}", flush=True)
+    return int(failed)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,23 @@
+"""Sines of four phases at once, where one is huge and two are tiny."""
+
+import numpy as np
+import pyopencl as cl
+import pyopencl.array as cla
+
+SOURCE = """
+kernel void k(global float4 *v) { v[0] = sin(v[0]); }
+"""
+TOLERANCE = 1e-5
+x = np.array([3e-6, 2e-7, 5e7, 0.5], np.float32)
+
+
+def compiled():
+    queue = cl.CommandQueue(cl.create_some_context(interactive=False))
+    arrays = [cla.to_device(queue, one) for one in (x,)]
+    kernel = cl.Program(queue.context, SOURCE).build().k
+    kernel(queue, (1,), (1,), *(one.data for one in arrays))
+    return arrays[0].get()
+
+
+def reference():
+    return np.sin(x)

@@ -1,0 +1,58 @@
+"""Find the returns that only some work-items come near, ahead of a barrier."""
+
+from kshim.ir.opencl.barriers import END, Barriers
+from kshim.ir.opencl.changes import Change
+from kshim.ir.opencl.divergence import Divergence
+from kshim.ir.opencl.tree import LOOPS, Node, Program
+from kshim.rules.drivers.support import lockstep
+
+
+def changes(program: Program) -> list[Change]:
+    returns = [
+        node
+        for function in program.analysis(Barriers).functions
+        for node in program.inside(function)
+        if node.kind == "RETURN_STMT" and _is_trigger(program, node)
+    ]
+    return lockstep.changes(program, returns, "the return")
+
+
+def _is_trigger(program: Program, jump: Node) -> bool:
+    if jump not in program.analysis(Divergence).cause:
+        return False
+    return (
+        _is_nested(program, jump)
+        if _barrier_ahead(program, jump)
+        else _follows_optional_barrier(program, jump)
+    )
+
+
+def _follows_optional_barrier(program: Program, jump: Node) -> bool:
+    """Whether the return is in a branch that holds a barrier, or comes after one that others have skipped."""
+    barriers, function = program.analysis(Barriers), program.function_of(jump)
+    cause = program.analysis(Divergence).cause[jump]
+    statement = cause
+    while statement.parent.parent is not function:
+        statement = statement.parent
+        if statement.kind != "COMPOUND_STMT" and barriers.within(statement):
+            return True
+    earlier = program.nodes[function.index : cause.index]
+    return any(one.kind == "RETURN_STMT" and barriers.between(one.last, cause.index) for one in earlier)
+
+
+def _barrier_ahead(program: Program, node: Node) -> bool:
+    """Whether the items that do not return can come to a barrier."""
+    start = node.last
+    while node.parent is not node:
+        node = node.parent
+        start = node.index if node.kind in LOOPS else start
+    return bool(program.analysis(Barriers).between(start, node.last))
+
+
+def _is_nested(program: Program, jump: Node) -> bool:
+    """False for `if (id >= n) return;`, where the items that stay all take one way."""
+    divergence, barriers = program.analysis(Divergence), program.analysis(Barriers)
+    cause = divergence.cause[jump]
+    if cause.kind != "IF_STMT":
+        return True
+    return any(arm.contains(jump) and END in barriers.ways_out(arm) for arm in cause.children[1:])
