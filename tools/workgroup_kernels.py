@@ -52,6 +52,14 @@ _HELPERS = {
   barrier(CLK_LOCAL_MEM_FENCE);
   return v;
 }""",
+    "rounds": """uint rounds(uint v, int n, int waits) {
+  for (int i = 0; i < n; i++) {
+    if (waits) barrier(CLK_LOCAL_MEM_FENCE);
+    if (v & 2) v = v * 3 + i;
+  }
+  return v;
+}""",
+    "SYNC": "#define SYNC() do { barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE); } while (0)",
     "require": "void require(int holds) { if (!holds) for (;;) {} }",
     "mix_bits": "uint mix_bits(uint v) { if (v & 4) return v * 3; return v ^ 77; }",
 }
@@ -85,6 +93,9 @@ class _Writer:
         me = "get_local_id(0)" if is_flat else "get_local_id(1) * get_local_size(0) + get_local_id(0)"
         size = "get_local_size(0)" if is_flat else "get_local_size(0) * get_local_size(1)"
         self.say("local uint a[64], b[64];")
+        if self.rng.random() < 0.15:
+            self.say(f"int2 at; at.x = {me}; at.y = {size};")
+            me, size = "at.x", "at.y"
         self.say(f"int me = {me}, size = {size};")
         self.say(f"int id = {'get_global_id(0)' if is_flat else 'get_group_id(0) * size + me'};")
         self.say("global uint *g = work + get_group_id(0) * size;")
@@ -92,9 +103,7 @@ class _Writer:
         self.say("a[me] = x; b[me] = x + 1;")
         self.pending = {("a", "written"), ("b", "written")}
         self.together(self.rng.randint(2, 5))
-        if self.rng.random() < 0.3:
-            self.say(f"if ({self.varying()}) return;")
-            self.alone(1)
+        self.one_of({self.early_exit: 0.3, self.exit_in_last_round: 0.06, lambda: None: 0.64})
         self.say(
             self.pick(["out[id] += x * 31 + y;", "out[id] += x * 31 + y;", "if (me < 3) out[id] = x ^ y;"])
         )
@@ -146,7 +155,11 @@ class _Writer:
     # Shared memory
 
     def barrier(self) -> None:
-        self.say("barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);")
+        if self.rng.random() < 0.05:
+            self.helpers.add("SYNC")
+            self.say("SYNC();")
+        else:
+            self.say("barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);")
         self.pending = set()
 
     def ready(self, array: str, *conflicts: str) -> None:
@@ -172,6 +185,7 @@ class _Writer:
             self.one_of(
                 {self.compute: 3, self.touch: 5, self.varying_if: 2 * nests, self.own_loop: 1.2 * nests}
                 | {self.held_over_loop: 0.3, self.vector_math: 0.4, self.trap: 0.35}
+                | {self.private_array: 0.3, self.skip: 0.15 * nests, self.helper_that_could_wait: 0.1}
             )
 
     def compute(self) -> None:
@@ -212,6 +226,22 @@ class _Writer:
         held, i = self.name("held"), self.name("i")
         self.say(f"uint {held} = out[id];")
         self.say(f"for (int {i} = 0; {i} < n; {i}++) out[id] += in[{i}] ^ {held};")
+
+    def private_array(self) -> None:
+        own = self.name("own")
+        self.say(f"uint {own}[4] = {{x, y, 3, me}};")
+        self.say(f"{own}[x & 3] += y;")
+        self.say(f"y ^= {own}[y & 3];")
+
+    def skip(self) -> None:
+        label = self.name("skip")
+        self.say(f"if ({self.varying()}) goto {label};")
+        self.compute()
+        self.say(f"{label}: y += 1;")
+
+    def helper_that_could_wait(self) -> None:
+        self.helpers.add("rounds")
+        self.say(f"y += rounds(x, n, {self.pick(['0', 'n < 0'])});")
 
     def vector_math(self) -> None:
         width, function = (
@@ -315,6 +345,23 @@ class _Writer:
         ):
             self.alone(self.rng.randint(0, 1))
             self.say(f"if ({self.never()}) return;")
+            self.alone(1)
+
+    def early_exit(self) -> None:
+        self.say(f"if ({self.varying()}) return;")
+        self.alone(1)
+        if self.rng.random() < 0.1:
+            r = self.name("r")
+            with self.block(f"for (int {r} = 0; {r} < n; {r}++)"):
+                self.say("if (n < 0) barrier(CLK_LOCAL_MEM_FENCE);")
+                self.varying_if()
+
+    def exit_in_last_round(self) -> None:
+        r = self.name("r")
+        self.pending = set(_BUSY)
+        with self.block(f"for (int {r} = 0; {r} < n; {r}++)"):
+            self.share()
+            self.say(f"if ({r} == n - 1 && ({self.varying()})) return;")
             self.alone(1)
 
     def group_return(self) -> None:

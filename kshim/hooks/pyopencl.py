@@ -82,7 +82,7 @@ def _take_at_build(original: Callable[..., Any]) -> Callable[..., Any]:
     def build(self: Any, options: Any = None, devices: Any = None, *args: Any, **kwargs: Any) -> Any:
         with guard("kshim", "an OpenCL program"):
             _rewrite(self, options, devices, ())
-        return original(self, options, devices, *args, **kwargs)
+        return _or_as_written(self, lambda: original(self, options, devices, *args, **kwargs))
 
     return build
 
@@ -91,15 +91,40 @@ def _take_at_compile(original: Callable[..., Any]) -> Callable[..., Any]:
     def compile(self: Any, options: Any = None, devices: Any = None, headers: Any = None) -> Any:
         with guard("kshim", "an OpenCL program"):
             _rewrite(self, options, devices, headers or ())
-        return original(self, options, devices, headers)
+        return _or_as_written(self, lambda: original(self, options, devices, headers))
 
     return compile
 
 
+def _or_as_written(program: Any, build: Callable[[], Any]) -> Any:
+    """If the driver refuses a rewritten program, give it the user's own, whose errors are the ones to show."""
+    state = vars(program)
+    if state.get(_ORIGINAL) in (None, state.get("_source")):
+        return build()
+    try:
+        return build()
+    except cl.Error as error:
+        reason = next((line for line in str(error).splitlines() if "error" in line), "it gave no reason")
+    _set_source(program, state[_ORIGINAL])
+    built = build()
+    journal.problem("kshim", f"the driver refused the rewritten text: {reason}", "an OpenCL program")
+    return built
+
+
+def _context(program: Any) -> Any:
+    return vars(program).get("_context") or program.get_info(cl.program_info.CONTEXT)
+
+
+def _set_source(program: Any, source: str | bytes) -> None:
+    state = vars(program)
+    state["_source"] = source
+    if state["_prg"] is not None:
+        state["_prg"] = cl._cl._Program(_context(program), source)
+
+
 def _rewrite(program: Any, options: Any, devices: Any, headers: Sequence[tuple[str, Any]]) -> None:
     # Program takes any attribute that it lacks for the name of a kernel.
-    state = vars(program)
-    context = state.get("_context") or program.get_info(cl.program_info.CONTEXT)
+    state, context = vars(program), _context(program)
     targets = {device_stack(device): device for device in devices or context.devices}
     targets = {target: device for target, device in targets.items() if pipeline.due(target)}
     if "_source" not in state:
@@ -119,9 +144,8 @@ def _rewrite(program: Any, options: Any, devices: Any, headers: Sequence[tuple[s
             for target, device in targets.items():
                 source = rewrite_cache.rewritten(source, target, (*_predefined(device), *includes, *given))
     if source != state["_source"]:
-        state.update({_ORIGINAL: written, "_source": source})
-        if state["_prg"] is not None:
-            state["_prg"] = cl._cl._Program(context, source)
+        state[_ORIGINAL] = written
+        _set_source(program, source)
 
 
 @cache

@@ -7,7 +7,7 @@ from functools import cached_property
 
 from kshim.ir.graphs import postorder
 from kshim.ir.opencl.tree import VARIABLES, Node, Program, body, parameters
-from kshim.ir.opencl.uses import assignment
+from kshim.ir.opencl.uses import assignment, is_lane
 
 _READERS = (
     "vload",
@@ -167,10 +167,6 @@ def is_place(node: Node) -> bool:
     if node.kind in ("DECL_REF_EXPR", "ARRAY_SUBSCRIPT_EXPR", "MEMBER_REF_EXPR"):
         return bool(node.children) or node.kind == "DECL_REF_EXPR"
     return (node.kind == "UNARY_OPERATOR" and node.operator == "*") or is_lane(node)
-
-
-def is_lane(node: Node) -> bool:
-    return node.kind == "UNEXPOSED_EXPR" and len(node.children) == 1 and not node.is_wrapper
 
 
 def holder(place: Node) -> Node | None:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from bisect import bisect_left
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from kshim.ir.graphs import postorder
 from kshim.ir.opencl.tree import LOOPS, Node, Program, body
@@ -59,13 +59,15 @@ class Barriers:
             return self._ways[node]
         return frozenset([] if self._always_waits(node) else [END])
 
-    def follows(self, statement: Node) -> bool:
-        """Whether a work-item that runs to this statement's end is sure to wait, before any loop repeats."""
+    def follows(self, statement: Node, labels: Sequence[Node] = ()) -> bool:
+        """Whether an item that runs to this statement's end is sure to wait, before a loop's end or a label."""
+        limit = min((label.index for label in labels), default=len(self.program.nodes))
         while statement.parent.kind in ("COMPOUND_STMT", "IF_STMT", *LABELS):
             parent = statement.parent
             if parent.kind == "COMPOUND_STMT":
-                ways = self._sequence(parent.children[parent.children.index(statement) + 1 :])
-                if ways != {END}:
+                rest = parent.children[parent.children.index(statement) + 1 :]
+                ways = self._sequence([one for one in rest if one.last < limit])
+                if ways != {END} or parent.last >= limit:
                     return not ways
             statement = parent
         return False

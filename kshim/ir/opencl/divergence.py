@@ -44,8 +44,11 @@ class Divergence:
         """Whether a barrier may be added before or after this statement."""
         if self.cause.get(node, node) is not node or self.doubt_before(node):
             return False
-        jumps = (one for one in self.program.inside(node) if one.kind == "RETURN_STMT" and one in self.cause)
-        return not any(jumps) and self.is_called_by_all(self.program.function_of(node))
+        return not self.may_lose_items(node) and self.is_called_by_all(self.program.function_of(node))
+
+    def may_lose_items(self, node: Node) -> bool:
+        """Whether it holds a return that only some items may take."""
+        return any(map(node.contains, self._returns))
 
     def is_called_by_all(self, function: Node, surely: bool = True) -> bool:
         calls = [one for one in postorder([function], self._callers) if one.kind != "FUNCTION_DECL"]
@@ -140,7 +143,9 @@ class Divergence:
         if not all(map(barriers.ways_out, arms)):
             return True
         jumps = statement.kind == "IF_STMT" and any(END not in barriers.ways_out(arm) for arm in arms)
-        if jumps and barriers.follows(statement):
+        # A `goto` misses only the barriers before its label.
+        gotos = (one for one in self.program.inside(statement) if one.kind == "GOTO_STMT")
+        if jumps and barriers.follows(statement, [self.program.label(one) for one in gotos]):
             return True
         if any(map(self._is_meant_to_wait, arms)):
             self._guesses.append(statement)
@@ -191,11 +196,13 @@ class Divergence:
         """What the items that take a jump leave to the others."""
         if jump.kind == "GOTO_STMT" and not jump.children[0].name.startswith("kshim_"):
             label = self.program.label(jump)
-            return (
-                (jump, jump.index, label.index - 1)
-                if jump.index < label.index
-                else (label, label.index, jump.last)
-            )
+            # The others may go round the loops that this one leaves.
+            first = node = jump
+            while not node.contains(label):
+                first, node = node if node.kind in LOOPS else first, node.parent
+            if jump.index < label.index:
+                return first, first.index, label.index - 1
+            return label, label.index, first.last
         if jump.kind not in ("BREAK_STMT", "CONTINUE_STMT"):
             return None
         owner = owner_of(jump)

@@ -80,7 +80,8 @@ class Edits:
             lost = old.count("\n") - text.count("\n")
             # Within a macro's definition, the lines must stay joined.
             newline = "\\" * (f"\\{self._newline}" in old) + self._newline
-            by_file.setdefault(span.file, []).append((span.start, span.end, _bytes(text + newline * lost)))
+            text += newline * lost + self._before_directive(span)
+            by_file.setdefault(span.file, []).append((span.start, span.end, _bytes(text)))
         if by_file.keys() - {MAIN}:
             result = self._with_headers(MAIN, by_file, set())
         else:
@@ -92,6 +93,12 @@ class Edits:
         edited = Edited(result.decode(errors="surrogateescape"))
         edited.places = self.program.places(self._reasons) if self._reasons else []
         return edited
+
+    def _before_directive(self, span: Span) -> str:
+        """A loop may begin with `#pragma unroll`, which must stay first on its line."""
+        if not self.program.contents(span.file).startswith(b"#", span.end) or span.start != span.end:
+            return ""
+        return f"{self._newline}#line {self.program.line_at(span)}{self._newline}"
 
     @cached_property
     def _newline(self) -> str:

@@ -73,8 +73,6 @@ _PROTOTYPES: dict[str, tuple[Any, ...]] = {
     "getCanonicalCursor": (Cursor, Cursor),
     "getCursorType": (Type, Cursor),
     "getCursorResultType": (Type, Cursor),
-    "Cursor_isFunctionInlined": (c_uint, Cursor),
-    "Cursor_getStorageClass": (c_int, Cursor),
     "getCursorBinaryOperatorKind": (c_int, Cursor),
     "getCursorUnaryOperatorKind": (c_int, Cursor),
     "getBinaryOperatorKindSpelling": (_String, c_int),
@@ -115,6 +113,7 @@ _PROTOTYPES: dict[str, tuple[Any, ...]] = {
     "isConstQualifiedType": (c_uint, Type),
     "isRestrictQualifiedType": (c_uint, Type),
     "Cursor_getOffsetOfField": (c_longlong, Cursor),
+    "Type_getAlignOf": (c_longlong, Type),
     "Type_getSizeOf": (c_longlong, Type),
     "Type_visitFields": (c_uint, Type, FieldVisitor, _P),
 }

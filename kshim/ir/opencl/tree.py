@@ -279,6 +279,9 @@ class Program:
     def line(self, node: Node) -> int:
         return self.position(node)[1]
 
+    def line_at(self, span: Span) -> int:
+        return int(lib.presumed(lib.getLocationForOffset(self.unit, self._handle(span.file), span.start))[1])
+
     def places(self, nodes: Iterable[Node]) -> list[Place]:
         """For each kernel that runs any of the nodes, the first. An uncalled helper stands for itself."""
         firsts: dict[Node, Node] = {}

@@ -63,6 +63,10 @@ class CType:
         return int(lib.Type_getSizeOf(self._raw))
 
     @property
+    def alignment(self) -> int:
+        return int(lib.Type_getAlignOf(self._raw))
+
+    @property
     def pointee(self) -> CType:
         return CType(lib.getPointeeType(self._raw))
 

@@ -26,10 +26,15 @@ def is_addressed(place: Node) -> bool:
     return parent.kind == "UNARY_OPERATOR" and parent.operator == "&"
 
 
+def is_lane(node: Node) -> bool:
+    """Whether this expression picks lanes of a vector, as `v.x` does."""
+    return node.kind == "UNEXPOSED_EXPR" and len(node.children) == 1 and not node.is_wrapper
+
+
 def root(program: Program, place: Node) -> Node | None:
-    """The local variable that holds this expression: itself, or a member or element of it."""
+    """The local variable that holds this expression: itself, or a member, element or lane of it."""
     node = place.inner
-    while node.kind in ("MEMBER_REF_EXPR", "ARRAY_SUBSCRIPT_EXPR") and node.children:
+    while (node.kind in ("MEMBER_REF_EXPR", "ARRAY_SUBSCRIPT_EXPR") and node.children) or is_lane(node):
         node = node.children[0].inner
         if node.type.is_pointer:
             return None

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from kshim.ir.opencl.barriers import BARRIER, Barriers
+from kshim.ir.opencl.barriers import BARRIER, END, Barriers
 from kshim.ir.opencl.changes import Change, Writer
 from kshim.ir.opencl.divergence import Divergence, loop_body
 from kshim.ir.opencl.tree import LOOPS, Node, Program
@@ -16,7 +16,11 @@ def changes(program: Program) -> list[Change]:
         for node in program.inside(function)
         if node.kind in LOOPS and barriers.within(node) and not _is_closed(barriers, node)
     ]
-    return [Change(loop, "the loop", partial(_close, loop)) for loop in loops if _can_part(program, loop)]
+    return [
+        Change(loop, "the loop", partial(_close, loop))
+        for loop in loops
+        if _can_part(program, loop) and _all_end_each_round(program, loop)
+    ]
 
 
 def _is_closed(barriers: Barriers, loop: Node) -> bool:
@@ -25,7 +29,7 @@ def _is_closed(barriers: Barriers, loop: Node) -> bool:
 
 
 def _can_part(program: Program, loop: Node) -> bool:
-    """Whether all items run the same rounds, and part after a round's last barrier.
+    """Whether work-items take different ways after a round's last barrier.
 
     LLVM can merge a barrier that ends the round with one before the loop, so that one does not count.
     """
@@ -33,7 +37,16 @@ def _can_part(program: Program, loop: Node) -> bool:
     end = loop_body(loop).last
     for call in reversed(barriers.within(loop_body(loop))):
         end = call.index - 1 if call.last == end and barriers.is_plain(call) else end
-    return loop_body(loop) not in divergence.cause and divergence.parts_before(loop_body(loop).index, end)
+    return divergence.parts_before(loop_body(loop).index, end)
+
+
+def _all_end_each_round(program: Program, loop: Node) -> bool:
+    """Whether a barrier at a round's end is valid. The loop's own barriers may never run, and then prove nothing."""
+    divergence, block = program.analysis(Divergence), loop_body(loop)
+    if block in divergence.cause or divergence.may_lose_items(block):
+        return False
+    always_waits = program.analysis(Barriers).ways_out(block).isdisjoint((END, "continue"))
+    return always_waits or divergence.is_reached_by_all(block)
 
 
 def _close(loop: Node, writer: Writer) -> None:

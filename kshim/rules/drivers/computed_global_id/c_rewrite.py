@@ -10,7 +10,15 @@ from kshim.ir.opencl.tree import Node, Program
 
 _HELPER = (
     "size_t kshim_global_id(uint kshim_d) { return get_global_offset(kshim_d)"
-    " + get_group_id(kshim_d) * get_local_size(kshim_d) + get_local_id(kshim_d); }"
+    " + get_group_id(kshim_d) * kshim_group_size(kshim_d) + get_local_id(kshim_d); }"
+)
+# From OpenCL C 2.0, a launch's last group may be smaller than the others.
+_GROUP_SIZE = (
+    "#if __OPENCL_C_VERSION__ >= 200",
+    "#define kshim_group_size get_enqueued_local_size",
+    "#else",
+    "#define kshim_group_size get_local_size",
+    "#endif",
 )
 
 
@@ -41,5 +49,6 @@ def _may_skip_a_barrier(program: Program, function: Node) -> bool:
 
 
 def _redirect(call: Node, writer: Writer) -> None:
+    writer.edits.prepend(*_GROUP_SIZE)
     writer.define(_HELPER)
     writer.edits.replace(writer.span(call.children[0].inner), "kshim_global_id")

@@ -40,7 +40,8 @@ def _stays(program: Program, condition: Node, loop: Node) -> bool:
         if node.kind == "DECL_REF_EXPR" and (variable := program.target(node)):
             if any(loop.contains(use) and _may_write(use) for use in program.uses[variable]):
                 return False
-            reads_memory |= not variable.type.builtin_name or any(map(is_addressed, program.uses[variable]))
+            has_parts = not variable.type.builtin_name or variable.type.kind == "EXTVECTOR"
+            reads_memory |= has_parts or any(map(is_addressed, program.uses[variable]))
         if is_call or (node.kind.endswith("_EXPR") and node.type.is_volatile):
             return False
     return not reads_memory or not any(_writes_memory(program, node) for node in program.inside(loop))
@@ -85,15 +86,26 @@ def _spins(program: Program, goto: Node) -> bool:
 
 
 def _open_loop(loop: Node, writer: Writer) -> None:
+    _allow_way_out(loop, writer)
     if condition := writer.program.loop_condition(loop):
-        writer.wrap(condition, f"{_TRUE} && !!(", ")")
+        writer.wrap(condition, "(volatile int){!!(", ")}")
     else:
         writer.edits.insert_after(writer.loop_head(loop)[2].span, f" {_TRUE}")
 
 
 def _open_jump(goto: Node, writer: Writer) -> None:
+    _allow_way_out(goto, writer)
     writer.edits.wrap(writer.statement(goto), f"{{ if ({_TRUE}) ", " }")
 
 
 def _open_call(call: Node, writer: Writer) -> None:
-    writer.edits.replace(writer.span(call), f"({{ while ({_TRUE}) {{}} }})")
+    """A trap must still stop the process. A debugger's trap does, and the compiler takes it to return."""
+    _allow_way_out(call, writer)
+    stop = "__builtin_debugtrap(); " * (call.name == "__builtin_trap")
+    writer.edits.replace(writer.span(call), f"({{ while ({_TRUE}) {{ {stop}}} }})")
+
+
+def _allow_way_out(node: Node, writer: Writer) -> None:
+    """The compiler now sees a way to the function's end with no result, and would warn of it."""
+    if writer.program.function_of(node).result_type.kind != "VOID":
+        writer.edits.prepend('#pragma clang diagnostic ignored "-Wreturn-type"')

@@ -6,7 +6,7 @@ from functools import partial
 from kshim.ir.opencl.accesses import is_place
 from kshim.ir.opencl.barriers import BARRIER, END, LABELS, Barriers
 from kshim.ir.opencl.changes import Change, Writer
-from kshim.ir.opencl.divergence import Divergence, owner_of
+from kshim.ir.opencl.divergence import Divergence, loop_body, owner_of
 from kshim.ir.opencl.flow import JUMPS
 from kshim.ir.opencl.tree import LOOPS, Node, Program, body
 from kshim.rules.drivers.support.opening_barrier import add_opening_barrier
@@ -25,6 +25,9 @@ def changes(program: Program) -> Iterator[Change]:
                 yield Change(condition, "the condition", partial(_join_condition, condition))
             if node.kind not in LOOPS and barriers.within(node):
                 yield from _open_arms(program, _arms(program, node))
+            elif barriers.within(node) and any(one.kind == "RETURN_STMT" for one in program.inside(node)):
+                # A round's end leads to the return as well as to a barrier.
+                yield from _open_arms(program, [[loop_body(node)]])
         # What follows an early return is an arm too.
         returns = (
             one

@@ -20,11 +20,18 @@ def changes(program: Program) -> list[Change]:
 def _is_trigger(program: Program, jump: Node) -> bool:
     if jump not in program.analysis(Divergence).cause:
         return False
-    return (
-        _is_nested(program, jump)
-        if _barrier_ahead(program, jump)
-        else _follows_optional_barrier(program, jump)
-    )
+    if _barrier_ahead(program, jump):
+        return _is_nested(program, jump) or _is_in_barrier_loop(program, jump)
+    return _follows_optional_barrier(program, jump)
+
+
+def _is_in_barrier_loop(program: Program, node: Node) -> bool:
+    """There, some items may return after the last round's barrier."""
+    while node.parent is not node:
+        node = node.parent
+        if node.kind in LOOPS and program.analysis(Barriers).within(node):
+            return True
+    return False
 
 
 def _follows_optional_barrier(program: Program, jump: Node) -> bool:

@@ -1,8 +1,9 @@
 """Make one access to memory volatile in OpenCL C."""
 
-from kshim.ir.opencl.accesses import holder, is_lane
+from kshim.ir.opencl.accesses import holder, is_place
 from kshim.ir.opencl.changes import Writer
 from kshim.ir.opencl.tree import Node
+from kshim.ir.opencl.uses import is_lane
 
 # `__typeof__` keeps the address space, and also serves types that have no name.
 _MACRO = "#define kshim_volatile(place) (*(volatile __typeof__(place) *)&place)"
@@ -23,4 +24,24 @@ def define(writer: Writer) -> None:
 
 def make_volatile(place: Node, writer: Writer) -> None:
     define(writer)
-    writer.wrap(whole_place(place), "kshim_volatile((", "))")
+    whole = packed_holder(place) or whole_place(place)
+    if whole.type.is_pointer and whole is not place:
+        writer.wrap(whole, "(&kshim_volatile((*(", "))))")
+    else:
+        writer.wrap(whole, "kshim_volatile((", "))")
+
+
+def packed_holder(place: Node) -> Node | None:
+    """The outermost packed struct that a place lies in, or the pointer to it.
+
+    A pointer to the member itself would promise an alignment that the member lacks.
+    """
+    found = None
+    while is_place(place) and (inner := holder(place)):
+        if place.kind == "MEMBER_REF_EXPR":
+            record, needed = inner.type.pointee if inner.type.is_pointer else inner.type, place.type.alignment
+            found = inner if record.alignment < needed or place.field_offset % needed else found
+        if inner.type.is_pointer:
+            break
+        place = inner
+    return found

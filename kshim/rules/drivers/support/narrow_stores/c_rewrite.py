@@ -31,6 +31,8 @@ def _protect(store: Access, writer: Writer) -> None:
         _redirect(node, store.pointer, writer)
     elif node.kind == "VAR_DECL":
         _initialise(node, writer)
+    elif volatile.packed_holder(node):
+        volatile.make_volatile(node, writer)
     elif store.write and node.type.kind == "RECORD" and (parts := _parts(node.type)):
         _assign_by_parts(store.write, parts, writer)
     else:
@@ -46,7 +48,7 @@ def _parts(of: CType) -> list[str]:
 
 
 def _copies(target: str, source: str, parts: list[str]) -> str:
-    return " ".join(f"kshim_volatile(({target}{part})) = {source}{part};" for part in parts)
+    return " ".join(f"kshim_volatile(({target})){part} = {source}{part};" for part in parts)
 
 
 def _assign_by_parts(write: Node, parts: list[str], writer: Writer) -> None:
@@ -59,7 +61,7 @@ def _assign_by_parts(write: Node, parts: list[str], writer: Writer) -> None:
         else f" {value};"
     )
     volatile.define(writer)
-    writer.wrap(write, f"({{ __auto_type {to} = &", f"); {_copies(f'(*{to})', value, parts)}{result} }})")
+    writer.wrap(write, f"({{ __auto_type {to} = &", f"); {_copies(f'*{to}', value, parts)}{result} }})")
     writer.edits.replace(Span(left.file, left.end, right.start), f"; __auto_type {value} = (")
 
 
