@@ -4,7 +4,7 @@ python -m benchmarks.narrow_sweep [--form cl|ll|ll-O2] [--first SEED] [--count N
 
 `LD_LIBRARY_PATH` must lead `ocloc` to that IGC. Nothing runs on a GPU: the compiler's output is searched for
 the faulty move. Each edited kernel also runs on PyOpenCL's default device, before and after, and must give
-the same bits. The LLVM forms are what clang 15 makes of the OpenCL C, unoptimised or at -O2; they run as SPIR.
+the same bits. The LLVM forms are what clang 15 makes of the OpenCL C, unoptimised or at -O2, and run as SPIR.
 The exit status is 1 if a kernel keeps or gains the fault, or changes its bits.
 """
 
@@ -68,12 +68,15 @@ def _bits(worker: Worker, text: str, form: str, seed: int) -> list[bytes] | str:
 
 
 def sweep(seeds: Iterable[int], form: str, folder: Path) -> tuple[Counter[str], list[tuple[int, int]]]:
-    """Count the verdicts, and give the instructions of each clean kernel that was edited, before and after."""
+    """Count the verdicts, and give each clean, edited kernel's instructions before and after."""
     worker = Worker({"XDG_CACHE_HOME": str(folder), "POCL_CACHE_DIR": str(folder / "pocl"), "KSHIM": "0"})
     counts, sizes = Counter[str](), []
 
     def compiled(text: str) -> ocloc.Output:
         return kept(folder, text, lambda: ocloc.compile_kernel(text, f".{form[:2]}"))
+
+    def bits(text: str, seed: int) -> list[bytes] | str:
+        return kept(folder, (worker.driver, seed, text), lambda: _bits(worker, text, form, seed))
 
     for seed in seeds:
         text = text_of(seed, form)
@@ -88,12 +91,14 @@ def sweep(seeds: Iterable[int], form: str, folder: Path) -> tuple[Counter[str], 
         if after.faulty_moves:
             faults.append("FAULT KEPT" if before.faulty_moves else "FAULT GAINED")
         if result != text:
-            old, new = (kept(folder, (worker.driver, seed, one), lambda one=one: _bits(worker, one, form, seed)) for one in (text, result))
+            old, new = bits(text, seed), bits(result, seed)
             faults += ["NOT RUN"] if isinstance(old, str) else ["OTHER BITS"] * (old != new)
             sizes += [(before.instructions, after.instructions)] * (not before.faulty_moves)
         if faults or warned:
             print(f"seed {seed}:", *faults, *warned, flush=True)
-        verdict = f"{'faulty' if before.faulty_moves else 'clean'}, {'untouched' if result == text else 'edited'}"
+        verdict = (
+            f"{'faulty' if before.faulty_moves else 'clean'}, {'untouched' if result == text else 'edited'}"
+        )
         counts.update([verdict, *faults, *["warned"] * bool(warned)])
     worker.close()
     return counts, sizes

@@ -54,7 +54,9 @@ def _integrator() -> Any:
 def pyfai_integrate() -> Job:
     integrator, image = _integrator(), _random(512, 512)
     methods = [("bbox", matrix, "opencl", (0, 0)) for matrix in ("csr", "lut")]
-    return lambda: [integrator.integrate1d(image, 500, method=one, error_model="poisson")[:] for one in methods]
+    return lambda: [
+        integrator.integrate1d(image, 500, method=one, error_model="poisson")[:] for one in methods
+    ]
 
 
 def pyfai_filter() -> Job:
@@ -71,7 +73,10 @@ def silx_images() -> Job:
     from silx.opencl.statistics import Statistics
 
     image, context = _random(256, 256), _queue().context
-    median, statistics = MedianFilter2D(image.shape, (5, 5), ctx=context), Statistics(template=image, ctx=context)
+    median, statistics = (
+        MedianFilter2D(image.shape, (5, 5), ctx=context),
+        Statistics(template=image, ctx=context),
+    )
     convolution = Convolution(image.shape, _random(9), ctx=context, extra_options={"dont_use_textures": True})
     return lambda: [median.medfilt2d(image), np.array(statistics(image)), convolution(image)]
 
@@ -118,7 +123,9 @@ def loopy_kernels() -> Job:
     queue, data = _queue(), _random(250, 250)
     instructions = ("c[i, j] = sum(k, a[i, k] * b[k, j])", "c[i, j] = a[i, j] + a[i + 1, j] + a[i, j + 1]")
     domains = ("{[i, j, k]: 0 <= i, j, k < n}", "{[i, j]: 0 <= i, j < n}")
-    product, stencil = (lp.make_kernel(*one, lang_version=(2018, 2)) for one in zip(domains, instructions, strict=True))
+    product, stencil = (
+        lp.make_kernel(*one, lang_version=(2018, 2)) for one in zip(domains, instructions, strict=True)
+    )
 
     def tiled(kernel: Any) -> Any:
         kernel = lp.split_iname(kernel, "i", 16, outer_tag="g.0", inner_tag="l.1")
@@ -126,8 +133,12 @@ def loopy_kernels() -> Job:
 
     product = lp.split_iname(tiled(product), "k", 16)
     for name, inner in (("a", ["k_inner", "i_inner"]), ("b", ["j_inner", "k_inner"])):
-        product = lp.add_prefetch(product, name, inner, fetch_outer_inames="i_outer, j_outer, k_outer", default_tag="l.auto")
-    stencil = lp.add_prefetch(tiled(stencil), "a", ["i_inner", "j_inner"], fetch_bounding_box=True, default_tag="l.auto")
+        product = lp.add_prefetch(
+            product, name, inner, fetch_outer_inames="i_outer, j_outer, k_outer", default_tag="l.auto"
+        )
+    stencil = lp.add_prefetch(
+        tiled(stencil), "a", ["i_inner", "j_inner"], fetch_bounding_box=True, default_tag="l.auto"
+    )
     multiply, smooth = product.executor(queue.context), stencil.executor(queue.context)
     large = _random(1001, 1001)
     return lambda: [multiply(queue, a=data, b=data)[1], smooth(queue, a=large)[1]]

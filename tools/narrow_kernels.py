@@ -73,7 +73,8 @@ class _Writer:
         start = ["size_t i = get_global_id(0);", "uint a = in[3 * i].f1 + 1, b = in[3 * i + 1].f1 * 3;"]
         lines = "".join(f"  {line}\n" for line in [*start, *head, *body, *tail])
         top = "".join(f"{line}\n" for line in self.top)
-        return f"typedef struct {aligned}{{ {members} }} record;\n{top}kernel void k({buffers}, int n, int pick) {{\n{lines}}}\n"
+        record = f"typedef struct {aligned}{{ {members} }} record;\n"
+        return f"{record}{top}kernel void k({buffers}, int n, int pick) {{\n{lines}}}\n"
 
     def name(self, stem: str) -> str:
         self.names += 1

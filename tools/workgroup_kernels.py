@@ -168,7 +168,8 @@ class _Writer:
 
     def other(self, array: str) -> str:
         self.pending.add((array, "read"))
-        return f"{array}[{self.pick(['size - 1 - me', '(me + 1) % size', '(me ^ 1) % size', '0', 'me / 2', 'x % size'])}]"
+        index = self.pick(["size - 1 - me", "(me + 1) % size", "(me ^ 1) % size", "0", "me / 2", "x % size"])
+        return f"{array}[{index}]"
 
     def own(self, array: str) -> str:
         self.pending.add((array, "written"))

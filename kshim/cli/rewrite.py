@@ -21,6 +21,7 @@ from kshim.ir.source import SIZE_LIMIT, ReaderMissing, SourceError, check_size
 from kshim.rules import catalog
 
 _FORMS = {".ll": ("llvm", "llvmlite", "kshim.ir.llvm"), ".cl": ("opencl-c", "pyopencl", "kshim.ir.opencl")}
+_POCL = "portable computing language"
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -28,6 +29,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--rule", action="append", default=[], metavar="ID", help="apply only this rule; repeatable"
     )
+    parser.add_argument("--pocl", action="store_true", help="also apply the rules that only PoCL needs")
     for flag, value, meaning in (
         ("-D", "NAME[=VALUE]", "define a macro"),
         ("-U", "NAME", "undefine a macro"),
@@ -52,7 +54,7 @@ def run(args: argparse.Namespace) -> int:
     if path.suffix.lower() not in _FORMS:
         raise KshimError(f"{path}: only .ll and .cl files can be rewritten")
     form, host, reader = _FORMS[path.suffix.lower()]
-    rules = sorted(_rules(args.rule, form, path), key=catalog.position)
+    rules = sorted(_rules(args.rule, form, path, args.pocl), key=catalog.position)
     options = (
         f"-I{path.parent}",
         *(args.options or ()),
@@ -108,7 +110,7 @@ def _contents(path: Path) -> bytes:
     return data
 
 
-def _rules(patterns: list[str], form: str, path: Path) -> list[str]:
+def _rules(patterns: list[str], form: str, path: Path, for_pocl: bool) -> list[str]:
     able = catalog.ids(form)
     chosen = []
     for pattern in (part for given in patterns for part in given.split(",")):
@@ -119,7 +121,9 @@ def _rules(patterns: list[str], form: str, path: Path) -> list[str]:
     if patterns:
         return sorted(set(chosen))
     now = settings.current()
-    by_default = {bug.rule for bug in policy.bugs() if bug.default}
+    # PoCL's rules add barriers and jumps, which would only burden another compiler.
+    bugs = [bug for bug in policy.bugs() if for_pocl or bug.device.get("platform") != _POCL]
+    by_default = {bug.rule for bug in bugs if bug.default}
     return [
         rule
         for rule in able

@@ -97,7 +97,7 @@ def _take_at_compile(original: Callable[..., Any]) -> Callable[..., Any]:
 
 
 def _or_as_written(program: Any, build: Callable[[], Any]) -> Any:
-    """If the driver refuses a rewritten program, give it the user's own, whose errors are the ones to show."""
+    """If the driver refuses a rewritten program, give it the user's own, with its own errors."""
     state = vars(program)
     if state.get(_ORIGINAL) in (None, state.get("_source")):
         return build()

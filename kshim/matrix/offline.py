@@ -1,4 +1,4 @@
-"""A stack that has Intel's GPU compiler and no GPU. Its cases are compiled, and right if no move is faulty."""
+"""A stack that has Intel's GPU compiler and no GPU. A case is right if no compiled move is faulty."""
 
 import ctypes
 import os

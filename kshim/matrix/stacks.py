@@ -29,7 +29,7 @@ _RUNTIME = ("packaging", "tomli", "libclang")
 
 @dataclass(frozen=True)
 class Recipe:
-    """`machines`, `programs` and `files` say where the stack can exist. `env` and `links` may name `{prefix}`."""
+    """`machines`, `programs` and `files` say where it can exist. `env` and `links` may name `{prefix}`."""
 
     id: str
     host: str
@@ -115,9 +115,8 @@ def _install_conda(recipe: Recipe, prefix: Path) -> None:
     _call(recipe, ["micromamba", "create", "-y", "-p", prefix, *channel, *recipe.conda])
     # The solver wants the dependencies to exist even under --no-deps, so such a package goes by its address.
     for package in recipe.conda_alone:
-        found = json.loads(_call(recipe, ["micromamba", "search", "--json", *channel, package]))["result"][
-            "pkgs"
-        ]
+        answer = json.loads(_call(recipe, ["micromamba", "search", "--json", *channel, package]))
+        found = answer["result"]["pkgs"]
         if not found:
             raise KshimError(f"{recipe.id} could not be built: conda-forge has no {package}")
         _call(recipe, ["micromamba", "install", "-y", "-p", prefix, found[0]["url"]])

@@ -23,6 +23,7 @@ from kshim import hooks
 from kshim.core import journal, settings
 from kshim.core.hosts import HOSTS
 from kshim.matrix import offline
+from kshim.memory import compare
 
 _SHOWN = 300
 _DIFF_LINES = 40
@@ -75,6 +76,7 @@ def _within(seconds: float | None, program: Callable[[], Any]) -> Any:
     """A kernel cannot be stopped, so one that is known to spin ends the process, long before the timeout."""
     if seconds is None or not hasattr(signal, "setitimer"):
         return program()
+    # The runner shows a dead worker's last line, and the signal leaves no chance to print one.
     print(f"It had used its {seconds} seconds of processor time, or crashed.", file=sys.stderr, flush=True)
     signal.setitimer(signal.ITIMER_PROF, seconds)
     try:
@@ -84,9 +86,10 @@ def _within(seconds: float | None, program: Callable[[], Any]) -> Any:
 
 
 def _leaves(value: Any) -> list[Any]:
-    if isinstance(value, tuple | list):
-        return [leaf for item in value for leaf in _leaves(item)]
-    return [np.asarray(value)]
+    found = list(compare.leaves(value, "").values())
+    if not found and not isinstance(value, tuple | list | dict | set):
+        raise TypeError(f"its result, a {type(value).__name__}, cannot be compared")
+    return found
 
 
 def _shown(leaves: list[Any]) -> str:
@@ -95,11 +98,8 @@ def _shown(leaves: list[Any]) -> str:
 
 
 def _agree(got: Any, want: Any, tolerance: float) -> bool:
-    if got.shape != want.shape:
-        return False
-    if tolerance:
-        return bool(np.allclose(got, want, rtol=tolerance, atol=0, equal_nan=True))
-    return bool(np.all((got == want) | ((got != got) & (want != want))))
+    allowed = np.where(np.isfinite(want), tolerance * np.abs(want), 0) if tolerance else 0
+    return not compare.differing(got, want, allowed).any()
 
 
 def reference(path: str) -> dict[str, Any]:

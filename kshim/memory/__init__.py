@@ -1,1 +1,4 @@
-"""Extents, overlap and strides of arrays: in Python (`layout`), and as generated code (the rest)."""
+"""Extents, overlap and strides of arrays: in Python (`layout`), and as generated code.
+
+`compare` finds where two results differ.
+"""

@@ -24,14 +24,7 @@ matrix, v = (np.arange(256, dtype=np.float32) % 7).reshape(16, 16), np.arange(16
 
 def compiled():
     queue = cl.CommandQueue(cl.create_some_context(interactive=False))
-    arrays = [
-        cla.to_device(queue, one)
-        for one in (
-            np.zeros(16, np.float32),
-            matrix,
-            v,
-        )
-    ]
+    arrays = [cla.to_device(queue, one) for one in (np.zeros(16, np.float32), matrix, v)]
     kernel = cl.Program(queue.context, SOURCE).build().k
     kernel(queue, (24,), (8,), *(one.data for one in arrays), np.int32(16))
     return arrays[0].get()

@@ -22,10 +22,10 @@ v = np.arange(8, dtype=np.float32)
 
 def compiled():
     queue = cl.CommandQueue(cl.create_some_context(interactive=False))
-    arrays = [cla.to_device(queue, one) for one in (v,)]
+    array = cla.to_device(queue, v)
     kernel = cl.Program(queue.context, SOURCE).build().k
-    kernel(queue, (8,), (8,), *(one.data for one in arrays))
-    return arrays[0].get()
+    kernel(queue, (8,), (8,), array.data)
+    return array.get()
 
 
 def reference():

@@ -23,13 +23,7 @@ terms = np.array([3, 1, 4, 2], np.int32)
 
 def compiled():
     queue = cl.CommandQueue(cl.create_some_context(interactive=False))
-    arrays = [
-        cla.to_device(queue, one)
-        for one in (
-            np.zeros(4, np.int32),
-            terms,
-        )
-    ]
+    arrays = [cla.to_device(queue, one) for one in (np.zeros(4, np.int32), terms)]
     kernel = cl.Program(queue.context, SOURCE).build().k
     kernel(queue, (4,), (4,), *(one.data for one in arrays))
     return arrays[0].get()

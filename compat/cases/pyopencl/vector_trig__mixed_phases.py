@@ -13,10 +13,10 @@ x = np.array([3e-6, 2e-7, 5e7, 0.5], np.float32)
 
 def compiled():
     queue = cl.CommandQueue(cl.create_some_context(interactive=False))
-    arrays = [cla.to_device(queue, one) for one in (x,)]
+    array = cla.to_device(queue, x)
     kernel = cl.Program(queue.context, SOURCE).build().k
-    kernel(queue, (1,), (1,), *(one.data for one in arrays))
-    return arrays[0].get()
+    kernel(queue, (1,), (1,), array.data)
+    return array.get()
 
 
 def reference():

@@ -14,7 +14,7 @@ from kshim.ir.llvm import memory
 from kshim.ir.llvm import operands as op
 from kshim.ir.llvm.builder import Builder
 from kshim.ir.llvm.editor import Editor
-from kshim.ir.llvm.flow import Flow
+from kshim.ir.llvm.flow import FlowGraph
 from kshim.ir.llvm.memory import SPACING, Storage
 from kshim.ir.llvm.operands import Operand
 from kshim.ir.llvm.reader import Block, Function, Instruction
@@ -57,7 +57,7 @@ def _is_made_of_bytes(function: Function, of: Type) -> bool:
 
 
 class Splitter:
-    def __init__(self, editor: Editor, flow: Flow, storages: list[Storage]) -> None:
+    def __init__(self, editor: Editor, flow: FlowGraph, storages: list[Storage]) -> None:
         self._editor, self._storages = editor, storages
         self._layout = editor.function.layout
         self._values = Values(editor, flow)

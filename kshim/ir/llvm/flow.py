@@ -21,7 +21,9 @@ class Loop:
     exits: tuple[tuple[Block, Block], ...]
 
 
-class Flow:
+class FlowGraph:
+    """The blocks of one function, and the jumps between them."""
+
     def __init__(self, function: Function) -> None:
         self.named = {block.name: block for block in function.blocks}
         self.successors = {
@@ -104,3 +106,7 @@ class Flow:
         for at, block in enumerate(postorder(self.order[:1], children)):
             spans[block] = min((spans[child][0] for child in children[block]), default=at), at
         return spans
+
+
+Flow = FlowGraph
+"""The name under which earlier releases had it."""

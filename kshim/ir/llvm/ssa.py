@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from kshim.ir.llvm import operands as op
 from kshim.ir.llvm.editor import Editor
-from kshim.ir.llvm.flow import Flow
+from kshim.ir.llvm.flow import FlowGraph
 from kshim.ir.llvm.memory import Storage
 from kshim.ir.llvm.reader import Block
 from kshim.ir.llvm.types import Type
@@ -28,7 +28,7 @@ def zero(of: Type) -> str:
 class Values:
     """Call `read` and `write` in the order of each block's instructions, and then `finish`."""
 
-    def __init__(self, editor: Editor, flow: Flow) -> None:
+    def __init__(self, editor: Editor, flow: FlowGraph) -> None:
         self._editor, self._flow = editor, flow
         self._latest: dict[tuple[Variable, Block], str] = {}
         self._at_entry: list[tuple[Variable, Block, str]] = []
@@ -90,7 +90,7 @@ def is_plain(storage: Storage) -> bool:
 
 def promote(editor: Editor, plain: list[Storage]) -> None:
     """Replace allocas for which `is_plain` holds by SSA values."""
-    values = Values(editor, Flow(editor.function))
+    values = Values(editor, FlowGraph(editor.function))
     for storage in plain:
         variable = Variable(storage, op.allocated(storage.allocas[0])[0])
         for access in storage.accesses:

@@ -54,13 +54,13 @@ class Barriers:
         return node.kind == "CALL_EXPR" and node.name in BARRIERS and self.program.target(node) is None
 
     def ways_out(self, node: Node) -> frozenset[str]:
-        """How a work-item can leave without waiting: by its END, `break`, `continue`, `return`, or `goto X`."""
+        """How an item can leave without waiting: by its END, `break`, `continue`, `return`, or `goto X`."""
         if node in self._ways:
             return self._ways[node]
         return frozenset([] if self._always_waits(node) else [END])
 
     def follows(self, statement: Node, labels: Sequence[Node] = ()) -> bool:
-        """Whether an item that runs to this statement's end is sure to wait, before a loop's end or a label."""
+        """Whether an item at this statement's end is sure to wait, before a loop's end or a label."""
         limit = min((label.index for label in labels), default=len(self.program.nodes))
         while statement.parent.kind in ("COMPOUND_STMT", "IF_STMT", *LABELS):
             parent = statement.parent

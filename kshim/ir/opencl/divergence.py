@@ -57,7 +57,7 @@ class Divergence:
         return not (surely and any(map(self.doubt_before, calls)))
 
     def doubt_before(self, node: Node) -> Node | None:
-        """An earlier return that only some items may take, or a branch round the node that is not proved even."""
+        """An earlier return that only some items may take, or an enclosing branch that may part them."""
         start = self.program.function_of(node).index
         returns = (one for one in self._returns if start < one.index < node.index)
         guesses = (one for one in self._guesses if one.contains(node) and one is not node)

@@ -31,7 +31,9 @@ class Loop:
         return self.first <= node.index <= self.last
 
 
-class Flow:
+class Nesting:
+    """The loops and conditions round each node of a program."""
+
     def __init__(self, program: Program) -> None:
         #: The innermost loop round each node that is in one.
         self.loop: dict[Node, Loop] = {}

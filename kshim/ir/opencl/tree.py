@@ -308,7 +308,7 @@ class Program:
         return {function: list(called) for function, called in found.items()}
 
     def loop_condition(self, loop: Node) -> Node | None:
-        """libclang leaves out the missing parts of a `for`, so the others are told by the text before them."""
+        """libclang leaves out the missing parts of a `for`, so the text before each tells which it is."""
         *head, last = loop.children
         if loop.kind != "FOR_STMT" or len(head) == 3:
             return last if loop.kind == "DO_STMT" else head[len(head) // 2]

@@ -6,7 +6,7 @@ from collections.abc import Collection
 from dataclasses import dataclass, field
 
 from kshim.ir.graphs import postorder, reverse
-from kshim.ir.opencl.flow import JUMPS, Flow
+from kshim.ir.opencl.flow import JUMPS, Nesting
 from kshim.ir.opencl.tree import VARIABLES, Node, Program, body, parameters
 
 _PURE_BUILTINS = ("min", "max", "abs", "clamp", "fmin", "fmax", "select")
@@ -126,7 +126,7 @@ def data_edges(program: Program, nodes: list[Node]) -> dict[Node, list[Node]]:
     return edges
 
 
-def unobserved(program: Program, flow: Flow, function: Node, observed: Collection[Node]) -> list[Node]:
+def unobserved(program: Program, flow: Nesting, function: Node, observed: Collection[Node]) -> list[Node]:
     """The function's variables and parameters that bear on nothing outside it, nor on `observed`."""
     nodes = program.inside(function)
     edges = data_edges(program, nodes)

@@ -2,7 +2,7 @@ import pytest
 
 from kshim.ir import source
 from kshim.ir.llvm import Editor, read, rewrite_functions, verify
-from kshim.ir.llvm.flow import Flow
+from kshim.ir.llvm.flow import FlowGraph
 from kshim.ir.llvm.tokens import scan
 from kshim.ir.llvm.types import parse_type
 from kshim.ir.source import SourceError
@@ -59,7 +59,7 @@ def test_loops_and_dominators():
     right: br i1 %c, label %left, label %exit
     exit: ret void
     dead: br label %dead }"""
-    flow = Flow(next(read(text).functions))
+    flow = FlowGraph(next(read(text).functions))
     depths = {name[1:]: len(flow.loops_around(block)) for name, block in flow.named.items()}
     assert depths == {
         "entry": 0,

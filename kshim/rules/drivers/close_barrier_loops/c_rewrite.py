@@ -41,7 +41,7 @@ def _can_part(program: Program, loop: Node) -> bool:
 
 
 def _all_end_each_round(program: Program, loop: Node) -> bool:
-    """Whether a barrier at a round's end is valid. The loop's own barriers may never run, and then prove nothing."""
+    """Whether a barrier at a round's end is valid. Barriers that may never run do not prove it."""
     divergence, block = program.analysis(Divergence), loop_body(loop)
     if block in divergence.cause or divergence.may_lose_items(block):
         return False

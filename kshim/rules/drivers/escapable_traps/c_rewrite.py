@@ -49,13 +49,12 @@ def _stays(program: Program, condition: Node, loop: Node) -> bool:
 
 def _may_write(use: Node) -> bool:
     write = assignment(use)
+    if write is None:
+        return False
     # What the head of a `for` sets first is not set again.
-    is_start = (
-        write and write.operator == "=" and write.parent.kind == "FOR_STMT" and len(write.parent.children) > 2
-    )
-    return bool(write) and not (
-        is_start and write is write.parent.children[0] and write is not write.parent.children[-2]
-    )
+    loop = write.parent
+    is_start = loop.kind == "FOR_STMT" and len(loop.children) > 2 and write is loop.children[0]
+    return not (is_start and write.operator == "=")
 
 
 def _writes_memory(program: Program, node: Node) -> bool:

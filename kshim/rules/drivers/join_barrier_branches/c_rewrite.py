@@ -62,9 +62,10 @@ def _open_arms(program: Program, arms: list[list[Node]]) -> Iterator[Change]:
         last = _last(arm[-1])
         is_jump = last.kind in JUMPS
         end = last.index - 1 if is_jump else last.last
+        if is_jump and barriers.within(last):
+            continue
         if divergence.parts_before(arm[0].index, end) and divergence.is_reached_by_all(last):
-            if not (is_jump and barriers.within(last)):
-                yield Change(last, "the branch", partial(_close_arm, last))
+            yield Change(last, "the branch", partial(_close_arm, last))
 
 
 def _close_arm(last: Node, writer: Writer) -> None:
@@ -87,21 +88,18 @@ def _split_condition(program: Program, statement: Node) -> Node | None:
     if divergence.cause.get(statement, statement) is not statement or barriers.within(condition):
         return None
     for node in program.inside(condition):
-        if (node.operator in ("&&", "||") or node.kind == "CONDITIONAL_OPERATOR") and node.children[
-            0
-        ] in divergence.varying:
-            if not all(_is_free(one) for one in program.nodes[node.children[1].index : node.last + 1]):
+        chooses = node.operator in ("&&", "||") or node.kind == "CONDITIONAL_OPERATOR"
+        if chooses and node.children[0] in divergence.varying:
+            optional = program.nodes[node.children[1].index : node.last + 1]
+            if not all(map(_is_free, optional)):
                 return condition
     return None
 
 
 def _skips_a_barrier(program: Program, jump: Node) -> bool:
     scope = program.function_of(jump) if jump.kind in ("RETURN_STMT", "GOTO_STMT") else owner_of(jump)
-    return bool(
-        program.analysis(Barriers).between(
-            jump.last if scope.kind == "FUNCTION_DECL" else scope.index, scope.last
-        )
-    )
+    start = jump.last if scope.kind == "FUNCTION_DECL" else scope.index
+    return bool(program.analysis(Barriers).between(start, scope.last))
 
 
 def _is_free(node: Node) -> bool:

@@ -155,11 +155,8 @@ class _Lives:
             # LLVM turns an assignment under a condition into a choice between two values.
             if parent.kind in ("IF_STMT", "SWITCH_STMT") and node is parent.children[0]:
                 edges.setdefault(node, []).append(parent)
-            if parent.kind.endswith("_STMT") and (
-                node.kind.endswith("_STMT") or node.parent.kind != "DECL_STMT"
-            ):
-                if not (parent.kind in ("IF_STMT", "SWITCH_STMT") and node is parent.children[0]):
-                    edges.setdefault(parent, []).append(node)
+            elif parent.kind.endswith("_STMT") and parent.kind != "DECL_STMT":
+                edges.setdefault(parent, []).append(node)
             if node.kind == "RETURN_STMT" and node.children:
                 yield node
             if node.children and assignment(node.children[0]) is node:

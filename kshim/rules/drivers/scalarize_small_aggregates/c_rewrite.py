@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from kshim.ir.graphs import cycles
 from kshim.ir.opencl.edits import Edits, Uneditable
 from kshim.ir.opencl.fields import PREFIX, split_aggregate
-from kshim.ir.opencl.flow import Flow
+from kshim.ir.opencl.flow import Nesting
 from kshim.ir.opencl.parser import parse
 from kshim.ir.opencl.tree import VARIABLES, Node, Program
 from kshim.ir.opencl.uses import data_edges, root
@@ -62,7 +62,7 @@ def _updated(program: Program) -> list[Node]:
     ]
     if not small:
         return []
-    repeated = list(Flow(program).loop)
+    repeated = list(Nesting(program).loop)
     edges = data_edges(program, repeated)
     for call in (node for node in repeated if node.kind == "CALL_EXPR"):
         for argument in (one for one in call.children[1:] if one.type.is_pointer):

@@ -8,7 +8,7 @@ from kshim.ir.graphs import cycles
 from kshim.ir.llvm import Editor, Function, Instruction, Module, memory, read, rewrite_functions, ssa
 from kshim.ir.llvm import operands as op
 from kshim.ir.llvm.cells import Splitter, obstacle
-from kshim.ir.llvm.flow import Flow
+from kshim.ir.llvm.flow import FlowGraph
 from kshim.ir.llvm.inline import can_inline, inline
 from kshim.ir.llvm.memory import Storage
 from kshim.rules.drivers.support.narrow_stores import llvm_rewrite
@@ -34,7 +34,7 @@ def _rewrite(module: Module, original: Function) -> str:
     small = [storage for storage in sized if _has_fields(function, storage)]
     if not small:
         return original.text
-    flow = Flow(function)
+    flow = FlowGraph(function)
     # Those that a phi or select chooses between stay in memory without any loop.
     updated = _updated(function, flow, small) | {storage for storage in small if len(storage.allocas) > 1}
     movable = []
@@ -101,7 +101,7 @@ def _uncovered(module: Module, function: Function) -> tuple[Function, list[Stora
     return function, _small(function)
 
 
-def _updated(function: Function, flow: Flow, small: list[Storage]) -> set[Storage]:
+def _updated(function: Function, flow: FlowGraph, small: list[Storage]) -> set[Storage]:
     """Those whose value flows back into them within a loop. Merely being replaced there is harmless."""
     if not flow.innermost:
         return set()

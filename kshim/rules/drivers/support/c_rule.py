@@ -14,7 +14,7 @@ LOOP_WORDS = ("for", "while", "goto")
 def c_rule(
     rule: str, module: str, *needs: Iterable[str], stage: Literal["early", "last"] = "early"
 ) -> Rewrite:
-    """`module` has a function `changes(program)`. It is loaded for programs with a word of each of `needs`."""
+    """`module` has a function `changes(program)`. It runs on programs with a word of each of `needs`."""
 
     def apply(text: str, kernel: Kernel) -> str:
         if not may_spell(text, kernel.options, *needs):

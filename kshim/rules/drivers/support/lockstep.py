@@ -180,7 +180,7 @@ class _Rewrite:
         return resumed, called
 
     def _cycles(self, writer: Writer, first_state: int) -> list[int]:
-        """Send each loop that an item resumes in through the switch. PoCL crashes on a loop with two ways in."""
+        """Send each loop that an item resumes in through the switch. PoCL crashes if it has two ways in."""
         program, barriers = self._program, self._program.analysis(Barriers)
         heads: dict[Node, None] = {}
         for node in program.nodes[self._stretch.first.index : self._stretch.last.last + 1]:

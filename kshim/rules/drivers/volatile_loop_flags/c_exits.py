@@ -7,12 +7,12 @@ past the code after the loop, it cures nothing, and can even bring the bug on.
 from collections.abc import Iterable
 
 from kshim.ir.opencl.edits import Edits, Uneditable
-from kshim.ir.opencl.flow import Flow
+from kshim.ir.opencl.flow import Nesting
 from kshim.ir.opencl.statements import append_statement, jump_span
 from kshim.ir.opencl.tree import LOOPS, Node, Program, Span, body
 
 
-def far_exits(program: Program, flow: Flow, loop: Node) -> list[Node]:
+def far_exits(program: Program, flow: Nesting, loop: Node) -> list[Node]:
     """The jumps out of a loop that do not land straight after it."""
     found = []
     for jump in program.inside(loop):
@@ -26,7 +26,7 @@ def far_exits(program: Program, flow: Flow, loop: Node) -> list[Node]:
     return found
 
 
-def reroute(edits: Edits, flow: Flow, function: Node, jumps: Iterable[Node]) -> None:
+def reroute(edits: Edits, flow: Nesting, function: Node, jumps: Iterable[Node]) -> None:
     """All of one function's jumps at once, since they share labels."""
     program, block, jumps = edits.program, body(function), sorted(jumps, key=lambda jump: jump.index)
     if block is None or program.starts_in_macro(block):
@@ -62,7 +62,7 @@ def reroute(edits: Edits, flow: Flow, function: Node, jumps: Iterable[Node]) -> 
         append_statement(edits, loop, f"{labels[loop]}:{''.join(onward[loop].values())}")
 
 
-def _loops_left(flow: Flow, jump: Node) -> list[Node]:
+def _loops_left(flow: Nesting, jump: Node) -> list[Node]:
     """Innermost first."""
     goal, node, loops = flow.goals.get(jump), jump, []
     while node.parent is not node and not (goal and node.parent.contains(goal)):

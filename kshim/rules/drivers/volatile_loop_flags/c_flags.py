@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from kshim.ir.opencl.flow import Flow, Loop, Reads
+from kshim.ir.opencl.flow import Loop, Nesting, Reads
 from kshim.ir.opencl.tree import LOOPS, VARIABLES, Node, Program
 from kshim.ir.opencl.uses import assignment, receiver, unobserved, uses_of
 from kshim.ir.source import SourceError
@@ -34,7 +34,7 @@ class _History:
 
 class Flags:
     def __init__(self, program: Program) -> None:
-        self.program, self.flow = program, Flow(program)
+        self.program, self.flow = program, Nesting(program)
         self._histories: dict[Node, _History] = {}
         self._tested_results: dict[Node, bool] = {}
         self._links = 0

@@ -7,7 +7,7 @@ from functools import cached_property
 from kshim.ir.graphs import postorder, reverse
 from kshim.ir.llvm import Block, Function, Instruction, Module, memory
 from kshim.ir.llvm import operands as op
-from kshim.ir.llvm.flow import Flow, Loop
+from kshim.ir.llvm.flow import FlowGraph, Loop
 
 _CARRIERS = ("icmp", "trunc", "zext", "sext", "and", "or", "xor", "freeze", "phi", "select")
 
@@ -34,7 +34,7 @@ class _History:
 
 class _Facts:
     def __init__(self, function: Function) -> None:
-        self.function, self.flow = function, Flow(function)
+        self.function, self.flow = function, FlowGraph(function)
 
     @cached_property
     def tested(self) -> set[str]:

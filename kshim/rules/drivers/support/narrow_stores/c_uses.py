@@ -7,7 +7,7 @@ from functools import cached_property
 
 from kshim.ir.graphs import postorder
 from kshim.ir.opencl.accesses import Access, Accesses, holder, is_place
-from kshim.ir.opencl.flow import Flow
+from kshim.ir.opencl.flow import Nesting
 from kshim.ir.opencl.tree import VARIABLES, Node, Program
 from kshim.ir.opencl.types import CType
 from kshim.ir.opencl.uses import assignment, is_addressed
@@ -73,7 +73,7 @@ def _shape(access: Access) -> tuple[int, int]:
 
 class _Facts:
     def __init__(self, program: Program) -> None:
-        self._program, self._flow = program, Flow(program)
+        self._program, self._flow = program, Nesting(program)
         repeated = [
             function
             for function in program.functions
@@ -191,7 +191,8 @@ class _Facts:
                 varies = not self._is_known(node.children[1]) and node.children[0].type.kind != "EXTVECTOR"
                 found |= accesses.owners_of(node.children[0]) if varies else set()
             elif node.kind.endswith("_OPERATOR") and node.operator not in ("&", "*") and node.type.is_pointer:
-                if node.operator not in ("+", "-") or not self._is_known(node.children[1]):
+                is_known = node.operator in ("+", "-") and self._is_known(node.children[1])
+                if not is_known:
                     found |= accesses.owners_of(node.children[0] if node.operator == "=" else node)
         return found
 

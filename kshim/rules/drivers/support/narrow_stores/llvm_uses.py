@@ -8,7 +8,7 @@ from collections.abc import Hashable, Iterator
 from kshim.ir.graphs import postorder
 from kshim.ir.llvm import Function, Instruction, Module, memory
 from kshim.ir.llvm import operands as op
-from kshim.ir.llvm.flow import Flow
+from kshim.ir.llvm.flow import FlowGraph
 from kshim.ir.llvm.types import Layout, Type, parse_type
 from kshim.rules.drivers.support.narrow_stores.choice import WIDEST, Use
 
@@ -24,7 +24,7 @@ _UNKNOWN = ("", "")
 def uses(module: Module) -> list[Use[Site]]:
     functions = list(module.functions)
     pointers = _Pointers(functions)
-    loops = {function.name: Flow(function).innermost for function in functions}
+    loops = {function.name: FlowGraph(function).innermost for function in functions}
     calls = Counter[str]()
     for function in functions:
         for one in (one for one in function.instructions if one.opcode == "call"):
