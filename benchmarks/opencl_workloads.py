@@ -61,10 +61,7 @@ def pyfai_integrate() -> Job:
 
 def pyfai_filter() -> Job:
     integrator, image, method = _integrator(), _random(512, 512), ("no", "csr", "opencl", (0, 0))
-    return lambda: [
-        integrator.sigma_clip(image, 300, method=method, error_model="azimuthal")[:],
-        integrator.medfilt1d_ng(image, 300, method=method)[:],
-    ]
+    return lambda: integrator.sigma_clip(image, 300, method=method, error_model="azimuthal")[:]
 
 
 def silx_images() -> Job:

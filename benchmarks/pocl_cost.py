@@ -1,6 +1,6 @@
 """What the PoCL rules cost real programs: bits, warnings, build time and run time, with kshim over without.
 
-python -m benchmarks.pocl_cost [WORKLOAD...]    (needs pyFAI, silx, reikna and loopy)
+python -m benchmarks.pocl_cost [WORKLOAD...]    (needs pyFAI, silx, reikna and loopy with islpy<2026)
 
 Two processes, one with kshim and one without, take turns, and their CPU times are compared. "Cold" starts
 from empty caches and "warm" is the next process. A build counts `Program.build` and the first run, in which
@@ -10,6 +10,7 @@ PoCL does most of its compiling; "build call" is `Program.build` alone.
 import argparse
 import os
 import pickle
+import signal
 import statistics
 import sys
 import tempfile
@@ -21,6 +22,8 @@ from multiprocessing.connection import Connection
 from typing import Any
 
 from benchmarks.opencl_workloads import WORKLOADS
+
+_CPU_SECONDS = 40
 
 
 def _serve(pipe: Connection, with_kshim: bool, cache: str) -> None:
@@ -43,6 +46,8 @@ def _serve(pipe: Connection, with_kshim: bool, cache: str) -> None:
     job = None
     while request := pipe.recv():
         building[0] = 0
+        # A miscompiled kernel may never end, and only a signal stops it.
+        signal.setitimer(signal.ITIMER_PROF, _CPU_SECONDS)
         with journal.listening() as events:
             job = job if request == "run" else WORKLOADS[request]()
             before, start = building[0], sum(os.times()[2:4]) + time.process_time()
@@ -68,7 +73,11 @@ class _Arms:
         answers = {}
         for pipe in self.pipes[:: -1 if backwards else 1]:
             pipe.send(request)
-            answers[pipe] = pipe.recv()
+            try:
+                answers[pipe] = pipe.recv()
+            except EOFError:
+                arm = "with" if pipe is self.pipes[1] else "without"
+                raise SystemExit(f"{request}: the process {arm} kshim crashed or hung") from None
         return [answers[pipe] for pipe in self.pipes]
 
     def close(self) -> None:

@@ -11,7 +11,7 @@ from functools import cached_property
 from kshim.ir.graphs import postorder
 from kshim.ir.opencl.barriers import END, Barriers, is_optional
 from kshim.ir.opencl.tree import LOOPS, VARIABLES, Node, Program, body, parameters
-from kshim.ir.opencl.uses import assignment, root
+from kshim.ir.opencl.uses import assignment, is_addressed, root
 
 _VARYING_BUILTINS = (
     *("get_local_id", "get_global_id", "get_local_linear_id", "get_global_linear_id", "get_sub_group"),
@@ -90,9 +90,7 @@ class Divergence:
         """What varies by this node alone. Private memory that a pointer can reach is not followed."""
         program, kind = self.program, node.kind
         if kind == "CALL_EXPR":
-            callee = program.target(node)
-            varies = body(callee) is None if callee else node.name.startswith(_VARYING_BUILTINS)
-            return node if varies else None
+            return node if _is_varying_call(program, node) else None
         if kind == "PARM_DECL":
             return node if node.parent not in program.uses and not program.is_kernel(node.parent) else None
         if kind in ("VAR_DECL", "MEMBER_REF_EXPR") and node.type.kind == "CONSTANTARRAY":
@@ -122,7 +120,7 @@ class Divergence:
         elif parent.kind == "CALL_EXPR":
             if not parent.name.startswith(_SHARED_RESULTS):
                 add(parent)
-        elif parent.kind != "CXX_UNARY_EXPR":
+        elif parent.kind != "CXX_UNARY_EXPR" and not _is_for_groups_of_one(program, node):
             add(parent)
             if parent.children[0] is node and is_optional(parent.children[-1]):
                 self._part(parent, node.last + 1, parent.last)
@@ -209,6 +207,48 @@ class Divergence:
         if jump.kind == "CONTINUE_STMT":
             return owner, jump.index, loop_body(owner).last
         return owner, owner.index if owner.kind in LOOPS else jump.index, owner.last
+
+
+def _is_for_groups_of_one(program: Program, node: Node) -> bool:
+    """Whether it is `a` in `get_local_size(0) == 1 ? a : b`, in a kernel that goes by dimension 0 alone.
+
+    All items of such a group work out the same values.
+    """
+    choice = node.parent
+    if choice.kind != "CONDITIONAL_OPERATOR" or node is not choice.children[1]:
+        return False
+    test, kernel = choice.children[0].inner, program.function_of(node)
+    if test.operator != "==" or test.children[1].constant != 1 or kernel in program.uses:
+        return False
+    size = test.children[0].inner
+    variable = program.target(size) if size.kind == "DECL_REF_EXPR" else None
+    if variable and variable.kind == "VAR_DECL" and variable.initializer and variable.type.size >= 4:
+        is_fixed = not any(assignment(use) or is_addressed(use) for use in program.uses[variable])
+        size = variable.initializer.inner if is_fixed else size
+    if not program.is_kernel(kernel) or not _asks_dimension_zero(program, size, "get_local_size"):
+        return False
+    calls = [call for one in postorder([kernel], program.callees) for call in program.calls_in(one)]
+    return all(
+        _asks_dimension_zero(program, call, "get_local_id", "get_global_id") or _is_discarded(call)
+        for call in calls
+        if _is_varying_call(program, call)
+    )
+
+
+def _asks_dimension_zero(program: Program, node: Node, *builtins: str) -> bool:
+    is_builtin = node.kind == "CALL_EXPR" and node.name in builtins and program.target(node) is None
+    return is_builtin and node.children[1].constant == 0
+
+
+def _is_discarded(call: Node) -> bool:
+    """Whether it is an atomic operation, with no other output, whose result goes unused."""
+    is_statement = call.parent.kind == "COMPOUND_STMT" and call.parent.parent.kind != "StmtExpr"
+    return is_statement and call.name.startswith("atom") and "compare_exchange" not in call.name
+
+
+def _is_varying_call(program: Program, call: Node) -> bool:
+    callee = program.target(call)
+    return body(callee) is None if callee else call.name.startswith(_VARYING_BUILTINS)
 
 
 def _decides(node: Node) -> bool:

@@ -26,7 +26,7 @@ VARIABLES = ("VAR_DECL", "PARM_DECL")
 Analysis = TypeVar("Analysis")
 
 _FIRST_STATEMENT_KIND, _FIRST_REFERENCE_KIND = 100, 40
-_COMMENT, _INTEGER_RESULT = 4, 1
+_COMMENT, _INTEGER_RESULT, _INTERNAL_LINKAGE = 4, 1, 2
 
 
 @dataclass(frozen=True, order=True)
@@ -47,13 +47,15 @@ class Token:
 class Node:
     """A node's descendants are those whose `index` lies above its own, up to `last`."""
 
-    __slots__ = ("children", "cursor", "index", "kind", "last", "parent")
+    __slots__ = ("_is_wrapper", "_referenced", "children", "cursor", "index", "kind", "last", "parent")
 
     def __init__(self, cursor: Any, parent: Node | None, index: int) -> None:
         self.cursor, self.kind = cursor, cursor_kind(cursor.kind)
         self.parent: Node = parent or self
         self.children: list[Node] = []
         self.index = self.last = index
+        self._is_wrapper: bool | None = None
+        self._referenced: Any = None
 
     def contains(self, other: Node) -> bool:
         return self.index <= other.index <= self.last
@@ -61,6 +63,13 @@ class Node:
     @property
     def name(self) -> str:
         return str(lib.getCursorSpelling(self.cursor))
+
+    @property
+    def referenced(self) -> Any:
+        """The cursor of the declaration that this name, member or call stands for."""
+        if self._referenced is None:
+            self._referenced = lib.getCursorReferenced(self.cursor)
+        return self._referenced
 
     @property
     def type(self) -> CType:
@@ -82,7 +91,7 @@ class Node:
     @property
     def field_offset(self) -> int:
         """Of the member that this expression names, in bytes."""
-        return int(lib.Cursor_getOffsetOfField(lib.getCursorReferenced(self.cursor))) // 8
+        return int(lib.Cursor_getOffsetOfField(self.referenced)) // 8
 
     @property
     def initializer(self) -> Node | None:
@@ -91,11 +100,13 @@ class Node:
     @property
     def is_wrapper(self) -> bool:
         """Parentheses, or an implicit conversion."""
-        return self.kind == "PAREN_EXPR" or (
-            self.kind == "UNEXPOSED_EXPR"
-            and len(self.children) == 1
-            and lib.getCursorExtent(self.cursor).end == lib.getCursorExtent(self.children[0].cursor).end
-        )
+        if self._is_wrapper is None:
+            self._is_wrapper = self.kind == "PAREN_EXPR" or (
+                self.kind == "UNEXPOSED_EXPR"
+                and len(self.children) == 1
+                and lib.getCursorExtent(self.cursor).end == lib.getCursorExtent(self.children[0].cursor).end
+            )
+        return self._is_wrapper
 
     @property
     def inner(self) -> Node:
@@ -142,6 +153,40 @@ def _identity(cursor: Any) -> int:
     return int((cursor.statement if cursor.kind >= _FIRST_STATEMENT_KIND else cursor.declaration) or 0)
 
 
+def _symbol(function: Any) -> int:
+    """Equal for a function's prototypes and its definition."""
+    return int(lib.getCanonicalCursor(function).declaration)
+
+
+def _is_private_helper(function: Any) -> bool:
+    """Whether only this program can call it. A kernel has an attribute, and may be `inline` too."""
+    is_private = lib.getCursorLinkage(function) == _INTERNAL_LINKAGE or lib.Cursor_isFunctionInlined(function)
+    return bool(is_private) and not lib.Cursor_hasAttrs(function)
+
+
+def _tree(function: Any) -> list[Node]:
+    """A function's nodes, parents first, numbered from zero."""
+    nodes = [Node(function, None, 0)]
+    stack = [(_identity(function), nodes[0])]
+
+    def visit(cursor: Any, parent: Any, _: Any) -> int:
+        wanted = _identity(parent)
+        while len(stack) > 1 and stack[-1][0] != wanted:
+            stack.pop()[1].last = len(nodes) - 1
+        node = Node(cursor, stack[-1][1], len(nodes))
+        nodes.append(node)
+        node.parent.children.append(node)
+        if _FIRST_REFERENCE_KIND <= cursor.kind < _FIRST_STATEMENT_KIND:
+            return CONTINUE
+        stack.append((_identity(cursor), node))
+        return RECURSE
+
+    lib.visitChildren(function, Visitor(visit), None)
+    for _, node in stack:
+        node.last = len(nodes) - 1
+    return nodes
+
+
 class Program:
     """A parsed program. It owns libclang's memory, so nodes are valid only while it lives."""
 
@@ -178,29 +223,31 @@ class Program:
 
     @cached_property
     def nodes(self) -> list[Node]:
-        """Every node of every function and prototype, parents first."""
+        """Every node of every function and prototype, parents first.
+
+        `static` and `inline` functions that nothing calls are left out. Headers hold many.
+        """
+        cursors = self.cursors("FUNCTION_DECL")
+        waiting: dict[int, list[int]] = {}
+        pending = []
+        for at, cursor in enumerate(cursors):
+            if _is_private_helper(cursor):
+                waiting.setdefault(_symbol(cursor), []).append(at)
+            else:
+                pending.append(at)
+        trees = {}
+        for at in pending:
+            trees[at] = _tree(cursors[at])
+            for node in trees[at] if waiting else ():
+                if node.kind == "DECL_REF_EXPR" and cursor_kind(node.referenced.kind) == "FUNCTION_DECL":
+                    pending += waiting.pop(_symbol(node.referenced), ())
         nodes: list[Node] = []
-        stack: list[tuple[int, Node]] = []
-
-        def visit(cursor: Any, parent: Any, _: Any) -> int:
-            wanted = _identity(parent)
-            while len(stack) > 1 and stack[-1][0] != wanted:
-                stack.pop()[1].last = len(nodes) - 1
-            node = Node(cursor, stack[-1][1], len(nodes))
-            nodes.append(node)
-            node.parent.children.append(node)
-            if _FIRST_REFERENCE_KIND <= cursor.kind < _FIRST_STATEMENT_KIND:
-                return CONTINUE
-            stack.append((_identity(cursor), node))
-            return RECURSE
-
-        visitor = Visitor(visit)
-        for cursor in self.cursors("FUNCTION_DECL"):
-            nodes.append(Node(cursor, None, len(nodes)))
-            stack.append((_identity(cursor), nodes[-1]))
-            lib.visitChildren(cursor, visitor, None)
-            while stack:
-                stack.pop()[1].last = len(nodes) - 1
+        for at in sorted(trees):
+            start = len(nodes)
+            nodes += trees[at]
+            for node in trees[at]:
+                node.index += start
+                node.last += start
         return nodes
 
     def inside(self, node: Node) -> list[Node]:
@@ -223,18 +270,18 @@ class Program:
 
     def declarations_of(self, function: Node) -> list[Node]:
         """A function's prototypes and definition."""
-        return self._by_symbol[lib.getCanonicalCursor(function.cursor).declaration]
+        return self._by_symbol[_symbol(function.cursor)]
 
     @cached_property
     def _by_symbol(self) -> dict[int, list[Node]]:
         found: dict[int, list[Node]] = {}
         for function in self.functions:
-            found.setdefault(lib.getCanonicalCursor(function.cursor).declaration, []).append(function)
+            found.setdefault(_symbol(function.cursor), []).append(function)
         return found
 
     def target(self, reference: Node) -> Node | None:
         """The local variable or function that a name or call stands for; None for a built-in."""
-        return self._declared.get(lib.getCursorReferenced(reference.cursor).declaration)
+        return self._declared.get(reference.referenced.declaration)
 
     @cached_property
     def _declared(self) -> dict[int, Node]:
