@@ -141,6 +141,18 @@ def loopy_kernels() -> Job:
     return lambda: [multiply(queue, a=data, b=data)[1], smooth(queue, a=large)[1]]
 
 
+def _fft_answer() -> Any:
+    return np.fft.fftn(_random(256, 1024, dtype=np.complex64))
+
+
+def _algorithms_answer() -> Any:
+    data = _random(256, 256)
+    return [data.sum(), data.cumsum().reshape(data.shape), data.T, data @ data]
+
+
+ANSWERS = {"reikna_fft": _fft_answer, "reikna_algorithms": _algorithms_answer}
+"""NumPy's results, for the jobs that some PoCL gets wrong."""
+
 WORKLOADS = {
     one.__name__: one
     for one in (

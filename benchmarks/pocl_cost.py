@@ -19,11 +19,22 @@ import warnings
 from hashlib import sha256
 from multiprocessing import get_context
 from multiprocessing.connection import Connection
-from typing import Any
+from typing import Any, NamedTuple
 
-from benchmarks.opencl_workloads import WORKLOADS
+import numpy as np
+
+from benchmarks.opencl_workloads import ANSWERS, WORKLOADS
 
 _CPU_SECONDS = 40
+
+
+class _Report(NamedTuple):
+    seconds: float
+    seconds_in_build: float
+    bits: str
+    equals_numpy: bool
+    fired: set[str]
+    problems: list[str]
 
 
 def _serve(pipe: Connection, with_kshim: bool, cache: str) -> None:
@@ -56,7 +67,17 @@ def _serve(pipe: Connection, with_kshim: bool, cache: str) -> None:
             spent = sum(os.times()[2:4]) + time.process_time() - start
         fired = {event.rule for event in events if event.action == "fired"}
         problems = [f"{event.rule}: {event.detail}" for event in events if event.action == "problem"]
-        pipe.send((spent + before, building[0], sha256(pickle.dumps(result)).hexdigest(), fired, problems))
+        bits = sha256(pickle.dumps(result)).hexdigest()
+        is_right = request in ANSWERS and _is_close(result, ANSWERS[request]())
+        pipe.send(_Report(spent + before, building[0], bits, is_right, fired, problems))
+
+
+def _is_close(got: Any, want: Any) -> bool:
+    # kshim reads its variables on import, so that must wait until the process has set them.
+    from kshim.memory.compare import differing, leaves
+
+    pairs = zip(leaves(got, "").values(), leaves(want, "").values(), strict=True)
+    return not any(differing(one, other, 1e-4 * np.abs(other).max()).any() for one, other in pairs)
 
 
 class _Arms:
@@ -100,18 +121,22 @@ def main() -> int:
                 off, on = arms.ask(name)
                 for column, total in enumerate(totals):
                     total[:] = total[0] + off[column], total[1] + on[column]
-                line = f"{heat} {name:20} build {on[0] / off[0]:.2f}, build call {on[1] / off[1]:.2f}"
+                line = f"{heat} {name:20} build {on.seconds / off.seconds:.2f}"
+                line += f", build call {on.seconds_in_build / off.seconds_in_build:.2f}"
                 if heat == "warm":
                     rounds = [arms.ask("run", bool(turn % 2)) for turn in range(args.runs)]
-                    runs.append(statistics.median(after[0] / before[0] for before, after in rounds))
+                    runs.append(statistics.median(after.seconds / before.seconds for before, after in rounds))
                     line += f", run {runs[-1]:.3f}"
-                bits = "same bits" if off[2] == on[2] else "OTHER BITS"
-                print(line, bits, *sorted(on[3]), *(f"WARNED {one}" for one in on[4]), sep="; ", flush=True)
-                failed |= off[2] != on[2] or bool(on[4])
+                is_cured = on.equals_numpy and not off.equals_numpy
+                bits = "same bits" if off.bits == on.bits else "cured" if is_cured else "OTHER BITS"
+                warned = [f"WARNED {one}" for one in on.problems]
+                print(line, bits, *sorted(on.fired), *warned, sep="; ", flush=True)
+                failed |= bits.isupper() or bool(warned)
             arms.close()
             whole, call = (after / before for before, after in totals)
             mean = f", run {statistics.geometric_mean(runs):.3f}" if runs else ""
-            print(f"{heat} in all: build {whole:.3f}, build call {call:.3f}{mean}", flush=True)
+            seconds = f"{totals[0][0]:.1f} s without kshim"
+            print(f"{heat} in all: build {whole:.3f} of {seconds}, build call {call:.3f}{mean}", flush=True)
     return int(failed)
 
 

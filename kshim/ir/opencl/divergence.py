@@ -29,6 +29,7 @@ class Divergence:
         self.cause: dict[Node, Node] = {}
         self._guesses: list[Node] = []
         self._returns: list[Node] = []
+        self._results = {_result(program, one) for one in program.nodes if one.kind == "RETURN_STMT"}
         self._pending = [source for node in program.nodes if (source := self._source(node))]
         for jump in (node for node in program.nodes if node.kind == "GOTO_STMT"):
             # kshim has sent these items on ahead, to wait for the others.
@@ -103,12 +104,12 @@ class Divergence:
 
     def _spread(self, node: Node) -> None:
         program, parent, add = self.program, node.parent, self._pending.append
+        if node in self._results:
+            add(program.function_of(node))
         if node.kind in VARIABLES:
             self._pending += program.uses.get(node, ())
         elif node.kind == "FUNCTION_DECL":
             self._pending += (one.outer.parent for one in program.uses.get(node, ()))
-        elif parent.kind == "RETURN_STMT":
-            add(program.function_of(node))
         elif parent.kind.endswith("_STMT"):
             if parent.parent.kind == "StmtExpr":
                 add(parent.parent)
@@ -207,6 +208,21 @@ class Divergence:
         if jump.kind == "CONTINUE_STMT":
             return owner, jump.index, loop_body(owner).last
         return owner, owner.index if owner.kind in LOOPS else jump.index, owner.last
+
+
+def _result(program: Program, jump: Node) -> Node | None:
+    """The expression whose value a `return` gives. In `v = e; return v;` it is `e`, whatever `v` held."""
+    if not jump.children:
+        return None
+    value, siblings = jump.children[0], jump.parent.children
+    if jump.parent.kind != "COMPOUND_STMT" or jump is siblings[0]:
+        return value
+    before = siblings[siblings.index(jump) - 1]
+    if before.operator == "=" and before.children[0].kind == value.inner.kind == "DECL_REF_EXPR":
+        variable = program.target(value.inner)
+        if variable and variable is program.target(before.children[0]):
+            return before.children[1]
+    return value
 
 
 def _is_for_groups_of_one(program: Program, node: Node) -> bool:
