@@ -99,3 +99,17 @@ def test_the_size_limit(rewrite):
         "",
         "kshim: k.cl: the text is larger than the limit of 32 MiB\n",
     )
+
+
+def test_pocls_rules_are_applied_only_on_request(rewrite):
+    text = "kernel void first() {}\nkernel void k(int n) {\n  if (n) for (;;);\n}"
+    assert rewrite("k.cl", text) == (0, text, "")
+    edits = json.loads(rewrite("k.cl", text, "--pocl", "--json")[1])["edits"]
+    assert edits == [{"rule": "escapable-traps", "kernel": "k", "file": "", "line": 3}]
+
+
+def test_a_long_chain_of_helpers_is_refused_in_one_line(rewrite):
+    helpers = "".join(f"int f{i + 1}(int n) {{ return f{i}(n); }}\n" for i in range(400))
+    search = "int f0(int n) { int seen = 0; while (n--) if (n == 3) seen = 1; return seen; }\n"
+    status, _, error = rewrite("k.cl", f"{search}{helpers}kernel void k(global int *a) {{ *a = !f400(*a); }}")
+    assert status == 2 and "limit of 100 helpers" in error and error.count("\n") == 1

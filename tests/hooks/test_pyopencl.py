@@ -159,3 +159,11 @@ def test_a_program_past_the_depth_limit_goes_on_with_a_warning(forced):
     text = SOURCE.replace("a[0] = 0", "a[0] = " + " + ".join(["n"] * 1200))
     with pytest.warns(kshim.KshimWarning, match="line 6: it is nested more than the limit"):
         assert vars(cl.Program(context(), text).build())["_source"] == text
+
+
+def test_a_rewritten_text_that_the_driver_refuses_gives_way_to_the_original(forced, monkeypatch):
+    from kshim.hooks import rewrite_cache
+
+    monkeypatch.setattr(rewrite_cache, "rewritten", lambda source, *_: source + "not OpenCL C")
+    with pytest.warns(kshim.KshimWarning, match="the driver refused the rewritten text"):
+        assert cl.Program(context(), SOURCE).build().search.num_args == 2

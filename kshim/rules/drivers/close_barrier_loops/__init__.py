@@ -1,1 +1,21 @@
-"""x"""
+"""A loop that holds a barrier gets one more at the end of each round.
+
+PoCL before 7 can decide a branch near the end of such a loop once for all work-items. The textbook tree
+reduction has that shape once LLVM has merged its last barrier with the one before the loop.
+
+Before::
+
+    for (uint gap = 1; gap < size; gap <<= 1) {
+        if (me % (2 * gap) == 0) sums[me] += sums[me + gap];
+        barrier(CLK_LOCAL_MEM_FENCE);
+    }
+
+After::
+
+    for (uint gap = 1; gap < size; barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE), gap <<= 1) {
+        if (me % (2 * gap) == 0) sums[me] += sums[me + gap];
+        barrier(CLK_LOCAL_MEM_FENCE);
+    }
+
+The rule acts only where every item of the group ends each round.
+"""

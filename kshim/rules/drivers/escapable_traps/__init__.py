@@ -1,1 +1,17 @@
-"""x"""
+"""An endless loop or a trap gets a way out that is never taken.
+
+PoCL runs the code between two barriers as a loop over the work-items. A block with no way on leaves that
+loop without a single exit, so the kernel hangs or goes wrong even if no work-item enters the block. The
+trigger is a loop that nothing in it can end, `__builtin_trap` or `__builtin_unreachable`.
+
+Before::
+
+    if (x < 0) while (1) {}
+
+After::
+
+    if (x < 0) while ((volatile int){!!(1)}) {}
+
+The condition has the same value, but the compiler cannot know it. A work-item that enters still spins, and
+a trap still ends the process.
+"""

@@ -1,1 +1,20 @@
-"""x"""
+"""The work-items meet at the end of a branch that holds a barrier.
+
+PoCL copies the code after such a branch once for each way into it. If the branch ends in a condition that
+parts the work-items, they leave by different copies, and PoCL keeps only the way of the first. The same goes
+for a condition with `&&` or `||` that decides on a barrier in steps.
+
+Before::
+
+    if (n > 0) { barrier(CLK_LOCAL_MEM_FENCE); if (me == 0) out[8] = tile[7]; }
+
+After::
+
+    if (n > 0) {
+        barrier(CLK_LOCAL_MEM_FENCE);
+        if (me == 0) out[8] = tile[7];
+        barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
+    }
+
+A barrier is added only where every item of the group comes, if any does.
+"""

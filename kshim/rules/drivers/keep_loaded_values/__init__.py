@@ -1,1 +1,21 @@
-"""x"""
+"""A loaded value that outlives a barrier or a loop is kept, and not loaded again.
+
+PoCL 7 cuts a kernel at barriers and round loops. To carry a value over a cut, it may repeat the load that
+gave it, though the memory has been written since. The trigger is a load from local or global memory whose
+value is still needed after a cut and after a write that may reach the same memory.
+
+Before::
+
+    float held = tile[7 - me];
+    barrier(CLK_LOCAL_MEM_FENCE);
+    tile[me] = held;
+
+After::
+
+    float held = kshim_keep_float(tile[7 - me]);
+    barrier(CLK_LOCAL_MEM_FENCE);
+    tile[me] = held;
+
+The helper returns its argument's bits through a call that PoCL does not repeat, and that LLVM later removes.
+A struct, or a place that is also updated, is read as volatile instead.
+"""

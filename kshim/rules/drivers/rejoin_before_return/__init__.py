@@ -1,1 +1,21 @@
-"""x"""
+"""A return that only some work-items come near waits until the group has met.
+
+PoCL adds barriers of its own round a branch that can skip one. Under a condition that parts the work-items,
+all of them then go the way of the first. The trigger is such a `return` in a function that has a barrier.
+A plain `if (id >= n) return;` ahead of the barriers is left alone.
+
+Before::
+
+    if (me < used) { if (me >= room) return; tile[me] = v[me]; }
+    barrier(CLK_LOCAL_MEM_FENCE);
+
+After::
+
+    if (me < used) { if (me >= room) { kshim_state = -2; goto kshim_meet; } tile[me] = v[me]; }
+    kshim_state = -1;
+    kshim_meet: barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
+    if (kshim_state == -2) return;
+    barrier(CLK_LOCAL_MEM_FENCE);
+
+An item that would have returned does nothing more but wait, so the added barrier is one that all reach.
+"""

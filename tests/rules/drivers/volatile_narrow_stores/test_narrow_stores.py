@@ -1,0 +1,96 @@
+import pytest
+
+from kshim.core.documents import COMPAT
+from kshim.matrix import ocloc
+from tests.rules.drivers.kernel_text import build, left_alone, rewritten, run_opencl
+from tools import narrow_kernels
+
+RULE = "volatile-narrow-stores"
+BY_FIELDS = "out[i].re = n; out[i].im = n * i;"
+READ_BACK = "out[i + 32] = out[i];"
+IR = (COMPAT / "cases/llvmlite/narrow_store__read_back_whole.ll").read_text()
+
+
+def kernel(body, field="short"):
+    return f"""typedef struct {{ {field} re, im; }} pair;
+#define SET(place, value) place = value
+kernel void k(global const pair *restrict in, global pair *restrict out, int n) {{
+  size_t i = get_global_id(0); {body}
+}}"""
+
+
+@pytest.mark.parametrize(
+    ("body", "part"),
+    [
+        (f"if (n) {{ {BY_FIELDS} }} {READ_BACK}", "kshim_volatile((out[i].re)) = n;"),
+        (f"if (n) out[i] = (pair){{n, i}}; {READ_BACK}", ".im = kshim_value"),
+        (f"if (n) {{ SET(out[i].re, n); SET(out[i].im, i); }} {READ_BACK}", "kshim_volatile(("),
+        (f"vstore2((short2)(n, i), i, (global short *)out); {READ_BACK}", "kshim_vstore2_short2_global("),
+        ("local pair t[32]; if (n) { t[i].re = n; t[i].im = i; } out[i] = t[i];", "((t[i].re))"),
+        ("pair own[2] = {in[i], in[0]}; own[n].re = i; own[n].im = 1; out[i] = own[n];", "((own[n].re))"),
+    ],
+)
+def test_stores_that_may_be_merged_and_copied_become_volatile(body, part):
+    assert part in rewritten(RULE, kernel(body))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        kernel(BY_FIELDS),
+        kernel(f"if (n) {{ {BY_FIELDS} }} {READ_BACK}", field="int"),
+        kernel("if (n) out[i].re = n; out[i].re += 1;"),
+        kernel("pair own; own.re = n; if (n) own.im = i; ((global int *)out)[i] = own.re + own.im;"),
+        kernel("for (; i < n; i += get_global_size(0)) ((global uchar *)out)[i] = 1;"),
+    ],
+    ids=["the last to touch their memory", "wide", "one place", "in registers", "a stride apart"],
+)
+def test_near_misses_are_untouched(text):
+    assert rewritten(RULE, text) is text
+
+
+def test_what_cannot_be_protected_is_reported_with_its_line():
+    text = kernel("const short own[2] = {n, i}; ((global int *)out)[i] = own[n];")
+    assert "the store on line 4 is left" in left_alone(RULE, text)
+
+
+def test_scalarizing_protects_the_narrow_stores_that_it_makes():
+    body = """short bins[2] = {0, 0}; for (int j = 0; j < n; j++) bins[in[j].re & 1]++;
+        if (n) out[i] = (pair){bins[0], bins[1]};"""
+    assert "kshim_volatile(" in rewritten("scalarize-small-aggregates", kernel(body + READ_BACK))
+
+
+@pytest.mark.host("llvmlite")
+def test_in_llvm_ir_only_the_narrow_stores_change():
+    assert rewritten(RULE, IR, "llvm") == IR.replace("store i16", "store volatile i16")
+    lone = "\n".join(line for line in IR.split("\n") if "%whole" not in line)
+    assert rewritten(RULE, lone, "llvm") is lone
+
+
+@pytest.mark.host("pyopencl")
+def test_each_side_of_a_rewritten_assignment_is_evaluated_once():
+    import numpy as np
+
+    text = kernel("size_t j = i; pair p = out[j++] = (pair){n++, in[i].im}; out[j + 31] = (pair){p.re, n};")
+    result, data = rewritten(RULE, text), np.arange(64, dtype=np.int16).reshape(32, 2)
+    got = run_opencl(build(result), "k", data, np.zeros((64, 2), np.int16), np.int32(5))
+    assert result != text and got.tolist() == [[5, im] for im in data[:, 1]] + [[5, 6]] * 32
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_generated_kernels_are_rewritten_whole_and_once(seed):
+    rewritten(RULE, narrow_kernels.generate(seed))
+
+
+@pytest.mark.parametrize(
+    ("move", "count"),
+    [
+        ("mov (M1, 32) A(0,0)<2> B(0,0)<1;1,0>", 1),
+        ("mov (M1, 32) A(0,0)<2> B(0,0)<2;1,0>", 0),
+        ("mov (M1, 32) A(0,0)<2> C(0,0)<1;1,0>", 0),
+    ],
+    ids=["packed, read as plain", "packed, read as packed", "plain"],
+)
+def test_the_faulty_move_is_told_from_sound_ones(move, count):
+    aliases = "".join(f".decl {name} v_type=G type=w num_elts=64 alias=<S, 0>\n" for name in "AB")
+    assert len(ocloc.faulty_moves(f"{aliases}.decl C v_type=G type=w num_elts=32\n{move}")) == count
