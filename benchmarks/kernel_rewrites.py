@@ -183,7 +183,7 @@ def no_match() -> None:
     platform = context.devices[0].platform.name
     for title, build, enable in (
         ("clspv", clspv, ()),
-        (f"{platform}, no rule due", driver, ()),
+        (f"{platform}, default rules", driver, ()),
         (f"{platform}, all rules forced on", driver, tuple(_BY_HAND)),
     ):
         with kshim.configured(enable=enable):

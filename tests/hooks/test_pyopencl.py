@@ -5,6 +5,7 @@ import pytest
 import kshim
 from kshim import journal
 from tests.rules.drivers.kernel_text import context
+from tests.rules.drivers.pocl.kernels import RULES as POCL_RULES
 
 pytestmark = [pytest.mark.host("pyopencl"), pytest.mark.filterwarnings("ignore:Pre-build attribute access")]
 cl = pytest.importorskip("pyopencl")
@@ -23,7 +24,7 @@ CURED = SOURCE.replace("int seen", "volatile int seen")
 
 @pytest.fixture
 def forced():
-    with kshim.configured(enable=RULE), journal.listening() as events:
+    with kshim.configured(only=RULE), journal.listening() as events:
         yield events
 
 
@@ -33,12 +34,15 @@ def given(program):
 
 
 def test_with_no_rule_due_nothing_is_parsed_or_changed(python):
-    done = python(f"""
+    done = python(
+        f"""
         import sys, kshim, pyopencl as cl
         program = cl.Program(cl.create_some_context(interactive=False), {SOURCE!r}).build()
         assert vars(program)["_source"] == {SOURCE!r} and not kshim.events()
         assert not [name for name in sys.modules if name.startswith(("clang", "kshim.ir.opencl"))]
-    """)
+    """,
+        KSHIM_DISABLE=",".join(POCL_RULES),
+    )
     assert done.returncode == 0, done.stderr
 
 
