@@ -1,7 +1,7 @@
 """PyOpenCL: take a program's source at `Program.build` and `Program.compile`, for each device's stack."""
 
 import os
-import shlex
+import platform
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -13,10 +13,11 @@ import pyopencl as cl
 
 from kshim.core import journal
 from kshim.core.stack import Stack
-from kshim.hooks import igc, opencl_c, pipeline
+from kshim.hooks import igc, pipeline
 from kshim.hooks.patching import guard, seam
 
 _INTEL = 0x8086
+_POCL = "Portable Computing Language"
 _ORIGINAL = "_kshim_source"
 
 
@@ -52,13 +53,14 @@ def targets(args: tuple[Any, ...], kwargs: dict[str, Any]) -> list[Stack]:
 @cache
 def _described(device: Any) -> Stack:
     kinds = {"gpu": cl.device_type.GPU, "cpu": cl.device_type.CPU, "accelerator": cl.device_type.ACCELERATOR}
-    platform = device.platform
     versions = {
-        "opencl": _leading_version(platform.version.removeprefix("OpenCL ")),
+        "opencl": _leading_version(device.platform.version.removeprefix("OpenCL ")),
         "driver": _leading_version(device.driver_version),
     }
+    if device.platform.name == _POCL:
+        versions["pocl"] = versions["driver"]
     facts = {
-        "platform": platform.name.strip(),
+        "platform": device.platform.name.strip(),
         "vendor": device.vendor.strip(),
         "name": device.name.strip(),
         "type": next((name for name, bit in kinds.items() if device.type & bit), "custom"),
@@ -80,7 +82,7 @@ def _take_at_build(original: Callable[..., Any]) -> Callable[..., Any]:
     def build(self: Any, options: Any = None, devices: Any = None, *args: Any, **kwargs: Any) -> Any:
         with guard("kshim", "an OpenCL program"):
             _rewrite(self, options, devices, ())
-        return original(self, options, devices, *args, **kwargs)
+        return _or_as_written(self, lambda: original(self, options, devices, *args, **kwargs))
 
     return build
 
@@ -89,15 +91,40 @@ def _take_at_compile(original: Callable[..., Any]) -> Callable[..., Any]:
     def compile(self: Any, options: Any = None, devices: Any = None, headers: Any = None) -> Any:
         with guard("kshim", "an OpenCL program"):
             _rewrite(self, options, devices, headers or ())
-        return original(self, options, devices, headers)
+        return _or_as_written(self, lambda: original(self, options, devices, headers))
 
     return compile
 
 
+def _or_as_written(program: Any, build: Callable[[], Any]) -> Any:
+    """If the driver refuses a rewritten program, give it the user's own, with its own errors."""
+    state = vars(program)
+    if state.get(_ORIGINAL) in (None, state.get("_source")):
+        return build()
+    try:
+        return build()
+    except cl.Error as error:
+        reason = next((line for line in str(error).splitlines() if "error" in line), "it gave no reason")
+    _set_source(program, state[_ORIGINAL])
+    built = build()
+    journal.problem("kshim", f"the driver refused the rewritten text: {reason}", "an OpenCL program")
+    return built
+
+
+def _context(program: Any) -> Any:
+    return vars(program).get("_context") or program.get_info(cl.program_info.CONTEXT)
+
+
+def _set_source(program: Any, source: str | bytes) -> None:
+    state = vars(program)
+    state["_source"] = source
+    if state["_prg"] is not None:
+        state["_prg"] = cl._cl._Program(_context(program), source)
+
+
 def _rewrite(program: Any, options: Any, devices: Any, headers: Sequence[tuple[str, Any]]) -> None:
     # Program takes any attribute that it lacks for the name of a kernel.
-    state = vars(program)
-    context = state.get("_context") or program.get_info(cl.program_info.CONTEXT)
+    state, context = vars(program), _context(program)
     targets = {device_stack(device): device for device in devices or context.devices}
     targets = {target: device for target, device in targets.items() if pipeline.due(target)}
     if "_source" not in state:
@@ -109,16 +136,19 @@ def _rewrite(program: Any, options: Any, devices: Any, headers: Sequence[tuple[s
     # A second build may have other options, so it starts from what the user wrote.
     source = written = state.get(_ORIGINAL, state["_source"])
     if targets:
-        given = shlex.split(os.fsdecode(program._process_build_options(context, options)[0]))
+        from kshim.hooks import rewrite_cache
+        from kshim.ir.opencl.options import split
+
+        given = split(os.fsdecode(program._process_build_options(context, options)[0]))
         with _include_options(headers) as includes:
             for target, device in targets.items():
-                source = opencl_c.rewritten(source, target, (*_predefined(device), *includes, *given))
+                source = rewrite_cache.rewritten(source, target, (*_predefined(device), *includes, *given))
     if source != state["_source"]:
-        state.update({_ORIGINAL: written, "_source": source})
-        if state["_prg"] is not None:
-            state["_prg"] = cl._cl._Program(context, source)
+        state[_ORIGINAL] = written
+        _set_source(program, source)
 
 
+@cache
 def _predefined(device: Any) -> list[str]:
     """What the device's compiler sets up before it reads a program, so that `#if` goes the same way here."""
     major, minor = device.version.split()[1].split(".")[:2]
@@ -129,7 +159,20 @@ def _predefined(device: Any) -> list[str]:
         *(f"-U{name}" for name in ("cl_khr_fp16", "cl_khr_fp64") if name not in extensions),
         *(f"-D{name}=1" for name in extensions),
         *(["-DVULKAN=100"] if device.platform.name == "clvk" else []),
+        *(_pocl_predefined(device, extensions) if device.platform.name == _POCL else []),
     ]
+
+
+def _pocl_predefined(device: Any, extensions: list[str]) -> list[str]:
+    """PoCL compiles for the processor, and under the newest standard that the device has."""
+    options = ["-I.", "-Dcl_khr_int64=1", f"-DPOCL_DEVICE_ADDRESS_BITS={device.address_bits}"]
+    if device.type & cl.device_type.CPU:
+        options += ["-U__SPIR__", "-U__SPIR64__", f"-D__{platform.machine()}__=1"]
+    if device.version.startswith("OpenCL 3"):
+        features = [feature.name for feature in getattr(device, "opencl_c_features", ())]
+        options += ["-cl-std=CL3.0", *(f"-D{name}=1" for name in features)]
+        options += [f"-cl-ext=-all,+{',+'.join([*extensions, *features])}"] * bool(features)
+    return options
 
 
 @contextmanager

@@ -72,6 +72,7 @@ RULES = {
     # Arrays, in several hosts
     "copy-overlapping-operands": _hosts(
         "Give NumPy's result when an array statement on a device reads memory that it also writes.",
+        "pyopencl.copy_overlapping_operands",
         "numba_dpex.copy_overlapping_operands",
         "numba_cuda.copy_overlapping_operands",
     ),
@@ -94,8 +95,18 @@ RULES = {
     ),
     # Kernel text
     "scalarize-small-aggregates": _folder("drivers.scalarize_small_aggregates", "llvm", "opencl-c"),
+    "volatile-narrow-stores": _folder("drivers.volatile_narrow_stores", "llvm", "opencl-c"),
     "split-vec3-math": _folder("drivers.split_vec3_math", "llvm", "opencl-c"),
     "volatile-loop-flags": _folder("drivers.volatile_loop_flags", "llvm", "opencl-c"),
+    # PoCL. Each of these leaves control flow that the next can rely on.
+    "escapable-traps": _folder("drivers.escapable_traps", "opencl-c"),
+    "rejoin-before-return": _folder("drivers.rejoin_before_return", "opencl-c"),
+    "even-barrier-loops": _folder("drivers.even_barrier_loops", "opencl-c"),
+    "join-barrier-branches": _folder("drivers.join_barrier_branches", "opencl-c"),
+    "close-barrier-loops": _folder("drivers.close_barrier_loops", "opencl-c"),
+    "computed-global-id": _folder("drivers.computed_global_id", "opencl-c"),
+    "keep-loaded-values": _folder("drivers.keep_loaded_values", "opencl-c"),
+    "separate-huge-angles": _folder("drivers.separate_huge_angles", "opencl-c"),
     "wrapping-integers": _folder("drivers.wrapping_integers", "llvm"),
     # Fallbacks
     "fallback-no-fusion": _host("fallbacks.no_fusion", "numba"),

@@ -3,22 +3,30 @@
 from __future__ import annotations
 
 import weakref
+from bisect import bisect_right
 from collections import Counter
+from collections.abc import Callable, Iterable
 from ctypes import POINTER, byref, c_uint, c_ulong, c_void_p, string_at
 from dataclasses import dataclass
 from functools import cache, cached_property
-from typing import Any
+from typing import Any, TypeVar
 
+from kshim.ir.graphs import postorder, reverse
 from kshim.ir.opencl import libclang
 from kshim.ir.opencl.libclang import CONTINUE, RECURSE, Visitor, cursor_kind, lib
 from kshim.ir.opencl.types import CType
+from kshim.ir.source import Place
 
 MAIN = "kshim-program.cl"
+MAIN_AFTER_HEADERS = "source"
+"""What the program calls itself once its headers are written into it."""
 LOOPS = ("FOR_STMT", "WHILE_STMT", "DO_STMT")
 VARIABLES = ("VAR_DECL", "PARM_DECL")
 
+Analysis = TypeVar("Analysis")
+
 _FIRST_STATEMENT_KIND, _FIRST_REFERENCE_KIND = 100, 40
-_COMMENT, _INTEGER_RESULT = 4, 1
+_COMMENT, _INTEGER_RESULT, _INTERNAL_LINKAGE = 4, 1, 2
 
 
 @dataclass(frozen=True, order=True)
@@ -39,13 +47,15 @@ class Token:
 class Node:
     """A node's descendants are those whose `index` lies above its own, up to `last`."""
 
-    __slots__ = ("children", "cursor", "index", "kind", "last", "parent")
+    __slots__ = ("_is_wrapper", "_referenced", "children", "cursor", "index", "kind", "last", "parent")
 
     def __init__(self, cursor: Any, parent: Node | None, index: int) -> None:
         self.cursor, self.kind = cursor, cursor_kind(cursor.kind)
         self.parent: Node = parent or self
         self.children: list[Node] = []
         self.index = self.last = index
+        self._is_wrapper: bool | None = None
+        self._referenced: Any = None
 
     def contains(self, other: Node) -> bool:
         return self.index <= other.index <= self.last
@@ -53,6 +63,13 @@ class Node:
     @property
     def name(self) -> str:
         return str(lib.getCursorSpelling(self.cursor))
+
+    @property
+    def referenced(self) -> Any:
+        """The cursor of the declaration that this name, member or call stands for."""
+        if self._referenced is None:
+            self._referenced = lib.getCursorReferenced(self.cursor)
+        return self._referenced
 
     @property
     def type(self) -> CType:
@@ -72,17 +89,24 @@ class Node:
         return ""
 
     @property
+    def field_offset(self) -> int:
+        """Of the member that this expression names, in bytes."""
+        return int(lib.Cursor_getOffsetOfField(self.referenced)) // 8
+
+    @property
     def initializer(self) -> Node | None:
         return self.children[-1] if lib.Cursor_getVarDeclInitializer(self.cursor).statement else None
 
     @property
     def is_wrapper(self) -> bool:
         """Parentheses, or an implicit conversion."""
-        return self.kind == "PAREN_EXPR" or (
-            self.kind == "UNEXPOSED_EXPR"
-            and len(self.children) == 1
-            and lib.getCursorExtent(self.cursor).end == lib.getCursorExtent(self.children[0].cursor).end
-        )
+        if self._is_wrapper is None:
+            self._is_wrapper = self.kind == "PAREN_EXPR" or (
+                self.kind == "UNEXPOSED_EXPR"
+                and len(self.children) == 1
+                and lib.getCursorExtent(self.cursor).end == lib.getCursorExtent(self.children[0].cursor).end
+            )
+        return self._is_wrapper
 
     @property
     def inner(self) -> Node:
@@ -129,22 +153,68 @@ def _identity(cursor: Any) -> int:
     return int((cursor.statement if cursor.kind >= _FIRST_STATEMENT_KIND else cursor.declaration) or 0)
 
 
+def _symbol(function: Any) -> int:
+    """Equal for a function's prototypes and its definition."""
+    return int(lib.getCanonicalCursor(function).declaration)
+
+
+def _is_private_helper(function: Any) -> bool:
+    """Whether only this program can call it. A kernel has an attribute, and may be `inline` too."""
+    is_private = lib.getCursorLinkage(function) == _INTERNAL_LINKAGE or lib.Cursor_isFunctionInlined(function)
+    return bool(is_private) and not lib.Cursor_hasAttrs(function)
+
+
+def _tree(function: Any) -> list[Node]:
+    """A function's nodes, parents first, numbered from zero."""
+    nodes = [Node(function, None, 0)]
+    stack = [(_identity(function), nodes[0])]
+
+    def visit(cursor: Any, parent: Any, _: Any) -> int:
+        wanted = _identity(parent)
+        while len(stack) > 1 and stack[-1][0] != wanted:
+            stack.pop()[1].last = len(nodes) - 1
+        node = Node(cursor, stack[-1][1], len(nodes))
+        nodes.append(node)
+        node.parent.children.append(node)
+        if _FIRST_REFERENCE_KIND <= cursor.kind < _FIRST_STATEMENT_KIND:
+            return CONTINUE
+        stack.append((_identity(cursor), node))
+        return RECURSE
+
+    lib.visitChildren(function, Visitor(visit), None)
+    for _, node in stack:
+        node.last = len(nodes) - 1
+    return nodes
+
+
 class Program:
     """A parsed program. It owns libclang's memory, so nodes are valid only while it lives."""
 
-    def __init__(self, index: int, unit: int) -> None:
-        self.unit = unit
+    def __init__(self, index: int, unit: int, parse_with_directives: Callable[[], Program]) -> None:
+        self.unit, self._parse_with_directives = unit, parse_with_directives
         self._file_names: dict[int | None, str] = {None: ""}
         self._contents: dict[str, bytes] = {}
         self._spellings: dict[str, Counter[Token | None]] = {}
+        self._analyses: dict[Callable[..., Any], Any] = {}
         weakref.finalize(self, _dispose, index, unit)
 
     @cached_property
-    def top_level(self) -> list[Any]:
+    def with_directives(self) -> Program:
+        """The program with its `#include` lines and uses of macros. Only an edit is worth their cost."""
+        return self._parse_with_directives()
+
+    def analysis(self, make: Callable[[Program], Analysis]) -> Analysis:
+        """`make(self)`, worked out once for all the rules that ask."""
+        if make not in self._analyses:
+            self._analyses[make] = make(self)
+        return self._analyses[make]
+
+    def cursors(self, kind: str) -> list[Any]:
+        """What the program itself holds of one kind at its top level."""
         cursors: list[Any] = []
 
         def visit(cursor: Any, *_: Any) -> int:
-            if cursor_kind(cursor.kind) in ("FUNCTION_DECL", "INCLUSION_DIRECTIVE"):
+            if cursor_kind(cursor.kind) == kind:
                 cursors.append(cursor)
             return CONTINUE
 
@@ -153,30 +223,31 @@ class Program:
 
     @cached_property
     def nodes(self) -> list[Node]:
-        """Every node of every function and prototype, parents first."""
+        """Every node of every function and prototype, parents first.
+
+        `static` and `inline` functions that nothing calls are left out. Headers hold many.
+        """
+        cursors = self.cursors("FUNCTION_DECL")
+        waiting: dict[int, list[int]] = {}
+        pending = []
+        for at, cursor in enumerate(cursors):
+            if _is_private_helper(cursor):
+                waiting.setdefault(_symbol(cursor), []).append(at)
+            else:
+                pending.append(at)
+        trees = {}
+        for at in pending:
+            trees[at] = _tree(cursors[at])
+            for node in trees[at] if waiting else ():
+                if node.kind == "DECL_REF_EXPR" and cursor_kind(node.referenced.kind) == "FUNCTION_DECL":
+                    pending += waiting.pop(_symbol(node.referenced), ())
         nodes: list[Node] = []
-        stack: list[tuple[int, Node]] = []
-
-        def visit(cursor: Any, parent: Any, _: Any) -> int:
-            wanted = _identity(parent)
-            while len(stack) > 1 and stack[-1][0] != wanted:
-                stack.pop()[1].last = len(nodes) - 1
-            node = Node(cursor, stack[-1][1], len(nodes))
-            nodes.append(node)
-            node.parent.children.append(node)
-            if _FIRST_REFERENCE_KIND <= cursor.kind < _FIRST_STATEMENT_KIND:
-                return CONTINUE
-            stack.append((_identity(cursor), node))
-            return RECURSE
-
-        visitor = Visitor(visit)
-        for cursor in self.top_level:
-            if cursor_kind(cursor.kind) == "FUNCTION_DECL":
-                nodes.append(Node(cursor, None, len(nodes)))
-                stack.append((_identity(cursor), nodes[-1]))
-                lib.visitChildren(cursor, visitor, None)
-                while stack:
-                    stack.pop()[1].last = len(nodes) - 1
+        for at in sorted(trees):
+            start = len(nodes)
+            nodes += trees[at]
+            for node in trees[at]:
+                node.index += start
+                node.last += start
         return nodes
 
     def inside(self, node: Node) -> list[Node]:
@@ -187,20 +258,30 @@ class Program:
         """Definitions and prototypes."""
         return [node for node in self.nodes if node.kind == "FUNCTION_DECL"]
 
+    def calls_in(self, node: Node) -> list[Node]:
+        return [one for one in self.inside(node) if one.kind == "CALL_EXPR"]
+
+    def label(self, goto: Node) -> Node:
+        return self._labels[self.function_of(goto), goto.children[0].name]
+
+    @cached_property
+    def _labels(self) -> dict[tuple[Node, str], Node]:
+        return {(self.function_of(one), one.name): one for one in self.nodes if one.kind == "LABEL_STMT"}
+
     def declarations_of(self, function: Node) -> list[Node]:
         """A function's prototypes and definition."""
-        return self._by_symbol[lib.getCanonicalCursor(function.cursor).declaration]
+        return self._by_symbol[_symbol(function.cursor)]
 
     @cached_property
     def _by_symbol(self) -> dict[int, list[Node]]:
         found: dict[int, list[Node]] = {}
         for function in self.functions:
-            found.setdefault(lib.getCanonicalCursor(function.cursor).declaration, []).append(function)
+            found.setdefault(_symbol(function.cursor), []).append(function)
         return found
 
     def target(self, reference: Node) -> Node | None:
         """The local variable or function that a name or call stands for; None for a built-in."""
-        return self._declared.get(lib.getCursorReferenced(reference.cursor).declaration)
+        return self._declared.get(reference.referenced.declaration)
 
     @cached_property
     def _declared(self) -> dict[int, Node]:
@@ -237,8 +318,65 @@ class Program:
             self._file_names[file.value] = lib.getFileName(file)
         return self._file_names[file.value], line.value, offset.value
 
+    def position(self, node: Node) -> tuple[str, int]:
+        """The header, if any, and the line that a driver's messages would give."""
+        file, line = lib.presumed(lib.getCursorLocation(node.cursor))
+        return "" if file in (MAIN, MAIN_AFTER_HEADERS) else file, line
+
     def line(self, node: Node) -> int:
-        return self.place(lib.getCursorLocation(node.cursor))[1]
+        return self.position(node)[1]
+
+    def line_at(self, span: Span) -> int:
+        return int(lib.presumed(lib.getLocationForOffset(self.unit, self._handle(span.file), span.start))[1])
+
+    def places(self, nodes: Iterable[Node]) -> list[Place]:
+        """For each kernel that runs any of the nodes, the first. An uncalled helper stands for itself."""
+        firsts: dict[Node, Node] = {}
+        for node in sorted(nodes, key=lambda node: node.index):
+            firsts.setdefault(self.function_of(node), node)
+        found: dict[str, Place] = {}
+        callers = reverse(self.callees)
+        for function, node in firsts.items():
+            kernels = [one for one in postorder([function], callers) if self.is_kernel(one)]
+            for kernel in sorted(kernels, key=lambda one: one.index) or [function]:
+                found.setdefault(kernel.name, Place(kernel.name, *self.position(node)))
+        return list(found.values())
+
+    def function_of(self, node: Node) -> Node:
+        return self.functions[bisect_right(self.functions, node.index, key=lambda one: one.index) - 1]
+
+    @cached_property
+    def callees(self) -> dict[Node, list[Node]]:
+        """The program's own functions that each function calls."""
+        found: dict[Node, dict[Node, None]] = {function: {} for function in self.functions}
+        for function in self.functions:
+            for reference in self.uses.get(function, ()):
+                found[self.function_of(reference)][function] = None
+        return {function: list(called) for function, called in found.items()}
+
+    def loop_condition(self, loop: Node) -> Node | None:
+        """libclang leaves out the missing parts of a `for`, so the text before each tells which it is."""
+        *head, last = loop.children
+        if loop.kind != "FOR_STMT" or len(head) == 3:
+            return last if loop.kind == "DO_STMT" else head[len(head) // 2]
+        start = self.first_token(loop)
+        for part in (one for one in head if one.kind != "DECL_STMT"):
+            token = self.first_token(part)
+            if start and token and token.span.file == start.span.file and start.span.start < token.span.start:
+                before = self.tokens(Span(start.span.file, start.span.start, token.span.start))
+                semicolons = sum(one.text == ";" for one in before)
+                if semicolons == 1:
+                    return part
+                if semicolons in (0, 2) and before[-1].text in ("(", ";"):
+                    continue
+            # A macro's body or argument spells the part.
+            if part.kind != "COMPOUND_ASSIGNMENT_OPERATOR" and part.operator not in ("=", ",", "++", "--"):
+                return part
+        return None
+
+    def is_kernel(self, function: Node) -> bool:
+        words = (self.first_token(one) for one in function.children if one.kind == "UNEXPOSED_ATTR")
+        return any(word and word.text in ("kernel", "__kernel") for word in words)
 
     def span(self, node: Node) -> Span:
         """Where a node stands. One that comes from a macro's body takes the range of the macro's use."""
@@ -277,6 +415,10 @@ class Program:
         handle = self._handle(span.file)
         ends = (lib.getLocationForOffset(self.unit, handle, offset) for offset in (span.start, span.end))
         return [token for token in self._tokens(lib.getRange(*ends)) if token.span.start < span.end]
+
+    def spellings(self, cursor: Any) -> list[str]:
+        """The tokens of a macro's definition, which need not be in a file."""
+        return [token.text for token in self._tokens(lib.getCursorExtent(cursor))]
 
     def _spelling(self, location: Any) -> Token | None:
         found = self._tokens(lib.getRange(location, location))

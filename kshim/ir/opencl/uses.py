@@ -6,7 +6,7 @@ from collections.abc import Collection
 from dataclasses import dataclass, field
 
 from kshim.ir.graphs import postorder, reverse
-from kshim.ir.opencl.flow import JUMPS, Flow
+from kshim.ir.opencl.flow import JUMPS, Nesting
 from kshim.ir.opencl.tree import VARIABLES, Node, Program, body, parameters
 
 _PURE_BUILTINS = ("min", "max", "abs", "clamp", "fmin", "fmax", "select")
@@ -20,10 +20,21 @@ def assignment(place: Node) -> Node | None:
     return parent if writes and parent.children[0] is outer else None
 
 
+def is_addressed(place: Node) -> bool:
+    """Whether this expression is the operand of `&`."""
+    parent = place.outer.parent
+    return parent.kind == "UNARY_OPERATOR" and parent.operator == "&"
+
+
+def is_lane(node: Node) -> bool:
+    """Whether this expression picks lanes of a vector, as `v.x` does."""
+    return node.kind == "UNEXPOSED_EXPR" and len(node.children) == 1 and not node.is_wrapper
+
+
 def root(program: Program, place: Node) -> Node | None:
-    """The local variable that holds this expression: itself, or a member or element of it."""
+    """The local variable that holds this expression: itself, or a member, element or lane of it."""
     node = place.inner
-    while node.kind in ("MEMBER_REF_EXPR", "ARRAY_SUBSCRIPT_EXPR") and node.children:
+    while (node.kind in ("MEMBER_REF_EXPR", "ARRAY_SUBSCRIPT_EXPR") and node.children) or is_lane(node):
         node = node.children[0].inner
         if node.type.is_pointer:
             return None
@@ -115,7 +126,7 @@ def data_edges(program: Program, nodes: list[Node]) -> dict[Node, list[Node]]:
     return edges
 
 
-def unobserved(program: Program, flow: Flow, function: Node, observed: Collection[Node]) -> list[Node]:
+def unobserved(program: Program, flow: Nesting, function: Node, observed: Collection[Node]) -> list[Node]:
     """The function's variables and parameters that bear on nothing outside it, nor on `observed`."""
     nodes = program.inside(function)
     edges = data_edges(program, nodes)

@@ -8,9 +8,10 @@ from kshim.ir.graphs import cycles
 from kshim.ir.llvm import Editor, Function, Instruction, Module, memory, read, rewrite_functions, ssa
 from kshim.ir.llvm import operands as op
 from kshim.ir.llvm.cells import Splitter, obstacle
-from kshim.ir.llvm.flow import Flow
+from kshim.ir.llvm.flow import FlowGraph
 from kshim.ir.llvm.inline import can_inline, inline
 from kshim.ir.llvm.memory import Storage
+from kshim.rules.drivers.support.narrow_stores import llvm_rewrite
 
 RULE = "scalarize-small-aggregates"
 
@@ -23,7 +24,9 @@ def apply(text: str, kernel: Kernel) -> str:
     if "alloca" not in text:
         return text
     module = read(text)
-    return rewrite_functions(module, lambda function: _rewrite(module, function))
+    split = rewrite_functions(module, lambda function: _rewrite(module, function))
+    # A copy of a split aggregate becomes narrow stores, which is the trigger again.
+    return text if split == text else llvm_rewrite.rewrite(split, RULE)
 
 
 def _rewrite(module: Module, original: Function) -> str:
@@ -31,15 +34,16 @@ def _rewrite(module: Module, original: Function) -> str:
     small = [storage for storage in sized if _has_fields(function, storage)]
     if not small:
         return original.text
-    flow = Flow(function)
-    updated = _updated(function, flow, small)
+    flow = FlowGraph(function)
+    # Those that a phi or select chooses between stay in memory without any loop.
+    updated = _updated(function, flow, small) | {storage for storage in small if len(storage.allocas) > 1}
     movable = []
     for storage in small:
         if (reason := obstacle(function, storage)) is None:
             movable.append(storage)
         elif storage in updated:
             where = f"{storage.allocas[0].result} in {function.name}"
-            journal.problem(RULE, f"{where} is left in its alloca: {reason}")
+            journal.note(RULE, f"{where} is left in its alloca: {reason}")
     if updated.isdisjoint(movable):
         return original.text
     # The others go too: they are the temporaries that the updated one is copied through.
@@ -97,7 +101,7 @@ def _uncovered(module: Module, function: Function) -> tuple[Function, list[Stora
     return function, _small(function)
 
 
-def _updated(function: Function, flow: Flow, small: list[Storage]) -> set[Storage]:
+def _updated(function: Function, flow: FlowGraph, small: list[Storage]) -> set[Storage]:
     """Those whose value flows back into them within a loop. Merely being replaced there is harmless."""
     if not flow.innermost:
         return set()
