@@ -74,6 +74,10 @@ def _install_rules() -> None:
     from kshim.hooks import pipeline
 
     with guard("kshim", "numba kernels"):
+        from kshim.rules.numba.support import overloads
+
+        seam(overloads.TARGET, ("self", "args", "kws"), overloads.routing)
+    with guard("kshim", "numba kernels"):
         if pipeline.due(stack()):
             seam("numba.core.codegen:CPUCodeLibrary.add_llvm_module", ("self", "ll_module"), _take_llvm)
         apply_rules(stack())

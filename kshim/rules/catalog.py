@@ -78,6 +78,8 @@ def cures(rule_id: str, part: str) -> Sequence[Cure]:
     if rule_id in plugins():
         return plugins()[rule_id].cures.get(part, ())
     module = RULES[rule_id].modules.get(part)
+    if module and RULES[rule_id].functions:
+        return (import_module("kshim.rules.numba.support.overloads").switch(rule_id),)
     return import_module(f"kshim.rules.{module}").CURES if module else ()
 
 

@@ -17,11 +17,19 @@ class Entry:
     described_in: tuple[str, ...]
     summary: str = ""
     """Only for a rule that is described once for each host."""
+    functions: tuple[str, ...] = ()
+    """Only for a library rule: the names of the functions whose compilation loads its module."""
 
 
 def _host(module: str, host: str = "") -> Entry:
     """A rule for one host, which its folder names."""
     return Entry({host or module.partition(".")[0].replace("_", "-"): module}, (module,))
+
+
+def _library(module: str, functions: str) -> Entry:
+    """A rule that takes over functions of Numba's library, as `numba/support/overloads.py` describes."""
+    module = f"numba.library.{module}"
+    return Entry({"numba": module}, (module,), functions=tuple(functions.split()))
 
 
 def _hosts(summary: str, *modules: str) -> Entry:
@@ -41,7 +49,7 @@ RULES = {
     "safe-list-to-array": _host("numba.language.safe_list_to_array"),
     "counted-yields": _host("numba.language.counted_yields"),
     # Numba: library functions
-    "average-along-axis": _host("numba.library.average_along_axis"),
+    "average-along-axis": _library("average_along_axis", "average"),
     "negative-flat-index": _host("numba.library.negative_flat_index"),
     "ordered-ufunc-loops": _host("numba.library.ordered_ufunc_loops"),
     # Numba: making parallel loops

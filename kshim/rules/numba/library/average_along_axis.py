@@ -20,21 +20,7 @@ import numpy as np
 from numba.core import types
 from numba.extending import register_jitable
 
-from kshim.rules.numba.support.overloads import overriding
-
-
-def _is_absent(argument: Any) -> bool:
-    return argument is None or isinstance(argument, types.NoneType | types.Omitted)
-
-
-def _shape_of(kind: Any) -> tuple[int, Any]:
-    """The dimensions and the item type that `np.asarray` gives a value."""
-    if isinstance(kind, types.Array):
-        return kind.ndim, kind.dtype
-    if isinstance(kind, types.Sequence | types.BaseTuple | types.ListType):
-        ndim, item = _shape_of(kind[0] if isinstance(kind, types.BaseTuple) and kind else kind.dtype)
-        return ndim + 1, item
-    return 0, kind
+from kshim.rules.numba.support.arguments import is_absent, shape_of
 
 
 @register_jitable
@@ -54,10 +40,10 @@ def _summing(count: int, dtype: Any) -> Any:
     return register_jitable(lambda values, axes: earlier(values, axes).sum(axis=axes[count - 1], dtype=dtype))
 
 
-def _choose(a: Any, axis: Any = None, weights: Any = None) -> Any:
-    if _is_absent(axis) or not _is_absent(weights):
+def _choose(own: Any, a: Any, axis: Any = None, weights: Any = None) -> Any:
+    if is_absent(axis) or not is_absent(weights):
         return None
-    ndim, item = _shape_of(a)
+    ndim, item = shape_of(a)
     is_tuple = isinstance(axis, types.BaseTuple)
     count = len(axis) if is_tuple else 1
     if isinstance(axis, types.Optional):
@@ -89,4 +75,4 @@ def _choose(a: Any, axis: Any = None, weights: Any = None) -> Any:
     return whole if count >= ndim else along
 
 
-CURES = (overriding("average-along-axis", np.average, _choose),)
+OVERRIDES = {np.average: _choose}

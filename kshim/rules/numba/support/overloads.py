@@ -1,36 +1,147 @@
-"""Take over one of Numba's library functions, for the argument types that it gets wrong.
+"""Take over Numba's library functions, for the argument types that they get wrong.
 
-This acts where the function is implemented, so it makes no difference how a program reaches it: by an
-alias, with keywords or `*args`, or from an overload that is inlined.
+This acts where a function is implemented, so it makes no difference how a program reaches it: by an alias, as
+a method, with keywords or `*args`, from an overload that is inlined, or from another library function.
+
+A library rule names its functions in the registry. Its module is imported when one of them is first compiled,
+and holds `OVERRIDES`, which maps each function to a chooser. A chooser is written as for `@overload`, with one
+more parameter in front: Numba's own implementation for these types, which the new one may call. It returns
+None to leave the types to Numba, and is not asked about types that Numba refuses.
+
+All these rules share one wrapper of Numba, `routing`. What each rule patches is its entry in `switches`,
+which puts its work under the settings and the contract like that of any other patch.
 """
 
 from collections.abc import Callable
-from functools import cache
+from copy import copy
+from dataclasses import dataclass, field
+from functools import cache, partial, wraps
+from importlib import import_module
+from types import SimpleNamespace
 from typing import Any
+
+import numpy as np
+from numba.core.typing.templates import _OverloadFunctionTemplate
 
 from kshim.core import journal
 from kshim.core.cures import Patch
+from kshim.rules.registry import RULES
+
+TARGET = "numba.core.typing.templates:_OverloadFunctionTemplate._get_impl"
+
+Found = tuple[Any, Any]
+"""What Numba's `_get_impl` returns: a dispatcher, or None, and the argument types."""
 
 
-def overriding(rule: str, function: Any, choose: Callable[..., Any]) -> Patch:
-    """`choose` is written as for `@overload`, and returns None to leave a call to Numba."""
+# The fingerprint of a switch is thus that of the function of Numba's on which the rule depends.
+@wraps(_OverloadFunctionTemplate._get_impl)
+def _switched_off(work: Callable[[], Any]) -> None:
+    return None
 
-    @cache
-    def template_like(numbas: Any) -> Any:
-        own = {"_overload_func": staticmethod(choose), "_impl_cache": {}, "_strict": False}
-        return type(numbas.__name__, (numbas,), own)
 
-    def wrap(original: Callable[..., Any]) -> Callable[..., Any]:
-        def get_impl(self: Any, args: Any, kws: Any) -> Any:
-            if type(self).key is function and self._overload_func.__module__.startswith("numba."):
-                found = original(template_like(self.__class__)(self.context), args, kws)
-                if found[0] is not None:
-                    journal.fired(rule, f"np.{function.__name__}")
-                    return found
-            return original(self, args, kws)
+switches = SimpleNamespace(**{rule: _switched_off for rule, entry in RULES.items() if entry.functions})
+"""For each rule, a function that does the work that it is given only while the rule is on."""
 
-        return get_impl
 
-    return Patch(
-        "numba.core.typing.templates:_OverloadFunctionTemplate._get_impl", ("self", "args", "kws"), wrap
-    )
+def switch(rule: str) -> Patch:
+    """The one cure of a library rule."""
+    return Patch(f"{__name__}:switches.{rule}", None, lambda _: lambda work: work())
+
+
+def _is_on(rule: str) -> bool:
+    return bool(getattr(switches, rule)(lambda: True))
+
+
+@dataclass
+class _Overload:
+    """What is known about one of Numba's `@overload` templates."""
+
+    function: Any
+    rules: list[str]
+    made_under: dict[str, bool] = field(default_factory=dict)
+    """The rules that bear on its compiled implementations, also through callees, and whether each was on."""
+    cured: dict[str, dict[Any, Found]] = field(default_factory=dict)
+    retired: list[Any] = field(default_factory=list)
+
+    def forget_if_rules_changed(self, numbas_cache: dict[Any, Found]) -> None:
+        if any(_is_on(rule) != was_on for rule, was_on in self.made_under.items()):
+            # A compilation that is under way may still link to these, so they must stay alive.
+            self.retired += [dict(numbas_cache), self.cured]
+            numbas_cache.clear()
+            self.made_under, self.cured = {}, {}
+
+
+_overloads: dict[type, _Overload] = {}
+_being_compiled: list[_Overload] = []
+"""From caller to callee. Numba's compiler lock guards both."""
+
+
+def routing(original: Callable[..., Found]) -> Callable[..., Found]:
+    """The wrapper of `TARGET`."""
+
+    def get_impl(self: Any, args: Any, kws: Any) -> Found:
+        overload = _overloads.get(type(self)) or _overloads.setdefault(type(self), _described(self))
+        if overload.made_under:
+            overload.forget_if_rules_changed(self._impl_cache)
+        _being_compiled.append(overload)
+        try:
+            found = original(self, args, kws)
+            for rule in overload.rules if found[0] is not None else ():
+                overload.made_under[rule] = _is_on(rule)
+                compile_with = partial(_compiled, original, self, args, kws)
+                found = getattr(switches, rule)(partial(_cured, rule, overload, found, compile_with)) or found
+            return found
+        finally:
+            _being_compiled.pop()
+            if _being_compiled:
+                _being_compiled[-1].made_under.update(overload.made_under)
+
+    return get_impl
+
+
+def _cured(rule: str, overload: _Overload, own: Found, compile_with: Callable[..., Found]) -> Found:
+    overrides = import_module(f"kshim.rules.{RULES[rule].modules['numba']}").OVERRIDES
+    if overload.function not in overrides:
+        return own
+    found = compile_with(partial(overrides[overload.function], own[0]), overload.cured.setdefault(rule, {}))
+    if found[0] is None:
+        return own
+    journal.fired(rule, overload.function.__name__)
+    return found
+
+
+def _compiled(
+    get_impl: Callable[..., Found], template: Any, args: Any, kws: Any, choose: Any, known: dict[Any, Found]
+) -> Found:
+    """Let Numba compile what a chooser returns, with the options of the overload that it stands in for."""
+    stand_in = copy(template)
+    stand_in._overload_func, stand_in._impl_cache, stand_in._strict = choose, known, False
+    return get_impl(stand_in, args, kws)
+
+
+@cache
+def _rules_by_function() -> dict[str, list[str]]:
+    rules: dict[str, list[str]] = {}
+    for rule, entry in RULES.items():
+        for name in entry.functions:
+            rules.setdefault(name, []).append(rule)
+    return rules
+
+
+def _described(template: Any) -> _Overload:
+    function, implementation = type(template).key, template._overload_func
+    # A program's own overload of a library function is the program's business.
+    if not (getattr(implementation, "__module__", None) or "").startswith("numba."):
+        return _Overload(function, [])
+    if function is implementation:
+        function = _function_of_method(template.context, implementation)
+    return _Overload(function, _rules_by_function().get(getattr(function, "__name__", ""), []))
+
+
+def _function_of_method(context: Any, implementation: Any) -> Any:
+    """Numba files an array method under its implementation, which often serves a NumPy function too."""
+    for name in _rules_by_function().keys() & vars(np.ndarray).keys() & vars(np).keys():
+        templates = getattr(context._lookup_global(getattr(np, name)), "templates", ())
+        if any(getattr(each, "_overload_func", None) is implementation for each in templates):
+            return getattr(np, name)
+    return None

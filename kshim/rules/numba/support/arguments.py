@@ -1,0 +1,19 @@
+"""What a library rule asks about the types of a call's arguments."""
+
+from typing import Any
+
+from numba.core import types
+
+
+def is_absent(argument: Any) -> bool:
+    return argument is None or isinstance(argument, types.NoneType | types.Omitted)
+
+
+def shape_of(kind: Any) -> tuple[int, Any]:
+    """The dimensions and the item type that `np.asarray` gives a value."""
+    if isinstance(kind, types.Array):
+        return kind.ndim, kind.dtype
+    if isinstance(kind, types.Sequence | types.BaseTuple | types.ListType):
+        ndim, item = shape_of(kind[0] if isinstance(kind, types.BaseTuple) and kind else kind.dtype)
+        return ndim + 1, item
+    return 0, kind

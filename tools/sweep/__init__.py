@@ -1,0 +1,1 @@
+"""Compare each function of Numba's library with the interpreter."""
