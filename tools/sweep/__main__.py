@@ -74,7 +74,9 @@ def main() -> None:
     if options.worker:
         return work(tests, options.worker)
     options.folder.mkdir(parents=True, exist_ok=True)
-    path = options.folder.resolve() / f"numba-{numba.__version__}-{'plain' if options.plain else 'kshim'}.jsonl"
+    path = (
+        options.folder.resolve() / f"numba-{numba.__version__}-{'plain' if options.plain else 'kshim'}.jsonl"
+    )
     if not options.report:
         arguments = ["-m", "tools.sweep", *sys.argv[1:], "--worker", str(path)]
         env = {"NUMBA_OPT": os.environ.get("NUMBA_OPT", "0"), "NUMBA_BOUNDSCHECK": "1"}

@@ -104,7 +104,9 @@ def names_in(call: str) -> set[str]:
     """The functions and methods that an expression uses, named as in `registries`."""
     nodes = [node for node in ast.walk(ast.parse(call)) if isinstance(node, ast.Name | ast.Attribute)]
     dotted = set(map(ast.unparse, nodes))
-    return dotted | {name[name.index(".") :] for name in dotted if name.partition(".")[0] in values.NAMES and "." in name}
+    return dotted | {
+        name[name.index(".") :] for name in dotted if name.partition(".")[0] in values.NAMES and "." in name
+    }
 
 
 def variables(call: str) -> list[str]:

@@ -42,7 +42,10 @@ def run(call: str, variant: str) -> tuple[str, dict[str, Any]]:
         if outcome != "right":
             examples.setdefault(outcome, set()).add(_example(given, got, want))
     worst = next((outcome for outcome in OUTCOMES if counts[outcome]), "no reference")
-    return worst, {"counts": counts, "examples": sorted(examples.get(worst, ()), key=lambda e: (len(e), e))[:4]}
+    return worst, {
+        "counts": counts,
+        "examples": sorted(examples.get(worst, ()), key=lambda e: (len(e), e))[:4],
+    }
 
 
 def _for_the_interpreter(call: str, operands: list[Any]) -> list[Any]:
@@ -55,7 +58,9 @@ def _compiled(function: Callable[..., Any], operands: list[Any], variant: str) -
     layout = variant.partition("/")[2] or "C"
     kinds = [typeof(each) for each in operands]
     signature = tuple(
-        kind.copy(layout=layout) if name not in values.FIXED and getattr(kind, "ndim", 0) > (layout == "F") else kind
+        kind.copy(layout=layout)
+        if name not in values.FIXED and getattr(kind, "ndim", 0) > (layout == "F")
+        else kind
         for name, kind in zip(function.__code__.co_varnames, kinds, strict=True)
     )
     try:

@@ -71,7 +71,9 @@ def operands(names: Sequence[str], variant: str, count: int) -> Iterator[list[An
             rng.choice(FIXED[name])
             if name in FIXED
             else _laid_out(
-                _operand(name, np.dtype(first if name == typed[0] else others or first), rng, is_edge, shared),
+                _operand(
+                    name, np.dtype(first if name == typed[0] else others or first), rng, is_edge, shared
+                ),
                 layout,
             )
             for name in names

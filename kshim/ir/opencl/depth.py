@@ -12,8 +12,9 @@ import re
 import subprocess
 import sys
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 
-import kshim
+from kshim import ir
 from kshim.ir.graphs import postorder
 from kshim.ir.source import SourceError
 
@@ -37,7 +38,7 @@ def check(sources: str, text: str, options: Sequence[str]) -> None:
     """Raise SourceError if `text` is too deep. `sources` is that text with its headers."""
     if estimate(sources) <= LIMIT:
         return
-    folders = [os.path.dirname(kshim.__path__[0]), *filter(None, sys.path)]
+    folders = [str(Path(ir.__path__[0]).parent.parent), *filter(None, sys.path)]
     try:
         done = subprocess.run(
             [sys.executable, "-m", __name__],

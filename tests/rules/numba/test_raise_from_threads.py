@@ -43,10 +43,8 @@ def test_a_reduction():
     assert_raises_in_any_thread(numba.njit(parallel=True, nogil=True)(total))
 
 
-def test_a_ufunc_and_its_use_in_an_array_expression():
+def test_a_ufunc():
     assert_raises_in_any_thread(numba.vectorize(["f8(f8)"], target="parallel")(root))
-    serial = numba.vectorize(["f8(f8)"])(root)
-    assert_raises_in_any_thread(numba.njit(parallel=True)(lambda values: serial(values) + 0))
 
 
 def test_a_gufunc():

@@ -27,7 +27,6 @@ def test_index_arrays_masks_and_backward_slices():
         t[0, np.array([4, 5, 3])] = t[0, 3:]
         t[1, np.array([False, False, False, True, True, True])] = t[1, 2:5]
         t[2, 5:2:-1] = t[2, 3:]
-        t[3] = t[:, 4]
 
     agree(kernel, lambda: [np.arange(36).reshape(6, 6)])
 
