@@ -50,6 +50,8 @@ def importable() -> list[str]:
 
 
 def hook(host: str) -> "ModuleType":
+    # The hook imports its host. Were that the host's first import, it would meet a half-made hook.
+    import_module(MODULES[host])
     return import_module(f"{__name__}.{host.replace('-', '_')}")
 
 
