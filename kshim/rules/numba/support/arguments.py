@@ -17,3 +17,8 @@ def shape_of(kind: Any) -> tuple[int, Any]:
         ndim, item = shape_of(kind[0] if isinstance(kind, types.BaseTuple) and kind else kind.dtype)
         return ndim + 1, item
     return 0, kind
+
+
+def is_inexact(kind: Any) -> bool:
+    """Whether a value's items can be NaN."""
+    return isinstance(shape_of(kind)[1], types.Float | types.Complex)

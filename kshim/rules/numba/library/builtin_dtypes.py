@@ -1,0 +1,35 @@
+"""`np.full` and `np.identity` take Python's `bool`, `int` and `complex` as a dtype.
+
+Numba's other functions refuse these. The two take them for no dtype at all, and give floats.
+
+Before::
+
+    np.full(2, 2.5, dtype=bool)         # [2.5, 2.5]
+
+After::
+
+    np.full(2, 2.5, dtype=np.bool_)     # [True, True]
+"""
+
+from typing import Any
+
+import numpy as np
+from numba.core import types
+
+
+def _numpys(dtype: Any) -> Any:
+    builtin = dtype.typing_key if isinstance(dtype, types.Function) else None
+    return np.dtype(builtin).type if builtin in (bool, int, complex) else None
+
+
+def _full(own: Any, shape: Any, fill_value: Any, dtype: Any = None) -> Any:
+    kind = _numpys(dtype)
+    return kind and (lambda shape, fill_value, dtype=None: np.full(shape, fill_value, kind))
+
+
+def _identity(own: Any, n: Any, dtype: Any = None) -> Any:
+    kind = _numpys(dtype)
+    return kind and (lambda n, dtype=None: np.identity(n, kind))
+
+
+OVERRIDES = {np.full: _full, np.identity: _identity}

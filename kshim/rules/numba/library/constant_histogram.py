@@ -1,0 +1,31 @@
+"""`np.histogram` of equal values counts them.
+
+Where the range has no width, Numba returns empty bins. NumPy widens the range by a half on each side.
+
+Before::
+
+    np.histogram(np.full(4, 2.0), 2)    # [0, 0], [2.0, 2.0, 2.0]
+
+After::
+
+    np.histogram(np.full(4, 2.0), 2)    # [0, 4], [1.5, 2.0, 2.5]
+"""
+
+from typing import Any
+
+import numpy as np
+from numba.core import types
+
+from kshim.rules.numba.support.arguments import is_absent
+
+
+def _choose(own: Any, a: Any, bins: Any = 10, range: Any = None) -> Any:
+    def histogram(a: Any, bins: Any = 10, range: Any = None) -> Any:
+        low, high = range
+        return own(a, bins, (low - 0.5, high + 0.5)) if low == high else own(a, bins, range)
+
+    # With no range, Numba finds the ends and calls `np.histogram` again.
+    return None if is_absent(range) or not isinstance(bins, int | types.Integer) else histogram
+
+
+OVERRIDES = {np.histogram: _choose}

@@ -1,0 +1,64 @@
+"""`np.average`, `np.roots`, `np.isclose` and `np.allclose` work on integers as floats, as NumPy does.
+
+Numba multiplies, negates or subtracts in the integer type first. A small or an unsigned type then wraps round.
+
+Before::
+
+    np.average(pixels, weights=counts)      # in uint8, 100 * 4 is 144
+
+After::
+
+    np.average(pixels.astype(np.float64), weights=counts)
+
+A product of such integers is exact as a float, so results that did not wrap keep their bits.
+"""
+
+from typing import Any
+
+import numpy as np
+from numba.core import types
+from numba.np import arraymath
+
+from kshim.rules.numba.support.arguments import is_absent, shape_of
+
+
+def _is_unsigned(kind: Any) -> bool:
+    return isinstance(kind, types.Integer) and not kind.signed
+
+
+def _is_small(kind: Any) -> bool:
+    item = shape_of(kind)[1]
+    return isinstance(item, types.Integer) and item.bitwidth < 64
+
+
+def _average(own: Any, a: Any, axis: Any = None, weights: Any = None) -> Any:
+    def average(a: Any, axis: Any = None, weights: Any = None) -> Any:
+        items, factors = np.asarray(a), np.asarray(weights)
+        if items.shape != factors.shape or not np.sum(factors):
+            return own(a, axis, weights)
+        total = 0.0
+        for item, factor in zip(items.flat, factors.flat):  # noqa: B905
+            total += np.float64(item) * factor
+        return total / np.sum(factors)
+
+    return average if is_absent(axis) and _is_small(a) and _is_small(weights) else None
+
+
+def _roots(own: Any, p: Any) -> Any:
+    return (lambda p: own(p.astype(np.float64))) if _is_unsigned(shape_of(p)[1]) else None
+
+
+def _is_close(own: Any, x: Any, y: Any, *more: Any, **named: Any) -> Any:
+    def is_close(x: Any, y: Any, rtol: Any = 1e-05, atol: Any = 1e-08, equal_nan: Any = False) -> Any:
+        return own(np.float64(x), np.float64(y), rtol, atol, equal_nan)
+
+    return is_close if _is_unsigned(x) and _is_unsigned(y) else None
+
+
+OVERRIDES = {
+    np.average: _average,
+    np.roots: _roots,
+    # Every form of the two functions compares its items through these.
+    arraymath._isclose_item: _is_close,
+    arraymath._allclose_scalars: _is_close,
+}

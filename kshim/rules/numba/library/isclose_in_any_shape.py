@@ -1,0 +1,30 @@
+"""`np.isclose` compares every item of two arrays of several dimensions.
+
+Numba makes room for one row's worth of answers, writes past it, and repeats that row.
+
+Before::
+
+    np.isclose(np.eye(2), np.ones((2, 2)))      # [[True, False], [True, False]]
+
+After::
+
+    np.isclose(np.eye(2), np.ones((2, 2)))      # [[True, False], [False, True]]
+"""
+
+from typing import Any
+
+import numpy as np
+from numba.core import types
+
+
+def _choose(own: Any, a: Any, b: Any, rtol: Any = 1e-05, atol: Any = 1e-08, equal_nan: Any = False) -> Any:
+    def isclose(a: Any, b: Any, rtol: Any = 1e-05, atol: Any = 1e-08, equal_nan: Any = False) -> Any:
+        shape = np.broadcast_shapes(a.shape, b.shape)
+        one, other = np.broadcast_to(a, shape).flatten(), np.broadcast_to(b, shape).flatten()
+        return own(one, other, rtol, atol, equal_nan).copy().reshape(shape)
+
+    are_arrays = isinstance(a, types.Array) and isinstance(b, types.Array)
+    return isclose if are_arrays and max(a.ndim, b.ndim) > 1 else None
+
+
+OVERRIDES = {np.isclose: _choose}

@@ -1,0 +1,77 @@
+"""`np.clip` broadcasts its three operands, passes a NaN limit on, and gives floats for float limits.
+
+Numba makes a result of the first operand's shape and type, and writes past it if a limit is larger. It
+ignores a limit that is NaN.
+
+Before::
+
+    np.clip(column, 0.0, row)           # the shape of `column`
+    np.clip(counts, 0.5, 2.5)           # integers
+
+After::
+
+    np.minimum(np.maximum(column, 0.0), row)
+    np.minimum(np.maximum(counts, 0.5), 2.5)
+
+Every other call runs Numba's own loop.
+"""
+
+from typing import Any
+
+import numpy as np
+from numba.core import types
+from numba.extending import register_jitable
+
+from kshim.rules.numba.support.arguments import is_absent, is_inexact
+from kshim.rules.numba.support.scans import has_nan
+
+
+@register_jitable
+def _widens(a: Any, shape: Any) -> bool:
+    widens = len(shape) > a.ndim
+    for at in range(1, min(len(shape), a.ndim) + 1):
+        widens |= a.shape[-at] == 1 and shape[-at] != 1
+    return widens
+
+
+def _tests_and_step(limit: Any, ufunc: Any) -> tuple[Any, Any]:
+    """Whether Numba mishandles this limit of an array, and how to apply it."""
+    if is_absent(limit):
+        return register_jitable(lambda a, limit: False), register_jitable(lambda a, limit: a)
+    step = register_jitable(lambda a, limit: ufunc(a, limit))
+    if getattr(limit, "ndim", 0):
+        return register_jitable(lambda a, limit: _widens(a, limit.shape) or has_nan(limit)), step
+    return register_jitable(lambda a, limit: has_nan(limit)), step
+
+
+def _choose(own: Any, a: Any, a_min: Any, a_max: Any, out: Any = None) -> Any:
+    limits = [limit for limit in (a_min, a_max) if not is_absent(limit)]
+    is_plain = all(isinstance(limit, types.Array | types.Number | types.Boolean) for limit in limits)
+    if not (is_plain and getattr(a, "ndim", 0)) or isinstance(a.dtype, types.Complex):
+        return None
+    if not any(is_inexact(limit) or isinstance(limit, types.Array) for limit in limits):
+        return None
+    bad_floor, raised = _tests_and_step(a_min, np.maximum)
+    bad_ceiling, lowered = _tests_and_step(a_max, np.minimum)
+    needs_floats = not is_inexact(a) and any(map(is_inexact, limits))
+    dtype, is_fortran = a.dtype, a.layout == "F"
+
+    def as_floats(a: Any, a_min: Any, a_max: Any, out: Any = None) -> Any:
+        return lowered(raised(a, a_min), a_max)
+
+    def into_out(a: Any, a_min: Any, a_max: Any, out: Any = None) -> Any:
+        if not (needs_floats or bad_floor(a, a_min) or bad_ceiling(a, a_max)):
+            return own(a, a_min, a_max, out)
+        out[...] = lowered(raised(a, a_min), a_max)
+        return out
+
+    def into_new(a: Any, a_min: Any, a_max: Any, out: Any = None) -> Any:
+        if not (bad_floor(a, a_min) or bad_ceiling(a, a_max)):
+            return own(a, a_min, a_max, out)
+        return _like_numbas(lowered(raised(a, a_min), a_max).astype(dtype))
+
+    _like_numbas = np.asfortranarray if is_fortran else np.ascontiguousarray
+    return into_out if not is_absent(out) else as_floats if needs_floats else into_new
+
+
+OVERRIDES = {np.clip: _choose}

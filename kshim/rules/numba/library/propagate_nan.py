@@ -1,0 +1,52 @@
+"""A NaN among the items makes `np.median`, `np.linalg.norm` and a complex `max` or `min` NaN.
+
+Numba finds these by comparisons, which are all false for a NaN, so it returns some other item. A test for
+convergence can then succeed on a result that has blown up.
+
+Before::
+
+    np.linalg.norm(np.array([1.0, np.nan]), np.inf)     # 1.0
+
+After::
+
+    np.linalg.norm(np.array([1.0, np.nan]), np.inf)     # nan
+
+Numba's own function still gives every other result.
+"""
+
+from typing import Any
+
+import numpy as np
+from numba.core import types
+
+from kshim.rules.numba.support.arguments import is_absent, is_inexact
+from kshim.rules.numba.support.scans import has_nan
+
+
+def _of_all_items(own: Any, a: Any, *more: Any, **named: Any) -> Any:
+    def reduced(a: Any) -> Any:
+        found = own(a)
+        return type(found)(np.nan) if has_nan(a) else found
+
+    return reduced if is_inexact(a) and not more and not named else None
+
+
+def _extremum(own: Any, a: Any, *more: Any, **named: Any) -> Any:
+    is_complex = isinstance(a, types.Array) and isinstance(a.dtype, types.Complex)
+    return _of_all_items(own, a, *more, **named) if is_complex else None
+
+
+def _norm(own: Any, x: Any, ord: Any = None) -> Any:
+    def norm(x: Any, ord: Any = None) -> Any:
+        found = own(x, ord)
+        compares = abs(ord) == np.inf or (x.ndim == 2 and abs(ord) == 1)
+        return type(found)(np.nan) if compares and has_nan(x) else found
+
+    return norm if not is_absent(ord) and not isinstance(ord, types.Optional) else None
+
+
+OVERRIDES = {
+    np.median: _of_all_items,
+    np.linalg.norm: _norm,
+    **dict.fromkeys((np.max, np.amax, np.min, np.amin), _extremum),
+}

@@ -1,0 +1,101 @@
+"""The rules that take over library functions, against the interpreter. `tools.sweep` tries far more."""
+
+from itertools import product
+
+import numpy as np
+import pytest
+
+numba = pytest.importorskip("numba")
+
+import kshim  # noqa: E402
+
+pytestmark = pytest.mark.host("numba")
+nan, inf = np.nan, np.inf
+
+
+def same(function, *calls, **options):
+    compiled = numba.njit(**options)(function)
+    for operands in calls:
+        with np.errstate(all="ignore"):
+            np.testing.assert_equal(compiled(*operands), function(*operands), err_msg=repr(operands))
+    return compiled
+
+
+def test_nan_reaches_the_result_however_the_function_is_called():
+    middle = np.median
+
+    def kernel(m):
+        return middle(*(m,)), np.linalg.norm(m, ord=1), np.linalg.norm(m[0], -inf)
+
+    spoiled = [np.where(np.arange(6) == at, nan, np.arange(6.0)).reshape(3, 2).T for at in (0, 2, 5, 6)]
+    same(kernel, *zip(spoiled), fastmath={"contract"})
+
+
+def test_a_complex_maximum_with_a_nan():
+    calls = [(np.array(items),) for items in ([1j, nan, 2], [1j, 3, 2])]
+    same(lambda z: (z.max(), np.min(z)), *calls)
+
+
+def test_a_right_call_keeps_its_type():
+    def kernel(m):
+        return np.median(m), np.clip(m, 1.0, m[0])
+
+    def result_type():
+        compiled = numba.njit(kernel)
+        compiled(np.ones((2, 3), np.float32, order="F"))
+        return compiled.nopython_signatures[0].return_type
+
+    with kshim.configured(disable="propagate-nan,numpy-clip"):
+        plain = result_type()
+    assert result_type() == plain
+
+
+def test_clip_broadcasts_and_passes_nan_on():
+    column, row = np.array([[2.0], [6.0], [nan]]), np.array([1.0, 5.0, nan, 20.0])
+    calls = [(column, 0.0, row), (column, nan, row[:1]), (column, 3.0, row[1:2]), (column, 0.0, row[:0])]
+    same(lambda a, low, high: a.clip(low, high), *calls)
+
+
+def test_clip_of_integers_into_floats():
+    same(lambda a, high: np.clip(a, 0.5, high), (np.arange(4), 2.5))
+
+
+def test_builtin_dtypes():
+    def kernel(x):
+        return np.full(2, x, int), np.full((1, 1), x, dtype=complex), np.identity(2, bool)
+
+    assert [each.dtype for each in same(kernel, (2.5,))(2.5)] == [each.dtype for each in kernel(2.5)]
+
+
+def test_dict_keys_are_equal_by_value_and_values_are_still_counted():
+    def kernel(zero):
+        table = {(0.0, 1, 0j): np.ones(3)}
+        for step in range(1, 40):
+            table[step / 2, 1, 0j] = np.full(3, 5.0)
+        table[zero, 1, complex(zero, zero)] += 1
+        return len(table), table[0.0, 1, 0j]
+
+    same(kernel, (-0.0,))
+    table = numba.typed.Dict.empty(numba.float64, numba.int64)
+    table[0.0], table[1.0], table[-0.0] = 1, 4, 3
+    assert list(table.values()) == [3, 4]
+
+
+def test_histogram_of_a_range_with_no_width():
+    same(lambda v, end: np.histogram(v, 2, (3, end)), (np.array([3, 3, 4]), 3), (np.array([3, 3, 4]), 4))
+
+
+def test_isclose_broadcasts_and_takes_unsigned_items():
+    column, row = np.array([[1], [200]], np.uint8), np.array([2, 1, 199], np.uint8)
+    same(lambda a, b: (np.isclose(a, b, atol=1.0), np.allclose(b[1:2], b[:1], atol=1.0)), (column, row))
+
+
+def test_ufunc_loops():
+    floats = np.array(list(product([4.0, -4.0, 1.0, 0.0, 0.3, 7.0], [0.1, -0.1, 2.0, inf, -inf, 0.0]))).T
+    same(lambda a, b: (np.floor_divide(a, b) + 0.0, np.divmod(a, b)[0] + 0.0), floats)
+    counts = np.array([0, 3, 7, 8, 100, -1], np.int8)
+    same(
+        lambda a, n: (np.left_shift(a, n), np.right_shift(a, n), np.sign(n.view(np.uint8))),
+        *[(np.full(6, value, np.int8), counts) for value in (-77, 77)],
+    )
+    same(lambda z: np.power(0j * z, z), (np.array([4 + 1j, 2, 0]),))
