@@ -49,19 +49,20 @@ FORMS = {
 """A form of call, and the names that are put into it."""
 
 WRITTEN = """
-    np.clip(v, x, y); np.clip(m, x, w); np.clip(v, u, w); np.clip(v, w, None); v.clip(None, x); np.clip(x, y, z)
-    np.clip(v, x, y, np.zeros(len(v))); np.where(masks, m, n); np.where(masks, m, x); np.where(m, x, y)
-    np.full(2, x, dtype=bool); np.full(2, x, dtype=int); np.full(2, x, dtype=float); np.full((2, 1), x)
-    np.full_like(v, real); np.full_like(v, real, dtype=bool); v.astype(bool); v.astype(np.float32)
-    np.ones(2, dtype=complex); np.array([x, y]); np.array((x, real)); np.asarray(v, np.float64)
-    np.arange(x); np.arange(x, y); np.arange(x, y, z); np.arange(k, j, q); np.angle(v, flag)
-    np.searchsorted(up, w); np.searchsorted(up, x, side="right"); np.digitize(v, up, flag)
-    np.digitize(v, up[::-1], flag); np.histogram(v, count); np.histogram(v, up); np.histogram(v, 3, (0.0, 4.0))
-    np.interp(v, np.arange(len(w)), w); np.interp(x, up, w); np.average(v, weights=w); np.average(m, axis=axis)
-    np.average(m, weights=w); np.bincount(np.abs(picks), v, count); np.sum(t, axis=axis); m.sum(axis=-1)
-    np.sum(m, dtype=np.int64); np.sum(m, axis=0, dtype=np.float64); np.nanvar(v, ddof=count)
-    np.partition(v, k)[k]; v[np.argpartition(v, k)[k]]; np.argsort(v, kind="mergesort"); v[v.argsort()]
-    np.append(m, n, axis); np.delete(v, picks); np.insert(v, k, x); np.insert(v, picks, w); np.take(m, picks)
+    np.clip(v, x, y); np.clip(m, x, w); np.clip(v, u, w); np.clip(v, w, None); v.clip(None, x)
+    np.clip(x, y, z); np.clip(v, x, y, np.zeros(len(v))); np.where(masks, m, n); np.where(masks, m, x)
+    np.where(m, x, y); np.full(2, x, dtype=bool); np.full(2, x, dtype=int); np.full(2, x, dtype=float)
+    np.full((2, 1), x); np.full_like(v, real); np.full_like(v, real, dtype=bool); v.astype(bool)
+    v.astype(np.float32); np.ones(2, dtype=complex); np.array([x, y]); np.array((x, real))
+    np.asarray(v, np.float64); np.arange(x); np.arange(x, y); np.arange(x, y, z); np.arange(k, j, q)
+    np.angle(v, flag); np.searchsorted(up, w); np.searchsorted(up, x, side="right")
+    np.digitize(v, up, flag); np.digitize(v, up[::-1], flag); np.histogram(v, count); np.histogram(v, up)
+    np.histogram(v, 3, (0.0, 4.0)); np.interp(v, np.arange(len(w)), w); np.interp(x, up, w)
+    np.average(v, weights=w); np.average(m, axis=axis); np.average(m, weights=w)
+    np.bincount(np.abs(picks), v, count); np.sum(t, axis=axis); m.sum(axis=-1); np.sum(m, dtype=np.int64)
+    np.sum(m, axis=0, dtype=np.float64); np.nanvar(v, ddof=count); np.partition(v, k)[k]
+    v[np.argpartition(v, k)[k]]; np.argsort(v, kind="mergesort"); v[v.argsort()]; np.append(m, n, axis)
+    np.delete(v, picks); np.insert(v, k, x); np.insert(v, picks, w); np.take(m, picks)
     np.take(m, picks, axis); m.take(picks); np.take_along_axis(v, picks, 0); np.repeat(v, np.abs(picks))
     v.repeat(count); np.resize(m, (count, 2)); np.reshape(m, -1); m.reshape(-1, 1); np.swapaxes(t, axis, j)
     np.moveaxis(t, axis, j); np.transpose(t, (1, -1, 0)); np.broadcast_to(v, (2, 3)); np.extract(mask, v)
@@ -69,18 +70,19 @@ WRITTEN = """
     np.ediff1d(v, w, x); np.trim_zeros(v, "b"); np.convolve(v, w, "same"); np.correlate(v, w, "same")
     np.correlate(v, w, "full"); np.cross(m, v); np.cov(m, None, flag, ddof=count); np.cov(m, n, False, flag)
     np.unwrap(v, period=4); np.unwrap(m, real); np.nan_to_num(v, nan=real); np.isclose(v, x, equal_nan=flag)
-    np.allclose(v, x, 0.5, 1.0, flag); np.isin(m, w, invert=flag); np.split(v, picks); np.array_split(m, j, axis)
-    np.kaiser(count, real); np.indices((count, 2)); np.round(x, k); np.quantile(v, np.array([0.0, q, 1.0]))
-    np.lib.stride_tricks.sliding_window_view(m, count, axis); np.linalg.norm(v, k); np.linalg.norm(m, k)
-    np.linalg.norm(v, np.inf); np.linalg.norm(m, -np.inf); np.linalg.norm(m); np.linalg.matrix_power(square, k)
-    np.linalg.solve(square, v); np.linalg.lstsq(square, v)[0]; np.linalg.svd(square)[1]; np.linalg.eigh(square)[0]
+    np.allclose(v, x, 0.5, 1.0, flag); np.isin(m, w, invert=flag); np.split(v, picks)
+    np.array_split(m, j, axis); np.kaiser(count, real); np.indices((count, 2)); np.round(x, k)
+    np.quantile(v, np.array([0.0, q, 1.0])); np.lib.stride_tricks.sliding_window_view(m, count, axis)
+    np.linalg.norm(v, k); np.linalg.norm(m, k); np.linalg.norm(v, np.inf); np.linalg.norm(m, -np.inf)
+    np.linalg.norm(m); np.linalg.matrix_power(square, k); np.linalg.solve(square, v)
+    np.linalg.lstsq(square, v)[0]; np.linalg.svd(square)[1]; np.linalg.eigh(square)[0]
     np.abs(np.linalg.qr(square)[1]); np.sort(np.abs(np.linalg.eigvals(square))); np.linalg.cond(square, k)
     np.sort(np.abs(np.linalg.eig(square)[0])); np.linalg.matrix_rank(m); np.empty_like(m).shape
-    np.empty((count, 2)).shape; np.fill_diagonal(m, x, flag); np.fill_diagonal(m, v); m.fill(x); v.sort(); v.dot(w)
-    v.view(np.uint8); list(m.flat); x in v; round(x, k); sum(v, x); sorted(v, reverse=flag); math.ldexp(x, k)
-    list(range(k, j, axis)); list(zip(v, w)); list(enumerate(v, k)); list(map(abs, v)); list(filter(None, v))
-    next(iter(v)); len({x, y, z}); {x: 1}.get(y, 0); {(x, 1): 1}.get((y, 1), 0); math.log(x, y)
-    np.ldexp(every, k); x // y; x % y; x**y; x**k; x / y; every**k; m @ n
+    np.empty((count, 2)).shape; np.fill_diagonal(m, x, flag); np.fill_diagonal(m, v); m.fill(x); v.sort()
+    v.dot(w); v.view(np.uint8); list(m.flat); x in v; round(x, k); sum(v, x); sorted(v, reverse=flag)
+    math.ldexp(x, k); list(range(k, j, axis)); list(zip(v, w)); list(enumerate(v, k)); list(map(abs, v))
+    list(filter(None, v)); next(iter(v)); len({x, y, z}); {x: 1}.get(y, 0); {(x, 1): 1}.get((y, 1), 0)
+    math.log(x, y); np.ldexp(every, k); x // y; x % y; x**y; x**k; x / y; every**k; m @ n
 """
 
 

@@ -7,6 +7,7 @@ import dis
 import os
 import sys
 from collections.abc import Iterator
+from contextlib import suppress
 from enum import Enum
 from functools import cache
 from hashlib import sha256
@@ -14,9 +15,10 @@ from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
 import numpy as np
+from numba.core.typing.templates import builtin_registry
 
 _LIBRARIES = {"numba", "numpy", "kshim", *sys.stdlib_module_names}
-_CONSTANTS = (int, float, complex, str, bytes, slice, range, np.generic, np.dtype, type(None))
+_CONSTANTS = (int, float, complex, str, bytes, slice, range, np.dtype, type(None))
 
 
 def digest(function: FunctionType) -> str:
@@ -47,24 +49,42 @@ def _is_library(module: object) -> bool:
     return str(module).partition(".")[0] in _LIBRARIES
 
 
+def _all_names(code: CodeType) -> set[str]:
+    return set(code.co_names).union(*(_all_names(c) for c in code.co_consts if isinstance(c, CodeType)))
+
+
 def _of_globals(function: FunctionType, seen: set[int]) -> Iterator[Any]:
+    names = _all_names(function.__code__)
     for name, *attributes in _names(function.__code__):
         if name in function.__globals__:
             value = function.__globals__[name]
             while attributes and isinstance(value, ModuleType) and not _is_library(value.__name__):
                 value = getattr(value, attributes.pop(0), None)
-            yield from _of_value(value, seen)
+            # A function that is called in object mode is not frozen.
+            if not ("objmode" in names and isinstance(value, FunctionType) and not _templates(value)):
+                yield from _of_value(_opened(value, names), seen)
+    for template in builtin_registry.attributes:
+        overload = getattr(template, "_overload_func", None)
+        if overload and getattr(template, "_attr", None) in names and not _is_library(overload.__module__):
+            yield from _of_value(overload, seen)
+
+
+def _opened(value: Any, names: set[str]) -> Any:
+    """A module that is kept in a variable stands for those of its attributes that the function names."""
+    if isinstance(value, ModuleType) and not _is_library(value.__name__):
+        return tuple(vars(value)[name] for name in sorted(names & vars(value).keys()))
+    return value
 
 
 def _of_value(value: Any, seen: set[int]) -> Iterator[Any]:
     if isinstance(value, Enum):
         yield from _of_value(value.value, seen)
+    elif isinstance(value, np.ndarray | np.generic):
+        yield str(value.dtype), value.shape, _contents(value)
     elif isinstance(value, _CONSTANTS):
-        yield type(value).__name__, value.tobytes() if isinstance(value, np.generic) else repr(value)
-    elif isinstance(value, np.ndarray):
-        yield str(value.dtype), value.shape, sha256(value.tobytes()).hexdigest()
+        yield type(value).__name__, repr(value)
     elif isinstance(value, tuple):
-        yield [list(_of_value(item, seen)) for item in value]
+        yield getattr(value, "_fields", ()), [list(_of_value(item, seen)) for item in value]
     elif isinstance(value, CodeType):
         yield value.co_code, value.co_names, list(_of_value(value.co_consts, seen))
     elif id(value) not in seen and not isinstance(value, ModuleType):
@@ -72,32 +92,64 @@ def _of_value(value: Any, seen: set[int]) -> Iterator[Any]:
         yield from _of_object(value, seen)
 
 
+def _contents(array: Any) -> Any:
+    """Not the padding of records, nor the addresses of objects, which differ in each process."""
+    if array.dtype.names:
+        return [_contents(array[name]) for name in array.dtype.names]
+    return None if array.dtype.hasobject else sha256(array.tobytes()).hexdigest()
+
+
 def _of_object(value: Any, seen: set[int]) -> Iterator[Any]:
-    # Numba's functions, ufuncs and intrinsics all keep the Python function that they were made from.
-    wrapped = getattr(value, "__wrapped__", None) if _is_library(type(value).__module__) else None
+    # Numba's functions, ufuncs, intrinsics and stencils all keep the Python function that they were made from.
+    wrapped = None
+    if _is_library(type(value).__module__):
+        stencil = getattr(value, "kernel_ir", None)
+        wrapped = stencil.func_id.func if stencil else getattr(value, "__wrapped__", None)
     if isinstance(value, type) and (hasattr(value, "class_type") or not _is_library(value.__module__)):
-        yield getattr(value, "_fields", ())
-        methods = getattr(getattr(value, "class_type", None), "jit_methods", {})
-        members = value.__members__ if issubclass(value, Enum) else methods
-        yield from _of_value(tuple(members.items()), seen)
+        yield from _of_class(value, seen)
     elif isinstance(wrapped, FunctionType) and not _is_library(wrapped.__module__):
-        options = getattr(value, "targetoptions", {})
+        options = {**getattr(value, "targetoptions", {}), **getattr(value, "locals", {})}
         yield sorted((key, sorted(v) if isinstance(v, set) else repr(v)) for key, v in options.items())
+        yield [] if getattr(value, "_can_compile", True) else list(map(str, value.nopython_signatures))
         yield from _of_function(wrapped, seen)
     elif isinstance(value, FunctionType) and not _is_library(value.__module__):
-        # What is compiled for a plain function may be an overload, which is usually in the same file.
-        path = value.__code__.co_filename
-        yield _file_digest(path, os.stat(path).st_mtime_ns) if os.path.isfile(path) else ""
-        yield from _of_function(value, seen)
+        yield from _of_plain_function(value, seen)
     elif isinstance(value, type | np.ufunc) or (callable(value) and hasattr(value, "__name__")):
         yield value.__name__
     elif type(value).__module__.startswith("numba.core.types"):
         yield str(value)
 
 
+def _of_class(value: Any, seen: set[int]) -> Iterator[Any]:
+    yield getattr(value, "_fields", ())
+    if issubclass(value, Enum):
+        yield from _of_value(tuple(value.__members__.items()), seen)
+    elif compiled := getattr(value, "class_type", None):
+        yield str(compiled.struct)
+        accessors = [pair for both in compiled.jit_props.values() for pair in both.items()]
+        yield from _of_value(
+            (*compiled.jit_methods.items(), *compiled.jit_static_methods.items(), *accessors), seen
+        )
+
+
+def _templates(function: FunctionType) -> list[Any]:
+    return [t for key, kind in builtin_registry.globals if key is function for t in kind.templates]
+
+
+def _of_plain_function(function: FunctionType, seen: set[int]) -> Iterator[Any]:
+    """What is compiled for it is an overload, or a lowering that is usually in the same file."""
+    path = function.__code__.co_filename
+    yield _file_digest(path, os.stat(path).st_mtime_ns) if os.path.isfile(path) else ""
+    yield from _of_value(tuple(getattr(t, "_overload_func", None) for t in _templates(function)), seen)
+    yield from _of_function(function, seen)
+
+
 def _of_function(function: FunctionType, seen: set[int]) -> Iterator[Any]:
-    cells = tuple(cell.cell_contents for cell in function.__closure__ or ())
-    yield from _of_value((function.__code__, function.__defaults__, cells), seen)
+    names, cells = _all_names(function.__code__), []
+    for cell in function.__closure__ or ():
+        with suppress(ValueError):  # the variable has no value yet
+            cells.append(_opened(cell.cell_contents, names))
+    yield from _of_value((function.__code__, function.__defaults__, tuple(cells)), seen)
     yield from _of_globals(function, seen)
 
 

@@ -87,3 +87,20 @@ def test_a_loop_that_cannot_raise_is_left_alone():
             a[i] = np.sqrt(b[i]) / a[i]
 
     assert "raise-from-threads" not in agree(kernel, lambda: [vector() + 1, vector()], parallel=True).fired
+
+
+def test_a_lookup_that_no_iteration_reaches_does_not_raise():
+    @numba.njit(parallel=True)
+    def kernel(a, empty, table):
+        for i in prange(len(a)):
+            if a[i] > 0:
+                a[i] = table[5]
+        for i in prange(len(empty)):
+            empty[i] = table[5]
+        return a.sum()
+
+    table = numba.typed.Dict()
+    table[1] = 2.0
+    assert kernel(np.zeros(3), np.zeros(0), table) == 0
+    with pytest.raises(KeyError):
+        kernel(np.ones(3), np.zeros(0), table)

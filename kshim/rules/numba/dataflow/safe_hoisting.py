@@ -2,6 +2,7 @@
 
 Trigger: Numba is about to hoist a statement out of a `prange` body, and its result is still in use when the
 statement runs again (kept in another variable, a view or a container), or has contents that the body changes.
+A lookup or a call that may raise also stays, if some iterations skip it.
 
 Before::
 
@@ -24,6 +25,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+from numba.core import types
 
 from kshim.core import journal
 from kshim.core.cures import Patch
@@ -68,7 +70,26 @@ class _Body:
         for touch in effects.touches(self.code, [statement]):
             if self.aliases.reach(touch.name) & self.written:
                 return "the loop changes memory that it uses"
+        if self._may_raise(statement) and self._can_be_skipped(statement):
+            return "it may raise, and not every iteration runs it"
         return self._sharing(statement) if self.code.holds_memory(statement.target.name) else ""
+
+    def _may_raise(self, statement: Any) -> bool:
+        from kshim.ir.numba.code import expression
+
+        if load := expression(statement, "getitem", "static_getitem"):
+            return not isinstance(self.code.type(load.value.name), types.Array | types.BaseTuple)
+        call = expression(statement, "call")
+        return bool(call) and isinstance(
+            self.code.type(call.func.name), types.Dispatcher | types.BoundFunction
+        )
+
+    def _can_be_skipped(self, statement: Any) -> bool:
+        from kshim.ir.numba.code import reachable
+
+        blocks = self.code.blocks
+        home = next((at for at, block in blocks.items() if any(s is statement for s in block.body)), None)
+        return home != min(blocks) and min(blocks) in reachable(blocks, min(blocks), avoiding=home)
 
     def _sharing(self, statement: Any) -> str:
         """Why every iteration cannot have the same object."""

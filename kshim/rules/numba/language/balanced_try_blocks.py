@@ -16,7 +16,8 @@ After::
     ...
     return check(a)
 
-Each guarded step enters and leaves by itself. A function whose count is right on every path is left alone.
+Each guarded step enters and leaves by itself, and what a handler passes on is raised again as it was. A
+function whose count is right on every path is left alone.
 """
 
 from collections.abc import Callable
@@ -27,6 +28,7 @@ from numba.core.unsafe import eh
 
 from kshim.core import journal
 from kshim.core.cures import Patch
+from kshim.rules.numba.support import try_steps
 
 _STEP = {eh.mark_try_block: 1, eh.end_try_block: -1}
 
@@ -82,13 +84,24 @@ def _calling(function: Any, func_ir: Any, block: Any) -> list[Any]:
     return [ir.Assign(values[0], callee, block.loc), ir.Assign(values[1], result, block.loc)]
 
 
-def _balance(func_ir: Any, block: Any) -> None:
+def _handler(block: Any) -> int | None:
+    is_checked = eh.exception_check in _intrinsics(block).values()
+    return getattr(block.terminator, "truebr", None) if is_checked else None
+
+
+def _balance(func_ir: Any, block: Any, is_handler: bool) -> None:
     intrinsics = _intrinsics(block)
     body = [statement for statement in block.body if intrinsics.get(id(statement)) not in _STEP]
     end = next((at + 1 for at, statement in enumerate(body) if _ends_guarded_step(statement, intrinsics)), 0)
     if end:
-        body[end:end] = _calling(eh.end_try_block, func_ir, block)
+        passes_on = isinstance(body[end - 1], ir.TryRaise) and body[end - 1].exception is None
+        body[end:end] = _calling(eh.end_try_block if passes_on else try_steps.leave, func_ir, block)
         body[:0] = _calling(eh.mark_try_block, func_ir, block)
+    if is_handler:
+        body[:0] = _calling(try_steps.leave_if_raised, func_ir, block)
+    # Numba takes the instruction that passes an exception on for unreachable, and raises an error of its own.
+    if isinstance(body[-1], ir.StaticRaise) and "RERAISE" in str(body[-1].exc_args):
+        body[-1:-1] = _calling(try_steps.raise_again, func_ir, block)
     block.body = body
 
 
@@ -101,8 +114,9 @@ def _wrap(original: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
             and any(map(_intrinsics, func_ir.blocks.values()))
             and not _is_balanced(func_ir.blocks)
         ):
-            for block in func_ir.blocks.values():
-                _balance(func_ir, block)
+            handlers = set(map(_handler, func_ir.blocks.values()))
+            for label, block in func_ir.blocks.items():
+                _balance(func_ir, block, label in handlers)
             journal.fired("balanced-try-blocks")
         return func_ir
 

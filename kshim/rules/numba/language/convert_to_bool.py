@@ -17,13 +17,28 @@ import dis
 from collections.abc import Callable
 from typing import Any
 
-from numba.core import ir
+from numba import njit
+from numba.core import ir, types
+from numba.extending import overload
 
 from kshim.core import journal
 from kshim.core.cures import Patch
 
 _PADDING = ("EXTENDED_ARG", "NOP", "CACHE")
 _TESTS_TRUTH = ("POP_JUMP_IF_TRUE", "POP_JUMP_IF_FALSE", "UNARY_NOT")
+
+
+def _truth(value: Any) -> bool:
+    return bool(value)
+
+
+@overload(_truth, strict=False)
+def _compiled_truth(value: Any) -> Any:
+    if not isinstance(value, types.Optional):
+        return lambda value: bool(value)
+    # Numba has no `bool` of a value that may be None. A declared signature takes the value out.
+    of_value = njit(types.boolean(value.type))(lambda value: bool(value))
+    return lambda value: value is not None and of_value(value)
 
 
 def _is_used_as_a_value(bytecode: Any, inst: Any) -> bool:
@@ -37,7 +52,7 @@ def _wrap(original: Callable[[Any, Any, Any], Any]) -> Callable[[Any, Any, Any],
     def dispatch(self: Any, inst: Any, kws: Any) -> Any:
         if inst.opname != "TO_BOOL" or not _is_used_as_a_value(self.bytecode, inst):
             return original(self, inst, kws)
-        self.store(ir.Global("bool", bool, self.loc), f"{kws['res']}_bool")
+        self.store(ir.Global("truth", _truth, self.loc), f"{kws['res']}_bool")
         call = ir.Expr.call(self.get(f"{kws['res']}_bool"), [self.get(kws["val"])], (), self.loc)
         self.store(call, kws["res"])
         return journal.fired("convert-to-bool", f"the double negation on line {self.loc.line}")

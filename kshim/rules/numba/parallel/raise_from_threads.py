@@ -15,7 +15,8 @@ After::
         ...                             # the first thread that raises sets `failure`
     if failure: raise failure
 
-Other threads finish their shares first. A `prange` whose optimised code cannot raise is left alone.
+Other threads finish their shares first. A `prange` whose optimised code cannot raise is left alone. As with
+any exception in compiled code, the function does not release the arrays that it holds.
 """
 
 import re
@@ -87,7 +88,13 @@ def _launch_parfor(original: Callable[..., None]) -> Callable[..., None]:
         launch = next(call for call in calls if call.callee.name.startswith(".kernel."))
         launch.operands = [*launch.operands[:-1], address]
         status = _status(lowerer.context, builder, address)
-        with builder.if_then(status.is_error, likely=False):
+        # Numba runs the statements that it has hoisted even if the loop has no iteration. By now it has put
+        # the loaded bounds in the list.
+        has_failed = status.is_error
+        for start, stop, _ in args[4]:
+            bounds = (builder.sext(bound, cgutils.intp_t) for bound in (start, stop))
+            has_failed = builder.and_(has_failed, builder.icmp_signed("<", *bounds))
+        with builder.if_then(has_failed, likely=False):
             lowerer.call_conv.return_status_propagate(builder, status)
         return journal.fired(_RULE, f"the loop on line {lowerer.loc.line}")
 
@@ -133,10 +140,11 @@ def _launch_ufunc(position: int) -> Callable[[Any], Any]:
     return wrap
 
 
+_LAUNCH = ("lowerer", "cres", "gu_signature", "outer_sig", "expr_args", "expr_arg_types", "loop_ranges")
 _UFUNCS = "numba.np.ufunc.parallel"
 CURES = (
     Patch("numba.core.callconv:BaseCallConv.raise_error", ("self", "builder"), _record_error),
-    Patch("numba.parfors.parfor_lowering:call_parallel_gufunc", ("lowerer", "cres"), _launch_parfor),
+    Patch("numba.parfors.parfor_lowering:call_parallel_gufunc", _LAUNCH, _launch_parfor),
     Patch(f"{_UFUNCS}:build_gufunc_wrapper", ("py_func", "cres"), _launch_ufunc(1)),
     Patch(
         f"{_UFUNCS}:build_ufunc_wrapper", ("library", "ctx", "fname", "signature", "cres"), _launch_ufunc(4)

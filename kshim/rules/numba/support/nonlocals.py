@@ -32,6 +32,8 @@ def _wrap_load(rule: str, original: Callable[..., None]) -> Callable[..., None]:
         if isinstance(source, nodes.Var) and source.name in _assigned_within(self.func_id.code):
             # Numba would use the variable itself for the copy until it sees an assignment in this function.
             assigner.dest_to_src.pop(copy, None)
+            # Only a later block may use the copy, as after a conditional expression.
+            assigner.unused_dests.discard(copy)
             assigner.src_invalidate[source.name] = [
                 n for n in assigner.src_invalidate[source.name] if n != copy
             ]

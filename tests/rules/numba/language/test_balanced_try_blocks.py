@@ -88,6 +88,28 @@ def inlined_in_try(first, second):
     return total + one(second)
 
 
+def division_in_try(first, second):
+    try:
+        total = 1 / (1 - first)
+    except Exception:
+        total = 10.0
+    return total + one(second)
+
+
+def next_in_try(first, second):
+    items, total = iter(range(2 + first)), 0
+    while True:
+        try:
+            total += next(items)
+        except Exception:
+            break
+    return total + one(second)
+
+
+def raised_in_a_comprehension(first, second):
+    return len([one(x) for x in (first, second) if x != 7])
+
+
 def outcome(function, *arguments):
     try:
         return function(*arguments)
@@ -97,7 +119,10 @@ def outcome(function, *arguments):
 
 @pytest.mark.parametrize(
     "kernel",
-    [after_a_comprehension, after_a_handler, two_handlers, loop_in_try, try_in_loop, nested, inlined_in_try],
+    [
+        *(after_a_comprehension, after_a_handler, two_handlers, loop_in_try, try_in_loop, nested),
+        *(inlined_in_try, division_in_try, next_in_try, raised_in_a_comprehension),
+    ],
 )
 def test_each_exception_goes_where_python_sends_it(kernel):
     compiled = numba.njit(kernel)

@@ -1,3 +1,5 @@
+import sys
+
 import numpy as np
 import pytest
 
@@ -16,3 +18,9 @@ def test_a_double_negation_is_a_bool(value):
 
 def test_tests_of_truth_are_left_alone():
     assert agree(lambda x, y: (x or y, x and y, not x, 1 if y else 2), lambda: [0, 5]).fired == set()
+
+
+@pytest.mark.skipif(sys.version_info < (3, 13), reason="with older bytecode, Numba raises for None")
+def test_a_value_that_may_be_none():
+    kernel = numba.njit(lambda x: not not (x if x >= 0 else None))  # noqa: SIM208
+    assert [kernel(x) for x in (-1, 0, 5)] == [False, False, True]

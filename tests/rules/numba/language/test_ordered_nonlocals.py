@@ -2,6 +2,7 @@ import pytest
 
 numba = pytest.importorskip("numba")
 
+import kshim  # noqa: E402
 from tests.rules.numba.kernels import agree  # noqa: E402
 
 pytestmark = pytest.mark.host("numba")
@@ -65,3 +66,18 @@ def test_a_variable_that_is_only_read_is_left_alone():
         return x + twice()
 
     assert agree(kernel, lambda: [7]).fired == set()
+
+
+def test_a_value_that_is_held_over_a_conditional_expression():
+    def kernel(n):
+        k = 0
+
+        def tick():
+            nonlocal k
+            k += 1
+            return k
+
+        return max(k, tick()), k if tick() else 0, tick()
+
+    with kshim.configured(strict=True):
+        assert numba.njit(kernel)(5) == kernel(5)

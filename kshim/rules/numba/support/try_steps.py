@@ -1,0 +1,47 @@
+"""The steps with which compiled code leaves a guarded block, and keeps the exception that it has caught."""
+
+from typing import Any
+
+from numba.core import callconv, cgutils, types
+from numba.extending import intrinsic
+
+
+def _caught(builder: Any) -> Any:
+    """Where the function keeps its latest exception. It starts as null."""
+    if not hasattr(builder.function, "kshim_caught"):
+        builder.function.kshim_caught = cgutils.alloca_once(builder, callconv.excinfo_ptr_t)
+    return builder.function.kshim_caught
+
+
+def _keep_and_leave(context: Any, builder: Any, only_if_raised: bool) -> Any:
+    raised = context.call_conv.check_try_status(builder).excinfo
+    with builder.if_then(cgutils.is_not_null(builder, raised), likely=False):
+        builder.store(raised, _caught(builder))
+        if only_if_raised:
+            context.nrt.eh_end_try(builder)
+    if not only_if_raised:
+        context.nrt.eh_end_try(builder)
+    return context.get_dummy_value()
+
+
+@intrinsic
+def leave(typing_context: Any) -> Any:
+    return types.none(), lambda context, builder, *_: _keep_and_leave(context, builder, False)
+
+
+@intrinsic
+def leave_if_raised(typing_context: Any) -> Any:
+    """For the start of a handler. An operation such as a division jumps there from the middle of its block."""
+    return types.none(), lambda context, builder, *_: _keep_and_leave(context, builder, True)
+
+
+@intrinsic
+def raise_again(typing_context: Any) -> Any:
+    def generate(context: Any, builder: Any, *_: Any) -> Any:
+        caught = builder.load(_caught(builder))
+        with builder.if_then(cgutils.is_not_null(builder, caught)):
+            status = context.call_conv._get_return_status(builder, callconv.RETCODE_USEREXC, caught)
+            context.call_conv.return_status_propagate(builder, status)
+        return context.get_dummy_value()
+
+    return types.none(), generate
