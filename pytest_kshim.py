@@ -7,14 +7,19 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     add = parser.getgroup("kshim").addoption
     add("--kshim", action="store_true", help="run the tests under kshim, and name the rules that fired")
     add("--kshim-compare", action="store_true", help="also run them without kshim, and compare the outcomes")
-    add("--kshim-verify", action="store_true", help="also compare each kernel's first calls with a reference")
+    add("--kshim-verify", action="store_true", help="also compare calls of each kernel with a reference")
+    add("--kshim-fail-on", action="append", metavar="LIST", help="verify, and also fail on: cured, unchecked")
+    add("--kshim-sarif", metavar="FILE", help="verify, and write the findings for code scanning")
     add("--kshim-outcomes", metavar="FILE", help="write each test's outcome to a JSON file")
 
 
+def _verifies(options: object) -> bool:
+    return any(getattr(options, name, None) for name in ("kshim_verify", "kshim_fail_on", "kshim_sarif"))
+
+
 def _wanted(options: object) -> bool:
-    return any(
-        getattr(options, name, None) for name in ("kshim", "kshim_compare", "kshim_verify", "kshim_outcomes")
-    )
+    others = ("kshim", "kshim_compare", "kshim_outcomes")
+    return _verifies(options) or any(getattr(options, name, None) for name in others)
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -29,5 +34,5 @@ def pytest_configure(config: pytest.Config) -> None:
         from kshim.pytest_plugin import Plugin
 
         config.pluginmanager.register(Plugin(config), "kshim-session")
-    if config.option.kshim_verify:
+    if _verifies(config.option):
         config.pluginmanager.import_plugin("kshim.verify.pytest_plugin")

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from kshim.core.stack import Stack
     from kshim.errors import KshimError, KshimWarning
     from kshim.rules.drivers.volatile_loop_flags.named import mark_volatile
+    from kshim.verify.block import verifying
 
 _HOMES = {
     "api": ("configured", "decisions"),
@@ -29,6 +30,7 @@ _HOMES = {
     "journal": ("Event", "events", "gather"),
     "rules.drivers.volatile_loop_flags.named": ("mark_volatile",),
     "core.stack": ("Stack",),
+    "verify.block": ("verifying",),
 }
 
 __all__ = [
@@ -50,6 +52,7 @@ __all__ = [
     "installed",
     "mark_volatile",
     "uninstall",
+    "verifying",
 ]
 
 
@@ -60,6 +63,18 @@ def __getattr__(name: str) -> object:
         if name in names:
             return getattr(import_module(f"kshim.{home}"), name)
     raise AttributeError(f"module 'kshim' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return sorted({*__all__, *(name for name in globals() if name.startswith("__"))})
+
+
+def load_ipython_extension(shell: object) -> None:
+    """`%load_ext kshim` calls this."""
+    from importlib import import_module
+
+    install()
+    import_module("kshim.verify.ipython").load(shell)
 
 
 install()

@@ -2,34 +2,62 @@
 
 import argparse
 import os
+import shutil
 import subprocess
 import sys
+import sysconfig
+from importlib.util import find_spec
 
 from kshim.errors import KshimError
 from kshim.hooks.launch import environment
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.usage = "kshim run (SCRIPT | -m MODULE) [ARGUMENT ...]"
+    parser.usage = "kshim run (SCRIPT | NOTEBOOK | COMMAND | -m MODULE | -c CODE) [ARGUMENT ...]"
     parser.add_argument("-m", dest="module", nargs=argparse.REMAINDER, help="a module, and its arguments")
-    parser.add_argument("script", nargs=argparse.REMAINDER, help="a script, and its arguments")
+    parser.add_argument("-c", dest="code", nargs=argparse.REMAINDER, help="Python code, and its arguments")
+    parser.add_argument(
+        "script",
+        nargs=argparse.REMAINDER,
+        help="a script, an .ipynb file or an installed command, and its arguments",
+    )
 
 
 def python_arguments(args: argparse.Namespace) -> list[str]:
     """What follows `python` to start the program that the command line names."""
-    if args.module:
-        return ["-m", *args.module, *args.script]
-    script = args.script[1:] if args.script[:1] == ["--"] else args.script
+    for flag, words in (("-m", args.module), ("-c", getattr(args, "code", None))):
+        if words:
+            return [flag, *words, *args.script]
+    script = _named(args)
     if not script:
-        raise KshimError("name a SCRIPT or -m MODULE")
+        raise KshimError("name a SCRIPT, a COMMAND, -m MODULE or -c CODE")
     if not os.path.exists(script[0]):
-        raise KshimError(f"{script[0]}: no such file")
-    return list(script)
+        raise KshimError(f"{script[0]}: no such file or command")
+    if script[0].lower().endswith(".ipynb"):
+        if not (find_spec("IPython") and find_spec("nbformat")):
+            raise KshimError(f"{script[0]}: a notebook needs IPython and nbformat; install kshim[notebook]")
+        return ["-m", "kshim.cli.notebook", *script]
+    return script
+
+
+def _named(args: argparse.Namespace) -> list[str]:
+    return list(args.script[1:] if args.script[:1] == ["--"] else args.script)
+
+
+def command_line(args: argparse.Namespace) -> list[str]:
+    """A file of the name wins over a command, and a command of this environment over others on `PATH`."""
+    name, *rest = _named(args) or [""]
+    is_program = os.path.isfile(name) or os.path.isfile(os.path.join(name, "__main__.py"))
+    if name and not (args.module or args.code or is_program):
+        search = os.pathsep.join([sysconfig.get_path("scripts"), *os.get_exec_path()])
+        if command := shutil.which(name, path=search):
+            return [command, *rest]
+    return [sys.executable, *python_arguments(args)]
 
 
 def run(args: argparse.Namespace) -> int:
-    command = [sys.executable, *python_arguments(args)]
+    command = command_line(args)
     if os.name == "nt":
         return subprocess.call(command, env=environment())
     # Taking the place of this process hands the program its signals and its exit status.
-    os.execve(sys.executable, command, environment())
+    os.execve(command[0], command, environment())

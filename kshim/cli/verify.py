@@ -1,6 +1,7 @@
-"""`kshim verify`: run a program, and compare each kernel's first calls with a reference."""
+"""`kshim verify`: run a program, and compare calls of each kernel with a reference and with plain runs."""
 
 import argparse
+import os
 import subprocess
 import sys
 import tempfile
@@ -11,8 +12,10 @@ from kshim import verify
 from kshim.cli import add_json, print_json
 from kshim.cli import run as run_command
 from kshim.cli.terminal import printable
+from kshim.core import journal, settings
+from kshim.errors import KshimError
 from kshim.hooks import launch
-from kshim.verify import report
+from kshim.verify import edits, report, sarif
 
 
 def _positive(text: str) -> float:
@@ -24,31 +27,63 @@ def _positive(text: str) -> float:
 def configure(parser: argparse.ArgumentParser) -> None:
     add, defaults = parser.add_argument, verify.Budget("")
     add(
-        "--calls", type=_positive, default=defaults.calls, help="calls to check for each signature and layout"
+        "--calls",
+        type=_positive,
+        default=defaults.calls,
+        help="first calls to check for each signature and layout",
     )
     add("--seconds", type=_positive, default=defaults.seconds, help="time limit for one run of a reference")
     add("--megabytes", type=_positive, default=defaults.megabytes, help="size limit for one call's arrays")
     add("--output", type=Path, default=Path("kshim-findings"), metavar="DIR", help="where reproducers go")
+    add(
+        "--shrink-seconds",
+        type=float,
+        default=report.SHRINK_SECONDS,
+        help="time limit for shrinking one finding",
+    )
+    add(
+        "--fail-on",
+        action="append",
+        metavar="LIST",
+        help="what gives status 1: wrong (always), cured, unchecked",
+    )
+    add("--sarif", type=Path, metavar="FILE", help="also write the findings for code scanning")
+    add("--diff", action="store_true", help="print only a patch of the edits that were run and found right")
     add_json(parser)
     run_command.configure(parser)
-    parser.usage = "kshim verify [OPTIONS] (SCRIPT | -m MODULE) [ARGUMENT ...]"
+    parser.usage = "kshim verify [OPTIONS] (SCRIPT | NOTEBOOK | COMMAND | -m MODULE | -c CODE) [ARGUMENT ...]"
+
+
+def _progress(line: str) -> None:
+    print(printable(f"kshim: {line}"), file=sys.stderr, flush=True)
 
 
 def run(args: argparse.Namespace) -> int:
-    command = [sys.executable, *run_command.python_arguments(args)]
+    command, fail_on = run_command.command_line(args), report.conditions(args.fail_on)
+    if args.diff and args.json:
+        raise KshimError("--diff and --json both take standard output; choose one")
     with tempfile.TemporaryDirectory(prefix="kshim-") as folder:
-        env = (
-            launch.environment() | verify.Budget(folder, args.calls, args.seconds, args.megabytes).variable()
-        )
+        budget = verify.Budget(folder, args.calls, args.seconds, args.megabytes)
+        events = settings.current().journal or os.path.join(folder, "journal")
+        env = launch.environment() | budget.variable() | {"KSHIM_JOURNAL": events}
         if not kshim.installed():
             env |= {"KSHIM": "1", "KSHIM_DISABLE": "*"}  # watching needs the hooks, but no rule
-        # With --json, standard output is the report's alone.
-        status = subprocess.call(command, env=env, stdout=2 if args.json else None)
-        found = report.build(Path(folder), args.output.resolve())
+        # With --json or --diff, standard output is the report's alone.
+        status = subprocess.call(command, env=env, stdout=2 if args.json or args.diff else None)
+        fired = journal.gather(events)
+        found = report.build(
+            Path(folder), args.output.resolve(), fired, _progress, max(args.shrink_seconds, 0)
+        )
     if args.json:
         print_json({"exit_status": status, **report.as_json(found)})
     else:
-        print(printable("\n".join(report.lines(found))))
+        print(printable(str(found)), file=sys.stderr if args.diff else None)
+    if args.diff:
+        sys.stdout.buffer.write(
+            edits.patch([e for each in (*found.findings, *found.cured) for e in each.edits])
+        )
+    if args.sarif:
+        sarif.write(found, args.sarif)
     if status:
         print(f"kshim: the program ended with status {status}", file=sys.stderr)
-    return 1 if found.findings else 2 if status else 0
+    return 1 if found.fails_on(fail_on) else 2 if status else 0

@@ -34,12 +34,14 @@ class Rewrite:
 class Pass:
     """A step on Numba IR, next to one of Numba's own passes (`module:Class`).
 
-    `run` takes the compiler's state and says whether it changed the function.
+    `run` takes the compiler's state and says whether it changed the function. `guards` says that it only adds
+    run-time tests, with what must happen if they fail.
     """
 
     anchor: str
     run: Callable[[Any], bool]
     where: Literal["before", "after"] = "before"
+    guards: bool = False
 
 
 @dataclass(frozen=True)
@@ -72,3 +74,5 @@ class Rule:
     cures: Mapping[str, Sequence[Cure]]
     tables: Sequence[str] = ()
     version: str = "1"
+    advice: str = ""
+    """How a program avoids the bug without kshim."""

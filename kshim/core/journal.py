@@ -11,10 +11,10 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from dataclasses import asdict, dataclass
-from typing import Literal
+from dataclasses import asdict, dataclass, field
+from typing import Any, Literal
 
-from kshim.core import settings
+from kshim.core import places, settings
 from kshim.errors import KshimError, KshimWarning
 
 LIMIT = 2000
@@ -29,18 +29,19 @@ Action = Literal["fired", "note", "problem"]
 class Event:
     """A rule changed a kernel (`fired`), left it alone for a reason (`note`), or failed (`problem`).
 
-    `line` is 0 where it is not known. `file` is empty for the text that the host itself was given.
+    `file` is empty for a line of the text that the host itself was given. Events that differ only in their
+    place compare equal.
     """
 
     rule: str
     action: Action
     kernel: str
     detail: str = ""
-    file: str = ""
-    line: int = 0
+    file: str = field(default="", compare=False)
+    line: int = field(default=0, compare=False)
 
 
-_events: dict[Event, None] = {}
+_events: dict[tuple[Event, str, int], Event] = {}
 _listeners: list[tuple[list[Event], int | None]] = []
 _lock = threading.Lock()
 _kernel = ContextVar("kernel", default="")
@@ -59,7 +60,7 @@ if hasattr(os, "register_at_fork"):
 def events() -> list[Event]:
     """This process's latest distinct events, oldest first."""
     with _lock:
-        return list(_events)
+        return list(_events.values())
 
 
 @contextmanager
@@ -110,12 +111,21 @@ def fired(
     *,
     file: str = "",
     line: int = 0,
+    at: Any = None,
+    guarded: bool = False,
 ) -> None:
-    """Record that a rule changed a kernel. The two texts go to `KSHIM_DUMP`."""
+    """Record that a rule changed a kernel. The two texts go to `KSHIM_DUMP`.
+
+    `at` is a location in Numba's IR, for `file` and `line`. `guarded` says that only a test was added.
+    """
+    if at and places.is_in_program(at.filename):
+        file, line = at.filename, at.line
+    file, line = _place(file, line)
     event = Event(rule, "fired", kernel or current_kernel(), detail, file, line)
     if _record(event):
         place = f" at {file + ':' if file else 'line '}{line}" if line else ""
-        logger().info("%s rewrote %s%s%s", rule, event.kernel or "a call", place, detail and f": {detail}")
+        verb = "guarded" if guarded else "rewrote"
+        logger().info("%s %s %s%s%s", rule, verb, event.kernel or "a call", place, detail and f": {detail}")
     folder = settings.current().dump
     if folder and before is not None and after is not None:
         from kshim.core import dump
@@ -128,14 +138,14 @@ def fired(
 
 def note(rule: str, detail: str, kernel: str | None = None, *, file: str = "", line: int = 0) -> None:
     """Record that a kernel was passed through or left alone, and why."""
-    event = Event(rule, "note", kernel or current_kernel(), detail, file, line)
+    event = Event(rule, "note", kernel or current_kernel(), detail, *_place(file, line))
     if _record(event):
         logger().info("%s left %s alone: %s", rule, event.kernel or "a call", detail)
 
 
 def problem(rule: str, cause: object, kernel: str | None = None, *, file: str = "", line: int = 0) -> None:
     """A due rule could not be applied: warn once, or raise under `KSHIM_STRICT`."""
-    event = Event(rule, "problem", kernel or current_kernel(), str(cause), file, line)
+    event = Event(rule, "problem", kernel or current_kernel(), str(cause), *_place(file, line))
     _alert(event, f"{rule} was not applied to {event.kernel or 'this call'}: {cause}")
 
 
@@ -145,22 +155,31 @@ def complain(message: str) -> None:
 
 
 def _alert(event: Event, message: str) -> None:
-    new = _record(event)
+    new = event not in events()
+    _record(event)
     if settings.current().strict:
         raise KshimError(message)
     if new:
         warnings.warn(f"kshim: {message}", KshimWarning, stacklevel=3)
 
 
+def _place(file: str, line: int) -> tuple[str, int]:
+    return (file, line) if line else places.here()
+
+
+def _key(event: Event) -> tuple[Event, str, int]:
+    return event, event.file, event.line
+
+
 def _record(event: Event) -> bool:
     """Keep the event, and say whether it is new."""
     with _lock:
         for heard, thread in _listeners:
-            if thread in (None, threading.get_ident()) and event not in heard:
+            if thread in (None, threading.get_ident()) and _key(event) not in map(_key, heard):
                 heard.append(event)
-        if event in _events:
+        if _key(event) in _events:
             return False
-        _events[event] = None
+        _events[_key(event)] = event
         if len(_events) > LIMIT:
             del _events[next(iter(_events))]
     folder = settings.current().journal
@@ -187,7 +206,7 @@ def gather(folder: str | os.PathLike[str]) -> list[Event]:
     """The distinct events that any process wrote to a `KSHIM_JOURNAL` folder."""
     from pathlib import Path
 
-    found: dict[Event, None] = {}
+    found = {}
     for path in sorted(Path(folder).glob("*.jsonl")):
         # What follows the last newline is still being written.
         for number, line in enumerate(path.read_bytes().split(b"\n")[:-1], 1):
@@ -195,7 +214,8 @@ def gather(folder: str | os.PathLike[str]) -> list[Event]:
                 entry = json.loads(line)
                 if entry.pop("format") > FORMAT:
                     raise ValueError("its format is newer than this kshim reads")
-                found[Event(**entry)] = None
+                event = Event(**entry)
+                found[_key(event)] = event
             except (ValueError, TypeError, KeyError, AttributeError) as error:
                 raise KshimError(f"{path}:{number}: not a journal entry: {error}") from None
-    return list(found)
+    return list(found.values())

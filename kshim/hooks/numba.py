@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Callable
 from importlib.util import find_spec
+from types import FunctionType
 from typing import Any
 
 import llvmlite
@@ -116,7 +117,11 @@ def with_retries(original: Callable[..., Any]) -> Callable[..., Any]:
             return original(typingctx, targetctx, func, args, return_type, given, *rest, **named)
 
         name = _kernel_name(getattr(func, "__module__", None) or "", getattr(func, "__qualname__", ""))
-        return contract.compile_with_retries(compile_once, name)
+        with journal.listening(own_thread=True) as events:
+            result = contract.compile_with_retries(compile_once, name)
+        if events and isinstance(func, FunctionType):
+            numba_cache.fired_in[func] = events
+        return result
 
     return compile_extra
 

@@ -10,10 +10,11 @@ from collections.abc import Callable
 from functools import cache
 from hashlib import sha256
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import kshim
 from kshim import hooks
-from kshim.core import documents, settings
+from kshim.core import documents, journal, settings
 from kshim.core.hosts import HOSTS
 from kshim.hooks.patching import seam
 from kshim.rules import catalog
@@ -21,6 +22,8 @@ from kshim.rules import catalog
 _HOSTS = [name for name, host in HOSTS.items() if host.uses_numba]
 _rule_sets: list[str] = []
 """Each set of rules under which this process may have compiled. A caller links in its callees' code."""
+fired_in: WeakKeyDictionary[Any, list[journal.Event]] = WeakKeyDictionary()
+"""The events of each Python function's latest compilation."""
 
 
 def install(module: str) -> None:
@@ -30,7 +33,8 @@ def install(module: str) -> None:
     for method in ("load", "save", "flush", "_load_index"):
         seam(f"{module}:IndexDataCacheFile.{method}", ("self",), _redirect)
     seam(f"{module}:Cache.__init__", ("self", "py_func"), _name_function)
-    seam(f"{module}:IndexDataCacheFile.load", ("self", "key"), _drop_if_outdated)
+    seam(f"{module}:IndexDataCacheFile.load", ("self", "key"), _unwrap)
+    seam(f"{module}:IndexDataCacheFile.save", ("self", "key", "data"), _save_events)
 
 
 def remember_rules() -> list[str]:
@@ -61,21 +65,32 @@ def _name_function(original: Callable[[Any, Any], None]) -> Callable[[Any, Any],
     return init
 
 
-def _drop_if_outdated(original: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
-    """The rule `fresh-cached-code` saves an entry with a digest of the constants and helpers in it."""
+def _save_events(original: Callable[[Any, Any, Any], None]) -> Callable[[Any, Any, Any], None]:
+    def save(self: Any, key: Any, data: Any) -> None:
+        events = fired_in.get(getattr(self, "kshim_function", save), ())
+        facts = [(e.rule, e.detail, e.kernel, e.file, e.line) for e in events if e.action == "fired"]
+        original(self, key, {"kshim_events": facts, "data": data} if facts else data)
+
+    return save
+
+
+def _unwrap(original: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
+    """An entry may carry the events of its compilation, and a digest from the rule `fresh-cached-code`."""
 
     def load(self: Any, key: Any) -> Any:
-        entry = original(self, key)
-        if not (isinstance(entry, dict) and "kshim_dependencies" in entry):
-            return entry
-        from kshim.ir.numba import dependencies
+        entry, added = original(self, key), {}
+        while isinstance(entry, dict) and "data" in entry:
+            added.update(entry)
+            entry = entry["data"]
+        if "kshim_dependencies" in added:
+            from kshim.ir.numba import dependencies
 
-        function = getattr(self, "kshim_function", None)
-        return (
-            entry["data"]
-            if function and dependencies.digest(function) == entry["kshim_dependencies"]
-            else None
-        )
+            function = getattr(self, "kshim_function", None)
+            if not function or dependencies.digest(function) != added["kshim_dependencies"]:
+                return None
+        for rule, detail, kernel, file, line in added.get("kshim_events", ()):
+            journal.fired(rule, detail, kernel, file=file, line=line)
+        return entry
 
     return load
 

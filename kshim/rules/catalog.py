@@ -99,3 +99,13 @@ def _docstring(module: str) -> str:
 
 def summary(rule_id: str) -> str:
     return doc(rule_id).partition("\n")[0]
+
+
+def advice(rule_id: str) -> str:
+    """How a program avoids the rule's bug by itself."""
+    return plugins()[rule_id].advice if rule_id in plugins() else str(_advice().get(rule_id, ""))
+
+
+@cache
+def _advice() -> dict[str, object]:
+    return documents.read_toml(documents.COMPAT / "advice.toml")

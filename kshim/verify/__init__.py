@@ -1,4 +1,4 @@
-"""Compare each kernel's first calls with a reference, inside a program that runs unchanged.
+"""Compare some calls of each kernel with a reference, inside a program that runs unchanged.
 
 The watched processes only append records to a folder. What follows from them, such as which rule cures a
 finding, is worked out afterwards by `triage`.
@@ -7,6 +7,7 @@ finding, is worked out afterwards by `triage`.
 import json
 import os
 from dataclasses import asdict, dataclass
+from functools import cache
 from importlib import import_module
 
 from kshim import hooks
@@ -14,12 +15,12 @@ from kshim.hooks import imports
 
 VARIABLE = "KSHIM_VERIFY"
 
-_WATCHERS = {"numba": ("numba", "ufuncs"), "pyopencl": ("opencl",)}
+_WATCHERS = {"numba": ("numba", "ufuncs"), "pyopencl": ("opencl", "arrays")}
 
 
 @dataclass(frozen=True)
 class Budget:
-    """Where records go; calls checked for each signature and layout; limits for one call's reference."""
+    """Where records go; the first calls checked for each signature and layout; limits for one call's reference."""
 
     folder: str
     calls: int = 2
@@ -35,10 +36,16 @@ def watch() -> None:
     if _install not in hooks.extensions:
         hooks.extensions.append(_install)
         _install()
+    import_module(f"{__name__}.choice").start(budget())
 
 
 def budget() -> Budget:
-    return Budget(**json.loads(os.environ[VARIABLE]))
+    return _parsed(os.environ[VARIABLE])
+
+
+@cache
+def _parsed(text: str) -> Budget:
+    return Budget(**json.loads(text))
 
 
 def _install() -> None:

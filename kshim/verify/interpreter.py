@@ -1,5 +1,6 @@
 """Interpret a kernel's Python and its callees, and say what may keep that from being a reference."""
 
+import linecache
 import sys
 import threading
 from collections.abc import Iterator
@@ -13,7 +14,7 @@ import numpy as np
 from kshim.verify.copies import Unchecked
 from kshim.verify.judge import Variant
 
-_TRUSTED = ("numpy", "numba", "numba_dpex", "dpnp", "scipy", "math", "cmath", "operator", "heapq", "builtins")
+TRUSTED = ("numpy", "numba", "numba_dpex", "dpnp", "scipy", "math", "cmath", "operator", "heapq", "builtins")
 _RANDOM = "it draws random numbers"
 _DOUBTS = {
     "get_thread_id": "its results depend on which thread runs an iteration",
@@ -91,7 +92,7 @@ def survey(function: Any, arguments: Any = ()) -> Survey:
         elif python := python_of(value):
             found.dispatchers.append(value)
             walk(python)
-        elif isinstance(value, FunctionType) and _package(value) not in _TRUSTED:
+        elif isinstance(value, FunctionType) and _package(value) not in TRUSTED:
             if not _is_jitable(value):
                 found.doubts.append(f"{value.__name__} has a separate compiled implementation")
             walk(value)
@@ -114,6 +115,12 @@ def survey(function: Any, arguments: Any = ()) -> Survey:
         visit("an argument", argument, set())
     found.doubts += [doubt for name, doubt in _DOUBTS.items() if name in found.names]
     return found
+
+
+def sources(function: Any, found: Survey) -> dict[str, str]:
+    """The text of each file that holds the function or a compiled callee. A notebook's is only in memory."""
+    files = {each.__code__.co_filename for each in (function, *map(python_of, found.dispatchers))}
+    return {file: "".join(linecache.getlines(file)) for file in files}
 
 
 def _is_jitable(function: Any) -> bool:
@@ -157,7 +164,7 @@ def _substitute(value: Any) -> Any:
         return _Module(np)
     if value is np or value is numba:
         return _Module(value)
-    if isinstance(value, FunctionType) and _package(value) not in (*_TRUSTED, "kshim"):
+    if isinstance(value, FunctionType) and _package(value) not in (*TRUSTED, "kshim"):
         return lambda *args, **kwargs: interpreted(value)(*args, **kwargs)
     return value
 

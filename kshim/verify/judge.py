@@ -1,10 +1,12 @@
 """Decide whether a call's results are wrong, or differ from the reference for an innocent reason."""
 
 import ctypes
+import dis
 import threading
 import time
+import traceback
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -43,16 +45,25 @@ class Call:
 
 
 @dataclass(frozen=True)
-class Difference:
-    where: str
-    got: str
-    want: str
+class Verdict:
+    """`where` is empty if the results agree. `doubt` says why a difference proves nothing by itself."""
+
+    where: str = ""
+    got: str = ""
+    want: str = ""
     excuse: str = ""
+    doubt: str = ""
     expected: Mapping[str, tuple[Any, Any]] = field(default_factory=dict)
     """Each leaf's wanted value and tolerance, for the reproducer."""
 
 
 Leaves = dict[str, Any]
+RAISED: Leaves = {"an exception": np.asarray(True)}
+"""All that is compared of a call that ends in the program's own `raise` or `assert`."""
+
+
+class _ProgramRaised(Unchecked):
+    pass
 
 
 def observed(result: Any, arguments: Mapping[str, Any]) -> Leaves:
@@ -63,48 +74,51 @@ def observed(result: Any, arguments: Mapping[str, Any]) -> Leaves:
     return found
 
 
-def judge(call: Call, got: Leaves, budget: Budget) -> Difference | None:
-    """None if the results agree. Raises `Unchecked` if the reference cannot tell."""
+def judge(call: Call, got: Leaves, budget: Budget) -> Verdict:
+    """Raises `Unchecked` if there is no reference."""
 
     def run(variant: Variant, prepare: Callable[[Any], Any] = lambda arguments: arguments) -> Leaves:
         arguments = prepare(copies.duplicate(dict(call.arguments), budget.megabytes))
-        return observed(
-            _within(budget.seconds, lambda: call.reference(list(arguments.values()), variant)), arguments
-        )
+        try:
+            result = _within(budget.seconds, lambda: call.reference(list(arguments.values()), variant))
+        except _ProgramRaised:
+            return RAISED
+        return observed(result, arguments)
 
     want = run(Variant())
     single = call.single or any(_epsilon(leaf) > 1e-10 for leaf in (*got.values(), *want.values()))
     relative = 1e-4 if single else 1e-10
     tolerance = {path: relative * _finite(np.abs(w)) if _epsilon(w) else 0.0 for path, w in want.items()}
-    if not _first(got, want, tolerance):
-        return None
+
+    def verdict() -> Verdict:
+        expected = {path: (leaf, tolerance[path]) for path, leaf in want.items()}
+        return Verdict(*first_difference(got, want, tolerance) or ("", "", ""), expected=expected)
+
+    if not (strict := verdict()).where:
+        return strict
     if call.doubts:
-        raise Unchecked(call.doubts[0])
+        return replace(strict, doubt=call.doubts[0])
     if call.fastmath and not all(np.isfinite(leaf).all() for leaf in _floats(call, want)):
         raise Unchecked("fastmath leaves NaN and infinity undefined")
 
     for path, other in run(Variant(fill=1)).items():
         if path in want:
             tolerance[path] = np.where(differing(other, want[path], 0.0), np.inf, tolerance[path])
-    if not _first(got, want, tolerance):
-        return None
+    if not (strict := verdict()).where:
+        return strict
     for doubt, variant, prepare in (
         ("its results depend on the order of a prange's iterations", Variant(backwards=True), dict),
         ("its results hinge on rounding", Variant(), lambda arguments: _nudged(arguments, single)),
     ):
         unsteady = _widen(tolerance, want, _quietly(run, variant, prepare), relative)
-        if not _first(got, want, tolerance):
-            if unsteady:
-                raise Unchecked(doubt)
-            return None
+        if not (loose := verdict()).where:
+            return replace(strict, doubt=doubt) if unsteady else loose
 
     excuses = [*call.excuses]
     wide = _quietly(run, Variant(), lambda arguments: copies.mapped(arguments, _machine_integers))
-    if any(not _first(got, _cast_like(got, other), tolerance) for other in (want, wide) if other):
+    if any(not first_difference(got, _cast_like(got, other), tolerance) for other in (want, wide) if other):
         excuses.append("Numba computes with integers of machine size, which neither grow nor stay narrow")
-    where, got_text, want_text = _first(got, want, tolerance) or ("", "", "")
-    expected = {path: (leaf, tolerance[path]) for path, leaf in want.items()}
-    return Difference(where, got_text, want_text, next(iter(excuses), ""), expected)
+    return replace(verdict(), excuse=next(iter(excuses), ""))
 
 
 def _quietly(run: Callable[..., Leaves], *arguments: Any) -> Leaves:
@@ -115,7 +129,11 @@ def _quietly(run: Callable[..., Leaves], *arguments: Any) -> Leaves:
         return {}
 
 
-def _first(got: Leaves, want: Leaves, tolerance: Leaves) -> tuple[str, str, str] | None:
+def first_difference(got: Leaves, want: Leaves, tolerance: Leaves) -> tuple[str, str, str] | None:
+    """Where it is, and the two values there."""
+    if (got.keys() == RAISED.keys()) != (want.keys() == RAISED.keys()):
+        outcomes = ("an exception" if each.keys() == RAISED.keys() else "a result" for each in (got, want))
+        return "the outcome", next(outcomes), next(outcomes)
     for path in {**want, **got}:
         mine, wanted = got.get(path), want.get(path)
         mask = differing(mine, wanted, tolerance.get(path, 0.0))
@@ -197,6 +215,14 @@ class _Timeout(BaseException):
     pass
 
 
+def _is_the_programs(error: BaseException) -> bool:
+    """Whether a `raise` in the kernel's own Python made it. Other errors may be the interpreter's alone."""
+    *_, (frame, _) = traceback.walk_tb(error.__traceback__)
+    is_raise = dis.opname[frame.f_code.co_code[frame.f_lasti]] == "RAISE_VARARGS"
+    # `interpreter.interpreted` gives each function of a kernel a `print` of its own.
+    return is_raise and "print" in frame.f_globals and not isinstance(error, NotImplementedError | Unchecked)
+
+
 def _within(seconds: float, work: Callable[[], Any]) -> Any:
     """Run in a thread of its own, which can be stopped, and has NumPy's error settings to itself."""
     outcome: list[Any] = []
@@ -222,6 +248,8 @@ def _within(seconds: float, work: Callable[[], Any]) -> Any:
         raise Unchecked(f"its reference takes more than {seconds:g} seconds")
     result, error = outcome[0]
     if error is not None:
+        if _is_the_programs(error):
+            raise _ProgramRaised
         cause = str(error).strip().partition("\n")[0][:120]
         raise (
             error

@@ -1,6 +1,7 @@
 """Watch calls of jitted functions: Numba's, and numba-dpex's, whose dispatchers derive from them."""
 
 import inspect
+import pickle
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
@@ -10,9 +11,11 @@ from weakref import WeakKeyDictionary
 import numpy as np
 from numba.core import types
 
+from kshim import verify
 from kshim.hooks.patching import seam
-from kshim.verify import copies, dpex, interpreter, judge, sampling
+from kshim.verify import copies, dpex, interpreter, judge, reproducer, sampling
 from kshim.verify.copies import Unchecked
+from kshim.verify.launchers.with_numba import first_items
 
 _frozen: WeakKeyDictionary[Any, dict[str, int]] = WeakKeyDictionary()
 
@@ -29,7 +32,7 @@ def _watch(original: Callable[..., Any]) -> Callable[..., Any]:
         kernel = args[0] if launches else self
         if not sampling.due(kernel, args, kwargs) or _is_numbas_own(kernel):
             return original(self, *args, **kwargs)
-        subject = _Subject(kernel, args[2:], {}, args[1]) if launches else _Subject(self, args, kwargs, None)
+        subject = Subject(kernel, args[2:], {}, args[1]) if launches else Subject(self, args, kwargs, None)
         host = "numba-dpex" if dpex.owns(kernel) else "numba"
         return sampling.checked(
             identity(kernel.py_func, host), subject, lambda: original(self, *args, **kwargs)
@@ -79,7 +82,7 @@ def _is_object_mode(dispatcher: Any) -> bool:
 
 
 @dataclass
-class _Subject:
+class Subject:
     dispatcher: Any
     args: Sequence[Any]
     kwargs: dict[str, Any]
@@ -95,13 +98,16 @@ class _Subject:
         for name, value in list(bound.arguments.items())[len(item) :]:
             starred = signature.parameters[name].kind is inspect.Parameter.VAR_POSITIONAL
             named |= {f"{name}[{at}]": one for at, one in enumerate(value)} if starred else {name: value}
-        return dpex.on_host(named, sampling.BUDGET.megabytes) if dpex.owns(self.dispatcher) else named
+        return dpex.on_host(named, verify.budget().megabytes) if dpex.owns(self.dispatcher) else named
 
     def before(self) -> judge.Call:
         function, named = self.dispatcher.py_func, self._named()
-        if inspect.isgeneratorfunction(function) or _is_object_mode(self.dispatcher):
-            raise Unchecked("it is a generator, or runs in object mode")
+        if _is_object_mode(self.dispatcher):
+            raise Unchecked("it runs in object mode")
         self.survey = survey = interpreter.survey(function, named.values())
+        self.is_generator = inspect.isgeneratorfunction(function)
+        if self.is_generator and "print" in survey.names:
+            raise Unchecked("it is a generator that prints, which must not happen twice")
         everyone = [self.dispatcher, *survey.dispatchers]
         excuses = []
         if _frozen.setdefault(self.dispatcher, survey.constants) != survey.constants:
@@ -109,7 +115,7 @@ class _Subject:
         if any(getattr(each, "locals", None) for each in everyone):
             excuses.append("`locals=` gives variables types that the interpreter does not")
         return judge.Call(
-            copies.duplicate(named, sampling.BUDGET.megabytes),
+            copies.duplicate(named, verify.budget().megabytes),
             self._reference,
             survey.doubts,
             excuses,
@@ -124,9 +130,15 @@ class _Subject:
         function = interpreter.interpreted(self.dispatcher.py_func)
         if self.space is not None:
             return dpex.simulate(function, self.space, arguments)
-        return _as_declared(self.dispatcher, function, arguments, {})
+        result = _as_declared(self.dispatcher, function, arguments, {})
+        return first_items(result) if self.is_generator else result
 
     def after(self, result: Any) -> judge.Leaves:
+        if self.is_generator:
+            # The program's generator is not ours to advance, so a second one runs on copies.
+            named = copies.duplicate(self._named(), verify.budget().megabytes)
+            given = pickle.loads(reproducer.dumps({"function": None, "arguments": named}))["arguments"]
+            return judge.observed(first_items(self.dispatcher(*given.values())), given)
         if result is not None and not judge.leaves(result, "") and not hasattr(result, "__len__"):
             raise Unchecked(f"its result, a {type(result).__name__}, cannot be compared")
         return judge.observed(result, self._named())
@@ -134,9 +146,13 @@ class _Subject:
     def recipe(self) -> tuple[str, dict[str, Any]]:
         dispatcher = self.dispatcher
         callees = [identity(interpreter.python_of(each)).kernel for each in self.survey.dispatchers]
-        common = {"function": dispatcher.py_func, "callees": callees}
+        common = {
+            "function": dispatcher.py_func,
+            "callees": callees,
+            "sources": interpreter.sources(dispatcher.py_func, self.survey),
+        }
         if dpex.owns(dispatcher):
-            return "dpex", {**common, "space": dpex.extents(self.space)}
+            return "with_dpex", {**common, "space": dpex.extents(self.space)}
         signatures = None if dispatcher._can_compile else dispatcher.nopython_signatures
         options = {**dispatcher.targetoptions, "locals": dict(dispatcher.locals)}
-        return "numba", {**common, "decorator": "jit", "declared": [signatures], "options": options}
+        return "with_numba", {**common, "decorator": "jit", "declared": [signatures], "options": options}

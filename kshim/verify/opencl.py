@@ -1,4 +1,4 @@
-"""Watch launches of OpenCL kernels. The reference is the same source, built without optimisation."""
+"""Watch launches of OpenCL kernels. The reference is Oclgrind, or else the driver without optimisation."""
 
 import sys
 from collections.abc import Callable, Sequence
@@ -8,10 +8,11 @@ from typing import Any
 import numpy as np
 import pyopencl as cl
 
+from kshim import verify
 from kshim.hooks.patching import seam
-from kshim.verify import copies, judge, sampling
+from kshim.verify import choice, copies, judge, oclgrind, sampling
 from kshim.verify.copies import Unchecked
-from kshim.verify.opencl_launch import launch
+from kshim.verify.launchers.with_opencl import launch
 
 _SCALARS = {
     "char": "i1",
@@ -23,6 +24,7 @@ _SCALARS = {
     "double": "f8",
 }
 _SCALARS |= {f"u{name}": code.replace("i", "u") for name, code in _SCALARS.items() if code[0] == "i"}
+_SAME_DRIVER = "the same driver without optimisation, which may share its faults"
 
 
 @dataclass
@@ -52,7 +54,7 @@ def _remember_source(original: Callable[..., Any]) -> Callable[..., Any]:
     def build(self: Any, options: Any = None, *args: Any, **kwargs: Any) -> Any:
         source = vars(self).get("_source")
         built = original(self, options, *args, **kwargs)
-        if source is not None and not sampling.state.busy:
+        if source is not None and choice.is_on() and not sampling.state.busy:
             caller = sys._getframe(1)
             while caller.f_back and caller.f_globals.get("__name__", "").startswith(
                 ("pyopencl", "pytools", "kshim")
@@ -128,6 +130,7 @@ class _Subject:
     args: Sequence[Any]
     keywords: dict[str, Any]
     built: Any = None
+    reference: str = ""
 
     def _plain_kernel(self) -> Any:
         built = self.built
@@ -164,8 +167,8 @@ class _Subject:
     def _read(self, buffer: Any, dtype: Any, whole: dict[int, Any]) -> Any:
         parent = buffer.get_info(cl.mem_info.ASSOCIATED_MEMOBJECT) or buffer
         if parent.int_ptr not in whole:
-            if parent.size + sum(map(len, whole.values())) > sampling.BUDGET.megabytes * 2**20:
-                raise Unchecked(f"its buffers take more than {sampling.BUDGET.megabytes:g} MiB")
+            if parent.size + sum(map(len, whole.values())) > verify.budget().megabytes * 2**20:
+                raise Unchecked(f"its buffers take more than {verify.budget().megabytes:g} MiB")
             whole[parent.int_ptr] = np.empty(parent.size, np.uint8)
             cl.enqueue_copy(self.queue, whole[parent.int_ptr], parent)
         return np.ndarray(buffer.size // dtype.itemsize, dtype, whole[parent.int_ptr], buffer.offset)
@@ -187,7 +190,7 @@ class _Subject:
         for event in pending:
             event.wait()
         self.opaque = False
-        arguments = copies.duplicate(self._named(), sampling.BUDGET.megabytes)
+        arguments = copies.duplicate(self._named(), verify.budget().megabytes)
         doubts = ["atomics may run in any order"] * ("atom" in self.built.source)
         doubts += ["it writes structs, whose floats and padding cannot be told apart"] * self.opaque
         doubts += ["it uses approximate builtins"] * any(
@@ -199,6 +202,11 @@ class _Subject:
         return judge.Call(arguments, self._reference, doubts, (), fastmath, "float " in self.built.source)
 
     def _reference(self, arguments: Sequence[Any], variant: judge.Variant) -> None:
+        # Once Oclgrind has failed on a call, it is not tried on the call's other runs.
+        if self.reference != _SAME_DRIVER and oclgrind.launch(self._facts(), arguments):
+            self.reference = "Oclgrind"
+            return
+        self.reference = _SAME_DRIVER
         with sampling.busy():
             launch(
                 cl.CommandQueue(self.queue.context, self.queue.device),
@@ -211,10 +219,17 @@ class _Subject:
         result.wait()
         return judge.observed(None, self._named())
 
-    def recipe(self) -> tuple[str, dict[str, Any]]:
+    def _facts(self) -> dict[str, Any]:
         built, device = self.built, self.queue.device
         kernel = {"source": built.source, "options": built.options, "name": self.kernel.function_name}
-        return "opencl", {**kernel, "sizes": self._sizes(), "device": (device.platform.name, device.name)}
+        return {**kernel, "sizes": self._sizes(), "device": (device.platform.name, device.name)}
+
+    def recipe(self) -> tuple[str, dict[str, Any]]:
+        return "with_opencl", {
+            **self._facts(),
+            "reference": self.reference,
+            "sources": {"": self.built.source},
+        }
 
 
 def _expanded(value: Any) -> list[Any]:

@@ -2,33 +2,51 @@
 
 import os
 import tempfile
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import pytest
 
 from kshim import verify
+from kshim.core import journal, settings
 from kshim.core.text import printable
-from kshim.verify import report
+from kshim.errors import KshimError
+from kshim.verify import choice, report, sarif
 
 _FOLDER = pytest.StashKey[tempfile.TemporaryDirectory[str]]()
 _REPORT = pytest.StashKey[report.Report]()
 
 
 def pytest_configure(config: pytest.Config) -> None:
-    # pytest-xdist's workers inherit the variable, and add to the same folder.
+    try:
+        report.conditions(config.option.kshim_fail_on)
+    except KshimError as error:
+        raise pytest.UsageError(str(error).replace("--fail-on", "--kshim-fail-on")) from None
+    # pytest-xdist's workers inherit the variables, and add to the same folders.
     if verify.VARIABLE not in os.environ:
         config.stash[_FOLDER] = folder = tempfile.TemporaryDirectory(prefix="kshim-")
-        os.environ.update(verify.Budget(folder.name).variable())
+        events = settings.current().journal or os.path.join(folder.name, "journal")
+        os.environ.update(verify.Budget(folder.name).variable(), KSHIM_JOURNAL=events)
+        settings.use(replace(settings.current(), journal=events))
         config.add_cleanup(folder.cleanup)
     verify.watch()
 
 
+@pytest.hookimpl(tryfirst=True)
 def pytest_sessionfinish(session: pytest.Session) -> None:
-    stash = session.config.stash
+    stash, option = session.config.stash, session.config.option
+    choice.stop()
     if _FOLDER in stash:
-        stash[_REPORT] = report.build(Path(stash[_FOLDER].name), Path("kshim-findings").resolve())
-        session.exitstatus = session.exitstatus or int(bool(stash[_REPORT].findings))
+        fired = [*journal.events(), *journal.gather(os.environ["KSHIM_JOURNAL"])]
+        stash[_REPORT] = found = report.build(
+            Path(stash[_FOLDER].name), Path("kshim-findings").resolve(), fired
+        )
+        if option.kshim_sarif:
+            sarif.write(found, Path(option.kshim_sarif))
+        session.exitstatus = session.exitstatus or int(
+            found.fails_on(report.conditions(option.kshim_fail_on))
+        )
 
 
 def pytest_terminal_summary(terminalreporter: Any, config: pytest.Config) -> None:

@@ -1,14 +1,26 @@
 """What a watched process writes down about each checked call."""
 
 import json
+import os
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
 
 
 @dataclass(frozen=True)
+class Identity:
+    host: str
+    kernel: str
+    file: str
+    line: int
+
+
+@dataclass(frozen=True)
 class Record:
-    """`status` is agreed, differs, raised or unchecked. `reason` says why, or may excuse a difference."""
+    """`status` is agreed, differs, doubted, raised or unchecked. `reason` says why, or may excuse a difference.
+
+    A record whose status is called only counts: it stands for so many `calls`, checked or not.
+    """
 
     host: str
     kernel: str
@@ -22,6 +34,13 @@ class Record:
     want: str = ""
     reproducer: str = ""
     callees: Sequence[str] = ()
+    reference: str = ""
+    calls: int = 0
+
+
+def write(folder: str, record: Record) -> None:
+    with open(os.path.join(folder, f"{os.getpid()}.jsonl"), "a", encoding="utf-8") as file:
+        file.write(json.dumps(asdict(record)) + "\n")
 
 
 def by_kernel(folder: Path) -> list[list[Record]]:

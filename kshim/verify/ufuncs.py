@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from numba.core import types
 
+from kshim import verify
 from kshim.hooks.patching import seam
 from kshim.verify import copies, interpreter, judge, sampling
 from kshim.verify.copies import Unchecked
@@ -87,10 +88,10 @@ class _Subject:
         return {**{f"argument {at}": value for at, value in enumerate(self.args)}, **self.kwargs}
 
     def before(self) -> judge.Call:
-        if set(self.kwargs) - {"out", "axis"} or ("axis" in self.kwargs and self.method == "__call__"):
-            raise Unchecked(f"the keywords {', '.join(self.kwargs)} have no reference")
-        survey = interpreter.survey(self.function)
-        arguments = copies.duplicate(self._named(), sampling.BUDGET.megabytes)
+        if unknown := set(self.kwargs) - {"out", "axis", "axes", "keepdims"}:
+            raise Unchecked(f"the keywords {', '.join(sorted(unknown))} have no reference")
+        self.survey = survey = interpreter.survey(self.function)
+        arguments = copies.duplicate(self._named(), verify.budget().megabytes)
         return judge.Call(arguments, self._reference, survey.doubts, (), bool(self.options.get("fastmath")))
 
     def after(self, result: Any) -> judge.Leaves:
@@ -109,7 +110,8 @@ class _Subject:
         outputs = [*args[count:], *(given if isinstance(given, tuple) else [] if given is None else [given])]
         outputs += [interpreter.unwritten(np.empty_like(like)) for like in self.results[len(outputs) :]]
         if getattr(self.builder, "signature", None):
-            self._loop(function, args[:count], outputs)
+            operands = self._cores_last([*args[:count], *outputs], **kwargs)
+            self._loop(function, operands[:count], operands[count:])
         else:
             scalar = np.frompyfunc(function, self.ufunc.nin, 1, **self._identity())
             values = np.asarray(getattr(scalar, self.method)(*args[:count], **kwargs))
@@ -118,6 +120,21 @@ class _Subject:
                 values = np.asarray(values).astype(np.uint64)
             outputs[0][...] = values.astype(outputs[0].dtype)
         return tuple(outputs) if len(outputs) > 1 else outputs[0]
+
+    def _cores_last(
+        self, operands: Sequence[Any], axis: Any = None, axes: Any = None, keepdims: bool = False
+    ) -> list[Any]:
+        """Views of a gufunc's operands, as they would be given without these keywords."""
+        cores = [len(names) for names in (*self.builder.sin, *self.builder.sout)]
+        moved = []
+        for at, (operand, core) in enumerate(zip(operands, cores, strict=True)):
+            # With `keepdims`, an output has the inputs' core dimensions, each of length 1.
+            kept = cores[0] if keepdims and at >= len(self.builder.sin) else 0
+            last = tuple(range(-(core + kept), 0))
+            named = axes[at] if axes is not None and at < len(axes) else last if axis is None else axis
+            view = np.moveaxis(np.asarray(operand), named, last) if last else operand
+            moved.append(view[(..., *[0] * kept)] if kept else view)
+        return moved
 
     def _identity(self) -> dict[str, Any]:
         return {} if self.ufunc.identity is None else {"identity": self.ufunc.identity}
@@ -162,13 +179,14 @@ class _Subject:
             **self._identity(),
             "target": "parallel" if type(self.ufunc) is _Parallel else "cpu",
         }
-        return "numba", {
+        return "with_numba", {
             "function": self.function,
             "decorator": "guvectorize" if layout else "vectorize",
             "declared": [*declared, layout] if layout else declared,
             "options": options,
             "method": self.method,
             "keywords": list(self.kwargs),
+            "sources": interpreter.sources(self.function, self.survey),
         }
 
 

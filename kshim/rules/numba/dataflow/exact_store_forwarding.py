@@ -105,10 +105,10 @@ def _mend(function: _Function, body: list[Any], forwarded: list[tuple[Any, Any]]
                 continue
             if isinstance(item, types.Number | types.Boolean):
                 _convert(function, body, load, item)
-                journal.fired(RULE, f"the value read on line {line} is converted to {item}")
+                journal.fired(RULE, f"the value read on line {line} is converted to {item}", at=load.loc)
                 continue
         load.value = read
-        journal.fired(RULE, f"the load on line {line} stays")
+        journal.fired(RULE, f"the load on line {line} stays", at=load.loc)
 
 
 def _wrap_simplify(original: Callable[..., None]) -> Callable[..., None]:

@@ -132,7 +132,7 @@ def _wrap_statement(original: Callable[..., bool]) -> Callable[..., bool]:
         body = _body.get()
         reason = body.objection(inst, hoisted) if body else ""
         if reason:
-            journal.fired(RULE, f"line {inst.loc.line} stays in its loop: {reason}")
+            journal.fired(RULE, f"line {inst.loc.line} stays in its loop: {reason}", at=inst.loc)
             del dep_on_param[invariant:]
             not_hoisted.append((hoisted.pop(), reason))
         return not reason

@@ -82,7 +82,9 @@ def _wrap_test(original: Callable[..., bool]) -> Callable[..., bool]:
         reordering = _reordering.get()
         if reordering and reordering.conflict(stmt, next_stmt):
             journal.fired(
-                RULE, f"line {next_stmt.loc.line} stays on its side of the loop of line {stmt.loc.line}"
+                RULE,
+                f"line {next_stmt.loc.line} stays on its side of the loop of line {stmt.loc.line}",
+                at=next_stmt.loc,
             )
             return False
         return True

@@ -55,7 +55,7 @@ def _wrap(original: Callable[[Any, Any, Any], Any]) -> Callable[[Any, Any, Any],
         self.store(ir.Global("truth", _truth, self.loc), f"{kws['res']}_bool")
         call = ir.Expr.call(self.get(f"{kws['res']}_bool"), [self.get(kws["val"])], (), self.loc)
         self.store(call, kws["res"])
-        return journal.fired("convert-to-bool", f"the double negation on line {self.loc.line}")
+        return journal.fired("convert-to-bool", f"the double negation on line {self.loc.line}", at=self.loc)
 
     return dispatch if "TO_BOOL" in dis.opmap else original
 

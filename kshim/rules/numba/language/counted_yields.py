@@ -70,7 +70,7 @@ def _count_kept(original: Callable[..., None]) -> Callable[..., None]:
         # Each wrapper has an `api` object of its own.
         api.to_native_generator, api.from_native_return = to_native_generator, from_native_return
         original(self, api, builder, *rest)
-        journal.fired("counted-yields", f"the yield on line {kept[0].loc.line}")
+        journal.fired("counted-yields", f"the yield on line {kept[0].loc.line}", at=kept[0].loc)
 
     return build_wrapper
 

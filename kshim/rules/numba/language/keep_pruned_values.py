@@ -41,7 +41,7 @@ def _restore(func_ir: Any, folded: list[tuple[Any, Any]]) -> None:
         value = bool(constant.value) if left is None or right is None else operation.fn(left, right)
         if (type(value), value) != (type(constant.value), constant.value):
             constant.value = value
-            journal.fired(RULE, f"the expression on line {statement.loc.line} is {value!r}")
+            journal.fired(RULE, f"the expression on line {statement.loc.line} is {value!r}", at=statement.loc)
 
 
 def _wrap(original: Callable[[Any, Any], None]) -> Callable[[Any, Any], None]:

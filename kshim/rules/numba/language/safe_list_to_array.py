@@ -114,13 +114,15 @@ def _wrap(original: Callable[..., bool]) -> Callable[..., bool]:
         typed: bool = False,
     ) -> bool:
         reason, parallel = _review(func_ir, cfg, loop, enable_prange)
-        line = func_ir.blocks[loop.header].loc.line
+        at = func_ir.blocks[loop.header].loc
         if reason:
-            journal.fired(RULE, f"the loop of line {line} fills a list: {reason}")
+            journal.fired(RULE, f"the loop of line {at.line} fills a list: {reason}", at=at)
             return False
         changed = original(func_ir, cfg, visited, loop, swapped, parallel, typed)
         if parallel != enable_prange:
-            journal.fired(RULE, f"the loop of line {line} stays serial: its turns depend on each other")
+            journal.fired(
+                RULE, f"the loop of line {at.line} stays serial: its turns depend on each other", at=at
+            )
         return changed
 
     return inline_arraycall

@@ -79,7 +79,7 @@ def _share(lowerer: Any, point: Any, live: list[str]) -> None:
             # The copies hold the same references, so no count changes.
             whole = builder.insert_value(lowerer.loadvar(name), kept, list(place)) if place else kept
             builder.store(whole, lowerer.getvar(name))
-            journal.fired("shared-iterators", f"the yield on line {point.loc.line}")
+            journal.fired("shared-iterators", f"the yield on line {point.loc.line}", at=point.loc)
 
 
 def _wrap(original: Callable[[Any], None]) -> Callable[[Any], None]:

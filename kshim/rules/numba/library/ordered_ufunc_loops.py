@@ -36,7 +36,7 @@ def _wrap(original: Callable[..., Any]) -> Callable[..., Any]:
         # Generalised ufuncs and prange loops return nothing, and NumPy never reduces with them.
         if isinstance(sig.return_type, types.NoneType):
             return parallel
-        journal.fired("ordered-ufunc-loops", str(sig), kernel=library.name)
+        journal.fired("ordered-ufunc-loops", str(sig), kernel=library.name, guarded=True)
         return _chooser(ctx, info, parallel, len(sig.args))
 
     return build_gufunc_kernel

@@ -37,7 +37,7 @@ def _clamp(analysis: Any, statements: list[Any]) -> None:
     emit.binop(operator.mul, raw, emit.binop(operator.gt, raw, 0, types.boolean))
     emit.body[-1].target = last.target
     statements += emit.body
-    journal.fired("clamped-slice-sizes", f"the slice on line {last.loc.line}")
+    journal.fired("clamped-slice-sizes", f"the slice on line {last.loc.line}", at=last.loc)
 
 
 def _static_size(original: Callable[..., Any]) -> Callable[..., Any]:

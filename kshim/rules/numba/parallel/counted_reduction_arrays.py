@@ -50,7 +50,7 @@ def _combine(original: Callable[..., None]) -> Callable[..., None]:
             assigned = {name, *(step.target.name for step in parfor_reddict[name].reduce_nodes)}
             for temporary in sorted(assigned - released):
                 lowerer.delvar(temporary)
-        journal.fired("counted-reduction-arrays", f"the loop on line {parfor.loc.line}")
+        journal.fired("counted-reduction-arrays", f"the loop on line {parfor.loc.line}", at=parfor.loc)
 
     return finalize
 

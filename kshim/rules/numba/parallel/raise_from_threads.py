@@ -96,7 +96,7 @@ def _launch_parfor(original: Callable[..., None]) -> Callable[..., None]:
             has_failed = builder.and_(has_failed, builder.icmp_signed("<", *bounds))
         with builder.if_then(has_failed, likely=False):
             lowerer.call_conv.return_status_propagate(builder, status)
-        return journal.fired(_RULE, f"the loop on line {lowerer.loc.line}")
+        return journal.fired(_RULE, f"the loop on line {lowerer.loc.line}", at=lowerer.loc)
 
     return call_parallel_gufunc
 

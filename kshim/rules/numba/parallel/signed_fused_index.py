@@ -54,7 +54,7 @@ def _wrap(original: Callable[..., Any]) -> Callable[..., Any]:
         if fused is not None and at_risk:
             del typemap[kept]
             typemap[kept] = types.intp
-            journal.fired("signed-fused-index", f"the loop on line {parfor2.loc.line}")
+            journal.fired("signed-fused-index", f"the loop on line {parfor2.loc.line}", at=parfor2.loc)
         return fused, report
 
     return try_fuse

@@ -54,7 +54,7 @@ def _complete(rule: str, code: Any, alias_map: dict[str, set[str]], arg_aliases:
         if target in added and not known[target] & live[id(statement)]:
             others = added[target]
             if others is None or others & live[id(statement)]:
-                journal.fired(rule, f"the store on line {statement.loc.line} is kept")
+                journal.fired(rule, f"the store on line {statement.loc.line} is kept", at=statement.loc)
     for target, others in added.items():
         if others is None:
             arg_aliases.add(target)
@@ -115,7 +115,7 @@ def _wrap_purity(rule: str, original: Callable[..., bool]) -> Callable[..., bool
         elif op in _MAY_BE_CALLS and code and (op != "getattr" or rhs.attr != "append"):
             pure = not _has_effects(code(), rhs)
         if op and not pure:
-            journal.fired(rule, f"line {rhs.loc.line} is kept for what it writes")
+            journal.fired(rule, f"line {rhs.loc.line} is kept for what it writes", at=rhs.loc)
         return pure
 
     return has_no_side_effect

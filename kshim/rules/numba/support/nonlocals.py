@@ -37,7 +37,7 @@ def _wrap_load(rule: str, original: Callable[..., None]) -> Callable[..., None]:
             assigner.src_invalidate[source.name] = [
                 n for n in assigner.src_invalidate[source.name] if n != copy
             ]
-            journal.fired(rule, f"{source.name} is read on line {statement.loc.line}")
+            journal.fired(rule, f"{source.name} is read on line {statement.loc.line}", at=statement.loc)
 
     return load
 
@@ -54,7 +54,7 @@ def _wrap_removal(rule: str, original: Callable[..., bool]) -> Callable[..., boo
         *_, func_ir, _ = args
         for store in _nonlocal_stores(func_ir, block):
             lives.add(store.target.name)
-            journal.fired(rule, f"the assignment on line {store.loc.line} is kept")
+            journal.fired(rule, f"the assignment on line {store.loc.line} is kept", at=store.loc)
         return original(block, lives, *args)
 
     return remove_dead_block
@@ -74,7 +74,7 @@ def _wrap_inner_function(
                     block.body.insert(
                         position + 1, type(store)(store.target, block.scope.get_exact(name), store.loc)
                     )
-                    journal.fired(rule, f"the assignment on line {store.loc.line} is kept")
+                    journal.fired(rule, f"the assignment on line {store.loc.line} is kept", at=store.loc)
         return func_ir
 
     return get_ir_of_code

@@ -102,9 +102,18 @@ def _wrap_lowering(original: Callable[[Any, Any], None]) -> Callable[[Any, Any],
         if fndesc.noalias:
             chosen = plan.make(accesses.Kernel(self.blocks, fndesc.typemap, fndesc.args), launch.caller)
         if chosen.tests:
-            journal.fired(RULE, f"the loop of line {launch.line} tests whether its arrays overlap")
+            journal.fired(
+                RULE,
+                f"the loop of line {launch.line} tests whether its arrays overlap",
+                at=self.func_ir.loc.with_lineno(launch.line),
+                guarded=True,
+            )
         elif chosen.shared:
-            journal.fired(RULE, f"the loop of line {launch.line} allows for arrays that overlap")
+            journal.fired(
+                RULE,
+                f"the loop of line {launch.line} allows for arrays that overlap",
+                at=self.func_ir.loc.with_lineno(launch.line),
+            )
         assumed = Assumptions({}, {launch.mask: segment_mask.ALL} if launch.mask else {}, chosen.shared)
         for (one, other), walk in chosen.tests.items():
             assumed.add((fndesc.args.index(one),), (fndesc.args.index(other),), walk)

@@ -82,7 +82,12 @@ class _Fusion:
         for (source, target), walk in walks.items():
             read = latest.get(source, source)
             latest[source] = snapshots.take_for_loop(self.state, first, second, read, target, walk)
-        journal.fired(RULE, f"{_lines(first, second)} fuse, and read a copy if their arrays overlap")
+        journal.fired(
+            RULE,
+            f"{_lines(first, second)} fuse, and read a copy if their arrays overlap",
+            at=second.loc,
+            guarded=True,
+        )
 
     def join_postponed(self) -> None:
         from kshim.rules.numba.dataflow.safe_loop_fusion import segments
@@ -93,7 +98,12 @@ class _Fusion:
             while start < len(block.body):
                 chain, pairs = self._chain(block.body[start : start + segments.MOST])
                 if pairs:
-                    journal.fired(RULE, f"{_lines(*chain)} fuse, and run in turn if their arrays overlap")
+                    journal.fired(
+                        RULE,
+                        f"{_lines(*chain)} fuse, and run in turn if their arrays overlap",
+                        at=chain[-1].loc,
+                        guarded=True,
+                    )
                     joined = segments.join(self.state, chain, pairs, self._fuse_and_report)
                     block.body[start : start + len(chain)] = [joined]
                     self.forget()
@@ -163,7 +173,7 @@ def _wrap_fuse(original: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]
         reason = fusion.objection(parfor1, parfor2)
         if not reason:
             return original(parfor1, parfor2)
-        journal.fired(RULE, f"{_lines(parfor1, parfor2)} do not fuse as they are: {reason}")
+        journal.fired(RULE, f"{_lines(parfor1, parfor2)} do not fuse as they are: {reason}", at=parfor2.loc)
         return None, parfors.FusionReport(parfor1.id, parfor2.id, f"- fusion failed: {reason} (kshim)")
 
     return fuse_parfors_inner

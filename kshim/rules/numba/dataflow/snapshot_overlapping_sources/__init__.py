@@ -88,7 +88,7 @@ def _protect_stencil(original: Callable[..., Any]) -> Callable[..., Any]:
 
 CURES = (
     Patch("numba.stencils.stencil:StencilFunc.__call__", ("self", "args"), _protect_stencil),
-    Pass("numba.core.typed_passes:ParforPass", _protect_loops, "after"),
-    Pass("numba.core.typed_passes:IRLegalization", _protect_statements),
+    Pass("numba.core.typed_passes:ParforPass", _protect_loops, "after", guards=True),
+    Pass("numba.core.typed_passes:IRLegalization", _protect_statements, guards=True),
     *snapshot_cures.CURES,
 )

@@ -84,7 +84,11 @@ def preserve(state: Any, block: Any, operations: dict[str, Any], gaps: dict[str,
             state.func_ir._definitions[new.target.name] = [new.value]
         ir_utils.replace_vars_inner(statement.value, {operand.name: kept})
         insert(block, statement, emit.body)
-        journal.fired(RULE, f"the operation on line {statement.loc.line} reads its operands in its turn")
+        journal.fired(
+            RULE,
+            f"the operation on line {statement.loc.line} reads its operands in its turn",
+            at=statement.loc,
+        )
 
 
 def _targets(code: Code, writes: list[effects.Touch], defined_later: set[str]) -> list[str]:

@@ -1,4 +1,4 @@
-"""Launch an OpenCL kernel on host arrays. Reproducers carry this function's text, so it stands alone."""
+"""A launch of an OpenCL kernel on host arrays."""
 
 from typing import Any
 
@@ -28,3 +28,12 @@ def launch(queue: Any, kernel: Any, arguments: Any, sizes: Any) -> None:
     kernel(queue, sizes["global_size"], sizes["local_size"], *values, **keywords).wait()
     for span, whole in spans:
         cl.enqueue_copy(queue, span, whole)
+
+
+def run(data: dict[str, Any]) -> tuple[Any, dict[str, Any]]:
+    devices = [device for platform in cl.get_platforms() for device in platform.get_devices()]
+    device = next((d for d in devices if (d.platform.name, d.name) == data["device"]), devices[0])
+    queue = cl.CommandQueue(cl.Context([device]))
+    program = cl.Program(queue.context, data["source"]).build(data["options"])
+    launch(queue, cl.Kernel(program, data["name"]), list(data["arguments"].values()), data["sizes"])
+    return None, data["arguments"]

@@ -1,0 +1,43 @@
+"""What a bug report needs to say about this machine."""
+
+import os
+import platform
+import re
+from contextlib import suppress
+from importlib.metadata import PackageNotFoundError, version
+from pathlib import Path
+
+import kshim
+from kshim.core.hosts import HOSTS
+
+
+def _processor() -> str:
+    with suppress(OSError):
+        if model := re.search(r"^model name\s*: (.*)", Path("/proc/cpuinfo").read_text(), re.MULTILINE):
+            return model[1]
+    return platform.processor() or platform.machine()
+
+
+def facts() -> dict[str, str]:
+    return {
+        "OS": platform.platform(),
+        "CPU": f"{_processor()}, {os.cpu_count()} threads",
+        "Python": f"{platform.python_implementation()} {platform.python_version()}",
+    }
+
+
+def packages() -> dict[str, str]:
+    found = {"kshim": kshim.__version__}
+    for name in ("numpy", *(host.package for host in HOSTS.values())):
+        with suppress(PackageNotFoundError):
+            found[name] = version(name)
+    return found
+
+
+def variables() -> dict[str, str]:
+    """The settings of kshim and of its hosts."""
+    return {
+        name: value
+        for name, value in sorted(os.environ.items())
+        if name.startswith(("KSHIM", "NUMBA_", "PYOPENCL_"))
+    }

@@ -1,0 +1,86 @@
+"""Watch the operators of PyOpenCL's arrays on views and mixed orders. The reference is NumPy."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from kshim import verify
+from kshim.core import places
+from kshim.hooks.patching import seam
+from kshim.verify import copies, judge, sampling
+from kshim.verify.copies import Unchecked
+
+_ARITHMETIC = ("add", "sub", "mul", "truediv", "and", "or", "xor")
+_OPERATORS = (*_ARITHMETIC, *(f"i{name}" for name in _ARITHMETIC), "pow", "eq", "ne", "lt", "le", "gt", "ge")
+
+
+def install() -> None:
+    for name in (*_OPERATORS, "setitem"):
+        seam(f"pyopencl.array:Array.__{name}__", None, partial(_watch, f"__{name}__"), outermost=True)
+
+
+def _watch(method: str, original: Callable[..., Any]) -> Callable[..., Any]:
+    def operate(self: Any, *args: Any) -> Any:
+        *subscript, other = args
+        arrays = [each for each in (self, other) if hasattr(each, "base_data") and each.size]
+        layouts = tuple(
+            (each.flags.c_contiguous, each.flags.f_contiguous, each.offset > 0) for each in arrays
+        )
+        shares = len(arrays) == 2 and self.base_data == other.base_data and self is not other
+        # PyOpenCL's kernels are written for separate arrays in C order, and are watched as kernels.
+        if not shares and all(is_c for is_c, _, _ in layouts):
+            return original(self, *args)
+        file, line = places.here()
+        if not sampling.due((file, line, method, layouts, shares), (), {}):
+            return original(self, *args)
+        identity = sampling.Identity("pyopencl", f"pyopencl.array.Array.{method}", file, line)
+
+        def call() -> Any:
+            with sampling.busy():
+                return original(self, *args)
+
+        return sampling.checked(identity, _Subject(method, subscript, {"left": self, "right": other}), call)
+
+    return operate
+
+
+@dataclass
+class _Subject:
+    method: str
+    subscript: Sequence[Any]
+    operands: dict[str, Any]
+
+    def _on_host(self, result: Any = None) -> tuple[Any, dict[str, Any]]:
+        from kshim.verify.launchers.with_arrays import on_host
+
+        read: dict[int, Any] = {}
+        return on_host(result, read), {name: on_host(value, read) for name, value in self.operands.items()}
+
+    def before(self) -> judge.Call:
+        megabytes = verify.budget().megabytes
+        buffers = [each.base_data for each in self.operands.values() if hasattr(each, "base_data")]
+        if not all(hasattr(buffer, "int_ptr") for buffer in buffers) or isinstance(
+            self.operands["right"], np.ndarray
+        ):
+            raise Unchecked("an operand is not in a buffer of the device")
+        if sum(buffer.size for buffer in buffers) > megabytes * 2**20:
+            raise Unchecked(f"its buffers take more than {megabytes:g} MiB")
+        if any(hasattr(each, "base_data") for each in self.subscript):
+            raise Unchecked("its subscript is an array")
+        return judge.Call(copies.duplicate(self._on_host()[1], megabytes), self._reference, single=True)
+
+    def _reference(self, arguments: Sequence[Any], variant: judge.Variant) -> Any:
+        left, right = arguments
+        return getattr(left, self.method)(*self.subscript, right.copy() if np.ndim(right) else right)
+
+    def after(self, result: Any) -> judge.Leaves:
+        self.operands["left"].queue.finish()
+        return judge.observed(*self._on_host(result))
+
+    def recipe(self) -> tuple[str, dict[str, Any]]:
+        device = self.operands["left"].queue.device
+        facts = {"method": self.method, "subscript": self.subscript, "source": self.method}
+        return "with_arrays", {**facts, "device": (device.platform.name, device.name), "reference": "NumPy"}

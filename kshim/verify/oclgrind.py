@@ -1,0 +1,75 @@
+"""Run a kernel on Oclgrind, an interpreter that shares no code with the driver's back end."""
+
+import os
+import pickle
+import shutil
+import subprocess
+import sys
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from kshim import verify
+from kshim.verify import copies, reproducer
+
+_LIBRARIES = ("lib/oclgrind/liboclgrind-rt-icd.so", "lib/liboclgrind-rt-icd.so")
+_SECONDS_TO_START = 3
+
+
+@cache
+def library() -> str | None:
+    program = shutil.which("oclgrind")
+    places = (Path(program).resolve().parents[1] / name for name in _LIBRARIES) if program else ()
+    return next((str(place) for place in places if place.exists()), None)
+
+
+def launch(kernel: dict[str, Any], arguments: Sequence[Any]) -> bool:
+    """Change the arrays as the kernel does. False if Oclgrind is missing, refuses it or runs out of time."""
+    if not (found := library()):
+        return False
+    data = {
+        **kernel,
+        "options": [*kernel["options"], "-cl-opt-disable"],
+        "arguments": dict(enumerate(arguments)),
+    }
+    env = {name: value for name, value in os.environ.items() if name != "OCL_ICD_FILENAMES"}
+    env |= {"KSHIM": "0", "OCL_ICD_VENDORS": found, "PYOPENCL_NO_CACHE": "1"}
+    env.pop(verify.VARIABLE, None)
+    try:
+        done = subprocess.run(
+            [sys.executable, "-m", __name__],
+            input=reproducer.dumps(data),
+            env=env,
+            capture_output=True,
+            timeout=_SECONDS_TO_START + verify.budget().seconds,
+        )
+    except subprocess.TimeoutExpired:
+        return False
+    # It reports a kernel that it cannot interpret, and goes on.
+    if done.returncode or b"OCLGRIND FATAL ERROR" in done.stderr:
+        return False
+    for array, result in zip(copies.arrays(list(arguments)), pickle.loads(done.stdout), strict=True):
+        array[...] = result
+    return True
+
+
+def main() -> None:
+    import pyopencl as cl
+
+    from kshim.verify.launchers import with_opencl
+
+    # A kernel may print.
+    answer = os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)
+    device = next(p for p in cl.get_platforms() if p.name == "Oclgrind").get_devices()[0]
+    data = {**pickle.load(sys.stdin.buffer), "device": (device.platform.name, device.name)}
+    arguments = with_opencl.run(data)[1].values()
+    with answer:
+        pickle.dump([value for value in arguments if isinstance(value, np.ndarray)], answer)
+
+
+if __name__ == "__main__":
+    main()

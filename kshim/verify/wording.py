@@ -1,0 +1,69 @@
+"""One finding in words: where, what, which known bug, and how to be right without kshim."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from kshim.core import tables
+from kshim.hooks import policy
+from kshim.rules import catalog
+from kshim.verify.triage import Finding, Statement
+
+_MOST_STATEMENTS = 5
+
+
+def shown(file: str) -> str:
+    """A path from the current folder, if the file is below it."""
+    return str(Path(file).relative_to(Path.cwd())) if Path(file).is_relative_to(Path.cwd()) else file
+
+
+def statements(finding: Finding) -> list[Statement]:
+    record = finding.record
+    return list(finding.statements) or [Statement(record.kernel, record.file, record.line)]
+
+
+def lines(label: str, finding: Finding) -> Iterator[str]:
+    record, (first, *others) = finding.record, statements(finding)
+
+    def place(statement: Statement) -> str:
+        if statement.file:
+            return f"{shown(statement.file)}:{statement.line}"
+        return f"line {statement.line} of the program built at {shown(record.file)}:{record.line}"
+
+    yield f"{label}: {first.kernel or record.kernel} ({place(first)})"
+    if first.text:
+        yield f"    {first.text}"
+    for other in others[: _MOST_STATEMENTS - 1]:
+        yield f"  {'and' if other.mended else 'or'} {place(other)}: {other.text}"
+    yield from (f"  {line}" for line in explanation(label, finding))
+
+
+def explanation(label: str, finding: Finding) -> Iterator[str]:
+    record = finding.record
+    if statements(finding)[0].kernel != record.kernel and record.host != "pyopencl":
+        yield f"in a call of {record.kernel} with"
+    yield from record.arguments
+    if label == "CURED":
+        yield f"Without kshim, {record.where} is {record.got}; it should be {record.want}."
+    else:
+        yield f"first difference at {record.where}: got {record.got}, want {record.want}"
+    if finding.documented:
+        yield finding.documented
+    for rule in finding.rules:
+        if bugs := [bug for bug in policy.bugs() if (bug.rule, bug.host) == (rule, record.host)]:
+            known = " or ".join(bug.id for bug in bugs)
+            yield f"Known bug {known}, in {'; '.join(dict.fromkeys(map(tables.scope, bugs)))}."
+    if finding.rules and label != "CURED":
+        yield f"cured by {', '.join(finding.rules)}: KSHIM_ENABLE={','.join(finding.rules)}"
+    elif not finding.rules and not finding.documented:
+        yield "no rule cures it" + (f"; {finding.note}" if finding.note else "")
+    mended = [statement.mended for statement in finding.statements if statement.mended]
+    for advice in mended or filter(None, map(catalog.advice, finding.rules)):
+        yield f"To be right without kshim: {advice}"
+    script = Path(record.reproducer)
+    if finding.fallback:
+        yield f"{finding.fallback} works round it. Set KSHIM_COMPAT={script.parent}.toml, which holds:"
+        yield from (f"    {line}" for line in finding.table.splitlines())
+    if record.reproducer:
+        yield f"reproducer: {script} (its folder holds your program's data)"
+    if finding.report:
+        yield f"text for a bug report: {finding.report}"
