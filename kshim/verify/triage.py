@@ -11,6 +11,7 @@ from kshim.core import places, tables
 from kshim.hooks import policy
 from kshim.rules import catalog
 from kshim.verify import edits, trials
+from kshim.verify.edits import Edit
 from kshim.verify.records import Record
 from kshim.verify.replay import Outcome, Server
 
@@ -41,7 +42,7 @@ class Finding:
     table: str = ""
     note: str = ""
     statements: Sequence[Statement] = ()
-    edits: Sequence[edits.Edit] = ()
+    edits: Sequence[Edit] = ()
     report: str = ""
     """The path of a bug report's text."""
 
@@ -117,7 +118,7 @@ def _located(finding: Finding, cured: Outcome, server: Server) -> Finding:
     kernels = kernels or {(record.file, record.line): record.kernel}
     sources = server.ask("sources", {}, script=record.reproducer).value or {}
 
-    def is_enough(chosen: Sequence[edits.Edit]) -> bool:
+    def is_enough(chosen: Sequence[Edit]) -> bool:
         texts, serial = edits.edited_texts(chosen, sources), [(e.file, e.serial) for e in chosen if e.serial]
         return server.ask(
             "repeat", {"disable": "*"}, scripts=[record.reproducer], texts=texts, serial=serial
