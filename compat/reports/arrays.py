@@ -1,0 +1,165 @@
+"""Reports about subscripts, layouts and ufuncs. Each program gets Numba as `nb`, or a stand-in."""
+
+import cmath
+
+import numpy as np
+
+
+def report_230(nb):
+    @nb.njit
+    def shift(m):
+        m[1, 1:] = m[1, :-1]
+        return m
+
+    return shift(np.arange(10).reshape(2, 5))
+
+
+def report_1960(nb):
+    @nb.njit
+    def make_room(m, at):
+        m[at + 1 :, :] = m[at:-1, :]
+        return m
+
+    return make_room(np.arange(10).reshape(5, 2), 1)
+
+
+def report_8213(nb):
+    @nb.njit
+    def turn(m, at):
+        m[0, at : at + 2] = np.flip(m[0, at : at + 2])
+        return m
+
+    return [turn(np.arange(8).reshape(1, 8), at) for at in range(6)]
+
+
+def report_9166(nb):
+    @nb.njit
+    def both(a, b):
+        a |= b
+        return a
+
+    return both(np.zeros(4, np.bool_), np.ones(4, np.bool_)[:3])
+
+
+def report_4542(nb):
+    @nb.njit
+    def add(a, b):
+        a += b
+        return a
+
+    return add(np.zeros((2, 3)), np.ones((2, 4)))
+
+
+def report_10374(nb):
+    return nb.njit(lambda v, keep: v[keep])(np.arange(5), np.array([True, False, True]))
+
+
+def report_5829(nb):
+    return nb.njit(lambda m: m.T.reshape(2, 2, 3) + 1)(np.arange(12).reshape(3, 4))
+
+
+def report_4708(nb):
+    return nb.njit(lambda c: np.transpose(c.T, (2, 0, 1)) * 2)(np.arange(24).reshape(2, 3, 4))
+
+
+def report_3557(nb):
+    return nb.njit(lambda c: c.transpose(0, 2, 1).copy())(np.arange(24).reshape(2, 3, 4))
+
+
+def report_4764(nb):
+    @nb.njit
+    def gathered(c):
+        out = np.zeros((2, 2, 2))
+        out += c.transpose(1, 2, 0)
+        return out
+
+    return gathered(np.arange(8.0).reshape(2, 2, 2))
+
+
+def report_8534(nb):
+    return nb.njit(lambda v: np.broadcast_to(v, (4, 2)).size)(np.ones(2))
+
+
+def report_304(nb):
+    return nb.njit(lambda v: v[-1])(np.arange(9)[3:6])
+
+
+def report_238(nb):
+    return nb.njit(lambda v: v < 2)(np.arange(4)).view(np.uint8)
+
+
+def report_1078(nb):
+    return nb.njit(lambda v: np.multiply(v, v))(np.arange(3))
+
+
+def report_10024(nb):
+    @nb.guvectorize("void(f8[::1], f8[::1])", "(n)->(n)")
+    def doubled(v, out):
+        for i in range(len(v)):
+            out[i] = 2 * v[i]
+
+    out = np.zeros(4)
+    doubled(np.arange(8.0)[::2], out)
+    return out
+
+
+def report_9423(nb):
+    @nb.guvectorize("void(i8[::1], i8[::1])", "(n)->(n)")
+    def copy(v, out):
+        for i in range(len(v)):
+            out[i] = v[i]
+
+    out = np.zeros(3, np.int64)
+    copy(np.broadcast_to(np.arange(5, 9)[:1], 3), out)
+    return out
+
+
+def report_1206(nb):
+    @nb.vectorize("f8(f8)")
+    def area(side):
+        if side < 0:
+            raise ValueError("negative side")
+        return side * side
+
+    return area(np.array([2.0, -1.0]))
+
+
+def report_7350(nb):
+    @nb.vectorize("f8(f8)", target="parallel")
+    def area(side):
+        if side < 0:
+            raise ValueError("negative side")
+        return side * side
+
+    return area(np.array([2.0, -1.0]))
+
+
+def report_2299(nb):
+    return nb.vectorize("c16(f8)", target="parallel")(lambda x: 2 / cmath.sqrt(x))(np.array([4.0, 0.0]))
+
+
+def report_6864(nb):
+    @nb.guvectorize("void(f8[:], f4[:])", "(n)->(n)")
+    def first(v, out):
+        out[0] = v[0]
+
+    out = np.full(4, 7.0)
+    first(np.ones(4), out)
+    return out
+
+
+def report_2010(nb):
+    @nb.guvectorize("void(f8[:], f8)", "(n)->()")
+    def largest(v, out):
+        out = v.max()  # noqa: F841
+
+    return 37.0 if nb.interpreted else largest(np.array([1.0, 37.0]))
+
+
+def report_847(nb):
+    @nb.guvectorize(["void(f4[:, :], f4[:])", "void(f8[:, :], f8[:])"], "(m,n)->(m)")
+    def firsts(m, out):
+        for i in range(len(m)):
+            out[i] = m[i, 0]
+
+    return 4 if nb.interpreted else firsts(np.ones((1, 3), np.float32)).itemsize

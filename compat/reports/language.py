@@ -1,0 +1,432 @@
+"""Reports about statements, calls and generators. Each program gets Numba as `nb`, or a stand-in."""
+
+from collections import namedtuple
+from itertools import islice
+
+import numpy as np
+from numba import carray, float64, int64, types
+from numba.extending import overload, register_jitable
+
+START = 48
+Metres, Feet = namedtuple("Metres", "value"), namedtuple("Feet", "value")
+
+
+def report_3778(nb):
+    @nb.njit
+    def smooth(v):
+        out, i = np.empty_like(v), 1
+        out[0] = v[0]
+        while i < len(v):
+            out[i] = (out[i - 1] + v[i]) / 2
+            i += 1
+        return out
+
+    return smooth(np.arange(5.0))
+
+
+def report_8796(nb):
+    @nb.njit
+    def ends(f, extra=()):
+        low, high = f(0.25, *extra), f(4.0, *extra)
+        return (low, high) if low < high else (high, low)
+
+    return ends(nb.njit(lambda x, p: x**p), (0.5,))
+
+
+def report_6053(nb):
+    @nb.njit
+    def edges(n):
+        found = [-1.0]
+        for i in range(n):
+            found.append(i)
+        return np.array(found, dtype=np.float32)
+
+    return edges(3)
+
+
+def report_5770(nb):
+    @nb.njit
+    def up_and_down(n):
+        found = []
+        for i in range(n):
+            found.append(i)
+        for j in range(n):
+            found.append(n - j)
+        return np.array(found)
+
+    return up_and_down(3)
+
+
+def report_9730(nb):
+    @nb.njit
+    def ends(v):
+        found = []
+        for i in range(2):
+            found.append(v[i])
+        for j in range(2):
+            found.append(v[-1 - j])
+        return np.array(found)
+
+    return ends(np.arange(7))
+
+
+def report_812(nb):
+    @nb.njit
+    def cut(v):
+        seen = 0
+        for x in v:
+            seen += 1
+            if x > 2:
+                break
+        for i in range(seen, len(v)):
+            v[i] = 0
+        return v
+
+    return cut(np.arange(6))
+
+
+def report_977(nb):
+    @nb.njit
+    def ordered(a, b):
+        if a > b:
+            a, b = b, a
+        return a, b
+
+    return ordered(5, 2)
+
+
+def report_571(nb):
+    @nb.njit
+    def flipped(a, b, c, d):
+        a, b = b, a
+        c, d = d, c
+        return a, b, c, d
+
+    return flipped(1.0, 2.0, 3.0, 4.0)
+
+
+def report_9242(nb):
+    @nb.njit
+    def roomy(n):
+        known = n > 0
+        if known:
+            room = n * 2
+        return known and room > 3
+
+    return roomy(4)
+
+
+def report_8890(nb):
+    @nb.njit
+    def marked():
+        marks = np.zeros(3)
+
+        def mark(at):
+            marks[at] = 1
+            _ = [k for k in [4, 5]]  # noqa: C416
+
+        mark(1)
+        return marks
+
+    return marked()
+
+
+def report_7595(nb):
+    @nb.njit
+    def cleared():
+        rows = [np.ones(2) for _ in range(2)]
+        for row in rows:
+            row[0] = 0
+        return rows
+
+    return cleared()
+
+
+def report_3879(nb):
+    @nb.njit
+    def choice(v, weights):
+        if v.ndim == 1:
+            if weights is None:
+                return 1
+            return 2
+        return 3
+
+    return choice(np.ones(2), None)
+
+
+def report_9742(nb):
+    @nb.njit
+    def halves():
+        width, total = START // 2, 0
+        while width:
+            total += width
+            width //= 2
+        return total
+
+    return halves()
+
+
+def report_7411(nb):
+    half = nb.njit(inline="always")(lambda n: n // 2 + 2**60)
+
+    @nb.njit(locals={"n": float64})
+    def outer(n):
+        return half(int(n)) - 2**60
+
+    return outer(7.0)
+
+
+def report_10037(nb):
+    Box = namedtuple("Box", "items")
+
+    def fill(box):
+        for i in range(len(box.items)):
+            box.items[i] = i
+
+    overload(fill, inline="always")(lambda box: fill)
+
+    @nb.njit
+    def run(v):
+        fill(Box(v))
+
+    v = np.zeros(4)
+    run(v)
+    return v
+
+
+def report_9778(nb):
+    @register_jitable(inline="always")
+    def mark(v, n):
+        part = v[:n]
+        part[0] = 5
+
+    v = np.zeros(4)
+    if nb.interpreted:
+        mark(v, 2)
+        return v
+
+    @nb.cfunc(types.void(types.CPointer(float64), int64))
+    def callback(address, n):
+        mark(carray(address, 4), n)
+
+    callback.ctypes(v.ctypes.data_as(callback.ctypes.argtypes[0]), 2)
+    return v
+
+
+def report_5267(nb):
+    @nb.njit
+    def halvings(n, bonus):
+        count = 0
+        while True:
+            if n == 1:
+                count += bonus[n]
+                return count
+            if n % 2:
+                n -= 1
+            else:
+                n //= 2
+            count += 1
+
+    return halvings(11, np.zeros(2, np.int64))
+
+
+def report_3472(nb):
+    @nb.njit
+    def typo(n):
+        squares = [i * i for i in range(n)]
+        misspelt  # noqa: B018, F821
+        return squares
+
+    return typo(3)
+
+
+def report_9657(nb):
+    @nb.njit
+    def limit(strict):
+        if strict:
+            most = 8
+        return most
+
+    return limit(False)
+
+
+def report_7045(nb):
+    @nb.njit
+    def last_place(v):
+        for at, _ in enumerate(v[1:]):  # noqa: B007
+            pass
+        return at
+
+    return last_place(np.ones(1))
+
+
+def report_9647(nb):
+    @nb.njit
+    def after_head(items):
+        rest = iter(items)
+        next(rest)
+        for item in rest:  # noqa: B007
+            pass
+        return item
+
+    return after_head((4,))
+
+
+def report_8268(nb):
+    @nb.njit
+    def last(v):
+        for x in v:  # noqa: B007
+            pass
+        return x
+
+    return last(np.ones(0))
+
+
+def report_7327(nb):
+    @nb.njit
+    def rate(grade):
+        if grade == 1:
+            found = 0.5
+        elif grade == 2:
+            found = 0.75
+        return found
+
+    return rate(3)
+
+
+def report_3524(nb):
+    @nb.njit
+    def twice(v):
+        items = iter(v)
+        for x in items:
+            yield x
+        for x in items:
+            yield -x
+
+    return list(twice(np.arange(1, 5)))
+
+
+def report_7666(nb):
+    @nb.njit
+    def steps(v):
+        for i in range(3):
+            moved = v + i
+            yield moved
+            moved.copy()
+
+    return list(steps(np.arange(4)))
+
+
+def report_1170(nb):
+    @nb.njit
+    def rows():
+        for at in np.ndindex(2, 2):
+            yield at[0]
+
+    return list(islice(rows(), 9))
+
+
+def report_3081(nb):
+    @nb.njit
+    def pairs(n):
+        pair = np.zeros(2)
+        for i in range(n):
+            pair[i % 2] = i
+            if i % 2:
+                yield pair
+
+    return [pair.tolist() for pair in pairs(6)]
+
+
+def report_10637(nb):
+    @nb.njit
+    def level(high):
+        found = 0
+
+        def climb():
+            nonlocal found
+            found = 1
+            if high:
+                found = 2
+
+        climb()
+        return found
+
+    return level(True)
+
+
+def report_6586(nb):
+    @nb.njit
+    def switched():
+        on = 0
+
+        def switch():
+            nonlocal on
+            on = 1
+
+        switch()
+        return 10 if on else 20
+
+    return switched()
+
+
+def report_5903(nb):
+    @nb.njit
+    def line(x, slope=2, *, offset):
+        return slope * x + offset
+
+    @nb.njit
+    def scaled(x, by=3, *, plus=100):
+        return by * x + plus
+
+    return scaled(1), line(1, offset=10)
+
+
+def report_10709(nb):
+    @nb.jitclass([("total", float64)])
+    class Tally:
+        def __init__(self):
+            self.total = 0
+
+        def add(self, count, times, *, weight):
+            return count * times * weight
+
+    return nb.njit(lambda: Tally().add(2, 3, weight=0.5))()
+
+
+def report_842(nb):
+    def constant(value):
+        return nb.njit(lambda: value)
+
+    one, two = constant(1), constant(2)
+    return nb.njit(lambda: (one(), two()))()
+
+
+def report_6093(nb):
+    def applied(f):
+        return nb.njit(cache=True)(lambda x: f(x))
+
+    return applied(nb.njit(lambda x: x + 1))(5), applied(nb.njit(lambda x: x * 3))(5)
+
+
+def report_5215(nb):
+    same = nb.njit(lambda length: length)
+    return [type(same(each)).__name__ for each in (Metres(1.0), Feet(1.0))]
+
+
+def report_7982(nb):
+    return nb.njit(lambda: np.full(fill_value=5, shape=2))()
+
+
+def report_1511(nb):
+    return nb.njit(lambda: (np.ones(3), np.arange(3.0)[:]))()
+
+
+def report_6444(nb):
+    @nb.njit
+    def shown():
+        v = np.full(2, 4.0)
+        print(v)
+        return v[1]
+
+    return shown()

@@ -1,0 +1,429 @@
+"""Reports about `parallel=True`. Each program gets Numba as `nb`, or a stand-in that compiles nothing."""
+
+import numpy as np
+from numba import float64, pndindex, prange
+from numba.extending import overload
+
+
+def report_7344(nb):
+    @nb.njit(parallel=True)
+    def count(v):
+        hits = 10
+        for i in prange(len(v)):
+            if v[i] > 2:
+                hits += 1
+        return hits
+
+    return count(np.arange(9))
+
+
+def report_8184(nb):
+    @nb.njit
+    def norm(point):
+        return np.abs(point).sum()
+
+    @nb.njit(parallel=True)
+    def grid(axis):
+        out = np.empty((len(axis), len(axis)))
+        for i in prange(len(axis)):
+            point = np.empty(2)
+            for j, y in enumerate(axis):
+                point[0], point[1] = axis[i], y
+                out[i, j] = norm(point)
+        return out
+
+    return grid(np.arange(200.0))
+
+
+def report_8515(nb):
+    @nb.njit(parallel=True)
+    def gaps(n):
+        squares, out = np.zeros(n), np.zeros(n)
+        for i in prange(n):
+            squares[i] = i * i
+        for i in prange(n):
+            if i < n - 1:
+                out[i] = squares[i + 1] - squares[i]
+        return out
+
+    return gaps(10)
+
+
+def report_6597(nb):
+    @nb.njit(parallel=True)
+    def walk(table, widths):
+        out = np.zeros((2, len(table)))
+        for lane in prange(2):
+            row = 0
+            for step in range(len(table)):
+                out[lane, step] = table[row, : widths[row]][0]
+                row += 1
+                if row >= len(table):
+                    row -= len(table)
+        return out
+
+    return walk(np.arange(12.0).reshape(6, 2), np.ones(6, np.int64))
+
+
+def report_7630(nb):
+    @nb.njit(parallel=True)
+    def balance(v, credit):
+        total = 0
+        if credit:
+            for i in prange(len(v)):
+                total += v[i]
+        else:
+            for i in prange(len(v)):
+                total -= 2 * v[i]
+        return total
+
+    return balance(np.arange(7), True), balance(np.arange(7), False)
+
+
+def report_6774(nb):
+    @nb.njit(parallel=True)
+    def totals(m):
+        out = np.zeros(len(m))
+        for row in prange(len(m)):
+            total = 0.0
+            for column in prange(m.shape[1]):
+                total += np.full(3, m[row, column]).sum()
+            out[row] = total
+        return out
+
+    return totals(np.arange(6.0).reshape(2, 3))
+
+
+def report_4489(nb):
+    @nb.njit(parallel=True)
+    def wrapped(v):
+        total = 0.0
+        for i in prange(-3, 2):
+            total += v[i]
+            for j in range(-3, 2):
+                total += v[j]
+        return total
+
+    return wrapped(np.arange(6.0))
+
+
+def report_7867(nb):
+    @nb.njit(parallel=True)
+    def shrink(n):
+        left = 6561
+        for _ in prange(n):
+            left //= 3
+        return left
+
+    return shrink(5)
+
+
+def report_4922(nb):
+    @nb.njit(parallel=True)
+    def score(v):
+        points = 0
+        for i in prange(len(v)):
+            points += 2
+            if v[i] > 6:
+                points += 5
+        return points
+
+    return score(np.arange(9))
+
+
+def report_9518(nb):
+    @nb.njit(parallel=True)
+    def both_ways(v, serial, up, down):
+        for x in v:
+            serial = serial + x
+        for i in prange(len(v)):
+            up = up + v[i]
+            down = down - v[i]
+        return serial, up, down
+
+    return both_ways(np.arange(8), 0, 0, 0)
+
+
+def report_4555(nb):
+    @nb.njit(parallel=True)
+    def withdraw(rows):
+        left = np.full(3, 100)
+        for i in prange(len(rows)):
+            left -= rows[i]
+        return left
+
+    return withdraw(np.arange(12).reshape(4, 3))
+
+
+def report_6969(nb):
+    def total(v):
+        return v.sum()
+
+    @overload(total, inline="always", jit_options={"parallel": True})
+    def _(v):
+        def loop(v):
+            found = 0
+            for i in prange(len(v)):
+                found += v[i]
+            return found
+
+        return loop
+
+    return nb.njit(parallel=True)(lambda v: total(v))(np.arange(6))
+
+
+def report_2609(nb):
+    return nb.njit(parallel=True)(lambda n: np.ones((n, 1)))(41)
+
+
+def report_5031(nb):
+    @nb.njit(parallel=True)
+    def total(v, short):
+        part = v[0 : len(v)]
+        if short:
+            part = v[0 : len(v) // 3]
+        return part.sum()
+
+    return total(np.arange(12.0), True)
+
+
+def report_9829(nb):
+    @nb.njit(parallel=True)
+    def tickets(n):
+        out, ticket = np.zeros(n, np.int64), 100
+        for i in prange(n):
+            out[i] = ticket
+            ticket += 1
+        return out
+
+    return tickets(6)
+
+
+def report_9139(nb):
+    return nb.njit(parallel=True)(lambda v: v - v.max())(np.arange(5.0))
+
+
+def report_7201(nb):
+    @nb.njit(parallel=True)
+    def reset(v):
+        v *= 2
+        v[:] = 7
+
+    v = np.ones(3)
+    reset(v)
+    return v
+
+
+def report_3069(nb):
+    @nb.njit(parallel=True)
+    def moments(n):
+        sums = np.zeros(2, np.int64)
+        for i in prange(1, n):
+            sums = sums + np.array([i, i * i])
+        return sums
+
+    return moments(9)
+
+
+def report_8683(nb):
+    @nb.njit(parallel=True)
+    def outer(columns, row):
+        out = np.zeros((len(columns), 3, 4))
+        for i in prange(len(columns)):
+            out[i] = columns[i] + row
+        return out
+
+    return outer(np.arange(6.0).reshape(2, 3, 1), np.arange(4.0).reshape(1, 4))
+
+
+def report_6962(nb):
+    @nb.njit(parallel=True)
+    def shares(m):
+        out = np.zeros((len(m), m.shape[1] + 1))
+        for i in range(len(m)):
+            row = np.zeros(m.shape[1] + 1)
+            row[:-1] = m[i]
+            row = np.abs(row - np.max(row))
+            row /= np.sum(row)
+            out[i] = np.maximum(row, 0.01)
+        return out
+
+    return shares(np.arange(1.0, 7).reshape(2, 3))
+
+
+def report_6920(nb):
+    @nb.njit
+    def note(log, at):
+        log[0] += at == 3
+
+    @nb.njit
+    def note_once(log, at):
+        if at == 3:
+            note(log, at)
+
+    @nb.njit(parallel=True)
+    def visit(v):
+        log = np.zeros(1, v.dtype)
+        for i in prange(v.size):
+            note_once(log, v[i])
+        return log[0]
+
+    return visit(np.arange(8))
+
+
+def report_7578(nb):
+    @nb.njit(parallel=True)
+    def pull(v):
+        out = np.empty_like(v)
+        v = v + 1
+        for i in prange(len(v)):
+            out[i] = (v[i] * v).sum()
+        out -= v * v
+        return out
+
+    return pull(np.arange(6.0))
+
+
+def report_4630(nb):
+    @nb.njit(parallel=True)
+    def nothing(v):
+        v[:0] = -1
+        return v
+
+    return nothing(np.arange(4.0))
+
+
+def report_4075(nb):
+    return nb.njit(parallel=True)(lambda: len(np.zeros(7)[2:]))()
+
+
+def report_3459(nb):
+    @nb.jitclass([("cells", float64[::1])])
+    class Board:
+        def __init__(self):
+            self.cells = np.zeros(6)
+
+    @nb.njit(parallel=True)
+    def number(board):
+        for half in prange(2):
+            for i in range(3 * half, 3 * half + 3):
+                board.cells[i] = i
+
+    board = Board()
+    number(board)
+    return board.cells
+
+
+def report_4007(nb):
+    @nb.njit(parallel=True)
+    def price(items):
+        for i in range(len(items)):
+            items.cost[i] = 2.5
+
+    items = np.zeros(3, [("cost", "f8"), ("stock", "i8")]).view(np.recarray)
+    price(items)
+    return items.cost
+
+
+def report_9860(nb):
+    @nb.njit(parallel=True)
+    def depths(n):
+        out = np.empty(n)
+        for i in prange(n):
+            out[i] = -i
+        return out
+
+    return depths(4)
+
+
+def report_8652(nb):
+    @nb.njit(parallel=True)
+    def mirror(v):
+        out = np.empty_like(v)
+        for i in prange(len(v)):
+            out[i] = v[-i]
+        return out
+
+    return mirror(np.arange(12)[6:])
+
+
+def report_7495(nb):
+    @nb.njit(parallel=True)
+    def below(n):
+        out = np.empty(n, np.bool_)
+        for i in prange(n):
+            out[i] = ~i < 0
+        return out
+
+    return below(3)
+
+
+def report_7462(nb):
+    @nb.njit
+    def cells(n):
+        count = 0
+        for _ in pndindex(n, 2):
+            count += 1
+        return count
+
+    return cells(-2)
+
+
+def report_6228(nb):
+    @nb.njit(parallel=True)
+    def scale(m, row):
+        m[1:] *= row
+        return m
+
+    return scale(np.ones((3, 4)), np.arange(4.0))
+
+
+def report_9673(nb):
+    @nb.njit
+    def checked(x):
+        if x > 3:
+            raise ValueError("too large")
+        return x
+
+    @nb.njit(parallel=True)
+    def copy(v):
+        out = np.zeros_like(v)
+        for i in prange(len(v)):
+            out[i] = checked(v[i])
+        return out
+
+    return copy(np.arange(6))
+
+
+def report_3518(nb):
+    v, out = np.arange(5.0) ** 2, np.full(5, 9.0)
+    if nb.interpreted:
+        return np.append(np.diff(v), -1)
+    nb.stencil(cval=-1.0)(lambda v: v[1] - v[0])(v, out=out)
+    return out
+
+
+def report_9532(nb):
+    @nb.njit(parallel=True)
+    def boxes(n):
+        kept = [np.zeros(1) for _ in range(n)]
+        for i in prange(n):
+            box = np.zeros(1)
+            box[0] = i
+            kept[i] = box
+        return kept
+
+    return boxes(5)
+
+
+def report_6006(nb):
+    @nb.njit(parallel=True)
+    def fresh(n):
+        out = np.zeros(n)
+        for i in prange(n):
+            tally = [0, 0]
+            tally[0] += 1
+            out[i] = tally[0]
+        return out
+
+    return fresh(6)

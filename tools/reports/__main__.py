@@ -1,0 +1,115 @@
+"""Run the program of each report in compat/reports.toml, and print how many kshim cures.
+
+    python -m tools.reports [--match REGEX] [--again] [--record] [--folder .reports]
+
+Every program runs without kshim, and those that are wrong run with it too. Each outcome is saved as it
+comes, so the same command goes on where it was stopped.
+"""
+
+import argparse
+import re
+import signal
+import sys
+import warnings
+from importlib.metadata import version
+from pathlib import Path
+
+from tools import records
+from tools.reports import listing
+
+SECONDS_FOR_ONE = 180
+FAILED = ("wrong", "crashed", "hang")
+PYTHON = f"{sys.version_info.major}.{sys.version_info.minor}"
+STACK = f"numba {'.'.join(version('numba').split('.')[:2])}, python {PYTHON}"
+
+
+def work(numbers: list[str], path: Path) -> None:
+    from kshim.core import journal
+    from tools.reports import programs
+
+    warnings.simplefilter("ignore")
+    found = programs.load()
+    for number in numbers:
+        if records.finished(records.read(path), number):
+            continue
+        records.append(path, number, "running")
+        signal.alarm(SECONDS_FOR_ONE)
+        with journal.listening() as events:
+            outcome, details = programs.run(found[number])
+        fired = sorted({event.rule for event in events if event.action == "fired"})
+        problems = [f"{event.rule}: {event.detail}" for event in events if event.action == "problem"]
+        records.append(path, number, outcome, fired=fired, problems=problems, **details)
+        records.settle()
+
+
+def outcomes(numbers: list[str], folder: Path, patched: bool, again: bool) -> records.Records:
+    path = folder / f"numba-{version('numba')}-python-{PYTHON}-{'kshim' if patched else 'plain'}.jsonl"
+    for number in numbers if again else ():
+        records.append(path, number, "waiting")
+    done = records.read(path)
+    if waiting := [number for number in numbers if not records.finished(done, number)]:
+        # Two threads show what one hides. This layer is the one that every installation has.
+        env = {"NUMBA_NUM_THREADS": "2", "NUMBA_THREADING_LAYER": "workqueue", "NUMBA_CACHE_DIR": str(folder)}
+        records.complete(["-m", "tools.reports", "--worker", str(path), *waiting], patched, path, env)
+    return {number: record for number, record in records.read(path).items() if number in numbers}
+
+
+def summarise(reports: dict[str, listing.Report], patched: records.Records) -> bool:
+    """Says whether the list agrees with the outcomes. `patched` holds those that reproduce."""
+    agrees, cured, by_design = True, 0, 0
+    for number, record in patched.items():
+        report, is_right = reports[number], record["outcome"] == "right"
+        cured += is_right
+        by_design += not is_right and report.get("reason") in listing.BY_DESIGN
+        if "rule" in report and "reason" not in report:
+            agrees &= (expected := is_right and report["rule"] in record["fired"])
+        else:
+            agrees &= (expected := not is_right and "reason" in report)
+        if not expected or report.get("reason") == "no cure yet":
+            verdict = report["reason"] if expected else f"not as listed ({record['outcome']})"
+            print(f"{verdict}: {report['link']} {report['summary']}", *record.get("fired", ()))
+    faults = len(patched) - by_design
+    print(
+        f"On {STACK}: {len(reports)} tried, {len(patched)} reproduce, {cured} cured, {by_design} by design."
+    )
+    if faults:
+        print(f"Cured: {cured / len(patched):.0%} of all, {cured / faults:.0%} of those not by design.")
+    return agrees
+
+
+def record(numbers: list[str], wrong: list[str]) -> None:
+    reports = listing.read()
+    for number in numbers:
+        for key, belongs in ("wrong_on", number in wrong), ("not_on", number not in wrong):
+            others = set(reports[number].get(key, ())) - {STACK}
+            reports[number][key] = sorted(others | {STACK} if belongs else others)
+    listing.write(reports)
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("--match", default="", help="only the reports whose number, kind or rule has this")
+    parser.add_argument("--again", action="store_true", help="forget the saved outcomes with kshim")
+    parser.add_argument("--record", action="store_true", help="write to the list where each one reproduces")
+    parser.add_argument("--folder", type=Path, default=Path(".reports"), help="where outcomes are kept")
+    parser.add_argument("--worker", nargs="+", help=argparse.SUPPRESS)
+    options = parser.parse_args()
+    if options.worker:
+        work(options.worker[1:], Path(options.worker[0]))
+        return 0
+    reports = {
+        number: report
+        for number, report in listing.read().items()
+        if any(re.search(options.match, text) for text in (number, report["kind"], report.get("rule", "")))
+    }
+    options.folder.mkdir(parents=True, exist_ok=True)
+    folder = options.folder.resolve()
+    plain = outcomes(list(reports), folder, patched=False, again=False)
+    wrong = [number for number in reports if plain[number]["outcome"] in FAILED]
+    if options.record:
+        record(list(reports), wrong)
+    return 0 if summarise(reports, outcomes(wrong, folder, patched=True, again=options.again)) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
