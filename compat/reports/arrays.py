@@ -163,3 +163,33 @@ def report_847(nb):
             out[i] = m[i, 0]
 
     return 4 if nb.interpreted else firsts(np.ones((1, 3), np.float32)).itemsize
+
+
+def report_6949(nb):
+    @nb.njit
+    def symmetric(m):
+        m += m.T
+        return m
+
+    return symmetric(np.arange(9).reshape(3, 3))
+
+
+def report_2644(nb):
+    @nb.njit
+    def from_second(m):
+        m -= m[1]
+        return m
+
+    return from_second(np.arange(8.0).reshape(4, 2))
+
+
+def report_7640(nb):
+    return nb.njit(lambda a, b: ~(a * b))(np.array([True, True, False]), np.array([True, False, False]))
+
+
+def report_4449(nb):
+    return nb.njit(lambda v: v * 2)(np.arange(3, dtype=np.int16)).itemsize
+
+
+def report_2921(nb):
+    return nb.njit(lambda flags: flags[0])(np.array([4], np.uint8).view(np.bool_))

@@ -2,6 +2,7 @@
 
 import numpy as np
 from numba import types
+from numba.experimental import structref
 from numba.typed import Dict, List
 
 POINT = np.dtype([("x", "i8"), ("y", "f8")])
@@ -111,3 +112,38 @@ def report_9698(nb):
         return a["x"]
 
     return first_of_two()
+
+
+def report_7693(nb):
+    @nb.njit
+    def fill(record):
+        record["pair"] = np.arange(2) + 5
+
+    records = np.zeros(1, [("pair", "i8", (2,))])
+    fill(records[0])
+    return records
+
+
+def report_10336(nb):
+    @nb.jitclass([])
+    class Token:
+        def __init__(self):
+            pass
+
+    token = Token()
+    return nb.njit(lambda each: each)(token) is token
+
+
+def report_9936(nb):
+    @structref.register
+    class Cell(types.StructRef):
+        pass
+
+    kind = Cell([("value", types.int64)])
+
+    @nb.njit
+    def is_itself():
+        cell = structref.new(kind)
+        return cell is cell
+
+    return nb.interpreted or is_itself()

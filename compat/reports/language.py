@@ -372,14 +372,10 @@ def report_6586(nb):
 
 def report_5903(nb):
     @nb.njit
-    def line(x, slope=2, *, offset):
-        return slope * x + offset
-
-    @nb.njit
     def scaled(x, by=3, *, plus=100):
         return by * x + plus
 
-    return scaled(1), line(1, offset=10)
+    return scaled(1, 4)
 
 
 def report_10709(nb):
@@ -430,3 +426,16 @@ def report_6444(nb):
         return v[1]
 
     return shown()
+
+
+def report_9125(nb):
+    @nb.njit
+    def axes(size):
+        count = 0
+        if isinstance(size, int):
+            size = (size, size, size)
+        for axis in range(len(size)):
+            count += axis
+        return count
+
+    return axes(4)

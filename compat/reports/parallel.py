@@ -427,3 +427,7 @@ def report_6006(nb):
         return out
 
     return fresh(6)
+
+
+def report_5662(nb):
+    return nb.njit(parallel=True)(lambda v: v.min())(np.full(3, np.inf))

@@ -2,6 +2,8 @@
 
 import numpy as np
 
+ONE = 1
+
 
 def report_9986(nb):
     return nb.njit(lambda x: np.left_shift(x, 2))(np.uint8(200))
@@ -73,3 +75,31 @@ def report_288(nb):
 
 def report_10010(nb):
     return nb.njit(lambda v: np.sin(v))(np.array([20, 50], np.uint8))
+
+
+def report_9628(nb):
+    return nb.njit(lambda n: n + 2)(2**63 - 1)
+
+
+def report_9066(nb):
+    return nb.njit(lambda bits: 2**bits % 1000)(70)
+
+
+def report_1089(nb):
+    return nb.njit(lambda ends: list(range(ends[0], ends[1])))(np.array([2**32, 2**32 + 2], np.uint64))
+
+
+def report_9990(nb):
+    return nb.njit(lambda n: np.add(n, 2))(np.uint64(2**64 - 1))
+
+
+def report_4327(nb):
+    return nb.njit(lambda v: np.array([v[0] * v[0]]).itemsize)(np.ones(1, np.int32))
+
+
+def report_784(nb):
+    return nb.njit(lambda x: bool(x))(np.nan)
+
+
+def report_5133(nb):
+    return nb.njit(lambda n: n is ONE)(1)

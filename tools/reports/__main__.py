@@ -50,7 +50,12 @@ def outcomes(numbers: list[str], folder: Path, patched: bool, again: bool) -> re
     if waiting := [number for number in numbers if not records.finished(done, number)]:
         # Two threads show what one hides. This layer is the one that every installation has.
         env = {"NUMBA_NUM_THREADS": "2", "NUMBA_THREADING_LAYER": "workqueue", "NUMBA_CACHE_DIR": str(folder)}
-        records.complete(["-m", "tools.reports", "--worker", str(path), *waiting], patched, path, env)
+        worker = ["-m", "tools.reports", "--worker", str(path)]
+        records.complete([*worker, *waiting], patched, path, env)
+        # An earlier program may have damaged the heap, so a crash counts only in a process of its own.
+        for number in [each for each in waiting if records.read(path)[each]["outcome"] == "crashed"]:
+            records.append(path, number, "waiting")
+            records.complete([*worker, number], patched, path, env)
     return {number: record for number, record in records.read(path).items() if number in numbers}
 
 

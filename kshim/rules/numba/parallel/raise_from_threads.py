@@ -18,7 +18,6 @@ After::
 Other threads finish their shares first. A `prange` whose optimised code cannot raise is left alone.
 """
 
-import re
 from collections.abc import Callable
 from contextvars import ContextVar
 from typing import Any
@@ -28,19 +27,15 @@ from numba.core import callconv, cgutils
 
 from kshim.core import journal
 from kshim.core.cures import Patch
+from kshim.rules.numba.support.failures import can_raise
 from kshim.rules.numba.support.handover import holding
 
 _RULE = "raise-from-threads"
 _FAILURE = ir.LiteralStructType([callconv.errcode_t, callconv.excinfo_ptr_t])
 """What a failed function returns. Its address goes to each thread as the last argument of the ufunc loop."""
-_RETURNS_AN_ERROR = re.compile(r"ret i32 (?!0\b|-2\b)")
 
 _in_threads: ContextVar[bool] = ContextVar("in_threads", default=False)
 """Whether the loop that is being built gets the address of a `_FAILURE`."""
-
-
-def _can_raise(cres: Any) -> bool:
-    return bool(_RETURNS_AN_ERROR.search(str(cres.library.get_function(cres.fndesc.llvm_func_name))))
 
 
 def _fields(builder: Any, address: Any) -> list[Any]:
@@ -77,7 +72,7 @@ def _record_error(original: Callable[..., None]) -> Callable[..., None]:
 
 def _launch_parfor(original: Callable[..., None]) -> Callable[..., None]:
     def call_parallel_gufunc(lowerer: Any, cres: Any, *args: Any, **kwargs: Any) -> None:
-        if not _can_raise(cres):
+        if not can_raise(cres):
             return original(lowerer, cres, *args, **kwargs)
         builder = lowerer.builder
         address = _new_failure(builder)

@@ -1,0 +1,1 @@
+"""Rules for operators, subscripts and items of arrays."""

@@ -1,0 +1,49 @@
+"""`np.ndindex` refuses a negative size.
+
+Numba tests each size only against zero, so a loop over a negative one runs its body once for that axis.
+
+Before::
+
+    for i, j in np.ndindex(rows - 2, columns): ...
+
+After::
+
+    if rows - 2 < 0 or columns < 0: raise ValueError
+    for i, j in np.ndindex(rows - 2, columns): ...
+
+The error is NumPy's. The loops of Numba's own library, which go over shapes, are left alone.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+from kshim.core import contract, journal
+from kshim.core.cures import Patch
+
+_RULE = "checked-index-ranges"
+_NUMBAS_OWN = "_ZN5numba"
+
+
+def _checking(original: Callable[..., None]) -> Callable[..., None]:
+    def init_specific(self: Any, context: Any, builder: Any, shapes: Any) -> None:
+        for size in () if builder.function.name.startswith(_NUMBAS_OWN) else shapes:
+            with builder.if_then(builder.icmp_signed("<", size, size.type(0)), likely=False):
+                context.call_conv.return_user_exc(
+                    builder, ValueError, ("negative dimensions are not allowed",)
+                )
+            journal.fired(_RULE)
+        return original(self, context, builder, shapes)
+
+    return init_specific
+
+
+def _wrap(original: Callable[[Any], Any]) -> Callable[[Any], Any]:
+    def make_ndindex_cls(nditerty: Any) -> Any:
+        iterator = original(nditerty)
+        iterator.init_specific = contract.wrapped(_RULE, _checking, iterator.init_specific)
+        return iterator
+
+    return make_ndindex_cls
+
+
+CURES = (Patch("numba.np.arrayobj:make_ndindex_cls", ("nditerty",), _wrap),)

@@ -1,0 +1,59 @@
+"""An in-place operator, or a ufunc with an output, refuses operands that do not broadcast to that output.
+
+Numba compares shapes only when it makes the output itself. Otherwise it loops over the output's shape, and
+so drops the end of a longer operand and invents items for a shorter one.
+
+Before::
+
+    a += b                      # of lengths 4 and 3
+
+After::
+
+    if len(b) not in (1, len(a)): raise ValueError
+    a += b
+
+The error is NumPy's. The test is made once, before the loop.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+from numba.core import cgutils, types
+
+from kshim.core import journal
+from kshim.core.cures import Patch
+
+
+def _shape(context: Any, builder: Any, kind: Any, value: Any) -> list[Any]:
+    if isinstance(kind, types.Optional):
+        kind, value = kind.type, context.cast(builder, value, kind, kind.type)
+    if not isinstance(kind, types.Array):
+        return []
+    return list(cgutils.unpack_tuple(builder, context.make_array(kind)(context, builder, value).shape))
+
+
+def _wrap(original: Callable[..., Any]) -> Callable[..., Any]:
+    def numpy_ufunc_kernel(context: Any, builder: Any, sig: Any, args: Any, ufunc: Any, *rest: Any) -> Any:
+        if len(args) <= ufunc.nin:
+            return original(context, builder, sig, args, ufunc, *rest)
+        output = _shape(context, builder, sig.args[ufunc.nin], args[ufunc.nin])
+        fits = cgutils.true_bit
+        for position, (kind, value) in enumerate(zip(sig.args, args, strict=True)):
+            if value is args[ufunc.nin]:
+                continue
+            for size, wanted in zip(_shape(context, builder, kind, value)[::-1], output[::-1], strict=False):
+                agrees = builder.icmp_signed("==", size, wanted)
+                if position < ufunc.nin:
+                    agrees = builder.or_(agrees, builder.icmp_signed("==", size, size.type(1)))
+                fits = builder.and_(fits, agrees)
+        if fits is not cgutils.true_bit:
+            with builder.if_then(builder.not_(fits), likely=False):
+                message = "operands could not be broadcast to the shape of the output"
+                context.call_conv.return_user_exc(builder, ValueError, (message,))
+            journal.fired("checked-output-shapes", ufunc.__name__)
+        return original(context, builder, sig, args, ufunc, *rest)
+
+    return numpy_ufunc_kernel
+
+
+CURES = (Patch("numba.np.npyimpl:numpy_ufunc_kernel", ("context", "builder", "sig", "args", "ufunc"), _wrap),)

@@ -1,0 +1,98 @@
+"""Release each array only after the last use of the records that lie in it."""
+
+from collections import defaultdict
+from typing import Any
+
+from numba.core import ir, postproc, types
+
+from kshim.ir.numba.emit import Emitter
+from kshim.rules.numba.arrays.live_records.ring import rescued
+
+
+def _borrows(kind: Any) -> bool:
+    """Whether a value may be, or hold, an address in an array without a reference to that array."""
+    if isinstance(kind, types.BaseTuple):
+        return any(map(_borrows, kind))
+    if isinstance(kind, types.Pair):
+        return _borrows(kind.first_type)
+    if isinstance(kind, types.Optional):
+        return _borrows(kind.type)
+    return isinstance(kind, types.Record | types.NestedArray)
+
+
+def _owns(kind: Any) -> bool:
+    if isinstance(kind, types.ArrayIterator):
+        kind = kind.array_type
+    return isinstance(kind, types.Array) and isinstance(kind.dtype, types.Record) and not _borrows(kind)
+
+
+def _is_the_callers(func_ir: Any, name: str, seen: tuple[str, ...] = ()) -> bool:
+    """An argument or a constant outlives the function, and so does an iterator over one."""
+
+    def outlives(value: Any) -> bool:
+        source = value.value if isinstance(value, ir.Expr) and value.op == "getiter" else value
+        if isinstance(source, ir.Var):
+            return source.name in seen or _is_the_callers(func_ir, source.name, (*seen, name))
+        return isinstance(source, ir.Arg | ir.Global | ir.FreeVar)
+
+    return all(map(outlives, func_ir._definitions.get(name, ())))
+
+
+def _owners(state: Any) -> dict[str, dict[str, Any]]:
+    """For each variable that borrows, the function's own arrays that it may lie in, by name."""
+    typemap = state.typemap
+    assignments = [s for block in state.func_ir.blocks.values() for s in block.find_insts(ir.Assign)]
+    borrowing = [s for s in assignments if _borrows(typemap.get(s.target.name))]
+    owners: dict[str, dict[str, Any]] = defaultdict(dict)
+    known = -1
+    while known != (known := sum(map(len, owners.values()))):
+        for statement in borrowing:
+            for source in statement.list_vars():
+                if _owns(typemap.get(source.name)) and not _is_the_callers(state.func_ir, source.name):
+                    owners[statement.target.name][source.name] = source
+                owners[statement.target.name] |= owners[source.name]
+    return {name: found for name, found in owners.items() if found}
+
+
+def _uses(state: Any, statement: Any, owners: dict[str, dict[str, Any]]) -> list[Any]:
+    """The arrays that must be alive while the statement runs."""
+    names = [variable.name for variable in statement.list_vars()]
+    return list({name: array for used in names for name, array in owners.get(used, {}).items()}.values())
+
+
+def _rescue(state: Any, block: Any, arrays: list[Any]) -> None:
+    """Release the arrays last, one by one, so that the last reference to the record's memory shows as such."""
+    *body, leave = block.body
+    names = {array.name for array in arrays}
+    body = [s for s in body if not (isinstance(s, ir.Del) and s.value in names)]
+    emitter = Emitter.of(state, leave.value)
+    for array in arrays:
+        leave.value = emitter.call(rescued, [leave.value, array])
+        emitter.body.append(ir.Del(array.name, leave.loc))
+    block.body = [*body, *emitter.body, leave]
+
+
+def extend(state: Any) -> bool:
+    func_ir, owners = state.func_ir, _owners(state)
+    if not owners or func_ir.is_generator:
+        return False
+    processor = postproc.PostProcessor(func_ir)
+    processor.remove_dels()
+    # Numba places each release after the last mention, so an array is mentioned for as long as that takes.
+    mentions = set()
+    for block in func_ir.blocks.values():
+        body = []
+        for statement in block.body:
+            arrays = _uses(state, statement, owners)
+            mention = [ir.Print(arrays, None, statement.loc)] if arrays else []
+            mentions |= set(map(id, mention))
+            body += [*mention, statement] if statement.is_terminator else [statement, *mention]
+        block.body = body
+    processor.run(True, extend_lifetimes=state.flags.dbg_extend_lifetimes)
+    for block in func_ir.blocks.values():
+        block.body = [statement for statement in block.body if id(statement) not in mentions]
+        last = block.terminator
+        if isinstance(last, ir.Return) and isinstance(state.typemap[last.value.name], types.Record):
+            arrays = _uses(state, last, owners)
+            _rescue(state, block, [a for a in arrays if isinstance(state.typemap[a.name], types.Array)])
+    return True

@@ -1,0 +1,48 @@
+"""A string from an array reaches the interpreter with all its characters.
+
+Such a string is padded with zeros. Numba looks for the padding in one byte of each character, so it also cuts
+off trailing characters whose code is a multiple of 256, such as the Chinese numeral for one.
+
+Before::
+
+    while code[n - 1] & 0xFF == 0: n -= 1
+
+After::
+
+    while code[n - 1] == 0: n -= 1
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+from numba.core import cgutils, types
+
+from kshim.core import journal
+from kshim.core.cures import Patch
+
+
+def _string(python: Any, count: int, value: Any) -> Any:
+    builder = python.builder
+    characters = builder.bitcast(cgutils.alloca_once_value(builder, value), cgutils.int32_t.as_pointer())
+    length = cgutils.alloca_once_value(builder, cgutils.intp_t(0))
+    with cgutils.for_range(builder, cgutils.intp_t(count)) as loop:
+        character = builder.load(builder.gep(characters, [loop.index]), align=1)
+        with builder.if_then(cgutils.is_not_null(builder, character)):
+            builder.store(cgutils.increment_index(builder, loop.index), length)
+    width = cgutils.int32_t(python.py_unicode_4byte_kind)
+    return python.string_from_kind_and_data(
+        width, builder.bitcast(characters, python.cstring), builder.load(length)
+    )
+
+
+def _wrap(original: Callable[..., Any]) -> Callable[..., Any]:
+    def from_native_value(self: Any, typ: Any, val: Any, *args: Any, **kwargs: Any) -> Any:
+        if type(typ) is not types.UnicodeCharSeq:
+            return original(self, typ, val, *args, **kwargs)
+        journal.fired("whole-string-items")
+        return _string(self, typ.count, val)
+
+    return from_native_value
+
+
+CURES = (Patch("numba.core.pythonapi:PythonAPI.from_native_value", ("self", "typ", "val"), _wrap),)

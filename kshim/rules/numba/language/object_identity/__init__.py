@@ -1,0 +1,46 @@
+"""`is` tells whether two jitclass instances, struct references or typed dictionaries are one object.
+
+For these types Numba falls back on `==`, and where there is none, or the two types differ, the answer is False.
+
+Before::
+
+    a == b                      # written as: a is b
+
+After::
+
+    address(a) == address(b)
+
+Either side may be optional, as the links of a list or a tree are.
+"""
+
+import operator
+from typing import Any
+
+from numba.core import types
+
+from kshim.core.cures import Pass
+from kshim.rules.numba.support.retyping import operands_of, operations
+
+
+def _is_an_object(kind: Any) -> bool:
+    if isinstance(kind, types.Optional):
+        return _is_an_object(kind.type)
+    if isinstance(kind, types.DeferredType):
+        return _is_an_object(kind.get())
+    return isinstance(kind, types.ClassInstanceType | types.StructRef | types.DictType)
+
+
+def _run(state: Any) -> bool:
+    found = [
+        (block, statement)
+        for block, statement in operations(state.func_ir, operator.is_, operator.is_not)
+        if all(_is_an_object(state.typemap.get(each.name)) for each in operands_of(statement.value))
+    ]
+    for block, statement in found:
+        from kshim.rules.numba.language.object_identity.addresses import compare
+
+        compare(state, block, statement)
+    return bool(found)
+
+
+CURES = (Pass("numba.core.typed_passes:NopythonTypeInference", _run, "after"),)

@@ -1,0 +1,15 @@
+"""Whether compiled code can raise an exception."""
+
+import re
+from typing import Any
+
+_RETURNS_AN_ERROR = re.compile(r"ret i32 (?!0\b|-2\b)")
+
+
+def can_raise(cres: Any) -> bool:
+    try:
+        function = cres.library.get_function(cres.fndesc.llvm_func_name)
+    except NameError:
+        # Code that comes from the cache cannot be read.
+        return True
+    return bool(_RETURNS_AN_ERROR.search(str(function)))

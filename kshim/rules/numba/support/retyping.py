@@ -1,0 +1,54 @@
+"""For cures that need a function's types to see a fault, and whose edit then changes those types."""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from numba.core import ir
+from numba.core.ir_utils import build_definitions
+
+from kshim.core import journal
+from kshim.core.cures import Patch
+from kshim.ir.numba.callees import define_before
+
+
+def retyping(rule: str, edit: Callable[[Any], bool]) -> Patch:
+    """`edit` gets the compiler's state. If it says that it changed the function, types are inferred again."""
+
+    def wrap(original: Callable[[Any, Any], bool]) -> Callable[[Any, Any], bool]:
+        def run_pass(self: Any, state: Any) -> bool:
+            declared = state.return_type
+            changed = original(self, state)
+            if not edit(state):
+                return changed
+            journal.fired(rule)
+            state.func_ir._definitions = build_definitions(state.func_ir.blocks)
+            state.return_type = declared
+            return original(self, state)
+
+        return run_pass
+
+    return Patch("numba.core.typed_passes:NopythonTypeInference.run_pass", ("self", "state"), wrap)
+
+
+def operations(func_ir: Any, *functions: Any) -> Iterator[tuple[Any, Any]]:
+    """The block and the assignment of each use of these operators. `+` stands for `+=` too."""
+    for block in func_ir.blocks.values():
+        for statement in list(block.body):
+            if isinstance(statement, ir.Assign) and operator_of(statement.value) in functions:
+                yield block, statement
+
+
+def operator_of(value: Any) -> Any:
+    if not isinstance(value, ir.Expr):
+        return None
+    return value.fn if value.op in ("binop", "unary") else value._kws.get("immutable_fn")
+
+
+def operands_of(value: Any) -> list[Any]:
+    return [value.value] if value.op == "unary" else [value.lhs, value.rhs]
+
+
+def call_before(func_ir: Any, block: Any, statement: Any, function: Any, arguments: list[Any]) -> Any:
+    """A new variable that holds the result of a call."""
+    callee = define_before(func_ir, block, statement, ir.Global(function.__name__, function, statement.loc))
+    return define_before(func_ir, block, statement, ir.Expr.call(callee, arguments, (), statement.loc))
