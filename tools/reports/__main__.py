@@ -7,6 +7,7 @@ comes, so the same command goes on where it was stopped.
 """
 
 import argparse
+import os
 import re
 import signal
 import sys
@@ -38,8 +39,12 @@ def work(numbers: list[str], path: Path) -> None:
             outcome, details = programs.run(found[number])
         fired = sorted({event.rule for event in events if event.action == "fired"})
         problems = [f"{event.rule}: {event.detail}" for event in events if event.action == "problem"]
-        records.append(path, number, outcome, fired=fired, problems=problems, **details)
         records.settle()
+        records.append(path, number, outcome, fired=fired, problems=problems, **details)
+        # An error can be the first sign of damaged memory, and so can a crash at the interpreter's end.
+        if outcome == "refused":
+            os._exit(records.RESTART)
+    os._exit(0)
 
 
 def outcomes(numbers: list[str], folder: Path, patched: bool, again: bool) -> records.Records:
@@ -101,7 +106,6 @@ def main() -> int:
     options = parser.parse_args()
     if options.worker:
         work(options.worker[1:], Path(options.worker[0]))
-        return 0
     reports = {
         number: report
         for number, report in listing.read().items()

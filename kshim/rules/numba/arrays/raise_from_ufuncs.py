@@ -24,16 +24,22 @@ from kshim.core.cures import Patch
 from kshim.rules.numba.support.failures import can_raise
 
 
-def _propagating(convention: Any) -> Any:
-    def call_function(builder: Any, *args: Any, **kwargs: Any) -> Any:
-        status, result = convention.call_function(builder, *args, **kwargs)
-        with builder.if_then(status.is_error, likely=False):
-            convention.return_status_propagate(builder, status)
-        return status, result
+class _Propagating:
+    """A target context whose calls pass their exceptions on."""
 
-    changed = copy(convention)
-    changed.call_function = call_function
-    return changed
+    def __init__(self, context: Any) -> None:
+        self._context = context
+        self.call_conv = copy(context.call_conv)
+        self.call_conv.call_function = self._call
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._context, name)
+
+    def _call(self, builder: Any, *args: Any, **kwargs: Any) -> Any:
+        status, result = self._context.call_conv.call_function(builder, *args, **kwargs)
+        with builder.if_then(status.is_error, likely=False):
+            self.call_conv.return_status_propagate(builder, status)
+        return status, result
 
 
 def _wrap(original: Callable[..., Any]) -> Callable[..., Any]:
@@ -41,7 +47,7 @@ def _wrap(original: Callable[..., Any]) -> Callable[..., Any]:
         if self.cres.objectmode or not can_raise(self.cres):
             return original(self, *args)
         kernel = copy(self)
-        kernel.context = self.context.subtarget(call_conv=_propagating(self.context.call_conv))
+        kernel.context = _Propagating(self.context)
         journal.fired("raise-from-ufuncs", self.cres.fndesc.qualname)
         return original(kernel, *args)
 

@@ -23,6 +23,8 @@ def retyping(rule: str, edit: Callable[[Any], bool]) -> Patch:
             journal.fired(rule)
             state.func_ir._definitions = build_definitions(state.func_ir.blocks)
             state.return_type = declared
+            # The edit may call a function that was defined after this compilation began.
+            state.typingctx.refresh()
             return original(self, state)
 
         return run_pass

@@ -17,8 +17,8 @@ After::
     point.x = 1
     del scratch
 
-Only the place of the release moves. A record that is returned as its array dies is first copied to a ring of
-up to 1024 records that belongs to the function, and stays right until the ring has gone round.
+Only the place of the release moves. A record that is returned from an array that the function has made and
+kept to itself is first copied to a ring of up to 1024 records, and stays right until the ring has gone round.
 """
 
 from typing import Any

@@ -3,10 +3,18 @@
 from collections import defaultdict
 from typing import Any
 
+import numpy as np
 from numba.core import ir, postproc, types
 
+from kshim.ir.numba.callees import value_of
 from kshim.ir.numba.emit import Emitter
 from kshim.rules.numba.arrays.live_records.ring import rescued
+
+_ALLOCATORS = (np.zeros, np.empty, np.full, np.zeros_like, np.empty_like, np.full_like, np.copy)
+_PLAIN = (
+    *(types.Number, types.Boolean, types.NoneType, types.StringLiteral, types.SliceType),
+    *(types.Record, types.NestedArray, types.Function, types.Dispatcher),
+)
 
 
 def _borrows(kind: Any) -> bool:
@@ -60,8 +68,28 @@ def _uses(state: Any, statement: Any, owners: dict[str, dict[str, Any]]) -> list
     return list({name: array for used in names for name, array in owners.get(used, {}).items()}.values())
 
 
+def _is_plain(kind: Any) -> bool:
+    """Whether a value cannot keep a reference to an array."""
+    return all(map(_is_plain, kind)) if isinstance(kind, types.BaseTuple) else isinstance(kind, _PLAIN)
+
+
+def _dies_here(state: Any, name: str) -> bool:
+    """Whether the function makes the array and gives no reference to it away."""
+    for statement in (s for block in state.func_ir.blocks.values() for s in block.body):
+        others = [each.name for each in statement.list_vars() if each.name != name]
+        if isinstance(statement, ir.Assign) and statement.target.name == name:
+            is_call = getattr(statement.value, "op", None) == "call"
+            if not is_call or value_of(state.func_ir, statement.value.func) not in _ALLOCATORS:
+                return False
+        elif len(others) < len(statement.list_vars()) and not all(
+            _is_plain(state.typemap[n]) for n in others
+        ):
+            return False
+    return True
+
+
 def _rescue(state: Any, block: Any, arrays: list[Any]) -> None:
-    """Release the arrays last, one by one, so that the last reference to the record's memory shows as such."""
+    """Copy the record that the block returns out of these arrays, before they are released."""
     *body, leave = block.body
     names = {array.name for array in arrays}
     body = [s for s in body if not (isinstance(s, ir.Del) and s.value in names)]
@@ -94,5 +122,5 @@ def extend(state: Any) -> bool:
         last = block.terminator
         if isinstance(last, ir.Return) and isinstance(state.typemap[last.value.name], types.Record):
             arrays = _uses(state, last, owners)
-            _rescue(state, block, [a for a in arrays if isinstance(state.typemap[a.name], types.Array)])
+            _rescue(state, block, [a for a in arrays if _dies_here(state, a.name)])
     return True

@@ -27,22 +27,16 @@ def _next_slot(builder: Any, size: int) -> Any:
 
 @intrinsic
 def rescued(typingctx: Any, record: Any, array: Any) -> Any:
-    """The record, or a copy of it if `array` is the last reference to memory that may hold it."""
+    """The record, or a copy of it if it lies in `array`, which is contiguous."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         result = cgutils.alloca_once_value(builder, args[0])
-        meminfo = context.make_array(array)(context, builder, args[1]).meminfo
-        with builder.if_then(cgutils.is_not_null(builder, meminfo)):
-            # The runtime's record of an allocation holds its count, two words for its destructor, and then
-            # its address and its size.
-            words = builder.bitcast(meminfo, cgutils.intp_t.as_pointer())
-            count, start, size = (builder.load(builder.gep(words, [cgutils.intp_t(at)])) for at in (0, 3, 4))
-            offset = builder.sub(builder.ptrtoint(args[0], cgutils.intp_t), start)
-            is_last = builder.icmp_unsigned("==", count, count.type(1))
-            with builder.if_then(builder.and_(is_last, builder.icmp_unsigned("<", offset, size))):
-                slot = builder.bitcast(_next_slot(builder, record.size), args[0].type)
-                cgutils.raw_memcpy(builder, slot, args[0], cgutils.intp_t(record.size), 1)
-                builder.store(slot, result)
+        owner = context.make_array(array)(context, builder, args[1])
+        offset = builder.sub(*(builder.ptrtoint(each, cgutils.intp_t) for each in (args[0], owner.data)))
+        with builder.if_then(builder.icmp_unsigned("<", offset, builder.mul(owner.nitems, owner.itemsize))):
+            slot = builder.bitcast(_next_slot(builder, record.size), args[0].type)
+            cgutils.raw_memcpy(builder, slot, args[0], cgutils.intp_t(record.size), 1)
+            builder.store(slot, result)
         return builder.load(result)
 
     return record(record, array), generate
