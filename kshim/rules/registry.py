@@ -68,6 +68,9 @@ RULES = {
     "integers-as-floats": _library("integers_as_floats", "average roots _isclose_item _allclose_scalars"),
     "exact-ufunc-loops": _host("numba.library.exact_ufunc_loops"),
     "average-along-axis": _library("average_along_axis", "average"),
+    "promoted-kron": _library("promoted_kron", "kron"),
+    "nan-sorts-last": _library("nan_sorts_last", "unique _less_than _less_than_or_equal"),
+    "wide-vector-sums": _host("numba.library.wide_vector_sums"),
     "negative-flat-index": _host("numba.library.negative_flat_index"),
     "ordered-ufunc-loops": _host("numba.library.ordered_ufunc_loops"),
     # Numba: operators, subscripts and items of arrays

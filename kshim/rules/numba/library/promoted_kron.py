@@ -1,0 +1,35 @@
+"""`np.kron` keeps the fractions and imaginary parts of its second operand.
+
+Numba gives the product the type of the first operand, so a matrix of integers times one of floats is truncated.
+
+Before::
+
+    np.kron(a, b)
+
+After::
+
+    np.kron(a.astype(np.result_type(a, b)), b)
+
+Where both operands are integers, both real or both complex, the result keeps Numba's type.
+"""
+
+from typing import Any
+
+import numpy as np
+from numba.core import types
+from numba.np.numpy_support import as_dtype
+
+from kshim.rules.numba.support.arguments import shape_of
+
+_RANK = {"b": 0, "u": 1, "i": 1, "f": 2, "c": 3}
+
+
+def _choose(own: Any, a: Any, b: Any) -> Any:
+    first, second = (as_dtype(types.unliteral(shape_of(each)[1])) for each in (a, b))
+    if _RANK.get(second.kind, 0) <= _RANK.get(first.kind, len(_RANK)):
+        return None
+    wide = np.promote_types(first, second).type
+    return (lambda a, b: own(a.astype(wide), b)) if isinstance(a, types.Array) else lambda a, b: own(wide(a), b)
+
+
+OVERRIDES = {np.kron: _choose}
