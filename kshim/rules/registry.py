@@ -70,6 +70,7 @@ RULES = {
     "average-along-axis": _library("average_along_axis", "average"),
     "promoted-kron": _library("promoted_kron", "kron"),
     "nan-sorts-last": _library("nan_sorts_last", "unique _less_than _less_than_or_equal"),
+    "unequal-optional-strings": _library("unequal_optional_strings", "ne"),
     "wide-vector-sums": _host("numba.library.wide_vector_sums"),
     "negative-flat-index": _host("numba.library.negative_flat_index"),
     "ordered-ufunc-loops": _host("numba.library.ordered_ufunc_loops"),

@@ -1,6 +1,7 @@
 """`np.searchsorted` puts a float32 NaN last, and `np.unique` keeps one NaN.
 
-Numba's search tests for NaN only in doubles. Its `np.unique`, and so `np.union1d`, takes each NaN for a new value.
+Numba's search tests for NaN only in doubles. Its `np.unique`, and so `np.union1d`, takes each NaN for a
+new value.
 
 Before::
 
@@ -32,7 +33,9 @@ def _unique(own: Any, ar: Any) -> Any:
 
 
 def _comparison(own: Any, a: Any, b: Any) -> Any:
-    if types.float32 not in (a, b) or not all(isinstance(each, types.Float | types.Integer) for each in (a, b)):
+    if types.float32 not in (a, b) or not all(
+        isinstance(each, types.Float | types.Integer) for each in (a, b)
+    ):
         return None
     return lambda a, b: own(np.float64(a), np.float64(b))
 

@@ -1,6 +1,7 @@
-"""`np.kron` keeps the fractions and imaginary parts of its second operand.
+"""`np.kron` keeps the values of its second operand.
 
-Numba gives the product the type of the first operand, so a matrix of integers times one of floats is truncated.
+Numba gives the product the type of the first operand, so integers times floats are truncated, and booleans
+times numbers are booleans.
 
 Before::
 
@@ -29,7 +30,9 @@ def _choose(own: Any, a: Any, b: Any) -> Any:
     if _RANK.get(second.kind, 0) <= _RANK.get(first.kind, len(_RANK)):
         return None
     wide = np.promote_types(first, second).type
-    return (lambda a, b: own(a.astype(wide), b)) if isinstance(a, types.Array) else lambda a, b: own(wide(a), b)
+    return (
+        (lambda a, b: own(a.astype(wide), b)) if isinstance(a, types.Array) else lambda a, b: own(wide(a), b)
+    )
 
 
 OVERRIDES = {np.kron: _choose}

@@ -46,4 +46,6 @@ def _wrap(original: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
     return resolve_sum
 
 
-CURES = (Patch("numba.core.typing.arraydecl:ArrayAttribute.resolve_sum", ("self", "ary"), _wrap, optional=True),)
+CURES = (
+    Patch("numba.core.typing.arraydecl:ArrayAttribute.resolve_sum", ("self", "ary"), _wrap, optional=True),
+)

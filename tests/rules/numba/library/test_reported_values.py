@@ -8,9 +8,9 @@ from tests.rules.numba.kernels import agree  # noqa: E402
 pytestmark = pytest.mark.host("numba")
 
 
-def test_kron_keeps_imaginary_parts():
+def test_kron_of_a_mask_keeps_the_values():
     pytest.importorskip("scipy")
-    agree(lambda a, b: np.kron(a, b), lambda: [np.eye(2), np.array([[0, -1j], [1j, 0]])])
+    agree(lambda a, b: np.kron(a, b), lambda: [np.eye(2, dtype=bool), np.array([[2, 3]])])
 
 
 def test_a_search_from_the_right_passes_every_nan():
@@ -27,3 +27,11 @@ def test_unique_of_nothing_but_nan():
 
 def test_a_sum_of_bytes_is_wide_unless_it_names_a_type():
     agree(lambda v: (np.sum(v, axis=0), v.sum(0, np.uint8)), lambda: [np.full(3, 200, np.uint8)])
+
+
+def test_two_strings_that_may_be_none():
+    def kernel(n):
+        one, other = "a" if n & 1 else None, "a" if n & 2 else None
+        return one != "a", "b" != other, one != other  # noqa: SIM300
+
+    agree(kernel, *(lambda n=n: [n] for n in range(4)))

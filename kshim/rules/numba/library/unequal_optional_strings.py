@@ -1,0 +1,30 @@
+"""`!=` on a string that may be None is the opposite of `==`.
+
+Numba's `==` looks inside an optional string. Its `!=` takes one for a value of another type, and is
+always True.
+
+Before::
+
+    True                        # written as: label != "hot"
+
+After::
+
+    not (label == "hot")
+"""
+
+import operator
+from typing import Any
+
+from numba.core import types
+
+_STRINGS = (types.UnicodeType, types.StringLiteral, types.UnicodeCharSeq)
+
+
+def _choose(own: Any, a: Any, b: Any) -> Any:
+    inner = [each.type if isinstance(each, types.Optional) else each for each in (a, b)]
+    if inner == [a, b] or not all(isinstance(each, _STRINGS) for each in inner):
+        return None
+    return lambda a, b: not (a == b)  # noqa: SIM201
+
+
+OVERRIDES = {operator.ne: _choose}
