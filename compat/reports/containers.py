@@ -49,9 +49,10 @@ def report_6581(nb):
 
 def report_9479(nb):
     groups = [] if nb.interpreted else List()
-    groups.append({0})
-    groups[0].add(4)
-    return len(groups[0])
+    groups.append({1})
+    groups.append({2})
+    later = [{7, 8} for _ in range(1000)]
+    return groups[0] == {1}, groups[1] == {2}, len(later)
 
 
 def report_6665(nb):

@@ -18,9 +18,10 @@ KEYS = ("link", "kind", "summary", "wrong_on", "not_on", "rule", "reason", "note
 REASONS = {
     "documented": "Numba's own documents announce the difference",
     "program": "the program has a race, or relies on what Python or NumPy leaves open",
+    "numpy": "the difference is only in rounding, or NumPy itself overflows",
     "no cure yet": "there is no cure yet",
 }
-BY_DESIGN = ("documented", "program")
+BY_DESIGN = ("documented", "program", "numpy")
 _HEADING = "# Reports of silent wrong results. docs/numba-reports.md explains the keys.\n"
 
 

@@ -30,9 +30,10 @@ def _choose(own: Any, a: Any, b: Any) -> Any:
     if _RANK.get(second.kind, 0) <= _RANK.get(first.kind, len(_RANK)):
         return None
     wide = np.promote_types(first, second).type
-    return (
-        (lambda a, b: own(a.astype(wide), b)) if isinstance(a, types.Array) else lambda a, b: own(wide(a), b)
-    )
+    # Numba's own implementation has the type of the result built in, so another one is needed.
+    if isinstance(a, types.Array):
+        return lambda a, b: np.kron(a.astype(wide), b)
+    return lambda a, b: np.kron(wide(a), b)
 
 
 OVERRIDES = {np.kron: _choose}

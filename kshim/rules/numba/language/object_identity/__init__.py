@@ -1,6 +1,6 @@
 """`is` tells whether two jitclass instances, struct references or typed dictionaries are one object.
 
-For these types Numba falls back on `==`, and where there is none, or the two types differ, the answer is False.
+For these types Numba falls back on `==`, and where there is none, or the two types differ, it says False.
 
 Before::
 
