@@ -1,0 +1,43 @@
+"""The list of reports agrees with the programs and the rules. Nothing here compiles."""
+
+import re
+
+import pytest
+
+from kshim.rules import catalog
+from tools.records import ROOT
+from tools.reports import listing
+
+REPORTS = listing.read()
+
+
+def test_each_report_has_one_program():
+    sources = "".join(path.read_text("utf-8") for path in ROOT.glob("compat/reports/*.py"))
+    assert sorted(re.findall(r"^def report_(\d+)\(nb\)", sources, re.MULTILINE)) == sorted(REPORTS)
+    assert listing.PATH.read_text("utf-8").count("[[report]]") == len(REPORTS)
+
+
+def test_entries_are_well_formed():
+    for number, report in REPORTS.items():
+        assert report.keys() <= set(listing.KEYS), number
+        assert re.fullmatch(r"https://github.com/numba/(numba|llvmlite)/(issues|pull)/\d+", report["link"])
+        assert report["kind"] and report["summary"], number
+        stacks = [*report.get("wrong_on", ()), *report.get("not_on", ())]
+        assert stacks and len(set(stacks)) == len(stacks), number
+
+
+def test_a_report_that_reproduces_has_a_rule_or_a_reason():
+    for number, report in REPORTS.items():
+        assert ("wrong_on" in report) == ("rule" in report or "reason" in report), number
+        assert "rule" not in report or report["rule"] in catalog.ids(), number
+        assert "reason" not in report or (report["reason"] in listing.REASONS and report["note"]), number
+
+
+def test_a_lost_exception_is_wrong_and_an_extra_one_is_a_refusal():
+    pytest.importorskip("numba")
+    from tools.reports.programs import run
+
+    assert run(lambda nb: 1 // (not nb.interpreted))[0] == "wrong"
+    assert run(lambda nb: 1 // nb.interpreted)[0] == "refused"
+    assert run(lambda nb: 1 // 0)[0] == "right"
+    assert run(lambda nb: 2**60 + 1 if nb.interpreted else 2.0**60)[0] == "wrong"
