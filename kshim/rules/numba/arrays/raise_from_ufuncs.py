@@ -12,7 +12,7 @@ After::
     status, out[i] = kernel(v[i])
     if status.is_error: raise status
 
-A function whose optimised code cannot raise is left alone.
+A function whose optimised code cannot raise is left alone. A loop over one that can is no longer vectorised.
 """
 
 from collections.abc import Callable

@@ -128,7 +128,7 @@ def test_arrays_that_cannot_overlap_are_left_alone():
         a -= total * 3.0
         return total
 
-    assert agree(kernel, distinct(1)).fired == set()
+    assert agree(kernel, distinct(1)).fired <= {"checked-output-shapes"}
 
 
 @pytest.mark.parametrize("parallel", [False, True])

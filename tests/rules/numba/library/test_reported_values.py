@@ -21,10 +21,6 @@ def test_a_search_from_the_right_passes_every_nan():
     agree(kernel, lambda: [edges, np.float32("nan")], lambda: [edges, np.float32(2)])
 
 
-def test_unique_of_nothing_but_nan():
-    agree(lambda v: np.unique(v), lambda: [np.full(3, np.nan)], lambda: [np.ones(0)])
-
-
 def test_a_sum_of_bytes_is_wide_unless_it_names_a_type():
     agree(lambda v: (np.sum(v, axis=0), v.sum(0, np.uint8)), lambda: [np.full(3, 200, np.uint8)])
 

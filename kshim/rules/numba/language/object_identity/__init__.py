@@ -1,6 +1,7 @@
 """`is` tells whether two jitclass instances, struct references or typed dictionaries are one object.
 
-For these types Numba falls back on `==`, and where there is none, or the two types differ, it says False.
+Numba falls back on `==` for two dictionaries. It says False where there is no `==`, or where only one side is
+optional, and it refuses two jitclass instances.
 
 Before::
 
