@@ -36,7 +36,7 @@ def here() -> tuple[str, int]:
         step = frame.f_code.co_name
         if step in _HOLDERS:
             statement = statement or getattr(frame.f_locals.get(_HOLDERS[step]), "loc", None)
-        elif step == "_compile_core":
+        elif step == "_compile_core" and hasattr(frame.f_locals.get("self"), "state"):
             function = frame.f_locals["self"].state.func_id
             if _is_programs(function.modname):
                 if statement and statement.line:

@@ -3,8 +3,10 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from kshim.core import tables
+from kshim.core import gate, tables
+from kshim.core.hosts import HOSTS
 from kshim.hooks import policy
+from kshim.matrix import results
 from kshim.rules import catalog
 from kshim.verify.triage import Finding, Statement
 
@@ -19,6 +21,18 @@ def shown(file: str) -> str:
 def statements(finding: Finding) -> list[Statement]:
     record = finding.record
     return list(finding.statements) or [Statement(record.kernel, record.file, record.line)]
+
+
+def _releases(bugs: list[tables.Bug]) -> str:
+    """The tested releases of Numba on which they were seen. A driver's bug goes by its table entry."""
+    host, ids = HOSTS[bugs[0].host], {bug.id for bug in bugs}
+    recorded = results.load(results.RECORDED)
+    cured = (cell.stack for cell in recorded.cells.values() if cell.verdict == "cured" and ids & set(cell.bugs))
+    seen = sorted(filter(None, (gate.release(recorded.stacks[s].versions.get(host.package)) for s in cured)))
+    if not (seen and host.uses_numba):
+        return "; ".join(dict.fromkeys(map(tables.scope, bugs)))
+    ends = dict.fromkeys(f"{version.major}.{version.minor}" for version in (seen[0], seen[-1]))
+    return f"{'Numba' if host.package == 'numba' else host.package} {' to '.join(ends)}"
 
 
 def lines(label: str, finding: Finding) -> Iterator[str]:
@@ -50,8 +64,7 @@ def explanation(label: str, finding: Finding) -> Iterator[str]:
         yield finding.documented
     for rule in finding.rules:
         if bugs := [bug for bug in policy.bugs() if (bug.rule, bug.host) == (rule, record.host)]:
-            known = " or ".join(bug.id for bug in bugs)
-            yield f"Known bug {known}, in {'; '.join(dict.fromkeys(map(tables.scope, bugs)))}."
+            yield f"Known bug {' or '.join(bug.id for bug in bugs)}, in {_releases(bugs)}."
     if finding.rules and label != "CURED":
         yield f"cured by {', '.join(finding.rules)}: KSHIM_ENABLE={','.join(finding.rules)}"
     elif not finding.rules and not finding.documented:
