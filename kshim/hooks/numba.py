@@ -67,6 +67,15 @@ def install_rules(just_imported: bool) -> None:
 
         return first_step
 
+    def wrap_decoration(original: Callable[..., None]) -> Callable[..., None]:
+        # A dispatcher takes its defaults as it is made, and Numba gets those of keyword-only parameters wrong.
+        def init(self: Any, py_func: Any, *args: Any, **kwargs: Any) -> None:
+            has_keywords = getattr(getattr(py_func, "__code__", None), "co_kwonlyargcount", 0)
+            (wrap(original) if has_keywords else original)(self, py_func, *args, **kwargs)
+
+        return init
+
+    seam("numba.core.dispatcher:Dispatcher.__init__", ("self", "py_func"), wrap_decoration)
     if not all(seam(target, None, wrap, optional=True) for target in _FIRST_STEPS):
         waiting = False
         _install_rules()

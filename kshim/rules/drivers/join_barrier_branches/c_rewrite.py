@@ -62,10 +62,18 @@ def _open_arms(program: Program, arms: list[list[Node]]) -> Iterator[Change]:
         last = _last(arm[-1])
         is_jump = last.kind in JUMPS
         end = last.index - 1 if is_jump else last.last
-        if is_jump and barriers.within(last):
+        if (is_jump and barriers.within(last)) or _is_case_with_open_loop(program, arm):
             continue
         if divergence.parts_before(arm[0].index, end) and divergence.is_reached_by_all(last):
             yield Change(last, "the branch", partial(_close_arm, last))
+
+
+def _is_case_with_open_loop(program: Program, arm: list[Node]) -> bool:
+    """A case with no barrier, whose loop has a jump in it. With a barrier after it, PoCL 3.1 can abort."""
+    if arm[0].kind not in LABELS or any(map(program.analysis(Barriers).within, arm)):
+        return False
+    jumps = (one for part in arm for one in program.inside(part) if one.kind in ("BREAK_STMT", "CONTINUE_STMT"))
+    return any(owner_of(jump).kind in LOOPS and owner_of(jump).index > arm[0].index for jump in jumps)
 
 
 def _close_arm(last: Node, writer: Writer) -> None:

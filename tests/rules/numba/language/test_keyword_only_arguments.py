@@ -25,3 +25,8 @@ def test_calls_from_compiled_code():
     function = numba.njit(digits)
     caller = numba.njit(lambda x: (function(x, 8, c=3), function(d=x, c=3), function(x, 8, 3, 9)))
     np.testing.assert_equal(caller(7), (7834, 1237, 7839))
+
+
+def test_the_first_function_of_a_process(python):
+    program = "import kshim, numba\nprint(numba.njit(lambda x, scale=2, *, offset=100: x * scale + offset)(1, 5))"
+    assert python(program).stdout == "105\n"
