@@ -1,5 +1,7 @@
 """The pytest plugin's options. It stands outside the package because importing kshim turns kshim on."""
 
+import os
+
 import pytest
 
 
@@ -34,5 +36,6 @@ def pytest_configure(config: pytest.Config) -> None:
         from kshim.pytest_plugin import Plugin
 
         config.pluginmanager.register(Plugin(config), "kshim-session")
-    if _verifies(config.option):
+    # The second run of `--kshim-compare` gives only outcomes.
+    if _verifies(config.option) and "KSHIM_PYTEST_BASELINE" not in os.environ:
         config.pluginmanager.import_plugin("kshim.verify.pytest_plugin")

@@ -2,6 +2,8 @@
 
 `import kshim` is all that a program needs. It only sets up the import hooks: the tables, the rules and
 the names below are loaded when first needed, so that a program which imports no host pays nothing.
+
+PYTEST_DONT_REWRITE: without this word, pytest warns when kshim was imported before it.
 """
 
 from kshim.hooks import install, installed, uninstall

@@ -18,6 +18,16 @@ from kshim.core import documents, journal
 
 _RANK = ("passed", "xpassed", "xfailed", "skipped", "failed")
 _COMPARING = "KSHIM_PYTEST_BASELINE"
+_OUTPUTS = {
+    "xmlpath": "--junitxml",
+    "log_file": "--log-file",
+    "debug": "--debug",
+    "htmlpath": "--html",
+    "report_log": "--report-log",
+    "json_report_file": "--json-report-file",
+    "allure_report_dir": "--alluredir",
+}
+"""The options of pytest and of common plugins that name a file to write."""
 
 
 class Plugin:
@@ -38,6 +48,13 @@ class Plugin:
 
     def pytest_collection_finish(self) -> None:
         for rule in self._take_rules():
+            self._fired[rule].add("collection")
+        if hasattr(self._config, "workeroutput"):
+            self._config.workeroutput["kshim_rules"] = list(self._fired)
+
+    @pytest.hookimpl(optionalhook=True)
+    def pytest_testnodedown(self, node: Any) -> None:
+        for rule in getattr(node, "workeroutput", {}).get("kshim_rules", ()):
             self._fired[rule].add("collection")
 
     @pytest.hookimpl(hookwrapper=True)
@@ -66,17 +83,29 @@ class Plugin:
             self._without = self._run_without()
             session.exitstatus = session.exitstatus or int(bool(self._trouble))
 
+    def _diverting(self, folder: str) -> list[str]:
+        """The options that send a second run's files to `folder`."""
+        config = self._config
+        options = [f"--basetemp={folder}/tmp"]
+        for name, flag in _OUTPUTS.items():
+            if getattr(config.option, name, None):
+                options += [f"{flag}={folder}/{name}"]
+        if config.pluginmanager.has_plugin("logging") and config.getini("log_file"):
+            options += [f"--log-file={folder}/log_file"]
+        if config.pluginmanager.has_plugin("cacheprovider"):
+            options += ["-o", f"cache_dir={folder}/cache"]
+        return options + ["--no-cov"] * hasattr(config.option, "no_cov")
+
     def _run_without(self) -> dict[str, str] | None:
         """The same command line in a new process. Its own reports and cache go where they do no harm."""
         with tempfile.TemporaryDirectory(prefix="kshim-") as folder:
             outcomes = Path(folder, "outcomes.json")
-            command = [sys.executable, "-m", "pytest", *self._config.invocation_params.args, "--maxfail=0"]
-            command += [f"--basetemp={folder}/tmp"]
-            if self._config.pluginmanager.has_plugin("cacheprovider"):
-                command += ["-o", f"cache_dir={folder}/cache"]
-            if getattr(self._config.option, "xmlpath", None):
-                command += [f"--junitxml={folder}/junit.xml"]
-            env = {**os.environ, "KSHIM": "0", _COMPARING: str(outcomes)}
+            command = [sys.executable, "-m", "pytest", *map(str, self._config.invocation_params.args)]
+            end = command.index("--") if "--" in command else len(command)
+            command[end:end] = ["--maxfail=0", *self._diverting(folder)]
+            inherited = ("COV_CORE_", "COVERAGE_PROCESS_", "KSHIM_VERIFY")
+            env = {name: value for name, value in os.environ.items() if not name.startswith(inherited)}
+            env |= {"KSHIM": "0", _COMPARING: str(outcomes), "COVERAGE_FILE": f"{folder}/coverage"}
             done = subprocess.run(
                 command, env=env, cwd=self._config.invocation_params.dir, capture_output=True
             )

@@ -3,6 +3,8 @@
 import os
 import subprocess
 import sys
+import sysconfig
+import venv
 import zipfile
 from email import message_from_bytes
 from pathlib import Path
@@ -91,3 +93,78 @@ def test_the_pytest_plugin(site):
         "1 of 3 tests have the same outcome",
     ):
         assert line in done.stdout
+
+
+CURE = "import numba, numpy; print(numba.njit(lambda a: a.flat[-1])(numpy.arange(12)[4:10]))"
+
+
+@pytest.mark.host("numba")
+def test_from_a_zip_file_with_a_spawned_child(site, tmp_path):
+    (wheel,) = site.glob("kshim-*.whl")
+    (tmp_path / "main.py").write_text(
+        "import multiprocessing\n"
+        "if __name__ == '__main__':\n"
+        "    import kshim; print(kshim.__file__, flush=True)\n"
+        f"    multiprocessing.get_context('spawn').Process(target=exec, args=[{CURE!r}, {{}}]).start()"
+    )
+    variables = {"PYTHONPATH": str(wheel), "XDG_CACHE_HOME": str(tmp_path), "KSHIM_STRICT": "1"}
+    done = run(site, tmp_path / "main.py", **variables)
+    assert (done.stdout.split(), done.stderr) == ([str(wheel / "kshim/__init__.py"), "9"], "")
+
+
+@pytest.mark.host("numba")
+def test_enable_and_disable(site, tmp_path):
+    venv.create(tmp_path / "env", symlinks=os.name != "nt")
+    python = next(tmp_path.glob("env/*/python*"))
+    paths = next(tmp_path.glob("env/**/site-packages")) / "paths.pth"
+    paths.write_text(f"{site}\n{sysconfig.get_path('purelib')}\n")
+
+    def output(*arguments, **variables):
+        env = {**os.environ, "PYTHONPATH": "", **variables}
+        done = subprocess.run([python, *arguments], env=env, cwd=tmp_path, capture_output=True, text=True)
+        assert (done.returncode, done.stderr) == (0, "")
+        return done.stdout.strip()
+
+    output("-m", "kshim", "enable")
+    assert output("-c", CURE) == "9" != output("-c", CURE, KSHIM="0")
+    loaded = output("-c", "import sys; print(*sys.modules)", KSHIM_DISABLE="numpy-clip").split()
+    assert "kshim" in loaded and "kshim.core.settings" not in loaded
+    doctor = output("-m", "kshim", "doctor", "--host", "numba", "--rule", "negative-flat-index")
+    assert "Enabled for every process: yes" in doctor
+    assert all(f"{name}: " in doctor for name in ("OS", "CPU", "Python", "Threading layer", "Settings"))
+    output("-m", "kshim", "disable")
+    assert output("-c", "import sys; print('kshim' in sys.modules)") == "False"
+    output("-m", "kshim", "enable")
+    paths.unlink()
+    assert output("-c", "print('uninstalled')") == "uninstalled"
+
+
+COLLECTED = """
+import logging, os, numba, numpy as np
+
+@numba.njit(cache=True)
+def last(a):
+    return a.flat[-1]
+
+LAST = last(np.arange(12)[4:10])
+
+def test_it():
+    logging.warning("kshim is %s", os.environ.get("KSHIM", "on"))
+    if LAST == 9:
+        return
+    raise AssertionError
+"""
+
+
+@pytest.mark.host("numba")
+def test_the_second_run_of_a_comparison_leaves_the_reports_alone(site, tmp_path):
+    pytest.importorskip("pytest_cov"), pytest.importorskip("xdist")
+    (tmp_path / "test_it.py").write_text(COLLECTED)
+    (tmp_path / "pytest.ini").write_text(f"[pytest]\nlog_file = {tmp_path / 'log'}")
+    reports = [f"--cov={tmp_path}", f"--cov-report=xml:{tmp_path / 'coverage.xml'}"]
+    done = run(site, "-m", "pytest", "--kshim-compare", *reports, "--", tmp_path)
+    assert "cured: " in done.stdout and "kshim is on" in (tmp_path / "log").read_text()
+    assert '<line number="13" hits="1"/>' in (tmp_path / "coverage.xml").read_text()
+    assert " 14\n" in run(site, "-m", "coverage", "report", "-m").stdout
+    warm = run(site, "-m", "kshim", "run", "pytest", "-W", "error", "--kshim", "-n", "1", tmp_path)
+    assert warm.returncode == 0 and "negative-flat-index fired in collection" in warm.stdout

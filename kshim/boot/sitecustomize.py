@@ -1,7 +1,7 @@
 """Import kshim before a program's own code runs.
 
 `kshim run` puts this folder on `PYTHONPATH`, so every Python child runs this file at start. Spawned
-workers run it by its path.
+workers are handed its text.
 """
 
 import os
@@ -22,7 +22,7 @@ def _run_hidden_sitecustomize() -> None:
 
 def _import_kshim() -> None:
     try:
-        import_module("kshim")
+        import_module("kshim_quiet" if globals().get("QUIET") else "kshim")
         if "KSHIM_VERIFY" in os.environ:
             import_module("kshim.verify").watch()
     except Exception as error:

@@ -8,8 +8,8 @@ from packaging.specifiers import SpecifierSet
 from packaging.version import Version
 
 from kshim.check import ranges
-from kshim.check.sources import Allowed
-from kshim.core import gate, settings
+from kshim.check.demands import Allowed
+from kshim.core import gate, settings, switch
 from kshim.core.hosts import HOSTS
 from kshim.core.stack import Stack
 from kshim.core.tables import Bug
@@ -92,7 +92,7 @@ def _finding(
         presence="known" if certain else "possible",
         depends_on="" if certain else ", ".join(unstated) or "the version",
         rule=bug.rule,
-        cure="on" if decision.on else "off" if bug.default else "opt-in",
+        cure="on" if decision.on and not switch.is_off() else "off" if bug.default else "opt-in",
         fixed_in=" or ".join(fixes) or None,
     )
 

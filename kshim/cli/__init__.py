@@ -5,6 +5,7 @@ Exit status: 0 fine, 1 a finding, 2 could not run.
 
 import argparse
 import json
+import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -14,8 +15,10 @@ from kshim.errors import KshimError, KshimWarning
 
 COMMANDS = {
     "run": "run a program, and its child processes, under kshim",
+    "enable": "turn kshim on for every Python process of this environment",
+    "disable": "undo enable",
     "rules": "list the rules, and whether each is on here",
-    "explain": "show one rule's bugs, gate, and a before and after",
+    "explain": "show a rule's or a bug's versions, gate, and a before and after",
     "rewrite": "print a .ll or .cl file, rewritten",
     "doctor": "show this machine's stack, and which known bugs it really has",
     "check": "consult the tables without running a kernel",
@@ -23,6 +26,8 @@ COMMANDS = {
     "verify": "find wrong kernels in a program",
     "bisect": "find the rules and kernels that change a command's outcome",
 }
+_CLOSED_PIPE = 141
+"""The status that shells give a command whose reader has gone."""
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -37,7 +42,13 @@ def main(argv: Sequence[str] | None = None) -> int:
             import_module(f"{__name__}.{name}").configure(subparser)
     args = parser.parse_args(argv)
     try:
-        return int(import_module(f"{__name__}.{args.subcommand}").run(args))
+        status = int(import_module(f"{__name__}.{args.subcommand}").run(args))
+        sys.stdout.flush()
+        return status
+    except BrokenPipeError:
+        # Python flushes once more as it exits.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return _CLOSED_PIPE
     except (KshimError, KshimWarning) as error:
         print(f"kshim: {error}", file=sys.stderr)
         return 2

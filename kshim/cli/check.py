@@ -1,15 +1,15 @@
 """`kshim check`: what the tables say of an environment, a requirements file or a lock file."""
 
 import argparse
+import platform
 from dataclasses import asdict
 from pathlib import Path
 
 from packaging.specifiers import SpecifierSet
 
 import kshim
-from kshim.check import findings, ranges, sources
-from kshim.cli import add_json, print_json
-from kshim.cli.terminal import print_table, printable
+from kshim.check import findings, ranges, sources, summary
+from kshim.cli import add_json, check_report, print_json
 from kshim.core import documents, gate, journal
 from kshim.core.hosts import HOSTS
 from kshim.core.settings import canonical
@@ -35,7 +35,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         nargs="*",
         type=Path,
         metavar="FILE",
-        help="requirements.txt, uv.lock, pylock.toml or environment.yml",
+        help="a project's folder, or a pyproject.toml, lock, requirements or environment file",
     )
     add(
         "--driver",
@@ -56,6 +56,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "--fail-on", action="append", metavar="LIST", help=f"what gives status 1 (default uncured). {choices}"
     )
     add("--ignore", action="append", default=[], metavar="LIST", help="bug ids that never fail the build")
+    add("--details", action="store_true", help="list each bug")
+    add("--markdown", action="store_true", help="print Markdown, for a job summary or a comment")
     add_json(parser)
 
 
@@ -78,6 +80,8 @@ def _pairs(flag: str, given: list[str], known: set[str]) -> dict[str, str]:
 
 
 def run(args: argparse.Namespace) -> int:
+    if args.json and args.markdown:
+        raise KshimError("choose one of --json and --markdown")
     # A table that is ignored would make this check pass for the wrong reason.
     for event in journal.events():
         if event.action == "problem" and not event.rule:
@@ -93,64 +97,48 @@ def run(args: argparse.Namespace) -> int:
         "--device", args.device, {"platform", "vendor", "name", "type", *(k for b in bugs for k in b.device)}
     )
 
-    packages = sorted(
-        {*(host.package for host in HOSTS.values()), *(name for bug in bugs for name in bug.versions)}
-    )
-    allowed = [pair for path in args.files for pair in sources.read(path, packages)]
-    allowed = list(dict.fromkeys(allowed if args.files else sources.installed(packages)))
+    # The Python that runs a project is no package of it, and counts neither as untested nor as unpinned.
+    packages = {*(host.package for host in HOSTS.values()), *(name for bug in bugs for name in bug.versions)}
+    names = sorted(packages - {"python"} | {"kshim"})
+    named = [pair for path in args.files for pair in sources.read(path, names)]
+    has_kshim = not args.files or "kshim" in dict(named)
+    named = named if args.files else sources.installed(names)
+    allowed = [pair for pair in dict.fromkeys(named) if pair[0] != "kshim"]
     for name, text in _pairs("--driver", args.driver, components).items():
         if not gate.release(text):
             raise KshimError(f"--driver {name}: {text!r} is not a version")
         allowed = [pair for pair in allowed if pair[0] != name] + [(name, SpecifierSet(f"=={text}"))]
 
-    found = list(findings.findings(allowed, device, bugs))
+    python = [] if args.files else [("python", SpecifierSet(f"=={platform.python_version().rstrip('+')}"))]
+    found = list(findings.findings([*python, *allowed], device, bugs))
+    allowed = [pair for pair in allowed if pair[0] != "python"]
     # llvmlite comes with each Numba release, and is tested with it.
     untested = list(findings.untested([pair for pair in allowed if pair[0] != "llvmlite"], recorded))
     counted = [f for f in found if canonical(f.bug) not in ignored and f.cure != "opt-in"]
-    met = {
-        "uncured": any(f.cure == "off" for f in counted),
-        "known": any(f.presence == "known" for f in counted),
-        "possible": bool(counted),
-        "fixed": any(f.presence == "known" and f.fixed_in for f in counted),
-        "untested": bool(untested),
-        "unpinned": any(not ranges.pin(versions) for _, versions in allowed),
+    causes = {
+        "uncured": [f.bug for f in counted if f.cure == "off"],
+        "known": [f.bug for f in counted if f.presence == "known"],
+        "possible": [f.bug for f in counted],
+        "fixed": [f.bug for f in counted if f.presence == "known" and f.fixed_in],
+        "untested": [each.package for each in untested],
+        "unpinned": [name for name, versions in allowed if not ranges.pin(versions)],
     }
-    failed = sorted(name for name in fail_on if met.get(name))
-    read = [{"name": name, "allowed": findings.shown(versions)} for name, versions in allowed]
+    failed = sorted(name for name in fail_on if causes.get(name))
+    report = check_report.Report(
+        packages=[{"name": name, "allowed": findings.shown(versions)} for name, versions in allowed],
+        hosts=list(summary.summaries(allowed, found, untested)),
+        bugs=found,
+        untested=untested,
+        has_kshim=has_kshim,
+        failures=[f"Failed on {name}: {_CONDITIONS[name]} ({_some(causes[name])})" for name in failed],
+    )
     if args.json:
-        listed = {"bugs": list(map(asdict, found)), "untested": list(map(asdict, untested))}
-        print_json({"packages": read, **listed, "failed_on": failed})
+        print_json({**asdict(report), "failed_on": failed})
     else:
-        _print(read, found, untested, failed)
+        (check_report.print_markdown if args.markdown else check_report.print_text)(report, args.details)
     return int(bool(failed))
 
 
-def _print(
-    read: list[dict[str, str]],
-    found: list[findings.Finding],
-    untested: list[findings.Untested],
-    failed: list[str],
-) -> None:
-    if not read:
-        print("No host of kshim is named. One that another package brings in shows only in a lock file.")
-        return
-    print(printable("Read: " + "; ".join(f"{each['name']} {each['allowed']}" for each in read)), end="\n\n")
-    rows = [
-        (
-            f"{f.package} {f.allowed}",
-            f.bug,
-            f.presence + (f" (depends on {f.depends_on})" if f.depends_on else ""),
-            f"{f.rule} ({f.cure})",
-            f.fixed_in or "none known",
-        )
-        for f in found
-    ]
-    if rows:
-        print_table(("package", "bug", "presence", "rule", "first version without it"), rows)
-    else:
-        print("The tables list no bug for these versions.")
-    for each in untested:
-        tested = ", ".join(each.tested) or "none"
-        print(printable(f"Never tested: some or all of {each.package} {each.allowed} (tested: {tested})"))
-    for name in failed:
-        print(f"Failed on {name}: {_CONDITIONS[name]}")
+def _some(names: list[str]) -> str:
+    distinct = list(dict.fromkeys(names))
+    return ", ".join(distinct[:3]) + (f" and {len(distinct) - 3} more" if distinct[3:] else "")

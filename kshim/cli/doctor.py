@@ -9,11 +9,11 @@ import tomli_w
 from kshim import hooks
 from kshim.cli import add_json, print_json
 from kshim.cli.terminal import printable
-from kshim.core import documents, tables
+from kshim.core import documents, machine, tables
 from kshim.core.hosts import HOSTS
 from kshim.core.stack import Stack
 from kshim.errors import KshimError
-from kshim.hooks import releases
+from kshim.hooks import releases, startup
 from kshim.matrix import diagnosis, runner
 from kshim.rules import catalog
 
@@ -45,6 +45,18 @@ def _targets(host: str, skip: Callable[[str, str], None]) -> Iterator[tuple[runn
             skip(host, f"{dict(where.env)}: {error}")
 
 
+def _facts() -> dict[str, str]:
+    """What a bug report needs."""
+    threads = {"Threading layer": machine.threading_layer()} if "numba" in hooks.importable() else {}
+    return {
+        **machine.facts(),
+        "Packages": ", ".join(f"{name} {version}" for name, version in machine.packages().items()),
+        **threads,
+        "Settings": " ".join(f"{name}={value!r}" for name, value in machine.variables().items()) or "none",
+        "Enabled for every process": f"yes, by {startup.path()}" if startup.is_enabled() else "no",
+    }
+
+
 def run(args: argparse.Namespace) -> int:
     if args.write and args.write.exists():
         raise KshimError(f"{args.write}: exists already; name a new file")
@@ -59,6 +71,10 @@ def run(args: argparse.Namespace) -> int:
         skipped.append({"host": host, "reason": reason})
         say(f"{host} cannot run here: {reason}")
 
+    facts = _facts()
+    for name, fact in facts.items():
+        say(f"{name}: {fact}")
+    say("")
     for host in (h for h in hooks.importable() if h != "llvmlite" and h in (args.host or HOSTS)):
         for where, stack in _targets(host, skip):
             say(f"{host}: {stack}")
@@ -91,5 +107,5 @@ def run(args: argparse.Namespace) -> int:
     elif table:
         say(f"\nSave this in a file (or pass --write FILE), and name the file in KSHIM_COMPAT:\n\n{table}")
     if args.json:
-        print_json({"stacks": stacks, "skipped": skipped, "table": table})
+        print_json({"machine": facts, "stacks": stacks, "skipped": skipped, "table": table})
     return int(bool(failing))

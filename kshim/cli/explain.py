@@ -1,22 +1,37 @@
 """`kshim explain`: one rule's description, its bugs, and its gate on this machine."""
 
 import argparse
+import fnmatch
+from contextlib import suppress
 
 from kshim.cli import add_json, print_json
 from kshim.cli.rules import decisions_here, describe
 from kshim.cli.terminal import printable
-from kshim.core import tables
+from kshim.core import documents, tables
+from kshim.core.settings import canonical
+from kshim.errors import KshimError
 from kshim.hooks import policy
 from kshim.rules import catalog
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("rule", nargs="+", metavar="ID", help="a rule id, or a glob of them")
+    parser.add_argument("rule", nargs="+", metavar="ID", help="a rule id, a glob of them, or a bug id")
     add_json(parser)
 
 
+def _rules(name: str) -> list[str]:
+    """The rules that a name stands for. A bug's id stands for the rule that cures it."""
+    with suppress(KshimError):
+        return catalog.matching(name)
+    cured_by = {canonical(bug.id): bug.rule for bug in policy.bugs()}
+    rules = sorted({cured_by[bug] for bug in fnmatch.filter(cured_by, canonical(name))})
+    if not rules:
+        raise KshimError(documents.unknown("rule", canonical(name), [*catalog.ids(), *cured_by]))
+    return rules
+
+
 def run(args: argparse.Namespace) -> int:
-    chosen = catalog.matching(" ".join(args.rule))
+    chosen = _rules(" ".join(args.rule))
     here = decisions_here()
     rules = {r: ([b for b in policy.bugs() if b.rule == r], [d for d in here if d.rule == r]) for r in chosen}
     if args.json:
@@ -24,6 +39,7 @@ def run(args: argparse.Namespace) -> int:
             {
                 "id": r,
                 "doc": catalog.doc(r),
+                "advice": catalog.advice(r),
                 "bugs": list(map(tables.entry, bugs)),
                 "gate": list(map(describe, made)),
             }
@@ -32,7 +48,10 @@ def run(args: argparse.Namespace) -> int:
         print_json({"rules": listed})
         return 0
     for rule, (bugs, made) in rules.items():
-        lines = [f"{rule}: {catalog.doc(rule)}", "", "Bugs"]
+        lines = [f"{rule}: {catalog.doc(rule)}", ""]
+        if advice := catalog.advice(rule):
+            lines += ["To be right without kshim", f"  {advice}", ""]
+        lines += ["Bugs"]
         for bug in bugs:
             facts = [bug.summary, f"affects {tables.scope(bug)}", bug.note, *bug.upstream]
             lines += [f"  {bug.id} ({bug.evidence}{'' if bug.default else ', off until enabled'})"]

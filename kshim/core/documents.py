@@ -4,13 +4,15 @@ import os
 import sys
 from collections.abc import Collection, Iterable, Mapping
 from hashlib import sha256
+from io import BytesIO, TextIOWrapper
 from pathlib import Path
 from typing import Any, get_args, get_origin
 
+from kshim.core.unpacking import package_folder
 from kshim.errors import KshimError
 
-_PACKAGE = Path(__file__).resolve().parent.parent
-COMPAT = _PACKAGE / "compat" if (_PACKAGE / "compat").is_dir() else _PACKAGE.parent / "compat"
+PACKAGE = package_folder()
+COMPAT = PACKAGE / "compat" if (PACKAGE / "compat").is_dir() else PACKAGE.parent / "compat"
 """The built-in data: inside the package in a wheel, beside it in a checkout."""
 
 MAX_BYTES = 32 * 2**20
@@ -18,13 +20,18 @@ MAX_BYTES = 32 * 2**20
 _NAMES = {str: "text", int: "a whole number", bool: "true or false", list: "a list", dict: "a table"}
 
 
-def read_text(path: Path) -> str:
+def read_bytes(path: Path) -> bytes:
     try:
         if path.stat().st_size > MAX_BYTES:
             raise KshimError(f"{path}: larger than the limit of {MAX_BYTES // 2**20} MiB")
-        return path.read_text(encoding="utf-8-sig")
+        return path.read_bytes()
     except OSError as error:
         raise KshimError(f"{path}: {error.strerror}") from None
+
+
+def read_text(path: Path) -> str:
+    try:
+        return TextIOWrapper(BytesIO(read_bytes(path)), encoding="utf-8-sig").read()
     except UnicodeError as error:
         raise KshimError(f"{path}: not UTF-8 text ({error})") from None
 

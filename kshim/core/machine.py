@@ -41,3 +41,14 @@ def variables() -> dict[str, str]:
         for name, value in sorted(os.environ.items())
         if name.startswith(("KSHIM", "NUMBA_", "PYOPENCL_"))
     }
+
+
+def threading_layer() -> str:
+    """Numba chooses it when it first starts its threads."""
+    try:
+        import numba
+
+        threads = numba.get_num_threads()
+        return f"{numba.threading_layer()}, {threads} threads"
+    except Exception as error:
+        return f"none ({type(error).__name__}: {' '.join(str(error).split())[:200]})"

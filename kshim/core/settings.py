@@ -1,13 +1,18 @@
 """The environment variables, read into one value."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
 from kshim.core.switch import OFF_WORDS, ON_WORDS
 
 _LOG_LEVELS = ("info", "debug")
+_VARIABLES = (
+    "KSHIM",
+    *(f"KSHIM_{name}" for name in ("ENABLE", "DISABLE", "ONLY", "STRICT", "LOG", "DUMP", "JOURNAL")),
+    *(f"KSHIM_{name}" for name in ("COMPAT", "VOLATILE", "VERIFY", "VULKAN_DEVICE", "PYTEST_BASELINE")),
+)
 
 
 def canonical(rule_id: str) -> str:
@@ -50,8 +55,19 @@ class Settings:
     problems: tuple[str, ...] = ()
 
 
+def _mistyped(names: Iterable[str]) -> Iterator[str]:
+    """Names that are far from every variable of kshim, such as `KSHIM_VERSION`, are the user's own."""
+    for name in names:
+        if name.upper().startswith("KSHIM") and name not in _VARIABLES:
+            from difflib import get_close_matches
+
+            endings = {known.removeprefix("KSHIM").lstrip("_"): known for known in _VARIABLES}
+            for near in get_close_matches(name.upper().removeprefix("KSHIM").strip("_ "), endings, 1, 0.65):
+                yield f"the variable {name} is ignored: did you mean {endings[near]}?"
+
+
 def read(environ: Mapping[str, str]) -> Settings:
-    problems = []
+    problems = list(_mistyped(environ))
 
     def word(name: str, allowed: tuple[str, ...]) -> str | None:
         value = environ.get(name, "").strip().lower()

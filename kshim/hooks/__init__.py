@@ -59,11 +59,16 @@ def install() -> None:
     """Hook every host, now or when it is imported. `import kshim` calls this; a second call does nothing."""
     if _installed or switch.is_off():
         return
-    if any(name.startswith("KSHIM") for name in os.environ):
+    if not switch.AT_START:
+        _review_settings()
+    _install()
+
+
+def _review_settings() -> None:
+    if any(name.upper().startswith("KSHIM") for name in os.environ):
         from kshim.hooks import policy
 
         policy.review_settings()
-    _install()
 
 
 def uninstall() -> None:
@@ -121,11 +126,12 @@ def _activate(host: str, there: bool) -> None:
 
         return warn(f"kshim: {host} is not hooked: {error}", KshimWarning, stacklevel=2)
 
+    if switch.AT_START:
+        _review_settings()
     with patching.guard("kshim", f"{host} kernels"):
         _active[host] = module = hook(host)
         module.install()
         _install_rules(module, just_imported=not there)
     if there and getattr(_active.get(host), "compiled_already", bool)():
-        journal.complain(
-            f"{host} compiled kernels before kshim was imported, and those stay uncured; import kshim first"
-        )
+        tell = journal.logger().info if switch.QUIET else journal.complain
+        tell(f"{host} compiled kernels before kshim was imported, and those stay uncured; import kshim first")

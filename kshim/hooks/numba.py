@@ -68,7 +68,7 @@ def install_rules(just_imported: bool) -> None:
         return first_step
 
     def wrap_decoration(original: Callable[..., None]) -> Callable[..., None]:
-        # A dispatcher takes its defaults as it is made, and Numba gets those of keyword-only parameters wrong.
+        # A dispatcher takes its defaults as it is made, and gets those of keyword-only parameters wrong.
         def init(self: Any, py_func: Any, *args: Any, **kwargs: Any) -> None:
             has_keywords = getattr(getattr(py_func, "__code__", None), "co_kwonlyargcount", 0)
             (wrap(original) if has_keywords else original)(self, py_func, *args, **kwargs)

@@ -127,7 +127,7 @@ def _table_entries() -> list[Any]:
 def _source_digest() -> str:
     """Installs from a git URL share a version number, so the rules' and tables' text is part of the mark."""
     digest = sha256(kshim.__version__.encode())
-    package = kshim.__path__[0]
+    package = documents.PACKAGE
     for top in (
         *(os.path.join(package, name) for name in ("rules", "ir", "memory")),
         str(documents.COMPAT / "bugs"),

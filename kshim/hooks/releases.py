@@ -12,7 +12,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 import kshim
-from kshim.core import documents, gate
+from kshim.core import documents, gate, journal, switch
 from kshim.core.hosts import HOSTS
 from kshim.core.stack import Stack
 from kshim.errors import KshimWarning
@@ -62,13 +62,15 @@ def review(stack: Stack, patched: Iterable[tuple[str, str]]) -> None:
     if not changed and release.split(".")[:2] in [other.split(".")[:2] for other in known]:
         return
     found = f"Functions that these rules patch have changed: {', '.join(changed)}."
-    warnings.warn(
-        f"kshim: {stack.host} {release} was never tested with this kshim. "
+    message = (
+        f"{stack.host} {release} was never tested with this kshim. "
         f"{found if changed else 'No patched function has changed, but their callers may have.'} "
-        "Run `kshim doctor`; if it passes, this warning ends.",
-        KshimWarning,
-        stacklevel=2,
+        "Run `kshim doctor`; if it passes, this warning ends."
     )
+    if switch.QUIET:
+        journal.logger().info(message)
+    else:
+        warnings.warn(f"kshim: {message}", KshimWarning, stacklevel=2)
 
 
 def certify(stack: Stack) -> None:

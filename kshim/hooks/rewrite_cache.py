@@ -10,14 +10,12 @@ from dataclasses import astuple
 from functools import cache
 from hashlib import sha256
 from importlib.util import find_spec
-from pathlib import Path
 from typing import Any
 
 import pyopencl as cl
 from pytools.persistent_dict import WriteOncePersistentDict
 
-import kshim
-from kshim.core import journal, settings
+from kshim.core import documents, journal, settings
 from kshim.core.stack import Stack
 from kshim.hooks import opencl_c, pipeline
 from kshim.hooks.opencl_c import Source
@@ -61,7 +59,7 @@ def _key(source: str | bytes, target: Stack, options: tuple[str, ...]) -> str | 
 @cache
 def _code() -> str:
     """Installs from a git URL share a version number, so this goes by the files themselves."""
-    package, digest = Path(kshim.__path__[0]), sha256()
+    package, digest = documents.PACKAGE, sha256()
     for folder in ("hooks", "ir", "rules"):
         for path in sorted((package / folder).rglob("*.py")):
             status = path.stat()

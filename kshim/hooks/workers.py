@@ -6,6 +6,7 @@ A forked worker inherits the hooks. A spawned one may never import the program's
 import os
 import sys
 
+from kshim.core import switch
 from kshim.hooks import imports
 
 TYPE_CHECKING = False
@@ -20,10 +21,12 @@ class _Import:
     """Imports kshim in the process that unpickles it. Spawners ignore keys that they do not know."""
 
     def __reduce__(self) -> "tuple[Any, ...]":
-        from runpy import run_path
+        from pkgutil import get_data
 
-        # The child unpickles this before it takes over its parent's `sys.path`.
-        return run_path, (_BOOT, {"PARENT_PATH": list(sys.path)})
+        # The child unpickles this before it takes over its parent's `sys.path`. It gets the file's text,
+        # since the file may be inside a zip file.
+        names = {"__name__": "kshim_boot", "__file__": _BOOT, "PARENT_PATH": list(sys.path)}
+        return exec, (get_data("kshim", "boot/sitecustomize.py"), {**names, "QUIET": switch.QUIET})
 
 
 def install() -> None:

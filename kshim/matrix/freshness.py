@@ -5,7 +5,6 @@ from collections.abc import Iterable, Iterator
 from functools import cache
 from pathlib import Path
 
-import kshim
 from kshim.core import documents
 from kshim.core.hosts import HOSTS
 from kshim.hooks import policy
@@ -13,7 +12,7 @@ from kshim.matrix.results import Cell, Results
 from kshim.rules import catalog
 from kshim.rules.registry import RULES
 
-_ROOT = Path(kshim.__path__[0])
+_ROOT = documents.PACKAGE
 _CURES_LIVE_IN = ("kshim.rules.", "kshim.ir.", "kshim.memory.")
 
 

@@ -12,7 +12,6 @@ from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-import kshim
 from kshim.core import documents
 from kshim.core.documents import COMPAT
 from kshim.core.hosts import HOSTS
@@ -100,10 +99,10 @@ def build(recipe: Recipe, folder: Path) -> Environment:
 
     # A folder that holds kshim alone: its real neighbours may be another environment's packages.
     link = prefix / "linked" / "kshim"
-    if link.resolve() != Path(kshim.__path__[0]).resolve():
+    if link.resolve() != documents.PACKAGE:
         link.parent.mkdir(exist_ok=True)
         link.unlink(missing_ok=True)
-        link.symlink_to(Path(kshim.__path__[0]).resolve(), target_is_directory=True)
+        link.symlink_to(documents.PACKAGE, target_is_directory=True)
     env = {name: value.replace("{prefix}", str(prefix)) for name, value in recipe.env.items()}
     # uv compiles no bytecode, and without any a host takes seconds to import.
     env |= {"PYTHONPATH": str(link.parent), "PYTHONDONTWRITEBYTECODE": ""}

@@ -8,7 +8,6 @@ from collections.abc import Collection, Sequence
 from functools import cache
 from importlib import import_module
 from importlib.metadata import entry_points
-from pathlib import Path
 
 from kshim.core import documents, journal
 from kshim.core.cures import Cure, Rule
@@ -17,7 +16,7 @@ from kshim.core.settings import Selector, canonical
 from kshim.errors import KshimError
 from kshim.rules.registry import RULES
 
-_FOLDER = Path(__file__).parent
+_FOLDER = documents.PACKAGE / "rules"
 
 
 @cache

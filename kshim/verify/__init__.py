@@ -20,7 +20,7 @@ _WATCHERS = {"numba": ("numba", "ufuncs"), "pyopencl": ("opencl", "arrays")}
 
 @dataclass(frozen=True)
 class Budget:
-    """Where records go; the first calls checked for each signature and layout; limits for one call's reference."""
+    """Where records go; the first calls to check of each signature and layout; limits for one reference."""
 
     folder: str
     calls: int = 2

@@ -89,7 +89,7 @@ def _kinds(values: Iterable[Any], key: list[Any], owners: list[int]) -> None:
 
 
 def _traits(value: Any) -> Hashable:
-    """What often sends a kernel down another path: no items or one, NaN, infinity, zero, a sign, no variation."""
+    """What often sends a kernel down another path: no item or one, NaN, infinity, a sign, no variation."""
     if type(value) is tuple:
         return tuple(map(_traits, value))
     if isinstance(value, int | float | np.integer | np.floating):

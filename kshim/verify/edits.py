@@ -33,7 +33,7 @@ def proposals(
         except SyntaxError:  # it is OpenCL C
             continue
         around = [
-            n for n in nodes if isinstance(n, ast.stmt) and _first_line(n) <= line <= (n.end_lineno or 0)
+            n for n in nodes if isinstance(n, ast.stmt) and first_line(n) <= line <= (n.end_lineno or 0)
         ]
         if around and _CURED_BY_A_COPY & set(rules) and (changes := tuple(_copying(around[-1]))):
             copies.append(Edit(file, line, changes))
@@ -43,7 +43,7 @@ def proposals(
     return [list(dict.fromkeys(edits)) for edits in (copies, serial) if edits]
 
 
-def _first_line(node: ast.stmt) -> int:
+def first_line(node: ast.stmt) -> int:
     return min(each.lineno for each in (node, *getattr(node, "decorator_list", ())))
 
 
@@ -70,7 +70,7 @@ def _serial(file: str, function: ast.FunctionDef) -> Iterator[Edit]:
         for word in getattr(decorator, "keywords", ()):
             if word.arg == "parallel" and isinstance(flag := word.value, ast.Constant) and flag.value is True:
                 change = flag.lineno, flag.col_offset, flag.col_offset + len("True"), "False"
-                yield Edit(file, flag.lineno, (change,), _first_line(function))
+                yield Edit(file, flag.lineno, (change,), first_line(function))
 
 
 def applied(text: bytes, edits: Iterable[Edit]) -> list[bytes]:
@@ -97,7 +97,7 @@ def is_on_disk(file: str, text: str) -> bool:
 
 
 def root() -> Path:
-    """What the paths of a patch or of a SARIF file start from: the Git checkout, or else the current folder."""
+    """Where the paths of a patch or a SARIF file start: the Git checkout, or else the current folder."""
     return next(
         (folder for folder in (Path.cwd(), *Path.cwd().parents) if (folder / ".git").exists()), Path.cwd()
     )

@@ -7,7 +7,7 @@ from kshim.core.text import printable
 
 def load(shell: Any) -> None:
     def kshim_verify(line: str, cell: str) -> None:
-        """Run the cell, and check the kernels that it calls. `%%kshim_verify NAME` keeps the report in NAME."""
+        """Run the cell, and check its kernels. `%%kshim_verify NAME` keeps the report in NAME."""
         from kshim.verify.block import verifying
 
         name = line.strip()

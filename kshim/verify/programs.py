@@ -1,13 +1,13 @@
 """Turn a saved call of a Numba function into the parts of a plain program, where text can say it all."""
 
 import ast
-import sys
+from importlib import import_module
 from types import ModuleType
 from typing import Any
 
 import numpy as np
 
-from kshim.verify import copies, interpreter
+from kshim.verify import copies, edits, interpreter
 
 _MOST_ITEMS = 64
 """An array's own values are offered only up to this size."""
@@ -43,10 +43,10 @@ def parts_of(data: dict[str, Any]) -> dict[str, Any]:
 
 def _definition(name: str, function: Any, options: dict[str, Any], signatures: Any, sources: Any) -> str:
     code = function.__code__
+    place = code.co_name, code.co_firstlineno
     for node in ast.walk(ast.parse(sources[code.co_filename])):
-        if isinstance(node, ast.FunctionDef) and node.name == code.co_name:
-            if min(each.lineno for each in (node, *node.decorator_list)) == code.co_firstlineno:
-                break
+        if isinstance(node, ast.FunctionDef) and (node.name, edits.first_line(node)) == place:
+            break
     else:
         raise ValueError(f"{code.co_name} has no source")
     kept = {key: value for key, value in options.items() if value and key not in ("nopython", "cache")}
@@ -62,9 +62,9 @@ def _binding(name: str, value: Any) -> str:
     if isinstance(value, ModuleType) and value.__name__.partition(".")[0] in interpreter.TRUSTED:
         return f"import {value.__name__}" + f" as {name}" * (name != value.__name__)
     for module in ("numba", "numpy", "math"):
-        if own := next((key for key, each in vars(sys.modules[module]).items() if each is value), None):
-            if callable(value):
-                return f"from {module} import {own}" + f" as {name}" * (name != own)
+        own = next((key for key, each in vars(import_module(module)).items() if each is value), None)
+        if own and callable(value):
+            return f"from {module} import {own}" + f" as {name}" * (name != own)
     return f"{name} = {_literal(value)}"
 
 

@@ -17,7 +17,7 @@ class Identity:
 
 @dataclass(frozen=True)
 class Record:
-    """`status` is agreed, differs, doubted, raised or unchecked. `reason` says why, or may excuse a difference.
+    """`status` is agreed, differs, doubted, raised or unchecked. `reason` says why, or may excuse it.
 
     A record whose status is called only counts: it stands for so many `calls`, checked or not.
     """

@@ -30,10 +30,10 @@ def _load(script: str) -> dict[str, Any]:
 def repeat(
     scripts: Sequence[str], texts: dict[str, str] | None = None, serial: Sequence[Any] = ()
 ) -> dict[str, Any]:
-    """Repeat calls of one kernel. `texts` replace its files, and `serial` names functions by file and line."""
+    """Repeat calls of one kernel. `texts` replace its files; `serial` names functions by file and line."""
     kernel = None
     for index, script in enumerate(scripts):
-        data = {**_load(script), "kernel": kernel}
+        data: dict[str, Any] = {**_load(script), "kernel": kernel}
         if texts:
             _edit(data, texts, serial)
         try:

@@ -69,7 +69,7 @@ def build(
     progress: Callable[[str], None] = lambda line: None,
     shrink_seconds: float = SHRINK_SECONDS,
 ) -> Report:
-    """`fired` are the events of the watched run. Reproducers of findings that no rule cures go to `output`."""
+    """`fired` are the events of the watched run. Reproducers of uncured findings go to `output`."""
     kernels, changed = records.by_kernel(folder), {e.kernel for e in fired if e.action == "fired"}
     local = threading.local()
 
@@ -198,9 +198,9 @@ def lines(report: Report) -> Iterator[str]:
     if report.harmless:
         yield f"Rules changed {report.harmless} more kernels, and none of their checked results."
     yield (
-        f"kshim checked {report.checked} of {report.kernels} kernels, in {report.calls_checked} of {report.calls} "
-        f"calls: {len(report.findings)} wrong, {len(report.cured)} cured, {len(report.documented)} with a "
-        "documented difference from NumPy"
+        f"kshim checked {report.checked} of {report.kernels} kernels, "
+        f"in {report.calls_checked} of {report.calls} calls: {len(report.findings)} wrong, "
+        f"{len(report.cured)} cured, {len(report.documented)} with a documented difference from NumPy"
     )
     if not report.checked:
         cause = "no call could be" if report.kernels else "the program called no kernel that kshim watches"

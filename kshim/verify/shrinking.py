@@ -71,7 +71,7 @@ def _data(arguments: list[Any], most: float, is_own: bool) -> list[str]:
             continue
         if is_own and not each["values"]:
             return []
-        shape, dtype = tuple(min(length, most) for length in each["shape"]), each["dtype"]
+        shape, dtype = tuple(int(min(length, most)) for length in each["shape"]), each["dtype"]
         if "buffer" in each:
             name = f"memory{each['buffer']}"
             buffers[name] = each["values"] if is_own else _made_up(each["size"], dtype)

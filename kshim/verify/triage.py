@@ -1,4 +1,4 @@
-"""For a call that is wrong without some rules: which they are, where they act, and which edit does as well."""
+"""For a call that is wrong without some rules: which they are, where they act, and which edit will do."""
 
 import linecache
 from collections.abc import Sequence
@@ -109,7 +109,7 @@ def triage(record: Record, server: Server, plain: Outcome | None = None) -> Find
 
 
 def _located(finding: Finding, cured: Outcome, server: Server) -> Finding:
-    """Add the statements on which the rules acted. Where an edit does as well, only those that need it stay."""
+    """Add the statements on which the rules acted. If an edit will do, only those that need it stay."""
     record = finding.record
     own = [
         event for event in cured.events if event.rule in finding.rules and places.is_in_program(event.file)

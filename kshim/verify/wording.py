@@ -27,7 +27,9 @@ def _releases(bugs: list[tables.Bug]) -> str:
     """The tested releases of Numba on which they were seen. A driver's bug goes by its table entry."""
     host, ids = HOSTS[bugs[0].host], {bug.id for bug in bugs}
     recorded = results.load(results.RECORDED)
-    cured = (cell.stack for cell in recorded.cells.values() if cell.verdict == "cured" and ids & set(cell.bugs))
+    cured = (
+        cell.stack for cell in recorded.cells.values() if cell.verdict == "cured" and ids & set(cell.bugs)
+    )
     seen = sorted(filter(None, (gate.release(recorded.stacks[s].versions.get(host.package)) for s in cured)))
     if not (seen and host.uses_numba):
         return "; ".join(dict.fromkeys(map(tables.scope, bugs)))

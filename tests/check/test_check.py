@@ -105,7 +105,21 @@ def test_conda(write, spec, want):
         ("uv.lock", "version = 2\n[[package]]\nname = 'x'", "uv.lock: key 'version'"),
         ("uv.lock", "[[package", "uv.lock: not valid TOML"),
         ("pylock.toml", "lock-version = '2.0'", "pylock.toml: key 'lock-version'"),
-        ("pyproject.toml", "[project]", "neither a uv.lock nor a pylock.toml"),
+        ("pyproject.toml", "[tool.ruff]\nfix = true", "no [project] table"),
+        ("pyproject.toml", "[project]\ndynamic = ['dependencies']", "dependencies are dynamic"),
+        ("pyproject.toml", "[project]\ndependencies = 'numba'", "'project.dependencies': must be a list"),
+        ("pyproject.toml", "[project]\ndependencies = ['numba=1']", "'numba=1' is not a requirement"),
+        ("requirements.txt", "${NOT_SET}", "a variable is not set"),
+        ("requirements.txt", "https://example.invalid/${NOT_SET}.zip", "cannot tell which package"),
+        ("requirements.txt", "https://example.invalid/numba/download?id=3", "cannot tell which package"),
+        ("requirements.txt", "-r https://example.invalid/more.txt", "may name a host"),
+        ("requirements.txt", "--with numba", "is not a requirement"),
+        ("environment.yml", "dependencies: [https://example.invalid/numba]", "is not a conda package"),
+        ("Pipfile.lock", "{", "not valid JSON"),
+        ("yarn.lock", "left-pad@^1.0.0:\n  version '1.3.0'", "unknown format"),
+        ("package-lock.json", '{"name": "x"}', "unknown format"),
+        ("setup.py", "setup()", "unknown format"),
+        ("compose.yml", "services: {}", "unknown format"),
         ("environment.yml", "dependencies: [", "environment.yml: not valid YAML"),
         ("environment.yml", "name: x", "environment.yml: key 'dependencies'"),
     ],
@@ -171,7 +185,7 @@ def test_a_disabled_rule_fails_by_default(check):
 
 @pytest.mark.host("numba")
 def test_the_installed_environment_is_read_without_importing_a_host(python):
-    code = "import sys, kshim.cli; kshim.cli.main(['check']); print('numpy' in sys.modules)"
+    code = "import sys, kshim.cli; kshim.cli.main(['check', '--details']); print('numpy' in sys.modules)"
     done = python(code)
     assert "numba-flat-negative" in done.stdout and done.stdout.endswith("False\n")
 
@@ -180,3 +194,32 @@ def test_a_bad_table_stops_the_check(python, tmp_path):
     (tmp_path / "mine.toml").write_text("format = 2")
     done = python(["-m", "kshim", "check"], KSHIM_COMPAT="mine.toml")
     assert done.returncode == 2 and "mine.toml" in done.stderr
+
+
+def test_the_summary_counts_the_rows(check):
+    _, bugs, report = check("numba==0.60.0")
+    (host,) = report["hosts"]
+    assert host["known"] + host["possible"] == len(bugs) and host["tested"] and not report["has_kshim"]
+    for release, count in host["removed_by"].items():
+        left = check(f"numba=={release.split()[1]}")[1]
+        assert len(bugs.keys() - left.keys()) == count
+    assert set(check("numba==0.68.1")[2]["hosts"][0]["no_cure"]) < set(host["no_cure"])
+    _, _, report = check("numba==0.99\nkshim @ git+https://example.invalid/kshim")
+    assert report["has_kshim"] and not report["hosts"][0]["tested"] and len(report["packages"]) == 1
+
+
+def test_the_rows_are_behind_a_flag(write, capsys):
+    def printed(*flags):
+        main(["check", str(write("requirements.txt", "numba>=0.60,<0.61")), *flags])
+        return capsys.readouterr().out
+
+    short = printed()
+    assert len(short.splitlines()) < 15 and "does not depend on kshim" in short and "kshim verify" in short
+    assert "numba-flat-negative" not in short and "numba-flat-negative" in printed("--details")
+    assert r"| numba \<0.61,\>=0.60 | numba-flat-negative | known |" in printed("--details", "--markdown")
+
+
+def test_with_kshim_off_every_rule_is_off(check, monkeypatch):
+    monkeypatch.setenv("KSHIM", "0")
+    status, bugs, _ = check("numba==0.68.1")
+    assert status == 1 and {bug["cure"] for bug in bugs.values()} == {"off", "opt-in"}

@@ -1,4 +1,7 @@
 import json
+import os
+import subprocess
+import sys
 
 import pytest
 
@@ -51,3 +54,22 @@ def test_run_reaches_children_and_keeps_arguments_status_and_sitecustomize(pytho
 def test_run_without_a_script(capsys):
     assert main(["run", "absent.py"]) == main(["run"]) == 2
     assert "absent.py: no such file" in capsys.readouterr().err
+
+
+def test_explain_takes_the_id_of_a_bug(python):
+    done = python(["-m", "kshim", "explain", "Numba_Flat_Negative"])
+    assert done.stdout.startswith("negative-flat-index: ") and "To be right without kshim" in done.stdout
+
+
+def test_a_closed_pipe_ends_a_command_quietly():
+    reading, writing = os.pipe()
+    os.close(reading)
+    command = [sys.executable, "-m", "kshim", "check", "--json"]
+    done = subprocess.run(command, stdout=writing, stderr=subprocess.PIPE)
+    os.close(writing)
+    assert (done.returncode, done.stderr) == (141, b"")
+
+
+def test_run_takes_code(python):
+    done = python(["-m", "kshim", "run", "-c", "import sys; print('kshim' in sys.modules, sys.argv)", "-x"])
+    assert done.stdout == "True ['-c', '-x']\n"

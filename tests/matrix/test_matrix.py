@@ -98,6 +98,8 @@ def test_interrupt_resume_and_shards(python, case, tmp_path):
     command = [sys.executable, "-m", "kshim", "matrix", "--here", "--stack", "here-numba", *flags]
     env = {**os.environ, "WAIT": "600", "PYTHONPATH": str(stacks.COMPAT.parent)}
     options = {"cwd": tmp_path, "env": env, "stderr": subprocess.PIPE, "text": True}
+    # A background job starts with SIGINT ignored, and its children would inherit that.
+    options["preexec_fn"] = lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
     with subprocess.Popen([*command, "--results", "r.json"], **options) as process:
         next(line for line in process.stderr if line.startswith("[1/2]"))
         process.send_signal(signal.SIGINT)

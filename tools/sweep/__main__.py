@@ -25,7 +25,7 @@ SECONDS_FOR_ONE = 90
 
 
 def chosen(options: argparse.Namespace) -> dict[str, tuple[str, str]]:
-    """Each expression and variant by its name in the records. All expressions get a variant before the next."""
+    """Each expression and variant by its name in the records. All get one variant before the next."""
     matching = {call: calls.variants(call) for call in calls.expressions() if re.search(options.match, call)}
     return {
         f"{call} [{variant}]": (call, variant)

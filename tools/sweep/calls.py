@@ -31,8 +31,8 @@ FORMS = {
     "{}(t, count)": "np.dsplit np.hsplit np.vsplit",
     "{}(m, q)": "np.quantile np.nanquantile",
     "{}(v, 100 * q)": "np.percentile np.nanpercentile",
-    "{}(v, w)": """np.append np.convolve np.correlate np.cross np.dot np.vdot np.outer np.intersect1d np.union1d
-        np.setdiff1d np.setxor1d np.isin np.in1d np.isclose np.cov np.corrcoef np.trapezoid np.trapz
+    "{}(v, w)": """np.append np.convolve np.correlate np.cross np.dot np.vdot np.outer np.intersect1d
+        np.union1d np.setdiff1d np.setxor1d np.isin np.in1d np.isclose np.cov np.corrcoef np.trapezoid np.trapz
         np.polynomial.polynomial.polyadd np.polynomial.polynomial.polysub np.polynomial.polynomial.polymul
         np.polynomial.polynomial.polydiv np.polynomial.polynomial.polyval""",
     "{}(m, n)": "np.allclose np.isclose np.array_equal np.kron np.dot np.broadcast_arrays",
@@ -43,8 +43,8 @@ FORMS = {
     "{}(square)": """np.linalg.cholesky np.linalg.cond np.linalg.det np.linalg.eigvalsh np.linalg.inv
         np.linalg.matrix_rank np.linalg.pinv np.linalg.slogdet""",
     "m{}": ".T .real .imag .shape .size .ndim .itemsize .nbytes",
-    "m{}()": """.all .any .argmax .argmin .conj .conjugate .copy .cumprod .cumsum .flatten .item .max .mean .min
-        .nonzero .prod .ptp .ravel .std .sum .transpose .var .tobytes""",
+    "m{}()": """.all .any .argmax .argmin .conj .conjugate .copy .cumprod .cumsum .flatten .item .max .mean
+        .min .nonzero .prod .ptp .ravel .std .sum .transpose .var .tobytes""",
 }
 """A form of call, and the names that are put into it."""
 

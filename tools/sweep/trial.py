@@ -49,7 +49,7 @@ def run(call: str, variant: str) -> tuple[str, dict[str, Any]]:
 
 
 def _for_the_interpreter(call: str, operands: list[Any]) -> list[Any]:
-    """Numba has one type for Python's and NumPy's scalars. Outside NumPy, Python's meaning is the reference."""
+    """Numba has one type for Python's and NumPy's scalars. Outside NumPy, Python's meaning counts."""
     return [each.item() if isinstance(each, np.generic) and "np." not in call else each for each in operands]
 
 

@@ -100,7 +100,7 @@ def _contents(array: Any) -> Any:
 
 
 def _of_object(value: Any, seen: set[int]) -> Iterator[Any]:
-    # Numba's functions, ufuncs, intrinsics and stencils all keep the Python function that they were made from.
+    # Numba's functions, ufuncs, intrinsics and stencils all keep the Python function behind them.
     wrapped = None
     if _is_library(type(value).__module__):
         stencil = getattr(value, "kernel_ir", None)

@@ -4,7 +4,7 @@ import pytest
 
 pytest.importorskip("numba")
 
-from kshim.ir.numba import dependencies  # noqa: E402
+from kshim.ir.numba import dependencies
 
 pytestmark = pytest.mark.host("numba")
 
@@ -24,7 +24,8 @@ def digest(source, value):
 @pytest.mark.parametrize(
     "source",
     [
-        "@jitclass([])\nclass C:\n def __init__(s): pass\n @property\n def p(s): return VALUE\nf = lambda: C().p",
+        "@jitclass([])\nclass C:\n def __init__(s): pass\n"
+        " @property\n def p(s): return VALUE\nf = lambda: C().p",
         "@jitclass([('a', intVALUE)])\nclass C:\n def __init__(s): pass\nf = lambda: C().a",
         "g = stencil(lambda a: a[0] + VALUE)\nf = lambda a: g(a)",
         "g = njit(locals={'y': intVALUE})(lambda y: y)\nf = lambda a: g(a)",

@@ -72,7 +72,9 @@ def _is_case_with_open_loop(program: Program, arm: list[Node]) -> bool:
     """A case with no barrier, whose loop has a jump in it. With a barrier after it, PoCL 3.1 can abort."""
     if arm[0].kind not in LABELS or any(map(program.analysis(Barriers).within, arm)):
         return False
-    jumps = (one for part in arm for one in program.inside(part) if one.kind in ("BREAK_STMT", "CONTINUE_STMT"))
+    jumps = (
+        one for part in arm for one in program.inside(part) if one.kind in ("BREAK_STMT", "CONTINUE_STMT")
+    )
     return any(owner_of(jump).kind in LOOPS and owner_of(jump).index > arm[0].index for jump in jumps)
 
 

@@ -1,6 +1,6 @@
 """`np.average`, `np.roots`, `np.isclose` and `np.allclose` work on integers as floats, as NumPy does.
 
-Numba multiplies, negates or subtracts in the integer type first. A small or an unsigned type then wraps round.
+Numba multiplies, negates or subtracts in the integer type first. A small or unsigned type then wraps round.
 
 Before::
 

@@ -47,7 +47,7 @@ def _tests_and_step(limit: Any, ufunc: Any) -> tuple[Any, Any]:
 def _choose(own: Any, a: Any, a_min: Any, a_max: Any, out: Any = None) -> Any:
     limits = [limit for limit in (a_min, a_max) if not is_absent(limit)]
     is_plain = all(isinstance(limit, types.Array | types.Number | types.Boolean) for limit in limits)
-    if not (is_plain and getattr(a, "ndim", 0)) or isinstance(a.dtype, types.Complex):
+    if not (is_plain and getattr(a, "ndim", 0) > 0) or isinstance(a.dtype, types.Complex):
         return None
     if not any(is_inexact(limit) or isinstance(limit, types.Array) for limit in limits):
         return None

@@ -31,7 +31,7 @@ def leave(typing_context: Any) -> Any:
 
 @intrinsic
 def leave_if_raised(typing_context: Any) -> Any:
-    """For the start of a handler. An operation such as a division jumps there from the middle of its block."""
+    """For the start of a handler. A division, for one, jumps there from the middle of its block."""
     return types.none(), lambda context, builder, *_: _keep_and_leave(context, builder, True)
 
 

@@ -28,5 +28,7 @@ def test_calls_from_compiled_code():
 
 
 def test_the_first_function_of_a_process(python):
-    program = "import kshim, numba\nprint(numba.njit(lambda x, scale=2, *, offset=100: x * scale + offset)(1, 5))"
+    program = (
+        "import kshim, numba\nprint(numba.njit(lambda x, scale=2, *, offset=100: x * scale + offset)(1, 5))"
+    )
     assert python(program).stdout == "105\n"
