@@ -63,7 +63,7 @@ def _made_up(size: int, dtype: str) -> str:
 
 
 def _data(arguments: list[Any], most: float, is_own: bool) -> list[str]:
-    """The lines of a function that returns the arguments, with no axis longer than `most`. Empty if none can."""
+    """The lines of a function that returns the arguments, no axis longer than `most`; if any can."""
     buffers, values = {}, []
     for each in arguments:
         if isinstance(each, str):

@@ -66,7 +66,7 @@ def test_llvm_keeps_its_dialect_and_its_line_ends(rewrite):
 
 
 def test_what_is_left_is_reported(rewrite):
-    text = "void f(short *p);\nkernel void k(int n) { short v[2]; while (n--) f(v); }"
+    text = "void f(short *p);\nkernel void k(int n) { short v[2]; while (n--) { v[0]++; f(v); } }"
     status, out, error = rewrite("k.cl", text)
     assert (status, out) == (0, text)
     assert "k.cl: scalarize-small-aggregates: 'v' on line 2 is left" in error

@@ -77,7 +77,8 @@ def call_pyopencl(rule):
 
     stopping.add(rule)
     for call in calls() if unreached(rule) else ():
-        with suppress(Reached):
+        # A call that gets past the rule's patches may be one that the driver refuses.
+        with suppress(Reached, sys.modules["pyopencl"].Error):
             call()
     stopping.clear()
 
@@ -100,7 +101,15 @@ def probe(rule, own):
         failed = outcome(case)
     failing.clear()
     said = [str(each.message) for each in caught if each.category is kshim.KshimWarning]
-    return {"unreached": missed, "case": case.name, "without": without, "failed": failed, "said": said}
+    is_installed = any(each == rule for each, _ in installed)
+    return {
+        "installed": is_installed,
+        "unreached": missed,
+        "case": case.name,
+        "without": without,
+        "failed": failed,
+        "said": said,
+    }
 
 
 HOST = sys.argv[1]

@@ -35,8 +35,9 @@ def test_a_case_reaches_every_patch_and_a_failing_rule_gives_the_unpatched_resul
     for rule, seen in rules.items():
         assert seen["unreached"] == [], rule
         assert seen["failed"] == seen["without"], (rule, seen)
-        # One warning for each function of the case.
-        assert 0 < len(seen["said"]) == len(set(seen["said"])), (rule, seen)
+        # One warning for each function of the case. A rule for newer bytecode installs nothing.
+        assert seen["said"] or (rule == "convert-to-bool" and not seen["installed"]), (rule, seen)
+        assert len(seen["said"]) == len(set(seen["said"])), (rule, seen)
         assert all(f"{rule} was not applied" in said and "injected" in said for said in seen["said"]), seen
 
 

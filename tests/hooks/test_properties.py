@@ -127,7 +127,7 @@ def test_a_loop_built_round_a_cached_kernel_is_cured(python):
             return a + b
         print(*(event.rule for event in kshim.events()))
     """
-    assert [python(program).stdout for _ in range(2)] == ["ordered-ufunc-loops\n"] * 2
+    assert [python(program).stdout for _ in range(2)] == ["ordered-ufunc-loops raise-from-threads\n"] * 2
 
 
 def test_a_users_table_gets_a_cache_of_its_own(python, tmp_path):
@@ -195,6 +195,6 @@ def test_a_rule_can_spare_one_kernel():
 
 def test_log_and_dump(python, tmp_path):
     done = python(f"import kshim{KERNEL}numba.njit(last)(ARRAY)", KSHIM_LOG="info", KSHIM_DUMP="dump")
-    assert done.stderr == "kshim: negative-flat-index rewrote __main__.last\n"
+    assert done.stderr == f"kshim: negative-flat-index rewrote __main__.last at {tmp_path / 'program.py'}:4\n"
     assert sorted(path.suffix for path in (tmp_path / "dump").iterdir()) == [".after", ".before", ".diff"]
     assert "_from_start" in next((tmp_path / "dump").glob("*.diff")).read_text()

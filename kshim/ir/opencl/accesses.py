@@ -74,6 +74,8 @@ class Accesses:
             return
         if parent.kind == "CXX_UNARY_EXPR" or (parent.kind, parent.operator) == ("UNARY_OPERATOR", "&"):
             return
+        if parent.kind == "CSTYLE_CAST_EXPR" and node.outer is not parent.children[-1]:
+            return  # the operand of a `__typeof__` in the cast's type
         base = base_of(node)
         if base.kind == "CALL_EXPR" and not base.type.is_pointer:
             return

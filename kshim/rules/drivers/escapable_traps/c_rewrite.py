@@ -42,7 +42,7 @@ def _stays(program: Program, condition: Node, loop: Node) -> bool:
                 return False
             has_parts = not variable.type.builtin_name or variable.type.kind == "EXTVECTOR"
             reads_memory |= has_parts or any(map(is_addressed, program.uses[variable]))
-        if is_call or (node.kind.endswith("_EXPR") and node.type.is_volatile):
+        if is_call or (node.kind.endswith(("_EXPR", "_OPERATOR")) and node.type.is_volatile):
             return False
     return not reads_memory or not any(_writes_memory(program, node) for node in program.inside(loop))
 

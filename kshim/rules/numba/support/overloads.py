@@ -6,8 +6,7 @@ a method, with keywords or `*args`, from an overload that is inlined, or from an
 A library rule names its functions in the registry. Its module is imported when one of them is first compiled,
 and holds `OVERRIDES`, which maps each function to a chooser. A chooser is written as for `@overload`, with
 one more parameter in front: Numba's own implementation for these types, which the new one may call. It
-returns
-None to leave the types to Numba, and is not asked about types that Numba refuses.
+returns None to leave the types to Numba, and is not asked about types that Numba refuses.
 
 All these rules share one wrapper of Numba, `routing`. What each rule patches is its entry in `switches`,
 which puts its work under the settings and the contract like that of any other patch.

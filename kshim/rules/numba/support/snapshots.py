@@ -165,6 +165,11 @@ def take_for_loop(state: Any, reader: Any, writer: Any, source: str, target: str
     place = next(fills, len(start)) if reader is writer else len(start)
     writer.init_block.body = [*start[:place], *emit.body, *start[place:]]
     ir_utils.replace_vars(reader.loop_body, {source: snapshot})
+    if source == target:
+        # A stencil may be given one variable as its input and its output.
+        for statement in (s for block in all_blocks(reader.loop_body) for s in block.body):
+            if isinstance(statement, nodes.Store) and statement.target.name == snapshot.name:
+                statement.target = operands[1]
     return str(snapshot.name)
 
 

@@ -8,6 +8,7 @@ from typing import Any
 
 import pyopencl as cl
 
+from kshim.core.contract import refusal
 from kshim.memory.layout import View, dense_strides
 
 _HOST = 0
@@ -66,5 +67,5 @@ def copy(target: Any, source: Any, queue: Any, wait_for: Sequence[Any] | None = 
     from kshim.rules.pyopencl.support import copy
 
     if queue is None:
-        raise ValueError("the array has no queue; call with_queue() to give it one")
+        raise refusal(ValueError("the array has no queue; call with_queue() to give it one"))
     return copy.copy(target, source, queue, wait_for)

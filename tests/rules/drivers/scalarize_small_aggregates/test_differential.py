@@ -35,7 +35,7 @@ def test_random_kernels_keep_their_results():
     seeds = range(30)
     before = OPENCL_TYPES + "".join(map(opencl_kernel, seeds))
     after = rewritten(RULE, before)
-    assert after.count("\n") == before.count("\n")
+    assert after.rpartition("#line 1\n")[2].count("\n") == before.count("\n")
     assert all("kshim_x_" in kernel for kernel in after.split("kernel void")[1:])
     programs = build(before), build(after)
     for seed in seeds:

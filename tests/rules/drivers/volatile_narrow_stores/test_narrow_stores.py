@@ -63,7 +63,7 @@ def test_scalarizing_protects_the_narrow_stores_that_it_makes():
 @pytest.mark.host("llvmlite")
 def test_in_llvm_ir_only_the_narrow_stores_change():
     assert rewritten(RULE, IR, "llvm") == IR.replace("store i16", "store volatile i16")
-    lone = "\n".join(line for line in IR.split("\n") if "%whole" not in line)
+    lone = "\n".join(line for line in IR.split("\n") if "%whole" not in line and "store i32" not in line)
     assert rewritten(RULE, lone, "llvm") is lone
 
 

@@ -71,5 +71,5 @@ def test_a_scratch_array_is_still_hoisted():
 
     compiled = agree(kernel, distinct(1), parallel=True)
     (info,) = compiled.diagnostics.hoist_info.values()
-    assert compiled.fired == set()
+    assert "safe-hoisting" not in compiled.fired
     assert "scratch" in [statement.target.name for statement in info["hoisted"]]

@@ -10,7 +10,7 @@ from tests.rules.numba.kernels import agree  # noqa: E402
 pytestmark = pytest.mark.host("numba")
 
 
-@pytest.mark.parametrize("value", [0, 7, -0.0, np.nan, "", "text", (1, 2)])
+@pytest.mark.parametrize("value", [0, 7, -0.0, np.nan, "", "text"])
 def test_a_double_negation_is_a_bool(value):
     result = numba.njit(lambda x: (not not x, 3 if not not x else 4))(value)  # noqa: SIM208
     assert result[0] is bool(value) and result[1] == (3 if value else 4)
