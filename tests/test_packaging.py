@@ -115,7 +115,7 @@ def test_from_a_zip_file_with_a_spawned_child(site, tmp_path):
 @pytest.mark.host("numba")
 def test_enable_and_disable(site, tmp_path):
     venv.create(tmp_path / "env", symlinks=os.name != "nt")
-    python = next(tmp_path.glob("env/*/python*"))
+    python = tmp_path / "env" / ("Scripts" if os.name == "nt" else "bin") / "python"
     paths = next(tmp_path.glob("env/**/site-packages")) / "paths.pth"
     paths.write_text(f"{site}\n{sysconfig.get_path('purelib')}\n")
 

@@ -139,7 +139,9 @@ def name_kernel(original: Callable[[Any], Any]) -> Callable[[Any], Any]:
     def compile_core(self: Any) -> Any:
         numba_cache.remember_rules()
         function = self.state.func_id
-        with journal.compiling(_kernel_name(function.modname, function.func_qualname)):
+        # Numba has no name for a module that is not imported, as that of an unpickled function may be.
+        module = function.modname if function.module else function.func.__module__ or function.modname
+        with journal.compiling(_kernel_name(module, function.func_qualname)):
             return original(self)
 
     return compile_core

@@ -55,6 +55,8 @@ class Verdict:
     doubt: str = ""
     expected: Mapping[str, tuple[Any, Any]] = field(default_factory=dict)
     """Each leaf's wanted value and tolerance, for the reproducer."""
+    checks_types: bool = False
+    """Whether a repeat of the call must also give arrays of the wanted kinds of number."""
 
 
 Leaves = dict[str, Any]
@@ -64,6 +66,10 @@ RAISED: Leaves = {"an exception": np.asarray(True)}
 
 class _ProgramRaised(Unchecked):
     pass
+
+
+class _InputRefused(Unchecked):
+    """Python or NumPy refused the values. Numba may mean to take them, as it takes an index past the end."""
 
 
 def observed(result: Any, arguments: Mapping[str, Any]) -> Leaves:
@@ -85,7 +91,12 @@ def judge(call: Call, got: Leaves, budget: Budget) -> Verdict:
             return RAISED
         return observed(result, arguments)
 
-    want = run(Variant())
+    try:
+        want = run(Variant())
+    except _InputRefused as refusal:
+        found = first_difference(got, RAISED, {})
+        expected = {path: (leaf, 0.0) for path, leaf in RAISED.items()}
+        return Verdict(*found, doubt=str(refusal), expected=expected) if found else Verdict(expected=expected)
     single = call.single or any(_epsilon(leaf) > 1e-10 for leaf in (*got.values(), *want.values()))
     relative = 1e-4 if single else 1e-10
     tolerance = {path: relative * _finite(np.abs(w)) if _epsilon(w) else 0.0 for path, w in want.items()}
@@ -95,15 +106,18 @@ def judge(call: Call, got: Leaves, budget: Budget) -> Verdict:
         return Verdict(*first_difference(got, want, tolerance) or ("", "", ""), expected=expected)
 
     if not (strict := verdict()).where:
-        return strict
+        if other := first_other_type(got, want):
+            doubt = f"its values agree, but {other[0]} is {other[1]}, and {other[2]} in the interpreter"
+            strict = Verdict(*other, doubt=doubt, expected=strict.expected)
+        return replace(strict, checks_types=True)
     if call.doubts:
         return replace(strict, doubt=call.doubts[0])
     if call.fastmath and not all(np.isfinite(leaf).all() for leaf in _floats(call, want)):
         raise Unchecked("fastmath leaves NaN and infinity undefined")
 
-    for path, other in run(Variant(fill=1)).items():
+    for path, filled in run(Variant(fill=1)).items():
         if path in want:
-            tolerance[path] = np.where(differing(other, want[path], 0.0), np.inf, tolerance[path])
+            tolerance[path] = np.where(differing(filled, want[path], 0.0), np.inf, tolerance[path])
     if not (strict := verdict()).where:
         return strict
     for doubt, variant, prepare in (
@@ -144,6 +158,15 @@ def first_difference(got: Leaves, want: Leaves, tolerance: Leaves) -> tuple[str,
             return path, first, second
         index = tuple(map(int, np.argwhere(mask)[0])) if mask.ndim else ()
         return f"{path}{list(index) or ''}", str(mine[index]), str(wanted[index])
+    return None
+
+
+def first_other_type(got: Leaves, want: Leaves) -> tuple[str, str, str] | None:
+    """An array of another kind of number. Widths, and the types of scalars, differ in Numba by design."""
+    for path, leaf in want.items():
+        kinds = {array.dtype.kind.replace("u", "i") for array in (leaf, got.get(path, leaf))}
+        if leaf.ndim and len(kinds) > 1 and kinds <= set("bifc"):
+            return f"{path}.dtype", str(got[path].dtype), str(leaf.dtype)
     return None
 
 
@@ -251,9 +274,10 @@ def _within(seconds: float, work: Callable[[], Any]) -> Any:
         if _is_the_programs(error):
             raise _ProgramRaised
         cause = str(error).strip().partition("\n")[0][:120]
+        kind = _InputRefused if isinstance(error, LookupError | ValueError | ArithmeticError) else Unchecked
         raise (
             error
             if isinstance(error, Unchecked)
-            else Unchecked(f"its reference raised {type(error).__name__}: {cause}")
+            else kind(f"its reference raised {type(error).__name__}: {cause}")
         )
     return result

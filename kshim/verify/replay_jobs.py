@@ -43,7 +43,8 @@ def repeat(
                 return {"status": "error", "index": index, "got": named(error)}
             got = judge.RAISED
         want, tolerance = ({path: pair[at] for path, pair in data["expected"].items()} for at in (0, 1))
-        if found := judge.first_difference(got, want, tolerance):
+        found = judge.first_difference(got, want, tolerance)
+        if found := found or (judge.first_other_type(got, want) if data["checks_types"] else None):
             return {
                 "status": "wrong",
                 "index": index,

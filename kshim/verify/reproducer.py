@@ -47,9 +47,8 @@ def write(
     if not found.where and _saved > _MOST_SAVED:
         return ""
     try:
-        saved = dumps(
-            {**payload, "launcher": launcher, "arguments": call.arguments, "expected": found.expected}
-        )
+        wanted = {"expected": found.expected, "checks_types": found.checks_types}
+        saved = dumps({**payload, "launcher": launcher, "arguments": call.arguments, **wanted})
     except Exception:
         return ""
     _saved += len(saved)

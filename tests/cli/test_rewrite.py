@@ -66,10 +66,14 @@ def test_llvm_keeps_its_dialect_and_its_line_ends(rewrite):
 
 
 def test_what_is_left_is_reported(rewrite):
-    text = "void f(short *p);\nkernel void k(int n) { short v[2]; while (n--) { v[0]++; f(v); } }"
+    text = """kernel void k(global int *a, int n) {
+        int seen = 0; frexp(1.0f, &seen);
+        for (int i = 0; i < n; i++) if (a[i]) { seen = 1; break; }
+        if (seen) a[0] = 1;
+    }"""
     status, out, error = rewrite("k.cl", text)
     assert (status, out) == (0, text)
-    assert "k.cl: scalarize-small-aggregates: 'v' on line 2 is left" in error
+    assert "k.cl: volatile-loop-flags: 'seen' on line 2 is left" in error
 
 
 @pytest.mark.parametrize(

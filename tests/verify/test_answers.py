@@ -76,8 +76,8 @@ def test_nothing_checked_is_said_plainly(verify):
 GAPS = """
 @guvectorize(["void(float64[:], float64[:])"], "(n)->()")
 def last(a, out):
-    out[0] = a[1:].flat[-1]
-last(np.arange(6.0).reshape(3, 2), axis=0, out=np.zeros(2))
+    out[0] = np.median(a)
+last(np.array([[1, 1], [2, 2], [np.nan, 3]]), axis=0, out=np.zeros(2))
 
 @njit
 def items(a):
@@ -106,7 +106,7 @@ for call in range(100):
 def test_keywords_generators_errors_types_and_late_calls(verify):
     report = json.loads(verify(HEAD + GAPS, "--json", KSHIM_DISABLE="*").stdout)
     assert {each["kernel"].rpartition(".")[2]: each["rules"] for each in report["findings"]} == {
-        "last": ["negative-flat-index"],
+        "last": ["propagate-nan"],
         "items": ["negative-flat-index"],
         "masked": ["checked-mask-lengths"],
         "typed": ["builtin-dtypes"],

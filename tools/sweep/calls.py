@@ -33,8 +33,8 @@ FORMS = {
     "{}(v, 100 * q)": "np.percentile np.nanpercentile",
     "{}(v, w)": """np.append np.convolve np.correlate np.cross np.dot np.vdot np.outer np.intersect1d
         np.union1d np.setdiff1d np.setxor1d np.isin np.in1d np.isclose np.cov np.corrcoef np.trapezoid
-        np.trapz np.polynomial.polynomial.polyadd np.polynomial.polynomial.polysub np.polynomial.polynomial.polymul
-        np.polynomial.polynomial.polydiv np.polynomial.polynomial.polyval""",
+        np.trapz np.polynomial.polynomial.polyadd np.polynomial.polynomial.polysub
+        np.polynomial.polynomial.polymul np.polynomial.polynomial.polydiv np.polynomial.polynomial.polyval""",
     "{}(m, n)": "np.allclose np.isclose np.array_equal np.kron np.dot np.broadcast_arrays",
     "{}((m, n))": "np.column_stack np.dstack np.hstack np.vstack np.row_stack",
     "{}((m, n), axis)": "np.concatenate np.stack",

@@ -1,8 +1,8 @@
 """An exception is not lost after a `try` statement or a comprehension with an `if`.
 
 Compiled code counts the `try` blocks that it is in, and goes on after a failed call if the count is not zero.
-From Python 3.12's bytecode, Numba makes code that enters more blocks than it leaves, or fewer. A later call
-that raises then gives zero or garbage.
+From the bytecode of Python 3.11 and later, Numba makes code that enters more blocks than it leaves, or
+fewer. A later call that raises then gives zero or garbage, or misses its handler.
 
 Before::
 

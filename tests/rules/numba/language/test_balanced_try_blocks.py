@@ -1,10 +1,17 @@
+import sys
+
 import pytest
 
 numba = pytest.importorskip("numba")
 
 from kshim import journal  # noqa: E402
 
-pytestmark = pytest.mark.host("numba")
+pytestmark = [
+    pytest.mark.host("numba"),
+    pytest.mark.skipif(
+        sys.version_info < (3, 11), reason="the rule is for the bytecode of Python 3.11 and later"
+    ),
+]
 
 
 def one(fails):
