@@ -164,9 +164,11 @@ def first_difference(got: Leaves, want: Leaves, tolerance: Leaves) -> tuple[str,
 def first_other_type(got: Leaves, want: Leaves) -> tuple[str, str, str] | None:
     """An array of another kind of number. Widths, and the types of scalars, differ in Numba by design."""
     for path, leaf in want.items():
-        kinds = {array.dtype.kind.replace("u", "i") for array in (leaf, got.get(path, leaf))}
-        if leaf.ndim and len(kinds) > 1 and kinds <= set("bifc"):
-            return f"{path}.dtype", str(got[path].dtype), str(leaf.dtype)
+        if (mine := got.get(path)) is None or not leaf.ndim:
+            continue
+        kinds = {array.dtype.kind.replace("u", "i") for array in (leaf, mine)}
+        if len(kinds) > 1 and kinds <= set("bifc"):
+            return f"{path}.dtype", str(mine.dtype), str(leaf.dtype)
     return None
 
 
