@@ -27,10 +27,12 @@ from kshim.core.cures import Patch
 
 def _is_in_condition(rewriter: Any, part: Any) -> bool:
     """Whether the whole expression that this part is being merged into is boolean."""
-    statements = list(rewriter.array_assigns.values())
-    whole = next(statement for statement in statements if statement.value is part).target
-    for statement in statements:
-        if whole.is_temp and whole.name in (var.name for var in statement.value.list_vars()):
+    merged = rewriter.array_assigns
+    whole = next(statement for statement in merged.values() if statement.value is part).target
+    # Only the block still has the statements as written: merged ones no longer name their operands.
+    for statement in rewriter.crnt_block.find_insts(ir.Assign):
+        is_merged = whole.is_temp and statement.target.name in merged and isinstance(statement.value, ir.Expr)
+        if is_merged and whole.name in (var.name for var in statement.value.list_vars()):
             whole = statement.target
     return bool(rewriter.typemap[whole.name].dtype == types.boolean)
 
