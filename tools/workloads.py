@@ -53,8 +53,63 @@ def stumpy() -> None:
     stumpy.fluss(profile[:, 1], 16, 2, excl_factor=1)
 
 
+def _table_with_gaps() -> np.ndarray:
+    table = np.random.default_rng(0).normal(size=(30, 8))
+    table[::7, 2] = np.nan
+    return table
+
+
+def numbagg() -> None:
+    import numbagg
+
+    table = _table_with_gaps()
+    numbagg.nanmean(table, axis=0)
+    numbagg.nanstd(table, axis=1)
+    numbagg.move_mean(table, window=3, axis=0)
+    numbagg.move_exp_nanmean(table, alpha=0.5, axis=0)
+    numbagg.group_nansum(table, np.arange(30) % 4, axis=0)
+    numbagg.ffill(table, axis=0)
+
+
+def sparse() -> None:
+    import sparse
+
+    matrix = sparse.random((20, 20), density=0.2, random_state=0)
+    (matrix @ matrix.T + matrix).sum(axis=0)
+    matrix[2:15:3, ::-1].todense()
+    matrix.asformat("gcxs") @ np.ones((20, 3))
+
+
+def galois() -> None:
+    import galois
+
+    field = galois.GF(2**8)
+    matrix = field.Random((4, 4), low=1, seed=0)
+    np.linalg.inv(matrix) @ (matrix**3 / matrix)
+    galois.Poly(matrix[0])(matrix[1])
+
+
+def resampy() -> None:
+    import resampy
+
+    sound = np.sin(np.arange(400) / 9)
+    resampy.resample(sound, 8000, 6000, filter="kaiser_fast")
+    resampy.resample(np.stack([sound, -sound]), 8000, 11025, filter="kaiser_fast", parallel=True)
+    resampy.resample_nu(sound, 8000, np.linspace(0, 0.04, 50), filter="kaiser_fast")
+
+
+def pandas() -> None:
+    import pandas
+
+    frame = pandas.DataFrame(_table_with_gaps())
+    frame.rolling(4).mean(engine="numba")
+    frame.rolling(4).apply(lambda window: np.median(window), raw=True, engine="numba")
+    frame.ewm(span=3).mean(engine="numba")
+    frame.groupby(np.arange(30) % 4).var(engine="numba")
+
+
 def main() -> None:
-    libraries = {"librosa": librosa, "umap": umap, "stumpy": stumpy}
+    libraries = {f.__name__: f for f in (librosa, umap, stumpy, numbagg, sparse, galois, resampy, pandas)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("name", help=f"{', '.join(libraries)}, or the path of a checkout of spcl/npbench")
     parser.add_argument("globs", nargs="*", default=["*"], help="which NPBench programs")
