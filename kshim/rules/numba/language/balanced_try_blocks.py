@@ -105,17 +105,44 @@ def _balance(func_ir: Any, block: Any, is_handler: bool) -> None:
     block.body = body
 
 
+def _unguarded(blocks: dict[int, Any], bytecode: Any) -> dict[int, int]:
+    """The handler of each block that Python guards and Numba does not.
+
+    Python may list one `try` as several ranges. After a jump from one to the next, as at the end of
+    `a and b`, Numba runs one instruction before it notices the range.
+    """
+    handlers, found = set(map(_handler, blocks.values())), {}
+    for label, block in blocks.items():
+        entry, intrinsics = bytecode.find_exception_entry(label), _intrinsics(block)
+        if entry and entry.target in handlers and isinstance(block.terminator, ir.Jump):
+            steps = [statement for statement in block.body if id(statement) not in intrinsics]
+            if any(map(_can_raise, steps)) and not any(isinstance(s, ir.TryRaise) for s in steps):
+                found[label] = entry.target
+    return found
+
+
+def _can_raise(statement: Any) -> bool:
+    is_operation = isinstance(statement, ir.Assign) and isinstance(statement.value, ir.Expr)
+    return is_operation or isinstance(statement, ir.SetItem | ir.SetAttr | ir.DelItem)
+
+
+def _guard(func_ir: Any, block: Any, handler: int) -> None:
+    jump, check = block.body.pop(), _calling(eh.exception_check, func_ir, block)
+    block.body += [*check, ir.Branch(check[-1].target, handler, jump.target, jump.loc)]
+
+
 def _wrap(original: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
     def interpret(self: Any, bytecode: Any) -> Any:
         func_ir = original(self, bytecode)
-        has_handlers = getattr(bytecode, "exception_entries", ())
-        if (
-            has_handlers
-            and any(map(_intrinsics, func_ir.blocks.values()))
-            and not _is_balanced(func_ir.blocks)
-        ):
-            handlers = set(map(_handler, func_ir.blocks.values()))
-            for label, block in func_ir.blocks.items():
+        blocks = func_ir.blocks
+        if not getattr(bytecode, "exception_entries", ()) or not any(map(_intrinsics, blocks.values())):
+            return func_ir
+        unguarded = _unguarded(blocks, bytecode)
+        if unguarded or not _is_balanced(blocks):
+            for label, handler in unguarded.items():
+                _guard(func_ir, blocks[label], handler)
+            handlers = set(map(_handler, blocks.values()))
+            for label, block in blocks.items():
                 _balance(func_ir, block, label in handlers)
             journal.fired("balanced-try-blocks")
         return func_ir

@@ -61,6 +61,18 @@ def loop_in_try(first, second):
     return total + one(second)
 
 
+def choice_in_try(first, second):
+    total = 0
+    for k in range(2):
+        try:
+            total += one(first if k else False)
+            total += 6 // (k if second else 1)
+            total += one(False if k == 0 else len([x for x in range(2) if x == second]) > 1)
+        except Exception:
+            total += 10
+    return total + one(second and first)
+
+
 def try_in_loop(first, second):
     total = 0
     for k in range(4):
@@ -128,7 +140,7 @@ def outcome(function, *arguments):
     "kernel",
     [
         *(after_a_comprehension, after_a_handler, two_handlers, loop_in_try, try_in_loop, nested),
-        *(inlined_in_try, division_in_try, next_in_try, raised_in_a_comprehension),
+        *(choice_in_try, inlined_in_try, division_in_try, next_in_try, raised_in_a_comprehension),
     ],
 )
 def test_each_exception_goes_where_python_sends_it(kernel):
