@@ -13,7 +13,7 @@ from kshim.core import journal
 from kshim.core.cures import Kernel
 from kshim.core.stack import Stack
 from kshim.hooks import numba, numba_cache, pipeline
-from kshim.hooks.patching import seam
+from kshim.hooks.patching import apply_rules, seam
 
 _LIBRARY = "numba.cuda.codegen:CUDACodeLibrary"
 _ROUTES_TO_NVVM = ("get_asm_str", "get_asm_strs", "get_ltoir", "_get_ptxes")
@@ -59,6 +59,11 @@ def install() -> None:
         seam(f"{_LIBRARY}.{method}", ("self",), _under_name, optional=True)
     entry = "compile_ir" if hasattr(cuda.cudadrv.nvvm, "compile_ir") else "llvm_to_ptx"
     seam(f"numba.cuda.cudadrv.nvvm:{entry}", ("llvmir",), _take_llvm)
+
+
+def install_rules(just_imported: bool) -> None:
+    if not _simulated():
+        apply_rules(stack(), targets)
 
 
 def _simulated() -> bool:

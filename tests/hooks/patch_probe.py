@@ -18,8 +18,10 @@ from kshim.hooks import patching, policy
 from kshim.matrix import cases, worker
 from kshim.rules import catalog
 
-# Uncured, these rules' own cases corrupt the heap. So they are made to fail on a healthy one.
-HEALTHY_CASE = {
+OTHER_CASE = {
+    # Numba compiles a dictionary's constructor once for each type, and the first case has used up its own.
+    "equal-float-keys": "numba/dict_zero__rounded_bin",
+    # Uncured, these rules' own cases corrupt the heap. So they are made to fail on a healthy one.
     "clamped-slice-sizes": "numba/control__sum_of_slices",
     "counted-reduction-arrays": "numba/control__sum_of_slices",
     "counted-yields": "numba/control__sum_of_slices",
@@ -92,14 +94,14 @@ def probe(rule, own):
         if HOST == "pyopencl":
             call_pyopencl(rule)
         missed = unreached(rule)
-    case = next((c for c in CASES if c.name == HEALTHY_CASE.get(rule)), own[0])
-    with kshim.configured(disable=rule):
-        without = outcome(case)
+    case = next((c for c in CASES if c.name == OTHER_CASE.get(rule)), own[0])
     failing.add(rule)
     with warnings.catch_warnings(record=True) as caught, kshim.configured(enable=rule):
         warnings.simplefilter("always")
         failed = outcome(case)
     failing.clear()
+    with kshim.configured(disable=rule):
+        without = outcome(case)
     said = [str(each.message) for each in caught if each.category is kshim.KshimWarning]
     is_installed = any(each == rule for each, _ in installed)
     return {

@@ -23,9 +23,12 @@ def calls():
     yield from (z.conj, a.copy, a.reverse, a.map_to_host, lambda: z.real, lambda: z.imag, lambda: ~at)
     yield from (lambda: a.fill(1), lambda: a.reshape(2, 2), lambda: a.view("i4"), lambda: a.setitem(0, 1))
     yield from (lambda: clmath.fmod(a, a), lambda: clmath.ldexp(a, at), lambda: array.take(a, at))
-    yield from (partial(f, a) for f in (clmath.frexp, clmath.modf, clmath.hankel_01))
+    yield from (partial(f, a) for f in (clmath.frexp, clmath.modf))
+    yield lambda: clmath.hankel_01(z.astype("c16"))
     # The first call gets as far as the public function's patch, and the second to its launcher's.
     yield from [lambda: array.if_positive(a, a, a)] * 2
+    yield from [lambda: array.maximum(a, a)] * 2
+    yield lambda: array.multi_take([a], at)
     yield lambda: array.stack([a, a])
     yield from (lambda: array.multi_put([a], at, (4,)), lambda: array.multi_take_put([a], at, at, (4,)))
     yield from (lambda: array.subset_dot(at, a, a), lambda: clrandom.rand(queue, 4, "f4"))

@@ -35,8 +35,9 @@ def test_a_case_reaches_every_patch_and_a_failing_rule_gives_the_unpatched_resul
     for rule, seen in rules.items():
         assert seen["unreached"] == [], rule
         assert seen["failed"] == seen["without"], (rule, seen)
-        # One warning for each function of the case. A rule for newer bytecode installs nothing.
-        assert seen["said"] or (rule == "convert-to-bool" and not seen["installed"]), (rule, seen)
+        # One warning for each function of the case. A rule for another Python or Numba installs nothing.
+        is_for_others = rule in ("convert-to-bool", "wide-vector-sums") and not seen["installed"]
+        assert seen["said"] or is_for_others, (rule, seen)
         assert len(seen["said"]) == len(set(seen["said"])), (rule, seen)
         assert all(f"{rule} was not applied" in said and "injected" in said for said in seen["said"]), seen
 

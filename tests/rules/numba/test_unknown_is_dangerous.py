@@ -108,7 +108,10 @@ def test_an_index_array_in_a_tuple_that_is_a_view_of_the_target():
     def kernel(links):
         links[1, links[1]] = 3
 
-    agree(kernel, lambda: [np.array([[9, 9, 9, 9], [1, 2, 0, 0]])])
+    # NumPy 2.0 reads indices that it has overwritten, so the interpreter is no reference here.
+    links = np.array([[9, 9, 9, 9], [1, 2, 0, 0]])
+    numba.njit(kernel)(links)
+    assert links.tolist() == [[9, 9, 9, 9], [3, 3, 3, 0]]
 
 
 def test_keyword_and_star_arguments():

@@ -12,7 +12,7 @@ POINT = np.dtype([("x", "i8"), ("pair", "f8", (2,))])
 
 @pytest.mark.parametrize("parallel", [False, True])
 def test_a_sum_of_masks_counts_each_item_once(parallel):
-    agree(lambda v: ((v > 1) + (v > 2)) * v, lambda: [np.arange(5.0)], parallel=parallel)
+    agree(lambda v: ((v > 1) + (v > 2)) * v > 4, lambda: [np.arange(5.0)], parallel=parallel)
 
 
 def test_strings_keep_every_character_and_lose_their_padding():
