@@ -40,6 +40,7 @@ def add():
     ids=str,
 )
 def test_which_views_clash(first, second, clash):
+    pytest.importorskip("numba.cuda")  # a host is imported before its rules
     from kshim.memory.layout import View
     from kshim.rules.numba_cuda.copy_overlapping_operands import _clash
 
