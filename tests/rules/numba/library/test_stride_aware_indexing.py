@@ -176,3 +176,19 @@ stats = rtsys.get_allocation_stats()
 print(stats.alloc > 0, stats.alloc - stats.free)
 """
     assert python(code, NUMBA_NRT_STATS="1").stdout.split() == ["True", "0"]
+
+
+@pytest.mark.parametrize("out", [None, "C", "F", "A"])
+@pytest.mark.parametrize("given", "CFA")
+def test_a_stencils_result_is_read_in_its_own_layout(given, out):
+    def laid_out(array, layout):
+        return array.repeat(2, axis=1)[:, ::2] if layout == "A" else array.copy(layout)
+
+    difference = numba.stencil(lambda a: a[1, 0] - a[-1, 0])
+    a, want = laid_out(np.arange(18.0).reshape(6, 3) ** 2, given), np.zeros((6, 3))
+    want[1:-1] = a[2:] - a[:-2]
+    if out:
+        got = numba.njit(lambda a, o: difference(a, out=o)[2, 1])(a, laid_out(np.zeros((6, 3)), out))
+    else:
+        got = numba.njit(lambda a: difference(a)[2, 1])(a)
+    assert got == want[2, 1]

@@ -1,7 +1,7 @@
 """Numba trusts a declared or inferred layout over an array's strides.
 
-Trigger: a gufunc declared with ``[::1]`` gets a strided operand, or ``reshape`` is applied to a
-Fortran-ordered array.
+Trigger: a gufunc declared with ``[::1]`` gets a strided operand, ``reshape`` is applied to a
+Fortran-ordered array, or a stencil's result has another layout than its input.
 
 Before::
 
@@ -20,7 +20,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from kshim.core import contract
+from kshim.core import contract, journal
 from kshim.core.cures import Patch
 
 
@@ -65,7 +65,22 @@ def _retype_reshape(original: Callable[..., Any]) -> Callable[..., Any]:
     return resolve_reshape
 
 
+def _retype_stencil(original: Callable[..., Any]) -> Callable[..., Any]:
+    """Numba gives the result the layout of the input. It is really `out`, or a new array in C order."""
+
+    def type_me(self: Any, argtys: Any, kwtys: Any) -> Any:
+        signature = original(self, argtys, kwtys)
+        result, layout = signature.return_type, getattr(kwtys.get("out"), "layout", "C")
+        if result.layout in (layout, "A"):
+            return signature
+        journal.fired("stride-aware-indexing", "a stencil's result is typed with its real layout")
+        return signature.replace(return_type=result.copy(layout=layout))
+
+    return type_me
+
+
 CURES = (
+    Patch("numba.stencils.stencil:StencilFunc._type_me", ("self", "argtys", "kwtys"), _retype_stencil),
     Patch(
         target="numba.np.ufunc.wrappers:_GufuncWrapper.gen_prologue",
         params=("self", "builder", "pyapi"),
