@@ -24,6 +24,7 @@ _OPTIONAL = {
     "kernels": list[str],
     "versions": dict[str, str],
     "device": dict[str, str],
+    "mentions": list[str],
 }
 _EVIDENCE = ("seen", "seen-in-output", "reported")
 
@@ -44,6 +45,7 @@ class Bug:
     kernels: tuple[str, ...] = ()
     versions: Mapping[str, SpecifierSet] = field(default_factory=dict)
     device: Mapping[str, str] = field(default_factory=dict)
+    mentions: tuple[str, ...] = ()
 
 
 def files(path: Path) -> list[Path]:

@@ -45,6 +45,8 @@ class Finding:
     edits: Sequence[Edit] = ()
     report: str = ""
     """The path of a bug report's text."""
+    bugs: Sequence[str] = ()
+    """The ids of the rules' bugs that this can be."""
 
 
 def first_cured(records: Sequence[Record], server: Server) -> Finding | None:
@@ -138,7 +140,15 @@ def _located(finding: Finding, cured: Outcome, server: Server) -> Finding:
         for at in copied or kernels
     ]
     on_disk = all(edits.is_on_disk(edit.file, sources[edit.file]) for edit in needed)
-    return replace(finding, statements=statements, edits=needed if on_disk else ())
+    bugs = [bug for rule in finding.rules for bug in _bugs(rule, record.host, "".join(sources.values()))]
+    return replace(finding, statements=statements, edits=needed if on_disk else (), bugs=bugs)
+
+
+def _bugs(rule: str, host: str, source: str) -> list[str]:
+    """A rule may cure several bugs. Those that need something that the source lacks are left out."""
+    cured = [bug for bug in policy.bugs() if (bug.rule, bug.host) == (rule, host)]
+    likely = [bug for bug in cured if not bug.mentions or any(word in source for word in bug.mentions)]
+    return [bug.id for bug in likely or cured]
 
 
 def _table(record: Record, rule: str, kernels: list[str]) -> str:

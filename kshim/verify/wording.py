@@ -65,7 +65,7 @@ def explanation(label: str, finding: Finding) -> Iterator[str]:
     if finding.documented:
         yield finding.documented
     for rule in finding.rules:
-        if bugs := [bug for bug in policy.bugs() if (bug.rule, bug.host) == (rule, record.host)]:
+        if bugs := [bug for bug in policy.bugs() if bug.rule == rule and bug.id in finding.bugs]:
             yield f"Known bug {' or '.join(bug.id for bug in bugs)}, in {_releases(bugs)}."
     if finding.rules and label != "CURED":
         yield f"cured by {', '.join(finding.rules)}: KSHIM_ENABLE={','.join(finding.rules)}"

@@ -48,8 +48,7 @@ def test_a_cure_is_shown_on_its_line_and_its_patch_makes_it_right(verify, python
     for line in (
         "CURED: solver.accumulate (solver.py:5)\n    a += b\n",
         "Without kshim, ",
-        "numba-inplace-overlap",
-        ", in Numba 0.59 to 0.68.",
+        "Known bug numba-inplace-overlap, in Numba 0.59 to 0.68.",
         "To be right without kshim: a += b.copy()",
         "Rules changed 1 more kernels",
         "in 2 of 2 calls: 0 wrong, 1 cured",
