@@ -12,7 +12,6 @@ This file, `imports`, `workers`, and `hosts` and `switch` of `core` are all that
 
 import os
 import sys
-from importlib import import_module
 
 from kshim.core import switch
 from kshim.core.hosts import HOSTS
@@ -30,6 +29,13 @@ extensions: "list[Callable[[], None]]" = []
 
 _installed = False
 _active: "dict[str, ModuleType]" = {}
+
+
+def _import(name: str) -> "ModuleType":
+    """`importlib` is imported late: it would add a third to the cost of `kshim enable`."""
+    from importlib import import_module
+
+    return import_module(name)
 
 
 def installed() -> bool:
@@ -51,8 +57,8 @@ def importable() -> list[str]:
 
 def hook(host: str) -> "ModuleType":
     # The hook imports its host. Were that the host's first import, it would meet a half-made hook.
-    import_module(MODULES[host])
-    return import_module(f"{__name__}.{host.replace('-', '_')}")
+    _import(MODULES[host])
+    return _import(f"{__name__}.{host.replace('-', '_')}")
 
 
 def install() -> None:
@@ -79,7 +85,7 @@ def uninstall() -> None:
     workers.uninstall()
     if _active:
         _active.clear()
-        import_module(f"{__name__}.patching").undo()
+        _import(f"{__name__}.patching").undo()
 
 
 def refresh(change: "Callable[[], None]" = lambda: None) -> None:
@@ -90,7 +96,7 @@ def refresh(change: "Callable[[], None]" = lambda: None) -> None:
         for module in active().values():
             if hasattr(module, "compiler_lock"):
                 locks.enter_context(module.compiler_lock())
-        locks.enter_context(import_module(f"{__name__}.patching").changing())
+        locks.enter_context(_import(f"{__name__}.patching").changing())
         change()
         for module in active().values():
             _install_rules(module, just_imported=False)
@@ -111,7 +117,7 @@ def _install_rules(module: "ModuleType", just_imported: bool) -> None:
     if hasattr(module, "install_rules"):
         module.install_rules(just_imported)
     else:
-        import_module(f"{__name__}.patching").apply_rules(module.stack(), getattr(module, "targets", None))
+        _import(f"{__name__}.patching").apply_rules(module.stack(), getattr(module, "targets", None))
 
 
 def _activate(host: str, there: bool) -> None:

@@ -119,7 +119,7 @@ class _Subject:
                 values = np.frompyfunc(lambda value: int(value) % 2**64, 1, 1)(values)
                 values = np.asarray(values).astype(np.uint64)
             outputs[0][...] = values.astype(outputs[0].dtype)
-        return tuple(outputs) if len(outputs) > 1 else outputs[0]
+        return outputs[0] if len(outputs) == 1 else tuple(outputs)
 
     def _cores_last(
         self, operands: Sequence[Any], axis: Any = None, axes: Any = None, keepdims: bool = False
@@ -146,7 +146,9 @@ class _Subject:
         arrays = [
             np.array(a) if any(np.may_share_memory(a, o) for o in outputs) else np.asarray(a) for a in inputs
         ]
-        shape = outputs[0].shape[: outputs[0].ndim - cores[len(inputs)]]
+        # A gufunc may have no output, and write to its inputs.
+        operands = zip((*arrays, *outputs), cores, strict=True)
+        shape = np.broadcast_shapes(*(array.shape[: array.ndim - core] for array, core in operands))
         loops = list(map(_aligned, arrays, cores, [shape] * len(arrays)))
         declared = self._declared(arrays)
         for index in np.ndindex(shape):

@@ -197,3 +197,14 @@ def test_a_faulty_driver_is_not_its_own_reference(verify, python):
     report = json.loads(verify(program, "--json").stdout)
     assert [each["rules"] for each in report["cured"]] == [["separate-huge-angles"]]
     assert "Oclgrind" in report["references"][0] and not report["findings"]
+
+
+@pytest.mark.host("numba")
+def test_a_gufunc_that_writes_to_an_input_and_has_no_output(verify):
+    program = """
+@guvectorize(["void(float64[:], float64[:])"], "(n),(m)", writable_args=(1,))
+def middle(a, out):
+    out[0] = np.median(a)
+middle(np.array([[1, 2, 3], [1, 2, np.nan]]), np.zeros((2, 1)))
+"""
+    assert "in 1 of 1 calls: 0 wrong, 1 cured" in verify(HEAD + program).stdout
