@@ -20,7 +20,8 @@ v = np.arange(11, 19, dtype=np.int32)
 
 
 def compiled():
-    queue = cl.CommandQueue(cl.create_some_context(interactive=False))
+    context = cl.create_some_context(interactive=False)
+    queue = cl.CommandQueue(context)
     arrays = [cla.to_device(queue, one) for one in (np.zeros(9, np.int32), v)]
     kernel = cl.Program(queue.context, SOURCE).build().k
     kernel(queue, (8,), (8,), *(one.data for one in arrays), np.int32(1))

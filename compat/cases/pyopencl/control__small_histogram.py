@@ -23,7 +23,8 @@ start = np.arange(64, dtype=np.int16).reshape(32, 2)
 
 
 def compiled():
-    queue = cl.CommandQueue(cl.create_some_context(interactive=False))
+    context = cl.create_some_context(interactive=False)
+    queue = cl.CommandQueue(context)
     arrays = [cla.to_device(queue, one) for one in (np.zeros_like(start), np.zeros_like(start), v, start)]
     kernel = cl.Program(queue.context, SOURCE).build().k
     kernel(queue, (32,), (32,), *(one.data for one in arrays), np.int32(3))

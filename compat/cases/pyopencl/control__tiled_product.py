@@ -23,7 +23,8 @@ matrix, v = (np.arange(256, dtype=np.float32) % 7).reshape(16, 16), np.arange(16
 
 
 def compiled():
-    queue = cl.CommandQueue(cl.create_some_context(interactive=False))
+    context = cl.create_some_context(interactive=False)
+    queue = cl.CommandQueue(context)
     arrays = [cla.to_device(queue, one) for one in (np.zeros(16, np.float32), matrix, v)]
     kernel = cl.Program(queue.context, SOURCE).build().k
     kernel(queue, (24,), (8,), *(one.data for one in arrays), np.int32(16))

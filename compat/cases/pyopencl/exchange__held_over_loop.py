@@ -15,7 +15,8 @@ v, w = np.arange(1, 9, dtype=np.int32), np.arange(2, 7, dtype=np.int32)
 
 
 def compiled():
-    queue = cl.CommandQueue(cl.create_some_context(interactive=False))
+    context = cl.create_some_context(interactive=False)
+    queue = cl.CommandQueue(context)
     arrays = [cla.to_device(queue, one) for one in (v, w)]
     kernel = cl.Program(queue.context, SOURCE).build().k
     kernel(queue, (8,), (8,), *(one.data for one in arrays), np.int32(w.size))

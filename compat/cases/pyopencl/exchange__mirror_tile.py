@@ -21,7 +21,8 @@ v = np.arange(8, dtype=np.float32)
 
 
 def compiled():
-    queue = cl.CommandQueue(cl.create_some_context(interactive=False))
+    context = cl.create_some_context(interactive=False)
+    queue = cl.CommandQueue(context)
     array = cla.to_device(queue, v)
     kernel = cl.Program(queue.context, SOURCE).build().k
     kernel(queue, (8,), (8,), array.data)

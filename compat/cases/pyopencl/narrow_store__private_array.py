@@ -17,7 +17,8 @@ pairs = (np.arange(192).reshape(96, 2) * 7 % 11 + 1).astype(np.int16)
 
 
 def compiled():
-    queue = cl.CommandQueue(cl.create_some_context(interactive=False))
+    context = cl.create_some_context(interactive=False)
+    queue = cl.CommandQueue(context)
     arrays = [cla.to_device(queue, one) for one in (np.zeros((32, 2), np.int16), pairs)]
     kernel = cl.Program(queue.context, SOURCE).build().k
     kernel(queue, (32,), (32,), *(one.data for one in arrays), np.int32(3), np.int32(2))

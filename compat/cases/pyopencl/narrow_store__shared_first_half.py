@@ -18,7 +18,8 @@ v = (np.arange(96) * 7 % 31).astype(np.int16)
 
 
 def compiled():
-    queue = cl.CommandQueue(cl.create_some_context(interactive=False))
+    context = cl.create_some_context(interactive=False)
+    queue = cl.CommandQueue(context)
     arrays = [cla.to_device(queue, one) for one in (np.zeros((2, 32, 2), np.int16), v)]
     kernel = cl.Program(queue.context, SOURCE).build().k
     kernel(queue, (32,), (32,), *(one.data for one in arrays))

@@ -9,7 +9,8 @@ order = np.arange(5000, dtype=np.int32)[::-1].copy()
 
 
 def compiled():
-    queue = cl.CommandQueue(cl.create_some_context(interactive=False))
+    context = cl.create_some_context(interactive=False)
+    queue = cl.CommandQueue(context)
     a = cla.to_device(queue, start)
     cla.take(a, cla.to_device(queue, order), out=a)
     return a.get()

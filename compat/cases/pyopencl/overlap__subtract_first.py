@@ -8,7 +8,8 @@ start = np.arange(3, 5003, dtype=np.float32)
 
 
 def compiled():
-    queue = cl.CommandQueue(cl.create_some_context(interactive=False))
+    context = cl.create_some_context(interactive=False)
+    queue = cl.CommandQueue(context)
     a = cla.to_device(queue, start)
     a -= a[0]
     return a.get()

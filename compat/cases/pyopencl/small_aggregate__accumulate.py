@@ -23,7 +23,8 @@ v = (np.arange(35) * 7 % 11).astype(np.int16)
 
 
 def compiled():
-    queue = cl.CommandQueue(cl.create_some_context(interactive=False))
+    context = cl.create_some_context(interactive=False)
+    queue = cl.CommandQueue(context)
     arrays = [cla.to_device(queue, one) for one in (np.zeros_like(start), start, v)]
     kernel = cl.Program(queue.context, SOURCE).build().k
     kernel(queue, (32,), (32,), *(one.data for one in arrays), np.int32(3))

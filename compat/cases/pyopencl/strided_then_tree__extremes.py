@@ -29,7 +29,8 @@ v = (np.sin(np.arange(1000)) * np.arange(1000)).astype(np.float32)
 
 
 def compiled():
-    queue = cl.CommandQueue(cl.create_some_context(interactive=False))
+    context = cl.create_some_context(interactive=False)
+    queue = cl.CommandQueue(context)
     arrays = [cla.to_device(queue, one) for one in (np.zeros(2, np.float32), v)]
     kernel = cl.Program(queue.context, SOURCE).build().k
     kernel(queue, (64,), (64,), *(one.data for one in arrays), np.uint32(v.size))

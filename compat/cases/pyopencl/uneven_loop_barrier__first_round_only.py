@@ -22,7 +22,8 @@ terms = np.array([3, 1, 4, 2], np.int32)
 
 
 def compiled():
-    queue = cl.CommandQueue(cl.create_some_context(interactive=False))
+    context = cl.create_some_context(interactive=False)
+    queue = cl.CommandQueue(context)
     arrays = [cla.to_device(queue, one) for one in (np.zeros(4, np.int32), terms)]
     kernel = cl.Program(queue.context, SOURCE).build().k
     kernel(queue, (4,), (4,), *(one.data for one in arrays))

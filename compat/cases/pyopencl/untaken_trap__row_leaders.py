@@ -21,7 +21,8 @@ v = np.array([100, 200], np.int32)
 
 
 def compiled():
-    queue = cl.CommandQueue(cl.create_some_context(interactive=False))
+    context = cl.create_some_context(interactive=False)
+    queue = cl.CommandQueue(context)
     arrays = [cla.to_device(queue, one) for one in (np.zeros(12, np.int32), v)]
     kernel = cl.Program(queue.context, SOURCE).build().k
     kernel(queue, (12,), (12,), *(one.data for one in arrays))

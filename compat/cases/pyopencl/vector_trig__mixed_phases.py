@@ -12,7 +12,8 @@ x = np.array([3e-6, 2e-7, 5e7, 0.5], np.float32)
 
 
 def compiled():
-    queue = cl.CommandQueue(cl.create_some_context(interactive=False))
+    context = cl.create_some_context(interactive=False)
+    queue = cl.CommandQueue(context)
     array = cla.to_device(queue, x)
     kernel = cl.Program(queue.context, SOURCE).build().k
     kernel(queue, (1,), (1,), array.data)

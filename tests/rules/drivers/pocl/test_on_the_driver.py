@@ -104,10 +104,11 @@ def test_only_tiny_lanes_beside_a_huge_one_change(pocl):
 
 
 @pytest.mark.host("pyopencl")
-def test_generated_kernels_agree_with_oclgrind(pocl, python):
+@pytest.mark.parametrize(("first", "count"), [(10000, 8), (50646, 1), (50811, 1)])
+def test_generated_kernels_agree_with_oclgrind(pocl, python, first, count):
     from benchmarks.workgroup_sweep import OCLGRIND
 
     if not Path(OCLGRIND).exists():
         pytest.skip("needs oclgrind")
-    done = python(["-m", "benchmarks.workgroup_sweep", "--first", "10000", "--count", "8"])
+    done = python(["-m", "benchmarks.workgroup_sweep", "--first", first, "--count", count])
     assert done.returncode == 0 and "seed" not in done.stdout, done.stdout + done.stderr
