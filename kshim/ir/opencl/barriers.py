@@ -6,7 +6,8 @@ from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 
 from kshim.ir.graphs import postorder
-from kshim.ir.opencl.tree import LOOPS, Node, Program, body
+from kshim.ir.opencl.tree import LOOPS, Node, Program, body, parameters
+from kshim.ir.opencl.uses import assignment, is_addressed
 
 BARRIERS = ("barrier", "work_group_barrier")
 
@@ -39,8 +40,23 @@ class Barriers:
 
     def _waits(self, call: Node) -> bool:
         if callee := self.program.target(call):
-            return callee in self.functions
+            return callee in self.functions and not self._is_switched_off(call, callee)
         return call.name in ("barrier", "wait_group_events") or call.name.startswith("work_group_")
+
+    def _is_switched_off(self, call: Node, helper: Node) -> bool:
+        """Whether the helper waits only under `if (flag)`, and this call passes a constant 0 for the flag."""
+        program = self.program
+        if any(one.kind in LABELS for one in program.inside(helper)):
+            return False
+        guarded = [
+            use.outer.parent.children[1]
+            for flag, value in zip(parameters(helper), call.children[1:], strict=False)
+            if (uses := program.uses.get(flag, ())) and value.constant == 0
+            if not any(assignment(use) or is_addressed(use) for use in uses)
+            for use in uses
+            if use.outer.parent.kind == "IF_STMT" and use.outer is use.outer.parent.children[0]
+        ]
+        return all(any(arm.contains(wait) for arm in guarded) for wait in self.within(helper))
 
     def between(self, first: int, last: int) -> list[Node]:
         start, end = (bisect_left(self.calls, at, key=lambda call: call.index) for at in (first, last + 1))

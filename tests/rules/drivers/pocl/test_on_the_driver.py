@@ -112,3 +112,14 @@ def test_generated_kernels_agree_with_oclgrind(pocl, python, first, count):
         pytest.skip("needs oclgrind")
     done = python(["-m", "benchmarks.workgroup_sweep", "--first", first, "--count", count])
     assert done.returncode == 0 and "seed" not in done.stdout, done.stdout + done.stderr
+
+
+@pytest.mark.host("pyopencl")
+def test_a_helper_whose_barrier_is_switched_off_does_not_stop_a_cure(pocl):
+    helper = "int twice(int v, int waits) { if (waits) WAIT return 2 * v; }"
+    body = """for (int j = 0; j <= me % 3; j++) {
+        if (j == 0) { t[me] = me; WAIT }
+        out[me] += twice(t[7 - me], 0);
+    }"""
+    got = run_opencl(build(kernel(body, helper)), "k", ME, np.zeros_like(ME), np.int32(8))
+    assert got.tolist() == ((ME % 3 + 1) * 2 * (7 - ME)).tolist()
