@@ -19,7 +19,7 @@ from collections.abc import Callable
 from copy import copy
 from typing import Any
 
-from kshim.core import journal
+from kshim.core import contract, journal
 from kshim.core.cures import Patch
 from kshim.rules.numba.support.failures import can_raise
 
@@ -54,4 +54,19 @@ def _wrap(original: Callable[..., Any]) -> Callable[..., Any]:
     return generate
 
 
-CURES = (Patch("numba.np.npyimpl:_Kernel.generate", ("self",), _wrap),)
+def _wrap_kernel_class(original: Callable[[Any], Any]) -> Callable[[Any], Any]:
+    """In Numba 0.59, the class of each ufunc has a `generate` of its own."""
+
+    def make_dufunc_kernel(function: Any) -> Any:
+        kernel = original(function)
+        if "generate" in vars(kernel):
+            kernel.generate = contract.wrapped("raise-from-ufuncs", _wrap, kernel.generate)
+        return kernel
+
+    return make_dufunc_kernel
+
+
+CURES = (
+    Patch("numba.np.npyimpl:_Kernel.generate", ("self",), _wrap),
+    Patch("numba.np.ufunc.dufunc:make_dufunc_kernel", ("_dufunc",), _wrap_kernel_class),
+)
