@@ -25,6 +25,11 @@ def _verify(paths: list[str], **variables: str) -> Any:
 
 
 def main() -> int:
+    if sys.argv[1:2] == ["--call"] and len(sys.argv) > 3 and os.environ.get("KSHIM_DISABLE"):
+        # Uncured, some cases corrupt the heap. So each gets a process of its own.
+        for path in sys.argv[2:]:
+            subprocess.run([sys.executable, "-m", __spec__.name, "--call", path])
+        return 0
     if sys.argv[1:2] == ["--call"]:
         for path in sys.argv[2:]:
             try:
