@@ -3,6 +3,7 @@
 | Call | Numba | NumPy |
 | --- | --- | --- |
 | `np.floor_divide(4.0, 0.1)`, and `np.divmod` | 40, since it rounds before it floors | 39 |
+| `np.floor_divide(inf, 4.0)` | inf | nan |
 | `np.left_shift` and `np.right_shift` by the width or more | any value | 0, or -1 |
 | `np.sign` of an unsigned integer with its top bit set | the largest integer | 1 |
 | `np.power(0j, 4 + 1j)` | nan | 0 |
@@ -46,7 +47,10 @@ def _floor_quotient(builder: Any, kind: Any, operands: Any, quotient: Any) -> An
         builder.and_(builder.fcmp_ordered("<", rest, zero), builder.fcmp_ordered(">", b, zero)),
         builder.and_(builder.fcmp_ordered(">", rest, zero), builder.fcmp_ordered("<", b, zero)),
     )
-    return builder.select(is_beyond, builder.fsub(quotient, one), quotient)
+    floored = builder.select(is_beyond, builder.fsub(quotient, one), quotient)
+    # The difference is NaN for an infinite dividend, as the quotient must then be, unless the divisor is zero.
+    excess = builder.select(builder.fcmp_ordered("==", b, zero), zero, builder.fsub(a, a))
+    return builder.fsub(floored, excess)
 
 
 def _divmod(builder: Any, kind: Any, operands: Any, pair: Any) -> Any:

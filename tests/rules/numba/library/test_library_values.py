@@ -99,3 +99,44 @@ def test_ufunc_loops():
         *[(np.full(6, value, np.int8), counts) for value in (-77, 77)],
     )
     same(lambda z: np.power(0j * z, z), (np.array([4 + 1j, 2, 0]),))
+
+
+@numba.njit
+def parity(number):
+    return number % 2
+
+
+def test_ties_keep_their_order_in_both_directions_and_both_kinds_of_list():
+    def kernel(count, reverse):
+        typed = numba.typed.List(range(count))
+        typed.sort(key=parity, reverse=reverse)
+        return sorted(range(count), key=parity, reverse=reverse), list(typed)
+
+    compiled = numba.njit(kernel)
+    for count, reverse in product((0, 2, 40), (False, True)):
+        want = sorted(range(count), key=parity.py_func, reverse=reverse)
+        assert compiled(count, reverse) == (want, want)
+
+
+def test_polyint_keeps_its_last_zeros():
+    polyint = np.polynomial.polynomial.polyint
+    calls = product(map(np.array, ([2.0, 0.0], [0.0], [0.0, 0.0], [1.0, 3.0])), (0, 1, 2))
+    same(lambda c, m: polyint(c, m), *calls)
+
+
+def test_norms_that_are_infinite():
+    largest = np.full((1, 1), np.finfo(float).max)
+    calls = [(np.full((2, 2), inf), -1.0), (np.full((2, 1), inf), -inf), (largest, -1.0), (np.empty(0), -1.0)]
+    same(lambda a, order: np.linalg.norm(a, order), *calls)
+
+
+def test_steps_and_dividends_that_are_infinite():
+    same(lambda a, b, step: np.arange(a, b, step), (0, 1, inf), (4, 1, -inf), (1, 0, inf), (0, 1, 0.25))
+    same(lambda a, b: np.floor_divide(a, b), (np.array([inf, inf, -0.0, 4]), np.array([4, 0, 1, 0.1])))
+
+
+@pytest.mark.skipif(np.lib.NumpyVersion(np.__version__) >= "2.5.0", reason="NumPy refuses short vectors")
+@pytest.mark.filterwarnings("ignore:Arrays of 2-dimensional vectors")
+def test_the_cross_product_of_a_short_vector_and_an_infinity():
+    short, whole = np.array([1.0, 2.5]), np.array([100, inf, 3.0])
+    same(lambda a, b: np.cross(a, b), (short, whole), (whole, short), (np.array([inf, 1.0]), np.ones(3)))

@@ -1,0 +1,35 @@
+"""`polyint` keeps the zeros at the end of its coefficients.
+
+Numba trims them, so the length of the result depends on the values.
+
+Before::
+
+    polyint(np.array([2.0, 0.0]))       # [0, 2]
+
+After::
+
+    polyint(np.array([2.0, 0.0]))       # [0, 2, 0]
+"""
+
+from typing import Any
+
+import numpy as np
+from numpy.polynomial.polynomial import polyint
+
+from kshim.rules.numba.support.arguments import shape_of
+
+
+def _choose(own: Any, c: Any, m: Any = 1) -> Any:
+    def integral(c: Any, m: Any = 1) -> Any:
+        found = own(c, m)
+        # NumPy leaves the polynomial [0] as it is.
+        if len(found) >= len(c) + m or (len(c) == 1 and c[0] == 0):
+            return found
+        whole = np.zeros(len(c) + m, found.dtype)
+        whole[: len(found)] = found
+        return whole
+
+    return integral if shape_of(c)[0] == 1 else None
+
+
+OVERRIDES = {polyint: _choose}
