@@ -48,7 +48,7 @@ def _floor_quotient(builder: Any, kind: Any, operands: Any, quotient: Any) -> An
         builder.and_(builder.fcmp_ordered(">", rest, zero), builder.fcmp_ordered("<", b, zero)),
     )
     floored = builder.select(is_beyond, builder.fsub(quotient, one), quotient)
-    # The difference is NaN for an infinite dividend, as the quotient must then be, unless the divisor is zero.
+    # An infinite dividend makes this NaN, as the quotient must then be, unless the divisor is zero.
     excess = builder.select(builder.fcmp_ordered("==", b, zero), zero, builder.fsub(a, a))
     return builder.fsub(floored, excess)
 
