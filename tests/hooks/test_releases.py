@@ -1,12 +1,13 @@
 """A release of a host that was never tested, made by relabelling a copy of the real Numba."""
 
 import shutil
+from importlib import import_module
 from pathlib import Path
 
 import pytest
 
 from kshim.core.hosts import HOSTS
-from kshim.hooks import releases
+from kshim.hooks import patching, releases
 from kshim.matrix import stacks
 from kshim.rules import catalog
 from tools import fingerprints
@@ -21,6 +22,14 @@ def test_the_fingerprints_are_those_of_todays_patches(host):
     recorded = releases.tested()[host]
     assert all(set(each) == set(prints) for each in recorded.values()), "run tools.fingerprints"
     assert recorded.get(release, prints) == prints
+
+
+@pytest.mark.parametrize("host", PATCHED_HOSTS)
+def test_a_function_that_a_tested_release_lacks_is_patched_only_where_it_exists(host):
+    import_module(HOSTS[host].module)
+    absent = {name for each in releases.tested()[host].values() for name in each if not each[name]}
+    patches = [patch for rule in catalog.ids(host) for patch in patching.patches_of(rule, host)]
+    assert [patch.target for patch in patches if patch.target in absent and not patch.optional] == []
 
 
 def test_every_declared_release_has_fingerprints():

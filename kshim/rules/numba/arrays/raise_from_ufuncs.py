@@ -67,6 +67,6 @@ def _wrap_kernel_class(original: Callable[[Any], Any]) -> Callable[[Any], Any]:
 
 
 CURES = (
-    Patch("numba.np.npyimpl:_Kernel.generate", ("self",), _wrap),
+    Patch("numba.np.npyimpl:_Kernel.generate", ("self",), _wrap, optional=True),
     Patch("numba.np.ufunc.dufunc:make_dufunc_kernel", ("_dufunc",), _wrap_kernel_class),
 )
