@@ -34,6 +34,11 @@ _HOMES = {
     "core.stack": ("Stack",),
     "verify.block": ("verifying",),
 }
+_MODULES = (
+    *("catalog", "cures", "documents", "dump", "errors", "gate"),
+    *("ir", "journal", "launch", "policy", "rules", "settings", "stack", "tables"),
+)
+"""These can be reached as `kshim.journal` and so on, with no import of their own."""
 
 __all__ = [
     "Decision",
@@ -64,6 +69,8 @@ def __getattr__(name: str) -> object:
     for home, names in _HOMES.items():
         if name in names:
             return getattr(import_module(f"kshim.{home}"), name)
+    if name in _MODULES:
+        return import_module(f"kshim.{name}")
     raise AttributeError(f"module 'kshim' has no attribute {name!r}")
 
 

@@ -29,6 +29,11 @@ def test_nothing_recorded_fails():
     assert RECORDED.failures() == []
 
 
+def test_no_rule_warned_in_a_cured_or_healthy_cell():
+    good = [cell for cell in RECORDED.cells.values() if cell.verdict in ("cured", "healthy")]
+    assert [(cell.stack, cell.case, cell.reason) for cell in good if cell.reason] == []
+
+
 def test_a_bug_marked_seen_was_cured_on_each_stack_that_its_gate_covers():
     cured = {
         (cell.stack, bug) for cell in RECORDED.cells.values() if cell.verdict == "cured" for bug in cell.bugs

@@ -37,17 +37,18 @@ def _wrap(original: Callable[..., Any]) -> Callable[..., Any]:
         if len(args) <= ufunc.nin:
             return original(context, builder, sig, args, ufunc, *rest)
         output = _shape(context, builder, sig.args[ufunc.nin], args[ufunc.nin])
-        fits = cgutils.true_bit
+        # One word, and not a test for each axis: LLVM would split a caller's loop along those, and slow it.
+        mismatch = zero = context.get_constant(types.intp, 0)
         for position, (kind, value) in enumerate(zip(sig.args, args, strict=True)):
             if value is args[ufunc.nin]:
                 continue
             for size, wanted in zip(_shape(context, builder, kind, value)[::-1], output[::-1], strict=False):
-                agrees = builder.icmp_signed("==", size, wanted)
+                differing = builder.xor(size, wanted)
                 if position < ufunc.nin:
-                    agrees = builder.or_(agrees, builder.icmp_signed("==", size, size.type(1)))
-                fits = builder.and_(fits, agrees)
-        if fits is not cgutils.true_bit:
-            with builder.if_then(builder.not_(fits), likely=False):
+                    differing = builder.select(builder.icmp_signed("==", size, size.type(1)), zero, differing)
+                mismatch = builder.or_(mismatch, differing)
+        if mismatch is not zero:
+            with builder.if_then(builder.icmp_signed("!=", mismatch, zero), likely=False):
                 message = "operands could not be broadcast to the shape of the output"
                 context.call_conv.return_user_exc(builder, ValueError, (message,))
             journal.fired("checked-output-shapes", ufunc.__name__)
