@@ -1,15 +1,19 @@
-"""The speed of a 100-microsecond call past its sampled calls, as `kshim verify` watches it and without."""
+"""The speed of a 100-microsecond call past its sampled calls, as `kshim verify` watches it and without.
+
+Early in a run, `verify` looks at the values of every call. Later, that takes only a share of the time.
+"""
 
 import os
 import tempfile
 import time
 import timeit
+from statistics import median
 from typing import Any
 
 import numba
 import numpy as np
 
-from kshim import hooks, verify
+from kshim import verify
 
 
 @numba.njit
@@ -23,24 +27,19 @@ def kernel(a: Any, out: Any, steps: int) -> None:
 def main() -> None:
     arguments = np.ones(4), np.ones(4)
 
-    def seconds(steps: int) -> float:
-        return (
-            min(timeit.repeat(lambda: kernel(*arguments, steps), timer=time.process_time, number=200)) / 200
-        )
+    def seconds(steps: int, calls: int = 1000) -> float:
+        return timeit.timeit(lambda: kernel(*arguments, steps), timer=time.process_time, number=calls) / calls
 
+    seconds(1)
     steps = round(50_000 * 100e-6 / seconds(50_000))
-    plain, watched = [], []
+    plain = median(seconds(steps) for _ in range(20))
     with tempfile.TemporaryDirectory() as folder:
         os.environ.update(verify.Budget(folder).variable())
-        for _ in range(10):
-            plain.append(seconds(steps))
-            verify.watch()
-            watched.append(seconds(steps))
-            hooks.extensions.clear()
-            hooks.uninstall()
-            hooks.install()
+        verify.watch()
+        watched = [seconds(steps) for _ in range(80)]
+    early, late = plain / median(watched[:10]), plain / median(watched[-20:])
     print(
-        f"a call of {min(plain) * 1e6:.0f} microseconds runs at {min(plain) / min(watched):.3f} of its speed"
+        f"a call of {plain * 1e6:.0f} microseconds runs at {early:.3f} of its speed, and later at {late:.3f}"
     )
 
 
