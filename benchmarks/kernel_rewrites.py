@@ -184,7 +184,7 @@ def no_match() -> None:
     for title, build, enable in (
         ("clspv", clspv, ()),
         (f"{platform}, default rules", driver, ()),
-        (f"{platform}, all rules forced on", driver, tuple(_BY_HAND)),
+        (f"{platform}, three more rules forced on", driver, tuple(_BY_HAND)),
     ):
         with kshim.configured(enable=enable):
             ratios = _ratio([build, build], 50, lambda arm: kshim.install() if arm else kshim.uninstall())

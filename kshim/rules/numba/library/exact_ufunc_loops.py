@@ -1,9 +1,10 @@
-"""Floor division, the shifts, `np.sign` and complex powers give NumPy's value when called as ufuncs.
+"""Floor division, `np.fmod`, the shifts, `np.sign` and complex powers give NumPy's value as ufuncs.
 
 | Call | Numba | NumPy |
 | --- | --- | --- |
 | `np.floor_divide(4.0, 0.1)`, and `np.divmod` | 40, since it rounds before it floors | 39 |
 | `np.floor_divide(inf, 4.0)` | inf | nan |
+| `np.fmod(-7, 3)`, of integers | 0, since it takes them as unsigned | -1 |
 | `np.left_shift` and `np.right_shift` by the width or more | any value | 0, or -1 |
 | `np.sign` of an unsigned integer with its top bit set | the largest integer | 1 |
 | `np.power(0j, 4 + 1j)` | nan | 0 |
@@ -58,6 +59,13 @@ def _divmod(builder: Any, kind: Any, operands: Any, pair: Any) -> Any:
     return builder.insert_value(pair, quotient, 0)
 
 
+def _signed_remainder(builder: Any, kind: Any, operands: Any, unsigned: Any) -> Any:
+    a, b = operands
+    # By 0 or -1 the remainder is 0, as it is by 1, and the processor may trap.
+    may_trap = builder.icmp_unsigned("<=", builder.add(b, b.type(1)), b.type(1))
+    return builder.srem(a, builder.select(may_trap, b.type(1), b))
+
+
 def _shifted_left(builder: Any, kind: Any, operands: Any, shifted: Any, rest: Any = None) -> Any:
     count = operands[1]
     fits = builder.icmp_unsigned("<", count, count.type(kind.bitwidth))
@@ -87,6 +95,7 @@ _INTEGERS = "bBhHiIlLqQ"
 _CORRECTIONS: dict[Any, tuple[str, Correction]] = {
     np.floor_divide: ("fd", _floor_quotient),
     np.divmod: ("fd", _divmod),
+    np.fmod: ("bhilq", _signed_remainder),
     np.left_shift: (_INTEGERS, _shifted_left),
     np.right_shift: (_INTEGERS, _shifted_right),
     np.sign: ("BHILQ", _unsigned_sign),

@@ -140,3 +140,11 @@ def test_steps_and_dividends_that_are_infinite():
 def test_the_cross_product_of_a_short_vector_and_an_infinity():
     short, whole = np.array([1.0, 2.5]), np.array([100, inf, 3.0])
     same(lambda a, b: np.cross(a, b), (short, whole), (whole, short), (np.array([inf, 1.0]), np.ones(3)))
+
+
+@pytest.mark.parametrize("dtype", [np.int8, np.int32, np.int64, np.uint8])
+def test_the_remainder_of_integers_has_the_sign_of_the_dividend(dtype):
+    limits = np.iinfo(dtype)
+    values = np.array([limits.min, -7, -3, -1, 0, 1, 3, 7, limits.max]).astype(dtype)
+    same(lambda a, b: np.fmod(a, b), (values[:, None], values))
+    same(lambda a, b: np.fmod(a, b), *product(values, values))
