@@ -51,7 +51,12 @@ def _numba(*modules: str) -> tuple[str, ...]:
 SUITES: dict[str, Suite] = {
     # The runner class starts each other class in a child and reports one outcome for all its tests.
     "numba-parfors": Suite(
-        (*_numba("test_parfors_passes", "test_parfors"), "-k", "not TestParforsRunner"), {"SUBPROC_TEST": "1"}
+        (*_numba("test_parfors_passes", "test_parfors"), "-k", "not TestParforsRunner"),
+        {"SUBPROC_TEST": "1"},
+        dict.fromkeys(
+            ("*::test_kmeans", "*::test_parfor_options"),
+            "its own pipeline gives no argument types, so comprehensions cannot be proved parallel",
+        ),
     ),
     "numba-array-exprs": Suite(_numba("test_array_exprs")),
     "numba-array-analysis": Suite(
@@ -61,7 +66,10 @@ SUITES: dict[str, Suite] = {
     "numba-closures": Suite(_numba("test_closure")),
     "numba-comprehensions": Suite(_numba("test_comprehension")),
     "numba-gufuncs": Suite(_numba("npyufunc.test_gufunc", "npyufunc.test_update_inplace")),
-    "numba-caching": Suite(_numba("test_caching", "test_parfors_caching", "npyufunc.test_caching")),
+    "numba-caching": Suite(
+        _numba("test_caching", "test_parfors_caching", "npyufunc.test_caching"),
+        explained={"*::test_recompile": "it expects cached code that holds another value of a global"},
+    ),
     "numba-ufuncs": Suite(_numba("test_ufuncs", "npyufunc.test_ufunc", "npyufunc.test_dufunc")),
     "pyopencl": Suite(
         ("$PYOPENCL_SOURCE/test",),

@@ -22,7 +22,6 @@ from kshim.ir.numba.code import Code, expression
 
 _SUBSCRIPTS = ("getitem", "static_getitem", "typed_getitem", "getiter", "exhaust_iter")
 _OPERATORS = ("binop", "inplace_binop", "unary")
-_PURE_INTRINSICS = ("numba.cpython.unsafe.numbers", "numba.np.unsafe.ndarray", "numba.cpython.unsafe.tuple")
 
 
 @dataclass(frozen=True)
@@ -208,7 +207,7 @@ def _of_library(
     else:
         plain = getattr(function, "py_func", None) or getattr(function, "_defn", function)
         name, package = getattr(plain, "__name__", ""), kinds.package_of(plain)
-        if getattr(plain, "__module__", "") in _PURE_INTRINSICS:
+        if getattr(plain, "__module__", "") in library.PURE_INTRINSICS:
             return Call(operands, operands, returns=operands, function=function)
     if package not in kinds.LIBRARIES:
         return None

@@ -11,6 +11,12 @@ import numpy as np
 from numba.np.ufunc.dufunc import DUFunc
 from numba.np.ufunc.gufunc import GUFunc
 
+PURE_INTRINSICS = (
+    *("numba.cpython.unsafe.numbers", "numba.cpython.unsafe.tuple"),
+    *("numba.core.inline_closurecall", "numba.np.unsafe.ndarray"),
+)
+"""Modules of Numba whose intrinsics write nothing."""
+
 GEOMETRY = {
     *("empty_like", "zeros_like", "ones_like", "shape", "size", "ndim", "assert_equiv", "wrap_index"),
     *("empty", "empty_inferred", "unsafe_empty_inferred", "range", "prange", "internal_prange", "slice"),

@@ -60,6 +60,15 @@ def test_a_running_total_stays_serial():
     assert (compiled.loops, compiled.fired) == (0, {RULE})
 
 
+def test_a_comprehension_over_the_result_of_another_stays_parallel():
+    def kernel(a):
+        doubled = np.array([2 * x for x in a])
+        gaps = np.array([[np.sum((a[i:] - doubled[j]) ** 2) for j in range(3)] for i in range(len(a))])
+        return np.array([gaps[i, :].argmin() for i in range(len(a))])
+
+    assert RULE not in agree(kernel, distinct(1), parallel=True).fired
+
+
 def test_a_comprehension_stays_parallel():
     def kernel(a):
         return np.array([[a[i] * j for j in range(3)] for i in range(len(a))])
