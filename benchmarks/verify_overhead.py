@@ -27,10 +27,10 @@ def kernel(a: Any, out: Any, steps: int) -> None:
 def main() -> None:
     arguments = np.ones(4), np.ones(4)
 
-    def seconds(steps: int, calls: int = 1000) -> float:
-        return timeit.timeit(lambda: kernel(*arguments, steps), timer=time.process_time, number=calls) / calls
+    def seconds(steps: int) -> float:
+        return timeit.timeit(lambda: kernel(*arguments, steps), timer=time.process_time, number=1000) / 1000
 
-    seconds(1)
+    kernel(*arguments, 1)  # compiles it
     steps = round(50_000 * 100e-6 / seconds(50_000))
     plain = median(seconds(steps) for _ in range(20))
     with tempfile.TemporaryDirectory() as folder:
