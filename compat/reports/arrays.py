@@ -193,3 +193,129 @@ def report_4449(nb):
 
 def report_2921(nb):
     return nb.njit(lambda flags: flags[0])(np.array([4], np.uint8).view(np.bool_))
+
+
+def report_3123(nb):
+    @nb.njit
+    def total(v):
+        result = 0.0
+        for each in np.nditer(v):
+            result += each.item()
+        return result
+
+    return total(np.ones(0))
+
+
+def report_7774(nb):
+    @nb.njit("float64[:](float64[:, :])")
+    def visit(m):
+        seen = np.empty(m.size)
+        for at, each in enumerate(np.nditer(m)):
+            seen[at] = each.item()
+        return seen
+
+    return visit(np.arange(6.0).reshape(2, 3).T)
+
+
+def report_5692(nb):
+    @nb.njit
+    def products(m):
+        total = np.zeros((2, 2))
+        for column in m.T:
+            total += np.outer(column, column)
+        return total
+
+    return products(np.arange(6.0).reshape(2, 3))
+
+
+def report_2212(nb):
+    @nb.njit
+    def first(n):
+        for item in np.arange(3, n).reshape(2, 2).flat:
+            return item
+        return -1
+
+    return first(7)
+
+
+def report_10605(nb):
+    inner = nb.njit(lambda m: np.expand_dims(m, 0).sum())
+    m = np.array([[2.0, 0.0], [5.0, 7.0]])
+    return inner(m), nb.njit(lambda m: inner(m))(m)
+
+
+def report_1103(nb):
+    corner = nb.njit(lambda m: m[0, 1:].sum())
+    return corner(np.ones((1, 1))), corner(np.asfortranarray([[1.0, 2.0], [3.0, 4.0]]))
+
+
+def report_2789(nb):
+    m = np.asfortranarray(np.arange(24.0).reshape(6, 4))
+    m.flags.writeable = False
+    item = nb.njit(lambda m: m[1, 1])
+    return [item(part) for part in (m[:, 1:3], m[1:4, 1:3], np.ascontiguousarray(m), m[:, 1:3])]
+
+
+def report_2298(nb):
+    frozen = np.ones(2)
+    frozen.flags.writeable = False
+    table = np.array([(1, 2.0), (3, 4.0), (5, 6.0)], [("key", "i8"), ("value", "f8")])
+    items = nb.njit(lambda v: [each for each in v.flat])  # noqa: C416
+    return items(np.ones(2)), items(frozen), items(table["value"])
+
+
+def report_1498(nb):
+    return nb.njit(lambda m: [item for _, item in np.ndenumerate(m[..., 1])])(np.arange(9).reshape(3, 3))
+
+
+def report_2783(nb):
+    return nb.njit(lambda m: (2.0 * m) / np.sum(1.0 + 2.0 * m))(np.ones((2, 2)))
+
+
+def report_327(nb):
+    @nb.njit
+    def triple(v):
+        v *= 3.0
+
+    v = np.ones(3)
+    triple(v)
+    return v
+
+
+def report_9287(nb):
+    @nb.njit
+    def mark(m):
+        m[:, 2] = 1
+        return m
+
+    return mark(np.zeros((5, 2))[:4])
+
+
+def report_9638(nb):
+    return nb.njit(lambda v, at: v[at])(np.arange(8)[:3], 5)
+
+
+def report_1721(nb):
+    if nb.interpreted:
+        return True
+    add = nb.vectorize(["float64(float64, float64)"], target="parallel")(lambda a, b: a + b)
+    v = np.ones(8_000_000)
+    return all(add.reduce(v) == len(v) for _ in range(100))
+
+
+def report_5948(nb):
+    @nb.guvectorize(["void(float64[:], float64[:])"], "(n)->(n)")
+    def add_to(v, out):
+        out += v
+
+    v = np.ones(16)
+    if nb.interpreted:
+        return v
+    np.full(16, 7.0)
+    return add_to(v)
+
+
+def report_1456(nb):
+    pick = nb.vectorize()(lambda flag, a, b: a if flag else b)
+    pick(True, 0.5, 1.5)
+    return pick(True, 2**60 + 1, 0)

@@ -1,5 +1,7 @@
 """Reports about containers, strings and records. Each program gets Numba as `nb`, or a stand-in."""
 
+from enum import Enum
+
 import numpy as np
 from numba import types
 from numba.experimental import structref
@@ -7,6 +9,11 @@ from numba.typed import Dict, List
 
 POINT = np.dtype([("x", "i8"), ("y", "f8")])
 ROW = types.float64[:]
+
+
+class Tree(str, Enum):
+    OAK = "oak"
+    ELM = "elm"
 
 
 def report_9890(nb):
@@ -148,3 +155,183 @@ def report_9936(nb):
         return cell is cell
 
     return nb.interpreted or is_itself()
+
+
+def report_8340(nb):
+    @nb.njit
+    def count():
+        seen = {0.5: 0}
+        for i in range(3):
+            seen[np.nan] = i
+        return len(seen)
+
+    return count()
+
+
+def report_6570(nb):
+    @nb.njit
+    def stored(ids, weights):
+        table = {(ids[0], weights[0]): 1}
+        table[ids[1], weights[1]] = 2
+        return (ids[1], weights[1]) in table
+
+    return stored(np.array([4, 9], np.uint64), np.array([0.1, 2.3], np.float32))
+
+
+def report_6523(nb):
+    return ([3, 4] if nb.interpreted else List([3, 4])).extend(()) is None
+
+
+def report_10356(nb):
+    @nb.njit
+    def push(items, item):
+        items.append(item)
+        return items
+
+    return nb.njit(lambda *arguments: push(*arguments))([5, 6], 7)
+
+
+def report_3358(nb):
+    @nb.njit
+    def push(pair):
+        items, item = pair
+        items.append(item)
+        return items
+
+    return push(([5, 6], 7))
+
+
+def report_4016(nb):
+    held = ([5],)
+    nb.njit(lambda held: held[0].append(6))(held)
+    return held
+
+
+def report_6312(nb):
+    return nb.njit(lambda names: names == "elm")(np.array(["oak", "elm"]))
+
+
+def report_7264(nb):
+    return nb.njit(lambda tree: tree == Tree.OAK)(Tree.OAK)
+
+
+def report_5255(nb):
+    return nb.njit(lambda v: v.dtype == "float64")(np.ones(2))
+
+
+def report_8428(nb):
+    @nb.njit
+    def places():
+        state = 1
+        while True:
+            state = (2 * state + 1) % 5
+            yield state
+
+    @nb.njit
+    def shuffled(source, items):
+        for i in range(len(items)):
+            j = next(source)
+            items[i], items[j] = items[j], items[i]
+        return items
+
+    @nb.njit
+    def matches():
+        source, items = places(), list(range(5))
+        early = [list(shuffled(source, items)) for _ in range(6)]
+        window, found = list(early), []
+        for _ in range(14):
+            items = shuffled(source, items)
+            window.pop(0)
+            window.append(list(items))
+            same = True
+            for i in range(5, -1, -1):
+                same = same and window[i] == early[i]
+            found.append(same)
+        return found, window
+
+    return matches()
+
+
+def report_1594(nb):
+    return nb.njit(lambda items: items[0] + items[1])([np.float64(1), np.complex128(2 + 3j)])
+
+
+def report_9080(nb):
+    return nb.njit(lambda pair: f"at {pair}")((3, 4))
+
+
+def report_5186(nb):
+    return nb.njit(lambda v: str(v[0]))(np.array([2.7182818]))
+
+
+def report_9827(nb):
+    @nb.njit
+    def drain(table):
+        for key in table:
+            table.pop(key)
+        return len(table)
+
+    table = {} if nb.interpreted else Dict()
+    table.update({1: 5, 2: 6, 3: 7})
+    return drain(table)
+
+
+def report_7108(nb):
+    @nb.njit
+    def spread():
+        table = {1: 5, 2: 6}
+        for key in table:
+            table[key + 10] = 0
+        return len(table)
+
+    return spread()
+
+
+def report_7427(nb):
+    @nb.njit
+    def firsts(n):
+        tables = [{10 * i: 0, 10 * i + 1: 0, 10 * i + 2: 0} for i in range(n)]
+        cursors = [iter(table) for table in tables]
+        return [next(cursor) for cursor in cursors], len(tables)
+
+    return firsts(3)
+
+
+def report_7553(nb):
+    @nb.njit
+    def prepend():
+        rows = [np.full(4, 1.0)]
+        rows.insert(0, np.full(4, 2.0))
+        return rows, np.full(4, 3.0)
+
+    return prepend()
+
+
+def report_5264(nb):
+    rows = [] if nb.interpreted else List.empty_list(ROW)
+    rows.append(np.full(4, 2.0))
+    return rows.pop(), np.full(4, 3.0)
+
+
+def report_4250(nb):
+    @nb.njit
+    def slide():
+        window = [np.full(4, 1.0), np.full(4, 2.0), np.full(4, 3.0)]
+        for step in range(4, 9):
+            window.pop(0)
+            window.append(np.full(4, 1.0 * step))
+        return window
+
+    return slide()
+
+
+def report_8753(nb):
+    @nb.njit
+    def replace():
+        rows = [[1, 2, 3], [4, 5, 6]]
+        del rows[0]
+        rows.append([7, 8, 9])
+        other = [0]
+        return len(other), len(rows[0]), rows[0][0]
+
+    return replace()

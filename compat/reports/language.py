@@ -439,3 +439,137 @@ def report_9125(nb):
         return count
 
     return axes(4)
+
+
+def report_7868(nb):
+    @nb.njit
+    def orders(v):
+        turns = np.zeros(len(v), np.int64)
+        yield v
+        at = 0
+        while at < len(v):
+            if turns[at] >= at:
+                turns[at] = 0
+                at += 1
+                continue
+            other = turns[at] if at % 2 else 0
+            v[other], v[at] = v[at], v[other]
+            yield v
+            turns[at] += 1
+            at = 0
+
+    return [each.view(np.uint32).copy() for each in orders(np.array(["x", "y", "z"]))]
+
+
+def report_9735(nb):
+    @nb.njit
+    def twice():
+        items = [3, 4]
+        yield items
+        yield items
+
+    return [list(each) for each in twice()]
+
+
+def report_5404(nb):
+    @nb.njit
+    def frames():
+        frame = np.empty(6)
+        for step in range(5):
+            frame.fill(step)
+            yield frame
+
+    return [each.copy() for each in frames()]
+
+
+def report_2961(nb):
+    @nb.jitclass([("size", int64)])
+    class Ramp:
+        def __init__(self, size):
+            self.size = size
+
+        def heads(self):
+            whole = np.arange(self.size)
+            for stop in range(self.size):
+                yield whole[:stop]
+
+    return [each.copy() for each in Ramp(5).heads()]
+
+
+def report_1522(nb):
+    @nb.njit
+    def last(n):
+        found = -1
+        for _ in range(2):
+            copy = n
+            if copy > n:
+                if copy > n + 1:
+                    copy = n
+                continue
+            if copy == n:
+                found = copy
+        return found
+
+    return last(4)
+
+
+def report_3906(nb):
+    @nb.njit
+    def scale(factor=None):
+        if factor is None:
+            factor = 2
+        np.sum(np.ones(3))
+        return factor
+
+    return scale()
+
+
+def report_1850(nb):
+    codes = np.array([40])
+    return nb.njit(lambda code: code == codes[0])(40)
+
+
+def report_5000(nb):
+    @nb.njit
+    def outer(x):
+        def scaled(value, by=1):
+            return value * by
+
+        return scaled(x, by=3)
+
+    return outer(5)
+
+
+def report_9222(nb):
+    apply = nb.njit(lambda function, x: function(x))
+
+    @nb.njit
+    def outer(x):
+        def shifted(value, by=2.5):
+            return value + by
+
+        return apply(shifted, x)
+
+    return outer(1.0)
+
+
+def report_5809(nb):
+    @nb.njit
+    def half(x):
+        shared_fraction = x / 2
+        return x + shared_fraction
+
+    declared = getattr(nb.njit(lambda: None), "locals", {})
+    declared["shared_fraction"] = int64
+    try:
+        return half(1)
+    finally:
+        declared.clear()
+
+
+def report_938(nb):
+    factor = 1
+    scaled = nb.njit(lambda x: factor * x)
+    first = scaled(2)
+    factor = 5
+    return first, scaled(2)

@@ -1,6 +1,9 @@
 """Reports about NumPy's functions. Each program gets Numba as `nb`, or a stand-in."""
 
+import signal
+
 import numpy as np
+from numba import float64
 from numpy import nan
 
 
@@ -109,3 +112,135 @@ def report_8938(nb):
 def report_9840(nb):
     v = np.array([0.1, 0.1, 0.1, 0.1, 0.7, 0.7, 0.7])
     return nb.njit(lambda v, q: np.searchsorted(np.quantile(v, q), v))(v, np.linspace(0, 1, 24))
+
+
+def report_10682(nb):
+    room = np.full(8, -1.0)
+    return nb.njit(lambda v, out: np.clip(v, 1.0, 4.0, out))(np.arange(6.0), room[:4]), room
+
+
+def report_10760(nb):
+    return nb.njit(lambda v, low: np.clip(v, low, 5.0))(np.array([[2.0], [7.0]]), np.ones((2, 2)))
+
+
+def report_10000(nb):
+    return nb.njit(lambda v: np.clip(v, np.inf, np.inf))(np.arange(3))
+
+
+def report_10096(nb):
+    return nb.njit(lambda v: np.percentile(v, 50))(np.array([3.0, np.inf]))
+
+
+def report_10647(nb):
+    v = np.zeros(2**24 + 1, np.float32)
+    v[-1] = 2**24 - 1
+    return nb.njit(lambda v: np.float32(np.mean(v)))(v)
+
+
+def report_9147(nb):
+    return nb.njit(lambda v: v - v.mean())(np.arange(4, dtype=np.float32)).itemsize
+
+
+def report_6288(nb):
+    return round(float(nb.njit(lambda m: m.mean())(np.full((5000, 5000), 64, np.float32))))
+
+
+def report_4419(nb):
+    v = np.random.default_rng(1).uniform(0, 180, 3_000_000).astype(np.float32)
+    return round(float(nb.njit(lambda v: np.mean(v))(v)), 2)
+
+
+def report_9592(nb):
+    return nb.njit(lambda v: v.cumprod())(np.array([7, 9, 11], np.uint8))
+
+
+def report_4169(nb):
+    return nb.njit(lambda k, w: np.bincount(k, w))(np.array([0, 1, 1]), np.full(3, 200, np.uint8))
+
+
+def report_10104(nb):
+    @nb.njit
+    def span(first, last):
+        return np.arange(first, last, np.uint64(1), np.uint64)
+
+    return span(np.uint64(2**55 + 3), np.uint64(2**55 + 9))
+
+
+def report_7366(nb):
+    last = nb.njit(lambda n: np.linspace(0, 100, n)[-1] == 100)
+    return [last(n) for n in range(2, 400)]
+
+
+def report_8574(nb):
+    return nb.njit(lambda a, b: np.fmod(a, b))(-7, 5)
+
+
+def report_8742(nb):
+    return nb.njit(lambda a, b: (np.floor_divide(a, b), np.divmod(a, b)))(1.0, 0.1)
+
+
+def report_10845(nb):
+    a, b = np.array([9, -(2**31)], np.int32), np.full(2, -1, np.int32)
+    return nb.njit(lambda a, b: (np.floor_divide(a, b), np.remainder(a, b)))(a, b)
+
+
+def report_9493(nb):
+    draw = nb.njit(lambda rng, n: rng.binomial(n, 0.1, 200))
+    draw(np.random.default_rng(3), 5)
+    # It is compiled now, so a hang need not use up the whole time limit.
+    left = signal.alarm(10)
+    drawn = draw(np.random.default_rng(3), 720)
+    signal.alarm(left)
+    return drawn
+
+
+def report_7042(nb):
+    return nb.njit(lambda m, v: m.dot(v))(np.ones((4, 0)), np.ones(0))
+
+
+def report_5539(nb):
+    return nb.njit(lambda v, m: np.dot(v, m))(np.ones(0), np.ones((0, 3)))
+
+
+def report_5870(nb):
+    stack = np.arange(1.0, 9.0).reshape(2, 2, 2).transpose(0, 2, 1)
+    nb.njit(lambda stack: np.linalg.pinv(stack[1]))(stack)
+    return stack
+
+
+def report_4519(nb):
+    @nb.jitclass([("matrix", float64[:, :])])
+    class System:
+        def __init__(self, matrix):
+            self.matrix = matrix
+
+        def solve(self):
+            return np.linalg.solve(self.matrix, np.ones(2))
+
+    system = System(np.asfortranarray([[1.0, 3.0], [4.0, 2.0]]))
+    return system.solve(), system.matrix
+
+
+def report_3368(nb):
+    @nb.njit
+    def fit(m, v, trim):
+        if trim:
+            m = m[1:, :]
+        return np.linalg.lstsq(m, v)[0]
+
+    m = np.asfortranarray([[1.0, 2.0], [1.0, 5.0], [1.0, 6.0]])
+    fit(m, np.arange(3.0), False)
+    return m
+
+
+def report_3874(nb):
+    knots = np.arange(11.0) ** 2
+    return nb.njit(lambda x, xp, fp: np.interp(x, xp, fp))(np.array([85.0]), knots, np.cos(knots))
+
+
+def report_8257(nb):
+    return nb.njit(lambda m: np.split(m, np.array([1]), axis=-1))(np.arange(6).reshape(2, 3))
+
+
+def report_3119(nb):
+    return nb.njit(parallel=True)(lambda v: np.min(v))(np.ones(0))

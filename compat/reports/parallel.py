@@ -431,3 +431,143 @@ def report_6006(nb):
 
 def report_5662(nb):
     return nb.njit(parallel=True)(lambda v: v.min())(np.full(3, np.inf))
+
+
+def report_7170(nb):
+    pick = nb.njit(lambda shares: np.argmax(np.cumsum(shares) > 0.5))
+
+    @nb.njit(parallel=True)
+    def medians(m):
+        found = np.zeros(len(m), np.int64)
+        for i in prange(len(m)):
+            shares = m[i].astype(np.float64)
+            shares /= np.sum(shares)
+            found[i] = pick(shares)
+        return found
+
+    return medians(np.random.default_rng(2).integers(1, 99, (200, 30)))
+
+
+def report_5942(nb):
+    @nb.njit(parallel=True)
+    def successors(n):
+        now, then = np.zeros((n, 2), np.int32), np.zeros((n, 2), np.int32)
+        for i in prange(n):
+            for j in range(2):
+                now[i, j] = i
+            then[i, :] = now[i, :]
+            then[i, 0] += 1
+        return then
+
+    return successors(6)
+
+
+def report_7051(nb):
+    @nb.njit(parallel=True)
+    def level(n, low):
+        v = np.zeros(n)
+        if low:
+            for i in prange(n):
+                v[i] += 3
+        else:
+            for i in prange(n):
+                v[i] += 5
+        return v.mean()
+
+    return level(8, True), level(8, False)
+
+
+def report_8007(nb):
+    @nb.njit(parallel=True)
+    def blur(m):
+        m = m - np.amin(m)
+        rows, columns = m.shape
+        padded = np.zeros((rows + 4, columns + 4), np.int32)
+        padded[2 : 2 + rows, 2 : 2 + columns] = m
+        total = np.zeros(m.shape, np.float32)
+        for i in range(2):
+            for j in range(2):
+                total = total + padded[i : i + rows, j : j + columns]
+        return total
+
+    return blur(np.arange(64, 0, -1, dtype=np.uint8).reshape(8, 8))
+
+
+def report_8362(nb):
+    @nb.njit(parallel=True)
+    def field(places, angles):
+        total = np.zeros(angles.shape) * 1j
+        sines = np.sin(angles)
+        for i in prange(len(places)):
+            total += np.exp(1j * places[i] * sines)
+        return total
+
+    return field(np.arange(4.0) / 8, np.arange(6.0).reshape(2, 3))
+
+
+def report_2646(nb):
+    @nb.njit(parallel=True)
+    def grid(n):
+        cells = np.zeros((2, n * n, 2))
+        for i in prange(n):
+            for j in range(n):
+                for layer in range(2):
+                    cells[layer, i * n + j, :] = np.array([i, j])
+        return cells
+
+    return grid(3)
+
+
+def report_7843(nb):
+    @nb.njit(parallel=True)
+    def fill(m):
+        row = 0
+        for step in range(len(m)):
+            if step:
+                pass
+            m[row, :] = 4
+            row += 1  # noqa: SIM113
+        return m
+
+    return fill(np.zeros((4, 1)))
+
+
+def report_3534(nb):
+    @nb.njit(parallel=True)
+    def ramp():
+        v = np.zeros(9)
+        v[2:7] = np.arange(1, 6)
+        return v[4], v
+
+    return ramp()
+
+
+def report_6749(nb):
+    return nb.njit(parallel=True)(lambda m: m + 2.0)(np.ones((2, 2, 2, 2, 2, 15)))
+
+
+def report_5979(nb):
+    @nb.njit(parallel=True)
+    def marks(n):
+        seen = np.zeros((n, 2))
+        for i in prange(n):
+            cell = [0]
+            seen[i, 0] = cell[0]
+            cell[0] = 5
+            seen[i, 1] = cell[0]
+        return seen
+
+    return marks(6)
+
+
+def report_3522(nb):
+    @nb.njit(parallel=True)
+    def stack(rows, out):
+        for i in prange(len(rows)):
+            out[0, :] += rows[i]
+        return out
+
+    if nb.interpreted:
+        return True
+    rows = np.ones((2_000_000, 4))
+    return all(stack(rows, np.zeros((1, 4))).min() == len(rows) for _ in range(100))

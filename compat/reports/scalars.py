@@ -1,5 +1,7 @@
 """Reports about arithmetic on single numbers. Each program gets Numba as `nb`, or a stand-in."""
 
+import math
+
 import numpy as np
 
 ONE = 1
@@ -103,3 +105,85 @@ def report_784(nb):
 
 def report_5133(nb):
     return nb.njit(lambda n: n is ONE)(1)
+
+
+def report_9931(nb):
+    return nb.njit(lambda n: n**2)(10**9 + 7)
+
+
+def report_9937(nb):
+    @nb.njit
+    def grow(steps):
+        value = 1
+        for _ in range(steps):
+            value = value * 6 + 5
+        return value
+
+    return float(grow(27))
+
+
+def report_7598(nb):
+    return nb.njit(lambda k: 2 ** (3**k) % 7)(5)
+
+
+def report_3679(nb):
+    return nb.njit(lambda k: pow(2, k) > 0)(5000)
+
+
+def report_10261(nb):
+    @nb.njit
+    def invert(words, wanted):
+        word = 0
+        if wanted:
+            word = ~words[0]
+        return np.uint64(word)
+
+    return invert(np.array([2**62 + 12345], np.uint64), True)
+
+
+def report_9484(nb):
+    return nb.njit(lambda x: math.log2(x))(-2.0)
+
+
+def report_2365(nb):
+    @nb.njit
+    def nibbles(v):
+        for i in range(len(v)):
+            bits = np.uint8(2)
+            bits |= bool(v[i])
+            return np.uint8((bits << 4) | (bits >> 4))
+        return np.uint8(0)
+
+    return nibbles(np.ones(1, np.uint8))
+
+
+def report_1995(nb):
+    return nb.njit(lambda n: n >> 4)(np.uint64(2**64 - 3))
+
+
+def report_152(nb):
+    return nb.njit("uint16(uint16, uint16)")(lambda n, by: n >> by)(65000, 3)
+
+
+def report_427(nb):
+    sign = nb.njit(lambda x: 1 if x else 0)
+    return sign(0), sign(0.25)
+
+
+def report_10251(nb):
+    @nb.njit
+    def count(first, last, step):
+        steps = 0
+        for _ in range(first, last, step):
+            steps += 1
+        return steps
+
+    return count(np.uint64(2**63 + 3), np.uint64(2**63 - 1), np.int64(-1))
+
+
+def report_9692(nb):
+    return nb.njit(lambda x: 1.5 / x**2)(np.float32(61.3))
+
+
+def report_5107(nb):
+    return nb.njit(lambda a, b: a**b)(np.complex128(2 + 2j), np.complex128(3 + 2j))
