@@ -85,9 +85,11 @@ def _install_rules() -> None:
     from kshim.hooks import pipeline
 
     with guard("kshim", "numba kernels"):
-        from kshim.rules.numba.support import overloads
+        from kshim.rules.numba.support import lowerings, overloads
 
         seam(overloads.TARGET, ("self", "args", "kws"), overloads.routing)
+        seam(lowerings.LOWERING, ("self", "fn", "sig"), lowerings.routing)
+        seam(lowerings.TYPING, ("self", "context", "args", "kws"), lowerings.retyping)
     with guard("kshim", "numba kernels"):
         if pipeline.due(stack()):
             seam("numba.core.codegen:CPUCodeLibrary.add_llvm_module", ("self", "ll_module"), _take_llvm)

@@ -83,6 +83,17 @@ WRITTEN = """
     math.ldexp(x, k); list(range(k, j, axis)); list(zip(v, w)); list(enumerate(v, k)); list(map(abs, v))
     list(filter(None, v)); next(iter(v)); len({x, y, z}); {x: 1}.get(y, 0); {(x, 1): 1}.get((y, 1), 0)
     math.log(x, y); np.ldexp(every, k); x // y; x % y; x**y; x**k; x / y; every**k; m @ n
+    x in {y, z}; len({x} & {y}); x in [y, z]; [y, z].count(x); [each.item() for each in np.nditer(m)]
+    np.nan_to_num(v); np.resize(v, count); np.linalg.norm(m, 2); np.vdot(m[0], m[-1]); x < y; x == y
+    text.find(part, k, j); text.rfind(part, k, j); text.index(part, k); text.rindex(part, k)
+    text.count(part, k, j); text.startswith(part, k, j); text.endswith(part, k, j); text.split()
+    text.split(part); text.split(part, k); text.split(None, k); text.rsplit(); text.rsplit(part)
+    text.rsplit(part, k); text.rsplit(None, k); text.splitlines(flag); text.partition(part)
+    text.rpartition(part); text.strip(); text.strip(part); text.replace(part, "xy")
+    text.replace(part, "xy", k); text.center(k); text.ljust(k); text.rjust(k); text.zfill(k)
+    text.expandtabs(k); text.title(); text.swapcase(); text.upper(); text.lower(); text.casefold()
+    text.capitalize(); text.istitle(); text.isalnum(); text.isspace(); text[k:j]; text[k::j]; text * k
+    text < part; part in text; part.join(text); repr(text)
 """
 
 

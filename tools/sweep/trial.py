@@ -12,6 +12,7 @@ from numba import njit, typeof
 from tools.sweep import calls, values
 
 TRIALS = 120
+TRIALS_OF_TEXT = 600
 OUTCOMES = ("wrong", "zero sign", "raises", "right", "refused", "no reference")
 """An expression gets the first of these that any of its trials got."""
 
@@ -22,7 +23,7 @@ def run(call: str, variant: str) -> tuple[str, dict[str, Any]]:
     scope = {"np": np, "math": math, "cmath": cmath}
     function = eval(f"lambda {', '.join(names)}: {call}", scope)
     compiled, counts, examples = None, Counter[str](), dict[str, set[str]]()
-    trials = 8 if "every" in names else TRIALS
+    trials = 8 if "every" in names else TRIALS_OF_TEXT if "text" in names else TRIALS
     # A call may change its operands, so each side has its own, and a third set is kept for the report.
     copies = (values.operands(names, variant, trials) for _ in range(3))
     for given, theirs, ours in zip(*copies, strict=True):
@@ -35,7 +36,7 @@ def run(call: str, variant: str) -> tuple[str, dict[str, Any]]:
             return "refused", {}
         try:
             got = [compiled(*ours), *ours]
-            outcome = verdict(got, want)
+            outcome = "wrong" if _is_a_view(*got) and not _is_a_view(*want) else verdict(got, want)
         except Exception as error:
             got, outcome = [repr(error)], "wrong" if str(error) == "index is out of bounds" else "raises"
         counts[outcome] += 1
@@ -48,14 +49,25 @@ def run(call: str, variant: str) -> tuple[str, dict[str, Any]]:
     }
 
 
+def _is_a_view(result: Any, *operands: Any) -> bool:
+    """A write to such a result changes an operand."""
+    arrays = [each for each in operands if isinstance(each, np.ndarray)]
+    return isinstance(result, np.ndarray) and any(np.shares_memory(result, each) for each in arrays)
+
+
 def _for_the_interpreter(call: str, operands: list[Any]) -> list[Any]:
     """Numba has one type for Python's and NumPy's scalars. Outside NumPy, Python's meaning counts."""
-    return [each.item() if isinstance(each, np.generic) and "np." not in call else each for each in operands]
+    if "np." in call:
+        return operands
+    return [
+        each.item() if isinstance(each, np.generic) and each.dtype.kind not in "mM" else each
+        for each in operands
+    ]
 
 
 def _compiled(function: Callable[..., Any], operands: list[Any], variant: str) -> Callable[..., Any] | None:
     """One signature serves all trials, also those whose arrays are so small that they have every layout."""
-    layout = variant.partition("/")[2] or "C"
+    layout = variant.partition("/")[2].replace("R", "A") or "C"
     kinds = [typeof(each) for each in operands]
     signature = tuple(
         kind.copy(layout=layout)
@@ -80,6 +92,9 @@ def verdict(got: Any, want: Any) -> str:
     got, want = np.asarray(got), np.asarray(want)
     if got.shape != want.shape:
         return "wrong"
+    if {got.dtype.kind, want.dtype.kind} & {"m", "M"}:
+        is_same = got.dtype.kind == want.dtype.kind and np.array_equal(got, want, equal_nan=True)
+        return "right" if is_same else "wrong"
     sizes = [each.real.itemsize for each in (got, want) if each.dtype.kind in "fc"]
     tolerance = {2: 1e-2, 4: 1e-4}.get(min(sizes), 1e-7) if sizes else 0
     if not tolerance:
@@ -107,4 +122,5 @@ def _text(value: Any) -> str:
     if isinstance(value, list | tuple):
         return f"({', '.join(map(_text, value))})"
     array = np.asarray(value)
+    array = array.astype(str) if array.dtype.kind in "mM" else array
     return str(array.tolist())[:200] if array.size else f"empty{array.shape}"

@@ -1,4 +1,4 @@
-"""`np.searchsorted` puts a float32 NaN last, and `np.unique` keeps one NaN.
+"""`np.searchsorted` puts a float32 NaN last, and `np.unique` keeps one NaN or NaT.
 
 Numba's search tests for NaN only in doubles. Its `np.unique`, and so `np.union1d`, takes each NaN for a
 new value.
@@ -18,7 +18,7 @@ import numpy as np
 from numba.core import types
 from numba.np import arraymath
 
-from kshim.rules.numba.support.arguments import is_inexact
+from kshim.rules.numba.support.arguments import is_inexact, is_time
 
 
 def _unique(own: Any, ar: Any) -> Any:
@@ -29,7 +29,7 @@ def _unique(own: Any, ar: Any) -> Any:
             end -= 1
         return values if end == len(values) else values[:end].copy()
 
-    return unique if is_inexact(ar) else None
+    return unique if is_inexact(ar) or is_time(ar) else None
 
 
 def _comparison(own: Any, a: Any, b: Any) -> Any:

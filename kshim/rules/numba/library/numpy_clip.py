@@ -1,7 +1,7 @@
 """`np.clip` broadcasts its three operands, passes a NaN limit on, and gives floats for float limits.
 
 Numba makes a result of the first operand's shape and type, and writes past it if a limit is larger. It
-ignores a limit that is NaN.
+ignores a limit that is NaN, and before 0.68 takes an output of any shape.
 
 Before::
 
@@ -49,7 +49,7 @@ def _choose(own: Any, a: Any, a_min: Any, a_max: Any, out: Any = None) -> Any:
     is_plain = all(isinstance(limit, types.Array | types.Number | types.Boolean) for limit in limits)
     if not (is_plain and getattr(a, "ndim", 0) > 0) or isinstance(a.dtype, types.Complex):
         return None
-    if not any(is_inexact(limit) or isinstance(limit, types.Array) for limit in limits):
+    if is_absent(out) and not any(is_inexact(limit) or isinstance(limit, types.Array) for limit in limits):
         return None
     bad_floor, raised = _tests_and_step(a_min, np.maximum)
     bad_ceiling, lowered = _tests_and_step(a_max, np.minimum)
@@ -60,7 +60,7 @@ def _choose(own: Any, a: Any, a_min: Any, a_max: Any, out: Any = None) -> Any:
         return lowered(raised(a, a_min), a_max)
 
     def into_out(a: Any, a_min: Any, a_max: Any, out: Any = None) -> Any:
-        if not (needs_floats or bad_floor(a, a_min) or bad_ceiling(a, a_max)):
+        if not (needs_floats or bad_floor(a, a_min) or bad_ceiling(a, a_max)) and out.shape == a.shape:
             return own(a, a_min, a_max, out)
         out[...] = lowered(raised(a, a_min), a_max)
         return out

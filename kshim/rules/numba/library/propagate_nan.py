@@ -1,7 +1,7 @@
 """A NaN among the items makes `np.median`, `np.linalg.norm` and a complex `max` or `min` NaN.
 
 Numba finds these by comparisons, which are all false for a NaN, so it returns some other item. A test for
-convergence can then succeed on a result that has blown up.
+convergence can then succeed on a result that has blown up. In a median of time spans, NaT does the same.
 
 Before::
 
@@ -19,7 +19,7 @@ from typing import Any
 import numpy as np
 from numba.core import types
 
-from kshim.rules.numba.support.arguments import is_absent, is_inexact
+from kshim.rules.numba.support.arguments import is_absent, is_inexact, is_time
 from kshim.rules.numba.support.scans import has_nan
 
 
@@ -29,6 +29,17 @@ def _of_all_items(own: Any, a: Any, *more: Any, **named: Any) -> Any:
         return type(found)(np.nan) if has_nan(a) else found
 
     return reduced if is_inexact(a) and not more and not named else None
+
+
+def _median(own: Any, a: Any, *more: Any, **named: Any) -> Any:
+    def of_times(a: Any) -> Any:
+        found = own(a)
+        for item in a.flat:
+            if item != item:
+                return item
+        return found
+
+    return of_times if is_time(a) and not more and not named else _of_all_items(own, a, *more, **named)
 
 
 def _extremum(own: Any, a: Any, *more: Any, **named: Any) -> Any:
@@ -46,7 +57,7 @@ def _norm(own: Any, x: Any, ord: Any = None) -> Any:
 
 
 OVERRIDES = {
-    np.median: _of_all_items,
+    np.median: _median,
     np.linalg.norm: _norm,
     **dict.fromkeys((np.max, np.amax, np.min, np.amin), _extremum),
 }

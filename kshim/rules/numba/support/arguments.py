@@ -22,3 +22,8 @@ def shape_of(kind: Any) -> tuple[int, Any]:
 def is_inexact(kind: Any) -> bool:
     """Whether a value's items can be NaN."""
     return isinstance(shape_of(kind)[1], types.Float | types.Complex)
+
+
+def is_time(kind: Any) -> bool:
+    """Whether a value's items can be NaT."""
+    return isinstance(shape_of(kind)[1], types.NPDatetime | types.NPTimedelta)

@@ -48,6 +48,22 @@ def switch(rule: str) -> Patch:
     return Patch(f"{__name__}:switches.{rule}", None, lambda _: lambda work: work())
 
 
+def under(rule: str, work: Callable[[], Any]) -> Any:
+    """What a rule's work returns, or None if the rule is off."""
+    if _being_compiled:
+        _being_compiled[-1].made_under[rule] = _is_on(rule)
+    return getattr(switches, rule)(work)
+
+
+def table(rule: str, name: str) -> dict[Any, Any]:
+    return getattr(import_module(f"kshim.rules.{RULES[rule].modules['numba']}"), name, {})
+
+
+def rules_of(name: str) -> list[str]:
+    """The rules that bear on the functions of this name."""
+    return _rules_by_function().get(name, [])
+
+
 def _is_on(rule: str) -> bool:
     return bool(getattr(switches, rule)(lambda: True))
 
@@ -87,9 +103,8 @@ def routing(original: Callable[..., Found]) -> Callable[..., Found]:
         try:
             found = original(self, args, kws)
             for rule in overload.rules if found[0] is not None else ():
-                overload.made_under[rule] = _is_on(rule)
                 compile_with = partial(_compiled, original, self, args, kws)
-                found = getattr(switches, rule)(partial(_cured, rule, overload, found, compile_with)) or found
+                found = under(rule, partial(_cured, rule, overload, found, compile_with)) or found
             return found
         finally:
             _being_compiled.pop()
@@ -100,7 +115,7 @@ def routing(original: Callable[..., Found]) -> Callable[..., Found]:
 
 
 def _cured(rule: str, overload: _Overload, own: Found, compile_with: Callable[..., Found]) -> Found:
-    overrides = import_module(f"kshim.rules.{RULES[rule].modules['numba']}").OVERRIDES
+    overrides = table(rule, "OVERRIDES")
     if overload.function not in overrides:
         return own
     found = compile_with(partial(overrides[overload.function], own[0]), overload.cured.setdefault(rule, {}))
@@ -135,13 +150,13 @@ def _described(template: Any) -> _Overload:
         return _Overload(function, [])
     if function is implementation:
         function = _function_of_method(template.context, implementation)
-    return _Overload(function, _rules_by_function().get(getattr(function, "__name__", ""), []))
+    return _Overload(function, rules_of(getattr(function, "__name__", "")))
 
 
 def _function_of_method(context: Any, implementation: Any) -> Any:
-    """Numba files an array method under its implementation, which often serves a NumPy function too."""
+    """Numba files a method under its implementation. That of an array often serves a NumPy function too."""
     for name in _rules_by_function().keys() & vars(np.ndarray).keys() & vars(np).keys():
         templates = getattr(context._lookup_global(getattr(np, name)), "templates", ())
         if any(getattr(each, "_overload_func", None) is implementation for each in templates):
             return getattr(np, name)
-    return None
+    return implementation

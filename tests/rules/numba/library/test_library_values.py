@@ -1,5 +1,6 @@
 """The rules that take over library functions, against the interpreter. `tools.sweep` tries far more."""
 
+import math
 from itertools import product
 
 import numpy as np
@@ -8,17 +9,10 @@ import pytest
 numba = pytest.importorskip("numba")
 
 import kshim  # noqa: E402
+from tests.rules.numba.library.comparing import same  # noqa: E402
 
 pytestmark = pytest.mark.host("numba")
 nan, inf = np.nan, np.inf
-
-
-def same(function, *calls, **options):
-    compiled = numba.njit(**options)(function)
-    for operands in calls:
-        with np.errstate(all="ignore"):
-            np.testing.assert_equal(compiled(*operands), function(*operands), err_msg=repr(operands))
-    return compiled
 
 
 def test_nan_reaches_the_result_however_the_function_is_called():
@@ -148,3 +142,54 @@ def test_the_remainder_of_integers_has_the_sign_of_the_dividend(dtype):
     values = np.array([limits.min, -7, -3, -1, 0, 1, 3, 7, limits.max]).astype(dtype)
     same(lambda a, b: np.fmod(a, b), (values[:, None], values))
     same(lambda a, b: np.fmod(a, b), *product(values, values))
+
+
+def test_zeros_have_numpys_sign():
+    a, b = np.array(list(product([-1.5, -0.0, 0.0, 1.5, 2.0], [-1.5, 1.5]))).T.copy()
+    same(lambda a, b: (np.sign(a), np.mod(a, b), np.divmod(a, b)[1]), (a, b))
+    signs = numba.njit(lambda a, b: np.signbit(np.mod(a, b)) ^ np.signbit(np.sign(a)))
+    assert signs(a, b).tolist() == signs.py_func(a, b).tolist()
+
+
+def test_complex_functions_far_from_the_origin_and_at_it():
+    def kernel(z):
+        return np.tanh(z), np.sign(z), np.power(0 * z, nan + 0j)
+
+    z = np.array([800 + 1j, -400 - 2j, 50 + 0j, 3 + 4j, 0j])
+    with np.errstate(all="ignore"):
+        np.testing.assert_allclose(numba.njit(kernel)(z), kernel(z), atol=1e-15)
+
+
+def test_norm_of_vectors_that_blas_cannot_step_through():
+    v, records = np.arange(1.0, 9), np.array([(1, 3.0), (2, 4.0)], [("tag", "i4"), ("x", "f8")])
+    norm = numba.njit(lambda v: np.linalg.norm(v))
+    for view in (v[3::-1], v[::-3], v[::2], np.broadcast_to(v[:1], 4), records["x"], v[:0:-1][:0]):
+        assert norm(view) == pytest.approx(np.linalg.norm(view))
+
+
+def test_clip_refuses_an_output_of_another_shape():
+    clip = numba.njit(lambda a, out: np.clip(a, 0, 1, out))
+    assert clip(np.arange(3), np.zeros(3, int)).tolist() == [0, 1, 1]
+    with pytest.raises(ValueError, match="shape|size"):
+        clip(np.arange(3), np.zeros(9, int)[:2])
+
+
+def test_a_diagonal_is_filled_only_if_there_are_values():
+    def kernel(values):
+        m = np.ones((3, 3))
+        np.fill_diagonal(m, values)
+        return m
+
+    same(kernel, (np.array([5.0, 6.0]),), (np.array([5.0])[:0],))
+
+
+def test_domain_errors_are_raised_only_once_enabled():
+    def kernel(x):
+        return math.log(x), math.sqrt(x)
+
+    assert numba.njit(kernel)(0.0) == (-inf, 0.0)
+    with kshim.configured(enable="math-domain-errors"):
+        checked = same(kernel, (4.0,), (4,), (inf,), (nan,))
+        for outside in (0.0, -1.0, -inf, -3):
+            with pytest.raises(ValueError, match="math domain error"):
+                checked(outside)

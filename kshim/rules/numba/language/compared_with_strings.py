@@ -1,0 +1,76 @@
+"""An array of strings, a dtype or a member of a string enum can be equal to a string.
+
+Numba takes whatever is not a string for unequal to every string.
+
+Before::
+
+    names == "elm"          # False
+    a.dtype == "float64"    # False
+
+After::
+
+    names == "elm"          # an array of booleans
+    a.dtype == "float64"    # True for an array of doubles
+
+A dtype is compared with any name of it that is a constant. A name in a variable must be one of NumPy's own.
+"""
+
+import operator
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+from numba.core import types
+from numba.extending import register_jitable
+from numba.np.numpy_support import as_dtype
+
+from kshim.rules.numba.support.retyping import call_before, operands_of, operations, retyping
+
+_STRINGS = types.UnicodeType | types.StringLiteral | types.UnicodeCharSeq
+
+
+def _names_of(dtype: Any, text: Any) -> tuple[str, ...]:
+    candidates = {*np.sctypeDict, *np.typecodes["All"], dtype.str, dtype.str[1:], dtype.name, str(dtype)}
+    names = []
+    for name in [text.literal_value] if isinstance(text, types.StringLiteral) else candidates:
+        # Most of these are other types, and some are names that this NumPy no longer takes.
+        with suppress(TypeError):
+            names += [name] if isinstance(name, str) and name != "a" and dtype == name else []
+    return tuple(sorted(names))
+
+
+def _comparison(kind: Any, text: Any, wanted: bool) -> Any:
+    """A function of a value of this kind and a string, or None. It tells whether `==` gives `wanted`."""
+
+    def of_array(array: Any, text: Any) -> Any:
+        found = np.empty(array.shape, np.bool_)
+        for at in np.ndindex(array.shape):
+            found[at] = (array[at] == text) == wanted
+        return found
+
+    if isinstance(kind, types.Array) and isinstance(kind.dtype, types.UnicodeCharSeq) and kind.ndim:
+        return of_array
+    if isinstance(kind, types.EnumMember) and issubclass(kind.instance_class, str):
+        return lambda member, text: (member.value == text) == wanted
+    if isinstance(kind, types.DType) and (names := _names_of(as_dtype(kind.dtype), text)):
+        return lambda dtype, text: (str(text) in names) == wanted
+    return None
+
+
+def _edit(state: Any) -> bool:
+    changed = False
+    for block, statement in operations(state.func_ir, operator.eq, operator.ne):
+        pair = operands_of(statement.value)
+        for value, text in (pair, pair[::-1]):
+            kind, text_kind = state.typemap.get(value.name), state.typemap.get(text.name)
+            wanted = statement.value.fn is operator.eq
+            if isinstance(text_kind, _STRINGS) and (compare := _comparison(kind, text_kind, wanted)):
+                statement.value = call_before(
+                    state.func_ir, block, statement, register_jitable(compare), [value, text]
+                )
+                changed = True
+                break
+    return changed
+
+
+CURES = (retyping("compared-with-strings", _edit),)

@@ -1,0 +1,39 @@
+"""A list of arrays, strings or lists keeps its items alive after `pop(i)`, `del` or assignment to a slice.
+
+Numba moves the later items, and leaves their old places as they were. The next item that is put there
+releases what it takes for the previous one, which the list still holds.
+
+Before::
+
+    window.pop(0)
+    window.append(row)      # frees window[-2]
+
+After::
+
+    window.pop(0)           # and clears the place that has become free
+    window.append(row)
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+from kshim.core import journal
+from kshim.core.cures import Patch
+
+
+def _wrap(original: Callable[[Any, Any, Any, Any], None]) -> Callable[[Any, Any, Any, Any], None]:
+    def move(self: Any, dest_idx: Any, src_idx: Any, count: Any) -> None:
+        original(self, dest_idx, src_idx, count)
+        if self._datamodel.contains_nrt_meminfo():
+            builder = self._builder
+            is_upwards = builder.icmp_signed(">", dest_idx, src_idx)
+            self.zfill(
+                builder.select(is_upwards, src_idx, builder.add(dest_idx, count)),
+                builder.select(is_upwards, dest_idx, builder.add(src_idx, count)),
+            )
+            journal.fired("cleared-list-slots")
+
+    return move
+
+
+CURES = (Patch("numba.cpython.listobj:ListInstance.move", ("self", "dest_idx", "src_idx", "count"), _wrap),)

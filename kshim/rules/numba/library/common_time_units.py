@@ -1,0 +1,84 @@
+"""`np.maximum`, `np.minimum`, `np.fmax`, `np.fmin` and `np.mod` of time spans respect their units.
+
+Numba compares the bare counts, and gives a result with no unit. It also writes a count to an output as it is,
+whatever the output's unit.
+
+Before::
+
+    np.maximum(seconds, milliseconds)
+
+After::
+
+    np.maximum(seconds.astype("m8[ms]"), milliseconds)
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numba.core import types
+from numba.np import npdatetime, npdatetime_helpers
+
+from kshim.core import contract, journal
+from kshim.core.cures import Patch
+
+_RULE = "common-time-units"
+_UFUNCS = (np.maximum, np.minimum, np.fmax, np.fmin, np.remainder)
+_LOOP = "mm->m"
+
+
+def _finer(kinds: Any) -> Any:
+    return types.NPTimedelta(npdatetime_helpers.get_best_unit(*(kind.unit for kind in kinds)))
+
+
+def _converts(kinds: Any, wanted: Any) -> bool:
+    return all(npdatetime_helpers.can_cast_timedelta_units(kind.unit, wanted.unit) for kind in kinds)
+
+
+def _with_unit(original: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
+    def ufunc_find_matching_loop(ufunc: Any, arg_types: Any) -> Any:
+        loop = original(ufunc, arg_types)
+        if ufunc not in _UFUNCS or loop is None or loop.ufunc_sig != _LOOP or loop.outputs[0].unit:
+            return loop
+        unit = _finer(loop.inputs)
+        return loop._replace(outputs=[unit]) if _converts(loop.inputs, unit) else loop
+
+    return ufunc_find_matching_loop
+
+
+def _scaling(original: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        wanted = signature.return_type
+        if set(signature.args) == {wanted} or not _converts(signature.args, wanted):
+            return original(context, builder, signature, args)
+        journal.fired(_RULE)
+        scaled = [
+            builder.select(
+                npdatetime.is_not_nat(builder, time),
+                npdatetime.scale_timedelta(context, builder, time, kind, wanted),
+                time,
+            )
+            for time, kind in zip(args, signature.args, strict=True)
+        ]
+        return original(context, builder, wanted(wanted, wanted), scaled)
+
+    return generate
+
+
+def _with_scaling(original: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
+    def get_ufunc_info(self: Any, ufunc_key: Any) -> Any:
+        loops = original(self, ufunc_key)
+        if ufunc_key not in _UFUNCS:
+            return loops
+        return {**loops, _LOOP: contract.wrapped(_RULE, _scaling, loops[_LOOP])}
+
+    return get_ufunc_info
+
+
+CURES = (
+    *(
+        Patch(f"{module}:ufunc_find_matching_loop", ("ufunc", "arg_types"), _with_unit)
+        for module in ("numba.core.typing.npydecl", "numba.np.npyimpl")
+    ),
+    Patch("numba.core.cpu:CPUContext.get_ufunc_info", ("self", "ufunc_key"), _with_scaling),
+)

@@ -1,0 +1,37 @@
+"""The power of two integers keeps all 64 of its bits.
+
+Numba passes it through a float on its way out, so a power above 2 ** 53 is rounded. The square of a hundred
+million and one is already too large.
+
+Before::
+
+    3 ** 39     # 4052555153018976256
+
+After::
+
+    3 ** 39     # 4052555153018976267
+
+`exact-ufunc-loops` does the same for `np.power`.
+"""
+
+import operator
+from typing import Any
+
+from numba.core import types
+
+from kshim.rules.numba.support.lowerings import Call
+from kshim.rules.numba.support.powers import exact_power
+
+
+def _emit(call: Call) -> Any:
+    return exact_power(call.context, call.builder, call.signature, call.args, call.own)
+
+
+def _choose(signature: Any) -> Any:
+    are_integers = all(isinstance(kind, types.Integer) for kind in (*signature.args, signature.return_type))
+    # For an exponent that it knows as a literal, Numba emits exact products.
+    is_rounded = are_integers and not isinstance(signature.args[1], types.Literal)
+    return _emit if is_rounded else None
+
+
+LOWERINGS = dict.fromkeys((operator.pow, operator.ipow, pow), _choose)

@@ -1,0 +1,100 @@
+"""Rounding an integer leaves it as it is, and `np.arange` and `np.median` take the largest ones.
+
+Numba converts to a float first, which holds 53 bits. A time in nanoseconds or a hash has more.
+
+| Call | Numba |
+| --- | --- |
+| `round(n)`, `math.floor(n)`, `math.ceil(n)`, `math.trunc(n)`, `np.round(n, 2)` | rounds `n` to 53 bits |
+| `np.arange` with an unsigned 64-bit argument | rounds each item, and may get the length wrong |
+| `np.median` of integers | overflows as it adds the two in the middle |
+
+Before::
+
+    math.floor(2 ** 53 + 1)     # 9007199254740992
+
+After::
+
+    math.floor(2 ** 53 + 1)     # 9007199254740993
+
+Each result keeps Numba's type.
+"""
+
+import math
+from typing import Any
+
+import numpy as np
+from numba.core import types
+from numba.extending import register_jitable
+from numba.np import arraymath
+
+from kshim.rules.numba.support.arguments import is_absent
+from kshim.rules.numba.support.lowerings import Call
+
+_EXACT_IN_A_FLOAT = 2.0**53
+
+
+def _is_wide(kind: Any) -> bool:
+    return isinstance(kind, types.Integer) and kind.bitwidth == 64
+
+
+def _unchanged(call: Call) -> Any:
+    return call.context.cast(call.builder, call.args[0], *call.signature.args, call.signature.return_type)
+
+
+def _to_integer(signature: Any) -> Any:
+    return _unchanged if len(signature.args) == 1 and _is_wide(signature.args[0]) else None
+
+
+def _round_takes_integers(found: Any, *given: Any) -> Any:
+    return found.replace(args=given) if len(given) == 1 and _is_wide(given[0]) else None
+
+
+def _numpy_round(own: Any, a: Any, decimals: Any = 0, out: Any = None) -> Any:
+    def rounded(a: Any, decimals: Any = 0, out: Any = None) -> Any:
+        return own(a, decimals if decimals < 0 else 0, out)
+
+    return rounded if _is_wide(a) and isinstance(decimals, types.Integer) and is_absent(out) else None
+
+
+@register_jitable
+def _counted_in_words(like: Any, start: Any, stop: Any, step: Any) -> Any:
+    first, last, stride = np.uint64(start), np.uint64(stop), np.uint64(abs(step))
+    span = last - first if step > 0 else first - last
+    is_empty = last <= first if step > 0 else first <= last
+    items = np.empty(0 if is_empty else np.intp((span - np.uint64(1)) // stride) + 1, like.dtype)
+    for at in range(len(items)):
+        items[at] = first + np.uint64(at) * np.uint64(step)
+    return items
+
+
+def _arange(own: Any, start: Any, /, stop: Any = None, step: Any = None, dtype: Any = None) -> Any:
+    def from_to(start: Any, /, stop: Any = None, step: Any = None, dtype: Any = None) -> Any:
+        found = own(start, stop, step, dtype)
+        if min(start, stop) < 0 or max(start, stop) < _EXACT_IN_A_FLOAT:
+            return found
+        return _counted_in_words(found, start, stop, 1 if step is None else step)
+
+    given = [types.unliteral(each) for each in (start, stop, step) if not is_absent(each)]
+    are_integers = all(isinstance(each, types.Integer) for each in given)
+    return from_to if are_integers and types.uint64 in given and not is_absent(stop) else None
+
+
+def _median(own: Any, items: Any, n: Any) -> Any:
+    def median(items: Any, n: Any) -> Any:
+        found = own(items, n)
+        if n % 2 or n == 0:
+            return found
+        # Numba's search has left the two in their places.
+        mean = (np.float64(items[n // 2 - 1]) + np.float64(items[n // 2])) / 2
+        return mean if abs(mean - found) > 2.0**61 else found
+
+    return median if _is_wide(items.dtype) else None
+
+
+SIGNATURES = {round: _round_takes_integers}
+LOWERINGS = dict.fromkeys((round, math.floor, math.ceil, math.trunc), _to_integer)
+OVERRIDES = {
+    **dict.fromkeys((np.round, np.around), _numpy_round),
+    np.arange: _arange,
+    arraymath._median_inner: _median,
+}

@@ -1,0 +1,85 @@
+"""Division, the shifts, `np.sign`, powers and complex `np.tanh` give NumPy's value as ufuncs.
+
+| Call | Numba | NumPy |
+| --- | --- | --- |
+| `np.floor_divide(4.0, 0.1)`, and `np.divmod` | 40, since it rounds before it floors | 39 |
+| `np.floor_divide(inf, 4.0)` | inf | nan |
+| `np.mod(-1.5, -1.5)`, and `np.sign(-0.0)` | the other zero | -0.0, and 0.0 |
+| `np.fmod(-7, 3)`, of integers | 0, since it takes them as unsigned | -1 |
+| `np.mod` and `np.divmod` of the least integer by -1 | the process ends | a remainder of 0 |
+| `np.floor_divide` and `np.mod` of negative time spans | off by one, or by the divisor | as for integers |
+| `np.left_shift` and `np.right_shift` by the width or more | any value | 0, or -1 |
+| `np.sign` of an unsigned integer with its top bit set | the largest integer | 1 |
+| `np.sign(3 + 4j)`, with NumPy 2 and Numba 0.60 | 1 | 0.6 + 0.8j |
+| `np.power(3, 39)` | rounded to 53 bits | exact |
+| `np.power(0j, 4 + 1j)`, and `np.power(0j, nan)` | nan, and 0 | 0, and nan |
+| `np.tanh(800 + 1j)` | nan | 1 |
+
+Before::
+
+    np.floor(a / b)
+
+After::
+
+    q = np.floor(a / b)
+    q - 1 if q * b is beyond a else q
+
+Most loops are Numba's own, with a correction that needs no branch.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from kshim.core import contract, journal
+from kshim.core.cures import Patch
+from kshim.rules.numba.library.exact_ufunc_loops import complexes, floats, integers
+from kshim.rules.numba.support.lowerings import Call, Emit
+
+_RULE = "exact-ufunc-loops"
+_SIGNED, _UNSIGNED = "bhilq", "BHILQ"
+_CORRECTIONS: dict[Any, dict[str, Emit]] = {
+    np.floor_divide: {"fd": floats.quotient, "m": integers.quotient_of_times},
+    np.divmod: {"fd": floats.quotient_and_remainder, _SIGNED: integers.quotient_and_remainder},
+    np.remainder: {"fd": floats.remainder, _SIGNED: integers.remainder, "m": integers.remainder_of_times},
+    np.fmod: {_SIGNED: integers.truncated_remainder},
+    np.left_shift: {_SIGNED + _UNSIGNED: integers.shifted_left},
+    np.right_shift: {_SIGNED + _UNSIGNED: integers.shifted_right},
+    np.sign: {"fd": floats.sign, _UNSIGNED: integers.unsigned_sign, **complexes.SIGN},
+    np.power: {"FD": complexes.power, _SIGNED + _UNSIGNED: integers.power},
+    np.float_power: {"FD": complexes.power},
+    np.tanh: {"FD": complexes.tanh},
+}
+"""For each ufunc, the NumPy type codes of the loops that are wrong. All operands of a loop have that type."""
+
+
+def _corrected(name: str, loop: Any, emit: Emit) -> Any:
+    def wrap(original: Any) -> Any:
+        def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+            def find_own(signature: Any) -> Any:
+                return lambda builder, args: original(context, builder, signature, args)
+
+            journal.fired(_RULE, f"np.{name}")
+            return emit(Call(context, builder, signature, args, find_own))
+
+        return generate
+
+    return contract.wrapped(_RULE, wrap, loop)
+
+
+def _with_corrections(original: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
+    def get_ufunc_info(self: Any, ufunc_key: Any) -> Any:
+        loops = original(self, ufunc_key)
+        corrected = {
+            types: _corrected(ufunc_key.__name__, loop, emit)
+            for codes, emit in _CORRECTIONS.get(ufunc_key, {}).items()
+            for types, loop in loops.items()
+            if set(types.partition("->")[0]) <= set(codes)
+        }
+        return {**loops, **corrected} if corrected else loops
+
+    return get_ufunc_info
+
+
+CURES = (Patch("numba.core.cpu:CPUContext.get_ufunc_info", ("self", "ufunc_key"), _with_corrections),)

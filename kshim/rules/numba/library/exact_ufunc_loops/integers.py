@@ -1,0 +1,80 @@
+"""The corrected loops of integers, and of time spans, which are integers too."""
+
+from typing import Any
+
+from numba.core import cgutils
+from numba.np import npdatetime
+
+from kshim.rules.numba.support.lowerings import Call
+from kshim.rules.numba.support.powers import exact_power
+
+
+def _safe_divisor(builder: Any, divisor: Any) -> Any:
+    """By 0 or -1 the remainder is 0, as it is by 1, and the processor may trap."""
+    one = divisor.type(1)
+    return builder.select(builder.icmp_unsigned("<=", builder.add(divisor, one), one), one, divisor)
+
+
+def truncated_remainder(call: Call) -> Any:
+    a, b = call.args
+    return call.builder.srem(a, _safe_divisor(call.builder, b))
+
+
+def remainder(call: Call) -> Any:
+    a, b = call.args
+    return call.own([a, _safe_divisor(call.builder, b)])
+
+
+def quotient_and_remainder(call: Call) -> Any:
+    builder, (a, b) = call.builder, call.args
+    negates = builder.icmp_signed("==", b, b.type(-1))
+    return call.own([builder.select(negates, builder.neg(a), a), builder.select(negates, b.type(1), b)])
+
+
+def _divided_times(call: Call) -> tuple[Any, Any, Any]:
+    """Whether the division is defined, the floored quotient, and the remainder in the finer unit."""
+    builder = call.builder
+    a, b = npdatetime.normalize_timedeltas(call.context, builder, *call.args, *call.signature.args)
+    is_defined = builder.and_(npdatetime.are_not_nat(builder, call.args), cgutils.is_not_null(builder, b))
+    b = builder.select(is_defined, b, b.type(1))
+    whole, rest = builder.sdiv(a, b), builder.srem(a, b)
+    is_beyond = builder.and_(
+        cgutils.is_not_null(builder, rest), cgutils.is_neg_int(builder, builder.xor(rest, b))
+    )
+    floored = builder.sub(whole, builder.zext(is_beyond, whole.type))
+    return is_defined, floored, builder.select(is_beyond, builder.add(rest, b), rest)
+
+
+def quotient_of_times(call: Call) -> Any:
+    is_defined, whole, _ = _divided_times(call)
+    return call.builder.select(is_defined, whole, whole.type(0))
+
+
+def remainder_of_times(call: Call) -> Any:
+    is_defined, _, rest = _divided_times(call)
+    return call.builder.select(is_defined, rest, npdatetime.NAT)
+
+
+def _shifted(call: Call, all_out: Any) -> Any:
+    count = call.args[1]
+    fits = call.builder.icmp_unsigned("<", count, count.type(call.signature.args[0].bitwidth))
+    return call.builder.select(fits, call.own(), all_out)
+
+
+def shifted_left(call: Call) -> Any:
+    return _shifted(call, call.args[0].type(0))
+
+
+def shifted_right(call: Call) -> Any:
+    kind, value = call.signature.args[0], call.args[0]
+    return _shifted(
+        call, call.builder.ashr(value, value.type(kind.bitwidth - 1)) if kind.signed else value.type(0)
+    )
+
+
+def unsigned_sign(call: Call) -> Any:
+    return call.builder.zext(cgutils.is_not_null(call.builder, call.args[0]), call.args[0].type)
+
+
+def power(call: Call) -> Any:
+    return exact_power(call.context, call.builder, call.signature, call.args, call.own)

@@ -1,0 +1,41 @@
+"""`math.sqrt`, `math.log` and the like raise `ValueError` outside their domains, as in Python.
+
+Numba gives NaN or an infinity, as NumPy's functions do. Many compiled programs rely on that, and the test
+keeps a loop from being vectorised, so this rule is off until enabled.
+
+Before::
+
+    math.log(0.0)   # -inf
+
+After::
+
+    math.log(0.0)   # ValueError: math domain error
+"""
+
+import math
+from typing import Any
+
+from numba.core import types
+
+from kshim.rules.numba.support.lowerings import Call
+from kshim.rules.registry import RULES
+
+
+def _checked(call: Call) -> Any:
+    builder, found = call.builder, call.own()
+    x = call.context.cast(builder, call.args[0], call.signature.args[0], call.signature.return_type)
+    # Only NaN and infinity itself rightly give a result that is not finite.
+    is_outside = builder.and_(
+        builder.fcmp_unordered("!=", builder.fsub(found, found), found.type(0)),
+        builder.fcmp_ordered("<", x, x.type(math.inf)),
+    )
+    with builder.if_then(is_outside, likely=False):
+        call.context.call_conv.return_user_exc(builder, ValueError, ("math domain error",))
+    return found
+
+
+def _choose(signature: Any) -> Any:
+    return _checked if len(signature.args) == 1 and isinstance(signature.return_type, types.Float) else None
+
+
+LOWERINGS = {getattr(math, name): _choose for name in RULES["math-domain-errors"].functions}

@@ -1,0 +1,51 @@
+"""Sorting puts NaT last.
+
+Every comparison with NaT is false, so Numba's sorts leave even the real times out of order. `np.unique`,
+`np.isin` and the other functions of sets then miss items.
+
+Before::
+
+    np.sort(np.array([3, "NaT", 1], "m8[s]"))   # [3, NaT, 1]
+
+After::
+
+    np.sort(np.array([3, "NaT", 1], "m8[s]"))   # [1, 3, NaT]
+"""
+
+from collections.abc import Callable
+from functools import cache
+from typing import Any
+
+from numba.core import types
+
+from kshim.core import journal
+from kshim.core.cures import Patch
+from kshim.rules.numba.support.arguments import is_time
+
+
+@cache
+def _comparison() -> Any:
+    from numba.extending import intrinsic
+
+    @intrinsic
+    def rank(typing_context: Any, time: Any) -> Any:
+        # NaT is the least integer, so one less than it is the greatest.
+        return types.int64(time), lambda context, builder, _, args: builder.sub(args[0], args[0].type(1))
+
+    def is_earlier(a: Any, b: Any) -> Any:
+        return rank(a) < rank(b)
+
+    return is_earlier
+
+
+def _wrap(original: Callable[[Any], Any]) -> Callable[[Any], Any]:
+    def lt_implementation(dtype: Any) -> Any:
+        if not is_time(dtype):
+            return original(dtype)
+        journal.fired("nat-sorts-last")
+        return _comparison()
+
+    return lt_implementation
+
+
+CURES = (Patch("numba.np.arrayobj:lt_implementation", ("dtype",), _wrap),)

@@ -1,0 +1,39 @@
+"""The power of two integers, with no detour through a float."""
+
+from collections.abc import Callable
+from typing import Any
+
+from numba.core import cgutils, types
+
+
+def exact_power(context: Any, builder: Any, signature: Any, args: Any, own: Callable[[], Any]) -> Any:
+    """It wraps round as a product does. `own` emits Numba's code, which negative exponents still run."""
+    kind, (base_kind, exponent_kind) = signature.return_type, map(types.unliteral, signature.args)
+    base, exponent = context.cast(builder, args[0], base_kind, kind), args[1]
+    result = cgutils.alloca_once_value(builder, base.type(1))
+    if not exponent_kind.signed:
+        _square_and_multiply(builder, result, base, exponent)
+        return builder.load(result)
+    with builder.if_else(cgutils.is_neg_int(builder, exponent), likely=False) as (negative, otherwise):
+        with negative:
+            builder.store(own(), result)
+        with otherwise:
+            _square_and_multiply(builder, result, base, exponent)
+    return builder.load(result)
+
+
+def _square_and_multiply(builder: Any, result: Any, base: Any, exponent: Any) -> None:
+    square, rest = (cgutils.alloca_once_value(builder, each) for each in (base, exponent))
+    test, step, done = (builder.append_basic_block(f"power.{name}") for name in ("test", "step", "done"))
+    builder.branch(test)
+    builder.position_at_end(test)
+    bits = builder.load(rest)
+    builder.cbranch(cgutils.is_not_null(builder, bits), step, done)
+    builder.position_at_end(step)
+    product, factor = builder.load(result), builder.load(square)
+    is_odd = builder.trunc(bits, cgutils.bool_t)
+    builder.store(builder.select(is_odd, builder.mul(product, factor), product), result)
+    builder.store(builder.mul(factor, factor), square)
+    builder.store(builder.lshr(bits, bits.type(1)), rest)
+    builder.branch(test)
+    builder.position_at_end(done)
