@@ -52,7 +52,7 @@ def test_the_median_of_the_largest_integers():
 
 def test_the_least_integer_by_minus_one():
     a, b = np.array(list(product([-(2**63), -7, 0, 7], [-1, 0, 2, -2]))).T.copy()
-    same(lambda a, b: (np.mod(a, b), np.divmod(a, b)), (a, b))
+    same(lambda a, b: (np.mod(a, b), np.divmod(a, b), np.floor_divide(a, b)), (a, b))
 
 
 @pytest.mark.parametrize("kind", [np.uint8, np.uint32])

@@ -6,7 +6,7 @@
 | `np.floor_divide(inf, 4.0)` | inf | nan |
 | `np.mod(-1.5, -1.5)`, and `np.sign(-0.0)` | the other zero | -0.0, and 0.0 |
 | `np.fmod(-7, 3)`, of integers | 0, since it takes them as unsigned | -1 |
-| `np.mod` and `np.divmod` of the least integer by -1 | the process ends | a remainder of 0 |
+| The least integer divided by -1 | 0, or the process ends | that integer, and a remainder of 0 |
 | `np.floor_divide` and `np.mod` of negative time spans | off by one, or by the divisor | as for integers |
 | `np.left_shift` and `np.right_shift` by the width or more | any value | 0, or -1 |
 | `np.sign` of an unsigned integer with its top bit set | the largest integer | 1 |
@@ -40,8 +40,8 @@ from kshim.rules.numba.support.lowerings import Call, Emit
 _RULE = "exact-ufunc-loops"
 _SIGNED, _UNSIGNED = "bhilq", "BHILQ"
 _CORRECTIONS: dict[Any, dict[str, Emit]] = {
-    np.floor_divide: {"fd": floats.quotient, "m": integers.quotient_of_times},
-    np.divmod: {"fd": floats.quotient_and_remainder, _SIGNED: integers.quotient_and_remainder},
+    np.floor_divide: {"fd": floats.quotient, _SIGNED: integers.quotient, "m": integers.quotient_of_times},
+    np.divmod: {"fd": floats.quotient_and_remainder, _SIGNED: integers.quotient},
     np.remainder: {"fd": floats.remainder, _SIGNED: integers.remainder, "m": integers.remainder_of_times},
     np.fmod: {_SIGNED: integers.truncated_remainder},
     np.left_shift: {_SIGNED + _UNSIGNED: integers.shifted_left},

@@ -25,7 +25,8 @@ def remainder(call: Call) -> Any:
     return call.own([a, _safe_divisor(call.builder, b)])
 
 
-def quotient_and_remainder(call: Call) -> Any:
+def quotient(call: Call) -> Any:
+    """Also for `np.divmod`. Division by -1 is negation, which wraps round where a division would trap."""
     builder, (a, b) = call.builder, call.args
     negates = builder.icmp_signed("==", b, b.type(-1))
     return call.own([builder.select(negates, builder.neg(a), a), builder.select(negates, b.type(1), b)])
