@@ -19,7 +19,7 @@ from kshim.rules import catalog
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--all", action="store_true", help="run every case of each bug, not only the surest")
+    parser.add_argument("--all", action="store_true", help="run every case of each bug, and look none up")
     parser.add_argument("--host", action="append", type=str.lower, choices=list(HOSTS), help="only this host")
     parser.add_argument("--rule", action="append", metavar="GLOB", help="only the bugs of these rules")
     parser.add_argument(
@@ -79,7 +79,9 @@ def run(args: argparse.Namespace) -> int:
         for where, stack in _targets(host, skip):
             say(f"{host}: {stack}")
             bugs = []
-            for each in diagnosis.diagnose(where, stack, rules, args.all):
+            for each in diagnosis.diagnose(
+                where, stack, rules, args.all, use_record=not (args.all or args.rule)
+            ):
                 say(f"  {each.bug.id:36} {each.status}" + (f" ({each.detail})" if each.detail else ""))
                 bugs.append(
                     {"id": each.bug.id, "rule": each.bug.rule, "status": each.status, "detail": each.detail}

@@ -11,9 +11,10 @@ from kshim.core.hosts import HOSTS
 from kshim.core.stack import Stack
 from kshim.core.tables import Bug
 from kshim.hooks import policy
-from kshim.matrix import cases, results, runner, verdicts
+from kshim.matrix import cases, freshness, results, runner, verdicts
 from kshim.matrix.cases import Case
 from kshim.matrix.results import Cell
+from kshim.rules.registry import RULES
 
 CURED = "present and cured"
 OPT_IN = "present, cured once enabled"
@@ -33,13 +34,15 @@ class Diagnosis:
 
 
 def diagnose(
-    where: runner.Environment, stack: Stack, rules: Sequence[str], every_case: bool
+    where: runner.Environment, stack: Stack, rules: Sequence[str], every_case: bool, use_record: bool = False
 ) -> Iterator[Diagnosis]:
-    """A diagnosis for each bug of the host, as soon as its cases have run."""
-    known = cases.load(policy.bugs())
-    proofs = Counter(
-        c.case for c in results.load(results.RECORDED).cells.values() if c.verdict == verdicts.CURED
-    )
+    """A diagnosis for each bug of the host, as soon as its cases have run.
+
+    With `use_record`, bugs that are the same on every machine are looked up, if this release was recorded.
+    """
+    known, record = cases.load(policy.bugs()), results.load(results.RECORDED)
+    proofs = Counter(cell.case for cell in record.cells.values() if cell.verdict == verdicts.CURED)
+    looked_up = []
     chosen: dict[str, list[Case]] = {}
     bugs = [bug for bug in policy.bugs() if bug.host == where.host and bug.rule in rules]
     for bug in bugs:
@@ -48,6 +51,11 @@ def diagnose(
         chosen[bug.id] = own if every_case else own[:1]
         if not own:
             yield Diagnosis(bug, NOT_RUN, "it has no case")
+        elif use_record and (cell := _recorded(record, stack, bug, own[0])):
+            chosen[bug.id] = []
+            found = _conclude(where, stack, bug, own, [cell])
+            detail = "; ".join(filter(None, [found.detail, f"as recorded on {cell.stack}"]))
+            looked_up.append(replace(found, detail=detail))
 
     cells: dict[str, Cell] = {}
     for cell in runner.run(where, stack, list({c.name: c for own in chosen.values() for c in own}.values())):
@@ -56,6 +64,22 @@ def diagnose(
             names = [case.name for case in chosen[bug.id]]
             if cell.case in names and all(name in cells for name in names):
                 yield _conclude(where, stack, bug, chosen[bug.id], [cells[name] for name in names])
+    yield from looked_up
+
+
+def _recorded(record: results.Results, stack: Stack, bug: Bug, case: Case) -> Cell | None:
+    """A bug of Numba's library lies in Python source, so it depends on nothing but the release."""
+    is_of_library = bug.rule in RULES and RULES[bug.rule].functions
+    decision = policy.decision(bug.rule, stack)
+    if not is_of_library or decision.scoped:
+        return None
+    for name, other in record.stacks.items():
+        cell = record.cells.get((name, case.name))
+        is_same_release = other.host == stack.host and other.versions.get("numba") == stack.versions["numba"]
+        if is_same_release and cell and cell.unpatched and cell.verdict not in verdicts.FAILING:
+            is_as_recorded = decision.on == (cell.gated and bug.default)
+            return cell if is_as_recorded and not freshness.is_stale(stack.host, cell) else None
+    return None
 
 
 def _conclude(

@@ -3,6 +3,7 @@
 import json
 import os
 import queue
+import signal
 import subprocess
 import tempfile
 import threading
@@ -21,12 +22,12 @@ class Worker:
         self._folder = tempfile.TemporaryDirectory(prefix="kshim-")
         self._log = os.path.join(self._folder.name, "log")
         self._has_run_a_case = False
-        self._closed = False
+        self._closed = self._ran_out_of_time = False
 
     def ask(self, job: str, argument: str) -> dict[str, Any]:
         suspect = self._has_run_a_case
         answer = self._ask(job, argument)
-        if suspect and answer.get("status") == "crash" and not self._closed:
+        if suspect and answer.get("status") == "crash" and not (self._closed or self._ran_out_of_time):
             # An earlier case may have written out of bounds, so only a crash in a new process counts.
             answer = self._ask(job, argument)
         return answer
@@ -49,6 +50,7 @@ class Worker:
         if line:
             return dict(json.loads(line))
         status = process.wait()
+        self._ran_out_of_time = -status == getattr(signal, "SIGPROF", None)
         self._stop()
         with open(self._log, errors="replace") as log:
             last = log.read().strip().rpartition("\n")[2][:200]

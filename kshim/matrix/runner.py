@@ -57,16 +57,23 @@ def unavailable(name: str, case: Case, reason: str) -> Cell:
 
 def run(where: Environment, stack: Stack, cases: Sequence[Case], timeout: float = TIMEOUT) -> Iterator[Cell]:
     """A cell for each case, as it ends. The unpatched and the patched run go side by side."""
-    with ThreadPoolExecutor(1) as pool, closing(where.worker(timeout, KSHIM="0")) as plain:
+    with closing(where.worker(timeout, KSHIM="0")) as plain:
         for enable, group in groupby(sorted(cases, key=_order), lambda case: case.enable):
             wanted = f"{where.env.get('KSHIM_ENABLE', os.environ.get('KSHIM_ENABLE', ''))},{enable}"
-            with closing(where.worker(timeout, KSHIM_ENABLE=wanted)) as shimmed:
-                for case in group:
-                    patched = pool.submit(shimmed.ask, "compiled", str(case.path))
-                    want = plain.ask("reference", str(case.path))
-                    unpatched = plain.ask("compiled", str(case.path))
-                    cell = _cell(where.id, stack, case, want, unpatched, patched.result())
-                    yield replace(cell, rules=freshness.digest(case.host, cell))
+            with (
+                ThreadPoolExecutor(1) as pool,
+                closing(where.worker(timeout, KSHIM_ENABLE=wanted)) as shimmed,
+            ):
+                # The patched runs need not wait for the others, which may have to start again after a crash.
+                asked = [(case, pool.submit(shimmed.ask, "compiled", str(case.path))) for case in group]
+                try:
+                    for case, patched in asked:
+                        want = plain.ask("reference", str(case.path))
+                        unpatched = plain.ask("compiled", str(case.path))
+                        cell = _cell(where.id, stack, case, want, unpatched, patched.result())
+                        yield replace(cell, rules=freshness.digest(case.host, cell))
+                finally:
+                    pool.shutdown(wait=False, cancel_futures=True)
 
 
 def _order(case: Case) -> tuple[bool, str]:

@@ -144,3 +144,23 @@ def test_a_bad_results_file_is_named_and_kept(tmp_path, capsys, text, cause):
     message = capsys.readouterr().err
     assert "r.json" in message and cause in message
     assert (tmp_path / "r.json").read_text() == text
+
+
+@pytest.mark.host("numba")
+def test_doctor_looks_up_only_what_its_record_covers(python):
+    script = """
+from kshim.matrix import diagnosis, runner
+where = runner.Environment("here", "numba")
+for found in diagnosis.diagnose(where, runner.describe(where)[0], ["exact-set-members"], False, True):
+    print(found.status, "|", found.detail)
+"""
+    import numba
+
+    stacks_seen = results.load(results.RECORDED).stacks.values()
+    is_recorded = any(
+        each.host == "numba" and each.versions["numba"] == numba.__version__ for each in stacks_seen
+    )
+    status, _, detail = python(["-c", script]).stdout.partition(" | ")
+    assert (status, "as recorded" in detail) == ("present and cured", is_recorded)
+    status, _, detail = python(["-c", script], KSHIM_DISABLE="exact-set-members").stdout.partition(" | ")
+    assert (status, "as recorded" in detail) == ("not covered", False)
