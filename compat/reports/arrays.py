@@ -319,3 +319,46 @@ def report_1456(nb):
     pick = nb.vectorize()(lambda flag, a, b: a if flag else b)
     pick(True, 0.5, 1.5)
     return pick(True, 2**60 + 1, 0)
+
+
+def report_3246(nb):
+    if nb.interpreted:
+        return True
+    plus = nb.vectorize(["float64(float64, float64)"], target="parallel")(lambda a, b: a + b)
+    v = np.full(10_000_000, 2.0)
+    return all(plus.reduce(v) == 2 * len(v) for _ in range(100))
+
+
+def report_1690(nb):
+    return nb.njit(lambda v, at: v[at::-1].cumsum())(np.arange(5.0), 2)
+
+
+def report_8238(nb):
+    return nb.njit(lambda a, at: a[:, at, :, 1])(np.arange(48).reshape(2, 3, 4, 2), np.array([2, 0, 1]))
+
+
+def report_8589(nb):
+    return nb.njit(lambda v: v.sum())(np.ma.array([3.0, 500.0], mask=[False, True]))
+
+
+def report_1834(nb):
+    return nb.njit(lambda v: v[1] > 0)(np.ma.array([3, 4], mask=[False, True])) is np.ma.masked
+
+
+def report_7120(nb):
+    buffers = (np.zeros(3), np.zeros(3))
+
+    @nb.njit
+    def fill(v):
+        v[0] = 8.0
+
+    @nb.njit
+    def run():
+        fill(buffers[1])
+
+    run()
+    return buffers[1]
+
+
+def report_2006(nb):
+    return nb.njit(lambda v: v**3)(np.ones(2, np.float32)).itemsize

@@ -1,5 +1,6 @@
 """Reports about containers, strings and records. Each program gets Numba as `nb`, or a stand-in."""
 
+import signal
 from enum import Enum
 
 import numpy as np
@@ -335,3 +336,181 @@ def report_8753(nb):
         return len(other), len(rows[0]), rows[0][0]
 
     return replace()
+
+
+def report_3013(nb):
+    return nb.njit(lambda x: x in set((2, 5)))(2.5)  # noqa: C405
+
+
+def report_10273(nb):
+    return nb.njit(lambda x, items: x in items)(4.5, (4, 6))
+
+
+def report_6543(nb):
+    @nb.njit
+    def walk(n):
+        front, found = {(0, 0)}, 0
+        for i in range(1, n):
+            front.add((i, i % 3))
+            front.remove((i - 1, (i - 1) % 3))
+            found += (-1, -1) in front
+        return found, len(front)
+
+    signal.alarm(20)
+    return walk(400)
+
+
+def report_8627(nb):
+    @nb.njit
+    def slide(n):
+        window = {0, 1, 2}
+        for i in range(3, n):
+            window.add(i)
+            window.remove(i - 3)
+        return -1 in window
+
+    signal.alarm(20)
+    return slide(100)
+
+
+def report_7455(nb):
+    @nb.njit
+    def repeats(v):
+        last, held, count = v[0], {v[0]}, 0
+        for x in v[1:]:
+            if x in held:
+                count += 1
+            else:
+                held.add(x)
+                held.remove(last)
+                last = x
+        return count
+
+    signal.alarm(20)
+    return repeats(np.arange(500) ** 2 % 997)
+
+
+def report_1913(nb):
+    @nb.njit
+    def blink(n):
+        lit = {3}
+        for _ in range(n):
+            lit.add(8)
+            lit.discard(8)
+        return len(lit)
+
+    signal.alarm(20)
+    return blink(500)
+
+
+def report_4577(nb):
+    @nb.njit
+    def pairs(words):
+        found = set()
+        for word in words:
+            found.add((str(word), str(word) + "s"))
+        return len(found)
+
+    return pairs(np.array(["ox", "hen", "ox"]))
+
+
+def report_2220(nb):
+    @nb.njit
+    def cost(orders):
+        total = 0.0
+        for price, count in orders:
+            total += price * count
+        return total
+
+    return cost([(4, 1), (2.5, 3)])
+
+
+def report_1451(nb):
+    @nb.njit
+    def grown(a, b):
+        a.append(5)
+        return len(b)
+
+    items = [1]
+    return grown(items, items), items
+
+
+def report_5483(nb):
+    pairs = [] if nb.interpreted else List()
+    pairs.append((np.uint32(3), np.uint32(4)))
+    return type(pairs[0][0]).__name__
+
+
+def report_5814(nb):
+    @nb.njit
+    def emptied(rows):
+        total = 0
+        while len(rows):
+            total += rows.pop()[1]
+        return total
+
+    make = list if nb.interpreted else List
+    return emptied(make([make([i, 2 * i]) for i in range(200)]))
+
+
+def report_7859(nb):
+    table = np.array([(1, "n"), (2, "s")], [("row", "u1"), ("side", "U1")])
+    return nb.njit(lambda t: t["side"] == "s")(table)
+
+
+def report_7978(nb):
+    return nb.njit(lambda words, word: words == word)(np.array(["up", "in"]), "in")
+
+
+def report_9263(nb):
+    return nb.njit(lambda letters, letter: letters == letter)(np.array(["q", "q"]), "q")
+
+
+def report_8051(nb):
+    return nb.njit(lambda: np.zeros(2, POINT)[1])()
+
+
+def report_4413(nb):
+    return nb.njit(lambda points: points.x)(np.zeros(2, POINT))
+
+
+def report_381(nb):
+    rows = np.array([(1.5, b"ab", 2.5)], [("low", "f8"), ("tag", "S3"), ("high", "f8")])
+    return nb.njit(lambda v: v[0]["high"])(rows)
+
+
+def report_382(nb):
+    rows = np.array([(7, 2.5)], [("count", "i4"), ("size", "f8")])
+    return nb.njit(lambda v: v[0]["size"])(rows)
+
+
+def report_7811(nb):
+    @nb.jitclass([("cells", ROW)])
+    class Board:
+        def __init__(self):
+            self.cells = np.ones(2)
+
+    @nb.njit
+    def cleared():
+        board = Board()
+        board.cells[1] = 0.0
+        left = board.cells.sum()
+        _ = [np.ones(1) for _ in range(3)]
+        return left
+
+    return cleared()
+
+
+def report_3728(nb):
+    @nb.jitclass([("size", types.int64)])
+    class Leaf:
+        def __init__(self):
+            self.size = 1
+
+    @nb.jitclass([] if nb.interpreted else [("leaf", Leaf.class_type.instance_type)])
+    class Twig:
+        def __init__(self, leaf):
+            self.leaf = leaf
+
+    twig = Twig(Leaf())
+    return twig.leaf is twig.leaf

@@ -573,3 +573,28 @@ def report_938(nb):
     first = scaled(2)
     factor = 5
     return first, scaled(2)
+
+
+def report_5837(nb):
+    @nb.njit
+    def halves(n):
+        found = [9.0]
+        for _ in range(n):
+            found.append(0.5)
+        return np.array(found)
+
+    return halves(2)
+
+
+def report_5273(nb):
+    @nb.njit
+    def halvings(n, extra):
+        count = 0
+        while True:
+            if n < 2:
+                count += extra[n]
+                return count
+            n = n - 1 if n % 2 else n // 2
+            count += 1
+
+    return halvings(11, np.zeros(2, np.int64))

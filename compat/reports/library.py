@@ -244,3 +244,68 @@ def report_8257(nb):
 
 def report_3119(nb):
     return nb.njit(parallel=True)(lambda v: np.min(v))(np.ones(0))
+
+
+def report_8708(nb):
+    return nb.njit(fastmath=True)(lambda v: np.nansum(v))(np.array([2.0, nan, 5.0]))
+
+
+def report_10394(nb):
+    return nb.njit(lambda z: np.tanh(z))(900 + 0.5j)
+
+
+def report_6526(nb):
+    counted = nb.njit(lambda n: np.linspace(1, n, n).astype(np.int64))
+    return [counted(n) for n in range(20, 60)]
+
+
+def report_6546(nb):
+    m = np.arange(9, dtype=np.float32).reshape(3, 3)
+    return nb.njit(lambda a: np.linalg.eigh(a)[0])(m @ m.T)
+
+
+def report_4701(nb):
+    return nb.njit(lambda v: np.linalg.norm(v))(np.array([0.1, 7.3, -2.9]))
+
+
+def report_9461(nb):
+    return nb.njit(parallel=True)(lambda v: (v * 3.5).astype(np.uint8))(np.arange(400))
+
+
+def report_5288(nb):
+    return nb.njit(lambda v: np.sum(v - np.sum(v / len(v))))(2**59 + np.arange(10))
+
+
+def report_4454(nb):
+    @nb.njit
+    def advance(state, step):
+        np.dot(state, step, out=state)
+        return state
+
+    return advance(np.arange(4.0).reshape(2, 2), np.array([[1.0, 2.0], [0.5, 1.0]]))
+
+
+def report_4483(nb):
+    return nb.njit(lambda m, v: np.dot(m, v))(np.ones((6, 0)), np.ones(0))
+
+
+def report_3800(nb):
+    at = np.arange(5.0)
+    return nb.njit(lambda x, xs, ys: np.interp(x, xs, ys))(at, at, np.array([0, 2, 7.5, 8, 3]))
+
+
+def report_4144(nb):
+    return nb.njit(lambda v: v[3:14].prod())(np.arange(20, dtype=np.int32))
+
+
+def report_5985(nb):
+    @nb.njit
+    def floors(a, b):
+        out = np.floor_divide(a, b)
+        return out, np.signbit(out) & (out == 0)
+
+    return floors(np.array([0.0, -0.0, 0.0, 2.0, -2.0]), np.array([0.0, 3.0, -3.0, -0.0, 0.0]))
+
+
+def report_5613(nb):
+    return nb.njit(lambda a, b: np.floor_divide(a, b))(np.full(2, 3.0), np.zeros(2))

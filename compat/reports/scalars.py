@@ -187,3 +187,55 @@ def report_9692(nb):
 
 def report_5107(nb):
     return nb.njit(lambda a, b: a**b)(np.complex128(2 + 2j), np.complex128(3 + 2j))
+
+
+def report_6044(nb):
+    return nb.njit(lambda x: int(x))(math.inf)
+
+
+def report_9661(nb):
+    return str(nb.njit(lambda flag: ~~flag)(True))
+
+
+def report_5086(nb):
+    return nb.njit(lambda: np.nan is np.nan)()
+
+
+def report_247(nb):
+    return nb.njit(lambda x: x != x)(math.nan)
+
+
+def report_561(nb):
+    return str(nb.njit(lambda x: round(x))(6.7))
+
+
+def report_1570(nb):
+    return nb.njit(lambda a, b: math.hypot(a, b))(3e200, 4e200)
+
+
+def report_2919(nb):
+    return nb.njit(fastmath=True)(lambda x: math.isnan(x))(math.nan)
+
+
+def report_9383(nb):
+    return nb.njit(fastmath=True)(lambda v: np.isnan(v).any())(np.full(3, np.nan, np.float32))
+
+
+def report_6217(nb):
+    return nb.njit(fastmath=True)(lambda v: np.isfinite(v[0]))(np.array([np.inf]))
+
+
+def report_8248(nb):
+    return type(nb.njit(lambda: np.float32(2))()).__name__
+
+
+def report_2876(nb):
+    @nb.njit
+    def across(a, b):
+        if a == b:
+            return 0
+        gap = (b - a).real
+        gap = int(abs(round(gap)))
+        return gap
+
+    return str(across(1j, 3.2 + 1j))

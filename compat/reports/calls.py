@@ -1,0 +1,144 @@
+"""Reports about signatures, errors and the cache. Each program gets Numba as `nb`, or a stand-in."""
+
+import signal
+import subprocess
+import sys
+import tempfile
+from importlib import import_module
+from pathlib import Path
+from textwrap import dedent
+
+import numpy as np
+from numba import types
+
+IMPORTS = "import numpy as np\nfrom numba import get_thread_id, njit, prange\n"
+
+
+def _from_the_cache(source):
+    """Call the `main` of this source, after another process has compiled it."""
+    with tempfile.TemporaryDirectory(prefix="cached_") as folder:
+        name = Path(folder).name
+        Path(folder, f"{name}.py").write_text(IMPORTS + dedent(source))
+        subprocess.run([sys.executable, "-c", f"import kshim, {name}; {name}.main()"], cwd=folder, check=True)
+        sys.path.append(folder)
+        signal.alarm(20)
+        return import_module(name).main()
+
+
+def report_9233(nb):
+    source = """
+        @njit(parallel=True, cache=True)
+        def main():
+            for i in prange(4):
+                print("step", i)
+            return 4
+    """
+    return 4 if nb.interpreted else _from_the_cache(source)
+
+
+def report_9720(nb):
+    source = """
+        @njit(parallel=True, cache=True)
+        def main():
+            print("threads")
+            for _ in prange(2):
+                print(get_thread_id())
+            return 2
+    """
+    return 2 if nb.interpreted else _from_the_cache(source)
+
+
+def report_6713(nb):
+    source = """
+        @njit(cache=True)
+        def root(parents, at):
+            if parents[at] != at:
+                parents[at] = root(parents, parents[at])
+            return parents[at]
+
+        @njit(cache=True)
+        def main():
+            return root(np.array([0, 0, 1], np.uint64), np.uint32(2))
+    """
+    return 0 if nb.interpreted else _from_the_cache(source)
+
+
+def report_9506(nb):
+    return nb.njit("int32(int32)")(lambda x: 2 * x)(2.75)
+
+
+def report_4722(nb):
+    halved = nb.njit("int64(int32)")(lambda x: x // 2)
+    return nb.njit(lambda x: halved(x))(2**40 + 6)
+
+
+def report_10693(nb):
+    @nb.njit
+    def check(x):
+        if x < 0:
+            text = "too low"
+            raise ValueError(text)
+        if x > 9:
+            text = "too high"
+            raise ValueError(text)
+
+    try:
+        return check(12)
+    except ValueError as error:
+        return str(error)
+
+
+def report_10414(nb):
+    @nb.njit
+    def missing(known):
+        x = 0 if known else None
+        return x == None, x != None  # noqa: E711
+
+    return missing(True), missing(False)
+
+
+def report_9909(nb):
+    @nb.njit
+    def steps(stop):
+        count = 0
+        for _ in range(stop):
+            count += 1
+        return count
+
+    return steps(2.5)
+
+
+def report_2165(nb):
+    @nb.njit
+    def twice(items):
+        rest = iter(items)
+        for _ in range(2):
+            for x in rest:  # noqa: UP028
+                yield x
+            yield -1
+
+    return list(twice([5, 6, 7]))
+
+
+def report_10472(nb):
+    total = nb.njit(lambda v: np.int32(0) + v[0] + v[1])
+
+    @nb.jitclass([("measure", types.FunctionType(types.int32(types.int32[:])))])
+    class Gauge:
+        def __init__(self):
+            self.measure = total
+
+        def read(self, v):
+            measure = self.measure
+            return measure(v)
+
+    return Gauge().read(np.array([20, 3], np.int32))
+
+
+def report_4384(nb):
+    @nb.njit
+    def running(x, total=np.zeros(1)):  # noqa: B008
+        total[0] += x
+        return total[0]
+
+    return running(2.0), running(3.0)
