@@ -59,6 +59,7 @@ RULES = {
     "compared-with-strings": _host("numba.language.compared_with_strings"),
     "convert-to-bool": _host("numba.language.convert_to_bool"),
     "balanced-try-blocks": _host("numba.language.balanced_try_blocks"),
+    "complete-cache-entries": _host("numba.language.complete_cache_entries"),
     "fresh-cached-code": _host("numba.language.fresh_cached_code"),
     # Numba: library functions
     "whole-slice-bounds": _host("numba.library.whole_slice_bounds"),
@@ -75,8 +76,10 @@ RULES = {
     "exact-ufunc-loops": _host("numba.library.exact_ufunc_loops"),
     "common-time-units": _host("numba.library.common_time_units"),
     "cleared-list-slots": _host("numba.library.cleared_list_slots"),
-    "values-as-text": _library("values_as_text", "repr"),
+    "values-as-text": _library("values_as_text", "repr unicode_repr"),
     "math-domain-errors": _library("math_domain_errors", "sqrt log log2 log10 log1p asin acos acosh atanh"),
+    "sets-with-free-slots": _host("numba.library.sets_with_free_slots"),
+    "optional-equals-none": _library("optional_equals_none", "eq ne"),
     "average-along-axis": _library("average_along_axis", "average"),
     "promoted-kron": _library("promoted_kron", "kron"),
     "nan-sorts-last": _library("nan_sorts_last", "unique _less_than _less_than_or_equal"),
@@ -85,9 +88,8 @@ RULES = {
     "exact-large-integers": _library(
         "exact_large_integers", "round around floor ceil trunc arange _median_inner"
     ),
-    "exact-string-splits": _library("exact_string_splits", "unicode_split unicode_rsplit unicode_replace"),
-    "escaped-repr": _library("escaped_repr", "unicode_repr"),
-    "equal-string-hashes": _library("equal_string_hashes", "unicode_hash unicode_isascii"),
+    "exact-string-splits": _library("exact_string_splits", "unicode_split unicode_rsplit split replace"),
+    "equal-string-hashes": _library("equal_string_hashes", "__hash__ unicode_isascii chr"),
     "nat-sorts-last": _host("numba.library.nat_sorts_last"),
     "norm-of-any-stride": _library("norm_of_any_stride", "_oneD_norm_2"),
     "wide-running-totals": _library("wide_running_totals", "cumsum cumprod"),

@@ -48,8 +48,8 @@ def _comparison(kind: Any, text: Any, wanted: bool) -> Any:
             found[at] = (array[at] == text) == wanted
         return found
 
-    if isinstance(kind, types.Array) and isinstance(kind.dtype, types.UnicodeCharSeq) and kind.ndim:
-        return of_array
+    if isinstance(kind, types.Array) and isinstance(kind.dtype, types.UnicodeCharSeq):
+        return of_array if kind.ndim else lambda array, text: (array[()] == text) == wanted
     if isinstance(kind, types.EnumMember) and issubclass(kind.instance_class, str):
         return lambda member, text: (member.value == text) == wanted
     if isinstance(kind, types.DType) and (names := _names_of(as_dtype(kind.dtype), text)):

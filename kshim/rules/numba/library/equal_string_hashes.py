@@ -1,7 +1,7 @@
 """Equal strings have equal hashes, and `isascii` goes by the characters.
 
 A string that `join` or `replace` makes stays as wide as its ingredients, even if no wide character is left.
-Numba hashes its bytes, so a dict or a set does not find it.
+Numba hashes its bytes, so a dict or a set does not find it. Numba also marks each `chr` below 256 as ASCII.
 
 Before::
 
@@ -14,51 +14,85 @@ After::
 
 from typing import Any
 
-from numba.cpython import hashing, unicode
-from numba.cpython.unicode import (
-    PY_UNICODE_1BYTE_KIND,
-    PY_UNICODE_2BYTE_KIND,
-    _empty_string,
-    _get_code_point,
-    _set_code_point,
-)
-from numba.extending import register_jitable
+import numpy as np
+from llvmlite import ir
+from numba.core import cgutils, types
+from numba.cpython import unicode
+from numba.cpython.unicode import PY_UNICODE_1BYTE_KIND, _empty_string, _get_code_point, _set_code_point
+
+from kshim.rules.numba.support.lowerings import Call
 
 
-@register_jitable
-def _is_below(text: Any, limit: int) -> bool:
-    at = 0
-    while at < len(text) and _get_code_point(text, at) < limit:
-        at += 1
-    return at == len(text)
+def _codes(builder: Any, data: Any, size: int) -> Any:
+    return builder.bitcast(data, ir.IntType(8 * size).as_pointer())
 
 
-@register_jitable
-def _narrowed(text: Any) -> Any:
-    narrow = _empty_string(
-        PY_UNICODE_1BYTE_KIND if _is_below(text, 0x100) else PY_UNICODE_2BYTE_KIND, len(text)
-    )
-    for at in range(len(text)):
-        _set_code_point(narrow, at, _get_code_point(text, at))
-    return narrow
+def _fits(builder: Any, text: Any, size: int, narrower: int) -> Any:
+    """Whether each character of `size` bytes fits in fewer. The search ends at the first that does not."""
+    fits = cgutils.alloca_once_value(builder, cgutils.true_bit)
+    with cgutils.for_range(builder, text.length) as loop:
+        code = builder.load(builder.gep(_codes(builder, text.data, size), [loop.index]))
+        with builder.if_then(builder.icmp_unsigned(">=", code, code.type(256**narrower))):
+            builder.store(cgutils.false_bit, fits)
+            loop.do_break()
+    return builder.load(fits)
 
 
-def _hash(own: Any, val: Any) -> Any:
-    def hashed(val: Any) -> Any:
-        if val._kind == PY_UNICODE_1BYTE_KIND or val._hash != -1:
-            return own(val)
-        is_too_wide = _is_below(val, 0x100 if val._kind == PY_UNICODE_2BYTE_KIND else 0x10000)
-        return own(_narrowed(val)) if is_too_wide else own(val)
+def _narrow(call: Call, text: Any, size: int, narrower: int) -> None:
+    builder = call.builder
+    memory = call.context.nrt.allocate(builder, builder.mul(text.length, text.length.type(narrower)))
+    wide, narrow = _codes(builder, text.data, size), _codes(builder, memory, narrower)
+    with cgutils.for_range(builder, text.length) as loop:
+        code = builder.trunc(builder.load(builder.gep(wide, [loop.index])), ir.IntType(8 * narrower))
+        builder.store(code, builder.gep(narrow, [loop.index]))
+    text.data, text.kind = memory, text.kind.type(narrower)
 
-    return hashed
+
+def _hash(call: Call) -> Any:
+    """This is LLVM code, since a wrapper in Python would have the hash function optimised a second time."""
+    builder = call.builder
+    text = call.context.make_helper(builder, types.unicode_type, call.args[0])
+    given = text.data
+    # A string's kind is the size of its characters. One that the interpreter has hashed is never too wide.
+    is_unhashed = builder.icmp_signed("==", text.hash, text.hash.type(-1))
+    may_be_too_wide = builder.and_(is_unhashed, cgutils.is_not_null(builder, text.length))
+    with builder.if_then(
+        builder.and_(may_be_too_wide, builder.icmp_signed(">", text.kind, text.kind.type(1)))
+    ):
+        for size, narrower in ((4, 1), (4, 2), (2, 1)):
+            is_of_size = builder.icmp_signed("==", text.kind, text.kind.type(size))
+            with builder.if_then(is_of_size), builder.if_then(_fits(builder, text, size, narrower)):
+                _narrow(call, text, size, narrower)
+    found = call.own([text._getvalue()])
+    with builder.if_then(builder.icmp_unsigned("!=", text.data, given), likely=False):
+        call.context.nrt.free(builder, text.data)
+    return found
 
 
 def _isascii(own: Any, data: Any) -> Any:
     def isascii(data: Any) -> Any:
         found = own(data)
-        return type(found)(1) if not found and _is_below(data, 0x80) else found
+        if found:
+            return found
+        # A part of a string keeps the mark of the whole. With no early exit, the loop is vectorised.
+        bits = 0
+        for at in range(len(data)):
+            bits |= _get_code_point(data, at)
+        return type(found)(bits < 0x80)
 
     return isascii
 
 
-OVERRIDES = {hashing.unicode_hash: _hash, unicode.unicode_isascii: _isascii}
+def _chr(own: Any, i: Any) -> Any:
+    def character(i: Any) -> Any:
+        if not 0x80 <= i < 0x100:
+            return own(i)
+        text = _empty_string(PY_UNICODE_1BYTE_KIND, 1, False)
+        _set_code_point(text, 0, np.uint32(i))
+        return text
+
+    return character
+
+
+LOWERINGS = {(types.UnicodeType, "__hash__"): lambda signature: _hash}
+OVERRIDES = {unicode.unicode_isascii: _isascii, chr: _chr}

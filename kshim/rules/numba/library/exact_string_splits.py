@@ -18,13 +18,14 @@ After::
 
 from typing import Any
 
-from numba.core import types
+from numba.core import cgutils, types
 from numba.cpython import unicode
 from numba.cpython.unicode import _get_code_point
 from numba.cpython.unicode_support import _PyUnicode_IsSpace
 from numba.extending import register_jitable
 
 from kshim.rules.numba.support.arguments import is_absent
+from kshim.rules.numba.support.lowerings import Call
 
 
 @register_jitable
@@ -35,9 +36,6 @@ def _past(text: Any, at: int, spaces: bool) -> int:
 
 
 def _split(own: Any, a: Any, sep: Any = None, maxsplit: Any = -1) -> Any:
-    def at_separator(a: Any, sep: Any = None, maxsplit: Any = -1) -> Any:
-        return own(a, sep, max(maxsplit, -1))
-
     def at_spaces(a: Any, sep: Any = None, maxsplit: Any = -1) -> Any:
         if maxsplit < 0:
             return own(a, sep, -1)
@@ -49,9 +47,7 @@ def _split(own: Any, a: Any, sep: Any = None, maxsplit: Any = -1) -> Any:
             start = _past(a, end, True)
         return pieces
 
-    if not isinstance(maxsplit, types.Integer):
-        return None
-    return at_spaces if is_absent(sep) else at_separator if maxsplit.signed else None
+    return at_spaces if is_absent(sep) and isinstance(maxsplit, types.Integer) else None
 
 
 def _rsplit(own: Any, data: Any, sep: Any = None, maxsplit: Any = -1) -> Any:
@@ -74,19 +70,41 @@ def _rsplit(own: Any, data: Any, sep: Any = None, maxsplit: Any = -1) -> Any:
     return None if is_absent(sep) or isinstance(sep, types.Optional) else rsplit
 
 
-def _replace(own: Any, s: Any, old_str: Any, new_str: Any, count: Any = -1) -> Any:
-    def replace(s: Any, old_str: Any, new_str: Any, count: Any = -1) -> Any:
-        if len(s) == 0 and len(old_str) == 0 and count != 0:
-            return new_str
-        return own(s, old_str, new_str, -1 if count < 0 else int(count))
+def _has_limit(signature: Any) -> bool:
+    return isinstance(signature.args[-1], types.Integer) and signature.args[-1].signed
 
+
+def _limited(call: Call) -> Any:
+    """Numba takes only -1 for no limit."""
+    *others, limit = call.args
+    if _has_limit(call.signature):
+        limit = call.builder.select(cgutils.is_neg_int(call.builder, limit), limit.type(-1), limit)
+    return call.own([*others, limit])
+
+
+def _replaced(call: Call) -> Any:
+    """In an empty string, Numba finds the empty string twice. So half of its result is right."""
+    context, builder = call.context, call.builder
+    text, old, new, found = (
+        context.make_helper(builder, types.unicode_type, each) for each in (*call.args[:3], _limited(call))
+    )
+    is_doubled = builder.and_(
+        cgutils.is_null(builder, builder.or_(text.length, old.length)),
+        cgutils.is_not_null(builder, found.length),
+    )
+    found.length = builder.select(is_doubled, new.length, found.length)
+    return found._getvalue()
+
+
+def _replace(signature: Any) -> Any:
     return (
-        replace if isinstance(old_str, types.UnicodeType) and not isinstance(count, types.Optional) else None
+        _replaced if all(types.unliteral(kind) == types.unicode_type for kind in signature.args[:3]) else None
     )
 
 
-OVERRIDES = {
-    unicode.unicode_split: _split,
-    unicode.unicode_rsplit: _rsplit,
-    unicode.unicode_replace: _replace,
+# A wrapper in Python would have these large functions optimised a second time.
+LOWERINGS = {
+    (types.UnicodeType, "split"): lambda signature: _limited if _has_limit(signature) else None,
+    (types.UnicodeType, "replace"): _replace,
 }
+OVERRIDES = {unicode.unicode_split: _split, unicode.unicode_rsplit: _rsplit}

@@ -16,6 +16,7 @@ import math
 from typing import Any
 
 from numba.core import types
+from numba.cpython.mathimpl import is_finite, is_inf, is_nan
 
 from kshim.rules.numba.support.lowerings import Call
 from kshim.rules.registry import RULES
@@ -23,12 +24,12 @@ from kshim.rules.registry import RULES
 
 def _checked(call: Call) -> Any:
     builder, found = call.builder, call.own()
+    # Numba's own complex functions count on NaN and infinity.
+    if builder.function.name.startswith("_ZN5numba"):
+        return found
     x = call.context.cast(builder, call.args[0], call.signature.args[0], call.signature.return_type)
-    # Only NaN and infinity itself rightly give a result that is not finite.
-    is_outside = builder.and_(
-        builder.fcmp_unordered("!=", builder.fsub(found, found), found.type(0)),
-        builder.fcmp_ordered("<", x, x.type(math.inf)),
-    )
+    became_nan = builder.and_(is_nan(builder, found), builder.not_(is_nan(builder, x)))
+    is_outside = builder.or_(became_nan, builder.and_(is_inf(builder, found), is_finite(builder, x)))
     with builder.if_then(is_outside, likely=False):
         call.context.call_conv.return_user_exc(builder, ValueError, ("math domain error",))
     return found

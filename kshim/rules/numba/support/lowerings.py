@@ -42,6 +42,8 @@ Emit = Callable[[Call], Any]
 
 
 def _name(key: Any) -> str:
+    """The key of a method is its name, or a pair of a type and its name."""
+    key = key[-1] if isinstance(key, tuple) and key else key
     return key if isinstance(key, str) else getattr(key, "__name__", "")
 
 
@@ -74,6 +76,11 @@ def _emitted(rule: str, key: Any, emit: Emit, call: Any, builder: Any, args: Any
     return overloads.under(rule, partial(emit, call(builder=builder, args=args)))
 
 
+def _plain(kind: Any) -> Any:
+    """Numba unwraps an optional argument as it converts it, and raises if it is None."""
+    return types.unliteral(kind.type if isinstance(kind, types.Optional) else kind)
+
+
 def retyping(original: Callable[..., Any]) -> Callable[..., Any]:
     """The wrapper of `TYPING`."""
 
@@ -82,7 +89,7 @@ def retyping(original: Callable[..., Any]) -> Callable[..., Any]:
         rules = overloads.rules_of(_name(self.typing_key))
         # Other targets have a subclass, and lower their calls in their own way.
         for rule in rules if rules and found and type(context) is typing.Context and not kws else ():
-            choose = partial(_chosen, rule, "SIGNATURES", self.typing_key, found, *map(types.unliteral, args))
+            choose = partial(_chosen, rule, "SIGNATURES", self.typing_key, found, *map(_plain, args))
             if signature := overloads.under(rule, choose):
                 self._impl_keys[signature.args] = self._impl_keys[found.args]
                 return signature

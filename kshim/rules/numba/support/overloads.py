@@ -21,7 +21,8 @@ from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
-from numba.core.typing.templates import _OverloadFunctionTemplate
+from numba.core import types
+from numba.core.typing.templates import AbstractTemplate, _OverloadFunctionTemplate
 
 from kshim.core import journal
 from kshim.core.cures import Patch
@@ -66,6 +67,14 @@ def rules_of(name: str) -> list[str]:
 
 def _is_on(rule: str) -> bool:
     return bool(getattr(switches, rule)(lambda: True))
+
+
+@dataclass(frozen=True)
+class _Function:
+    """Compiled code can call this."""
+
+    _numba_type_: Any
+    py_func: Any
 
 
 @dataclass
@@ -118,11 +127,29 @@ def _cured(rule: str, overload: _Overload, own: Found, compile_with: Callable[..
     overrides = table(rule, "OVERRIDES")
     if overload.function not in overrides:
         return own
-    found = compile_with(partial(overrides[overload.function], own[0]), overload.cured.setdefault(rule, {}))
+    found = compile_with(
+        partial(_asked, overrides[overload.function], own[0]), overload.cured.setdefault(rule, {})
+    )
     if found[0] is None:
         return own
     journal.fired(rule, overload.function.__name__)
     return found
+
+
+def _asked(chooser: Callable[..., Any], dispatcher: Any, /, *args: Any, **kws: Any) -> Any:
+    """Code that holds a dispatcher holds its address. Unless LLVM removes that, the code cannot be cached."""
+    kind = types.Dispatcher(dispatcher)
+
+    class Own(AbstractTemplate):  # type: ignore[misc]
+        key = dispatcher.py_func
+
+        def generic(self, args: Any, kws: Any) -> Any:
+            return kind.get_call_type(self.context, args, kws)
+
+        def get_impl_key(self, sig: Any) -> Any:
+            return kind.get_overload(sig)
+
+    return chooser(_Function(types.Function(Own), dispatcher.py_func), *args, **kws)
 
 
 def _compiled(

@@ -48,6 +48,14 @@ def test_only_an_equal_number_is_in_a_set(kind):
         assert compiled(members, number) == kernel(members.tolist(), number), number
 
 
+def test_a_set_or_a_number_that_may_be_none():
+    def kernel(is_there):
+        members, number = ({1, 2}, 1.5)
+        return 1.5 in (members if is_there else None), (number if is_there else None) in members
+
+    same(kernel, (True,))
+
+
 def test_a_list_or_set_in_a_tuple_is_written_back():
     def kernel(pair, *more):
         pair[0].append(pair[1][0].pop())
@@ -94,3 +102,15 @@ def test_a_list_keeps_its_items_when_others_are_moved(at):
         return taken, rows, [np.zeros(4) for _ in range(20)]
 
     same(kernel, (at,))
+
+
+def test_a_set_survives_many_additions_and_removals():
+    def kernel(size):
+        members, found = set(range(size)), 0
+        for i in range(5000):
+            members.add(size + i)
+            members.discard(i)
+            found += -5 in members
+        return found, sorted(members)
+
+    same(kernel, (1,), (7,), (100,))

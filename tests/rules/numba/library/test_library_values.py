@@ -190,6 +190,26 @@ def test_domain_errors_are_raised_only_once_enabled():
     assert numba.njit(kernel)(0.0) == (-inf, 0.0)
     with kshim.configured(enable="math-domain-errors"):
         checked = same(kernel, (4.0,), (4,), (inf,), (nan,))
+        same(lambda z: np.log(z), (0j,))
+        with pytest.raises(ValueError, match="math domain error"):
+            numba.njit(lambda x: math.asin(x))(inf)
         for outside in (0.0, -1.0, -inf, -3):
             with pytest.raises(ValueError, match="math domain error"):
                 checked(outside)
+
+
+def test_an_optional_value_is_compared_with_none():
+    def kernel(x):
+        best = x if x > 0 else None
+        return best == None, None != best  # noqa: E711, SIM300
+
+    same(kernel, (1,), (-1,))
+
+
+def test_a_cured_function_is_cached_even_without_the_optimiser(python, tmp_path):
+    (tmp_path / "stored.py").write_text(
+        "import kshim, numba\n"
+        "words = numba.njit(cache=True)(lambda line: len(line.split(None, 1)))\n"
+        "print(words('a b c'), len(words.stats.cache_hits))\n"
+    )
+    assert [python(["stored.py"], NUMBA_OPT="0").stdout for _ in range(2)] == ["2 0\n", "2 1\n"]

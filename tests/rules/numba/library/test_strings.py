@@ -32,7 +32,10 @@ def test_an_empty_separator_is_still_refused():
 
 
 def test_replacing():
-    same(lambda text, old, limit: text.replace(old, "xy", limit), *product(TEXTS, ["", "a"], LIMITS))
+    same(
+        lambda text, old, limit: text.replace(old, "xy", limit),
+        *product(TEXTS, ["", "a"], [*LIMITS, np.uint64(2)]),
+    )
 
 
 def test_repr_escapes():
@@ -54,7 +57,7 @@ class Tree(str, enum.Enum):
 
 def test_an_array_of_strings_is_compared_item_by_item():
     names = np.array([["elm", "oak"], ["", "elms"]])
-    same(lambda a, name: (a == name, name != a), *product([names, names[:0]], ["elm", ""]))
+    same(lambda a, name: (a == name, name != a), *product([names, names[:0], np.array("elm")], ["elm", ""]))
 
 
 def test_a_dtype_and_an_enum_are_compared_by_name():
@@ -74,6 +77,7 @@ def test_values_are_shown_as_python_shows_them():
         return str(x), repr(x * 1j), f"{(1, x, 'a')} {[x, 2.0]} {None} {maybe} {x > 1}"
 
     same(kernel, (2.5,), (-1e300,), (float("nan"),), (0.1 + 0.2,))
+    same(lambda x: str(x), (np.float32(0.1),), (np.complex64(0.1 + 0.2j),))
 
 
 def test_floats_are_shown_from_several_threads():
@@ -84,3 +88,7 @@ def test_floats_are_shown_from_several_threads():
         return lengths
 
     same(kernel, (np.arange(500) / 7,), parallel=True)
+
+
+def test_a_character_above_127_is_not_ascii():
+    same(lambda code: (chr(code).isascii(), chr(code).upper(), chr(code).isalpha()), (97,), (233,), (0x4E00,))

@@ -44,6 +44,8 @@ def tanh(call: Call) -> Any:
 
 
 def _direction(z: Any) -> Any:
+    if math.isinf(z.real) != math.isinf(z.imag):
+        return complex(np.sign(z.real), 0) if math.isinf(z.real) else complex(0, np.sign(z.imag))
     length = abs(z)
     return z if length == 0 else complex(z.real / length, z.imag / length)
 

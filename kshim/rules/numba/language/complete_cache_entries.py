@@ -1,0 +1,51 @@
+"""A parallel loop that prints works when a new process loads it from the cache.
+
+Numba stores no environment for the body of a parallel loop. `print` then gives up while it holds the
+interpreter's lock, and the process hangs.
+
+Before::
+
+    save(code, environment)
+
+After::
+
+    save(code, environment, the environment of each loop body)
+"""
+
+import builtins
+from collections.abc import Callable
+from typing import Any
+
+from numba.core.environment import Environment, lookup_environment
+
+from kshim.core import journal
+from kshim.core.cures import Patch
+
+_RULE = "complete-cache-entries"
+_PRINTS = "PySys_FormatStdout"
+
+
+def _storable(environment: Any) -> Any:
+    """Numba stores the globals as the name of their module. Compiled code reads only the constants."""
+    stand_in = Environment(vars(builtins))
+    stand_in.env_name, stand_in.consts[:] = environment.env_name, environment.consts
+    return stand_in
+
+
+def _with_environments(original: Callable[[Any], list[Any]]) -> Callable[[Any], list[Any]]:
+    def _find_referenced_environments(self: Any) -> list[Any]:
+        found, module = original(self), self.library._final_module
+        if not any(function.name == _PRINTS for function in module.functions):
+            return found
+        named = filter(None, (lookup_environment(variable.name) for variable in module.global_variables))
+        missing = [_storable(environment) for environment in named if not environment.can_cache()]
+        if missing:
+            journal.fired(_RULE, kernel=f"{self.fndesc.modname}.{self.fndesc.qualname}")
+        return found + missing
+
+    return _find_referenced_environments
+
+
+CURES = (
+    Patch("numba.core.compiler:CompileResult._find_referenced_environments", ("self",), _with_environments),
+)

@@ -1,0 +1,29 @@
+"""A variable that may be None is equal to None when it is None.
+
+Numba decides `== None` and `!= None` from the types alone.
+
+Before::
+
+    best == None    # always False
+
+After::
+
+    best is None
+"""
+
+import operator
+from functools import partial
+from typing import Any
+
+from numba.core import types
+
+
+def _choose(wanted: bool, own: Any, a: Any, b: Any) -> Any:
+    if isinstance(a, types.Optional) and isinstance(b, types.NoneType):
+        return lambda a, b: (a is None) == wanted
+    if isinstance(a, types.NoneType) and isinstance(b, types.Optional):
+        return lambda a, b: (b is None) == wanted
+    return None
+
+
+OVERRIDES = {operator.eq: partial(_choose, True), operator.ne: partial(_choose, False)}

@@ -1,0 +1,36 @@
+"""A set into which many items are added and removed stays usable.
+
+Numba marks the slot of a removed item, and a search ends only at a slot that was never used. It makes a new
+table when there are many items, but not when there are many marks. So in the end a search goes on for ever.
+
+Before::
+
+    if 2 * items >= slots: grow()
+
+After::
+
+    if 2 * items >= slots or items + marks == slots: grow()
+
+The table changes only when no slot is free, so until then a set keeps the order that Numba gives it.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+from kshim.core import journal
+from kshim.core.cures import Patch
+
+
+def _wrap(original: Callable[[Any, Any], None]) -> Callable[[Any, Any], None]:
+    def upsize(self: Any, nitems: Any) -> None:
+        builder, payload = self._builder, self.payload
+        is_full = builder.icmp_signed(">", payload.fill, payload.mask)
+        half = builder.lshr(payload.fill, nitems.type(1))
+        is_enough = builder.icmp_signed(">=", nitems, half)
+        original(self, builder.select(builder.and_(is_full, builder.not_(is_enough)), half, nitems))
+        journal.fired("sets-with-free-slots")
+
+    return upsize
+
+
+CURES = (Patch("numba.cpython.setobj:SetInstance.upsize", ("self", "nitems"), _wrap),)
