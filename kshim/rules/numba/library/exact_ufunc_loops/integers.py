@@ -46,14 +46,24 @@ def _divided_times(call: Call) -> tuple[Any, Any, Any]:
     return is_defined, floored, builder.select(is_beyond, builder.add(rest, b), rest)
 
 
+def _of_times(call: Call, at: int, undefined: Any) -> Any:
+    """Numba is right, and quicker, if neither is negative. NaT is a negative integer."""
+    builder, result = call.builder, cgutils.alloca_once(call.builder, undefined.type)
+    with builder.if_else(cgutils.is_neg_int(builder, builder.or_(*call.args))) as (negative, otherwise):
+        with negative:
+            is_defined, *found = _divided_times(call)
+            builder.store(builder.select(is_defined, found[at], undefined), result)
+        with otherwise:
+            builder.store(call.own(), result)
+    return builder.load(result)
+
+
 def quotient_of_times(call: Call) -> Any:
-    is_defined, whole, _ = _divided_times(call)
-    return call.builder.select(is_defined, whole, whole.type(0))
+    return _of_times(call, 0, call.args[0].type(0))
 
 
 def remainder_of_times(call: Call) -> Any:
-    is_defined, _, rest = _divided_times(call)
-    return call.builder.select(is_defined, rest, npdatetime.NAT)
+    return _of_times(call, 1, npdatetime.NAT)
 
 
 def _shifted(call: Call, all_out: Any) -> Any:
