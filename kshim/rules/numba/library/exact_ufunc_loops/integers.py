@@ -15,14 +15,20 @@ def _safe_divisor(builder: Any, divisor: Any) -> Any:
     return builder.select(builder.icmp_unsigned("<=", builder.add(divisor, one), one), one, divisor)
 
 
+def _is_beyond(builder: Any, rest: Any, divisor: Any) -> Any:
+    """Whether a truncating division that leaves this remainder has rounded up."""
+    has_other_sign = cgutils.is_neg_int(builder, builder.xor(rest, divisor))
+    return builder.and_(cgutils.is_not_null(builder, rest), has_other_sign)
+
+
 def truncated_remainder(call: Call) -> Any:
     a, b = call.args
     return call.builder.srem(a, _safe_divisor(call.builder, b))
 
 
 def remainder(call: Call) -> Any:
-    a, b = call.args
-    return call.own([a, _safe_divisor(call.builder, b)])
+    rest, divisor = truncated_remainder(call), call.args[1]
+    return call.builder.select(_is_beyond(call.builder, rest, divisor), call.builder.add(rest, divisor), rest)
 
 
 def quotient(call: Call) -> Any:
@@ -39,9 +45,7 @@ def _divided_times(call: Call) -> tuple[Any, Any, Any]:
     is_defined = builder.and_(npdatetime.are_not_nat(builder, call.args), cgutils.is_not_null(builder, b))
     b = builder.select(is_defined, b, b.type(1))
     whole, rest = builder.sdiv(a, b), builder.srem(a, b)
-    is_beyond = builder.and_(
-        cgutils.is_not_null(builder, rest), cgutils.is_neg_int(builder, builder.xor(rest, b))
-    )
+    is_beyond = _is_beyond(builder, rest, b)
     floored = builder.sub(whole, builder.zext(is_beyond, whole.type))
     return is_defined, floored, builder.select(is_beyond, builder.add(rest, b), rest)
 
