@@ -22,6 +22,9 @@ ABSENT = "absent"
 NOT_COVERED = "not covered"
 NOT_RUN = "not run"
 
+_ALWAYS_RUN = ("ordered-ufunc-loops", "stride-aware-indexing")
+"""The bugs of these library rules also depend on threads, or on what LLVM makes of the code."""
+
 
 @dataclass(frozen=True)
 class Diagnosis:
@@ -69,7 +72,8 @@ def diagnose(
 
 def _recorded(record: results.Results, stack: Stack, bug: Bug, case: Case) -> Cell | None:
     """A bug of Numba's library lies in Python source, so it depends on nothing but the release."""
-    is_of_library = bug.rule in RULES and RULES[bug.rule].functions
+    module = RULES[bug.rule].modules.get(bug.host, "") if bug.rule in RULES else ""
+    is_of_library = module.startswith("numba.library.") and bug.rule not in _ALWAYS_RUN
     decision = policy.decision(bug.rule, stack)
     if not is_of_library or decision.scoped:
         return None

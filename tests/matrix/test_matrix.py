@@ -164,3 +164,12 @@ for found in diagnosis.diagnose(where, runner.describe(where)[0], ["exact-set-me
     assert (status, "as recorded" in detail) == ("present and cured", is_recorded)
     status, _, detail = python(["-c", script], KSHIM_DISABLE="exact-set-members").stdout.partition(" | ")
     assert (status, "as recorded" in detail) == ("not covered", False)
+
+
+@pytest.mark.host("pyopencl")
+def test_doctor_looks_up_nothing_for_another_host():
+    from kshim.matrix import diagnosis, runner
+
+    where = runner.Environment("here", "pyopencl")
+    found = list(diagnosis.diagnose(where, runner.describe(where)[0], ["stride-aware-indexing"], False, True))
+    assert found and not any("as recorded" in each.detail for each in found)
