@@ -22,19 +22,33 @@ class Unchecked(Exception):
 class TypedList(list[Any]):
     """Stands for a `numba.typed.List`, and becomes one again in a reproducer."""
 
+    _list_type: Any = None
+
     def __reduce__(self) -> tuple[Any, ...]:
         from numba.typed import List
 
+        if self._list_type and not self:
+            return List.empty_list, (self._list_type.item_type,)
         return List, (list(self),)
 
 
 class TypedDict(dict[Any, Any]):
     """Stands for a `numba.typed.Dict`, and becomes one again in a reproducer."""
 
+    _dict_type: Any = None
+
     def __reduce__(self) -> tuple[Any, ...]:
         from numba.typed import Dict
 
+        if self._dict_type and not self:
+            return Dict.empty, (self._dict_type.key_type, self._dict_type.value_type)
         return Dict, (), None, None, iter(self.items())
+
+
+def _with_type(stand_in: Any, original: Any, attribute: str) -> Any:
+    """An empty container has no items to take its type from."""
+    setattr(stand_in, attribute, getattr(original, attribute, None))
+    return stand_in
 
 
 def mapped(value: Any, change: Callable[[Any], Any]) -> Any:
@@ -43,9 +57,11 @@ def mapped(value: Any, change: Callable[[Any], Any]) -> Any:
         items = [mapped(item, change) for item in value]
         return type(value)(*items) if hasattr(value, "_fields") else tuple(items)
     if isinstance(value, MutableSequence) and not isinstance(value, bytearray):
-        return (list if type(value) is list else TypedList)(mapped(item, change) for item in value)
+        items = [mapped(item, change) for item in value]
+        return items if type(value) is list else _with_type(TypedList(items), value, "_list_type")
     if isinstance(value, Mapping):
-        return (dict if type(value) is dict else TypedDict)({k: mapped(v, change) for k, v in value.items()})
+        entries = {key: mapped(item, change) for key, item in value.items()}
+        return entries if type(value) is dict else _with_type(TypedDict(entries), value, "_dict_type")
     return change(value)
 
 

@@ -26,6 +26,9 @@ OTHER_CASE = {
     "counted-reduction-arrays": "numba/control__sum_of_slices",
     "counted-yields": "numba/control__sum_of_slices",
     "safe-list-to-array": "numba/control__array_comprehension",
+    "cleared-list-slots": "numba/control__containers",
+    # Uncured, this one's never ends.
+    "sets-with-free-slots": "numba/control__containers",
 }
 
 installed, reached, failing, stopping = set(), set(), set(), set()
