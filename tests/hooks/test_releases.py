@@ -79,7 +79,7 @@ def test_only_a_whole_and_passing_doctor_run_ends_the_warning(relabelled):
         from kshim.matrix import diagnosis
 
         diagnose = diagnosis.diagnose
-        diagnosis.diagnose = lambda where, stack, _, every, **how: diagnose(where, stack, [{0!r}], every, **how)
+        diagnosis.diagnose = lambda where, stack, _, every, **k: diagnose(where, stack, [{0!r}], every, **k)
         sys.exit(main(["doctor", "--host", "numba", *{1}]))
     """
     rule = "negative-flat-index"

@@ -2,7 +2,7 @@
 
 from numba import njit
 
-CPU_SECONDS = 4
+CPU_SECONDS = 8
 
 
 def kernel(steps):
