@@ -11,6 +11,7 @@ import os
 import re
 import signal
 import sys
+import tempfile
 import warnings
 from importlib.metadata import version
 from pathlib import Path
@@ -35,8 +36,11 @@ def work(numbers: list[str], path: Path) -> None:
             continue
         records.append(path, number, "running")
         signal.alarm(SECONDS_FOR_ONE)
-        with journal.listening() as events:
+        with journal.listening() as events, tempfile.TemporaryDirectory() as folder:
+            # A rule may fire in a process that the program starts.
+            os.environ["KSHIM_JOURNAL"] = folder
             outcome, details = programs.run(found[number])
+            events += journal.gather(folder)
         fired = sorted({event.rule for event in events if event.action == "fired"})
         problems = [f"{event.rule}: {event.detail}" for event in events if event.action == "problem"]
         records.settle()
