@@ -19,14 +19,14 @@ from typing import Any
 
 from kshim.core import contract, journal
 from kshim.core.cures import Patch
+from kshim.rules.numba.support.lowerings import is_in_library
 
 _RULE = "checked-index-ranges"
-_NUMBAS_OWN = "_ZN5numba"
 
 
 def _checking(original: Callable[..., None]) -> Callable[..., None]:
     def init_specific(self: Any, context: Any, builder: Any, shapes: Any) -> None:
-        for size in () if builder.function.name.startswith(_NUMBAS_OWN) else shapes:
+        for size in () if is_in_library(builder) else shapes:
             with builder.if_then(builder.icmp_signed("<", size, size.type(0)), likely=False):
                 context.call_conv.return_user_exc(
                     builder, ValueError, ("negative dimensions are not allowed",)

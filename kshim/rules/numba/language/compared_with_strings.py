@@ -24,9 +24,8 @@ from numba.core import types
 from numba.extending import register_jitable
 from numba.np.numpy_support import as_dtype
 
+from kshim.rules.numba.support.arguments import STRINGS
 from kshim.rules.numba.support.retyping import call_before, operands_of, operations, retyping
-
-_STRINGS = types.UnicodeType | types.StringLiteral | types.UnicodeCharSeq
 
 
 def _names_of(dtype: Any, text: Any) -> tuple[str, ...]:
@@ -64,7 +63,7 @@ def _edit(state: Any) -> bool:
         for value, text in (pair, pair[::-1]):
             kind, text_kind = state.typemap.get(value.name), state.typemap.get(text.name)
             wanted = statement.value.fn is operator.eq
-            if isinstance(text_kind, _STRINGS) and (compare := _comparison(kind, text_kind, wanted)):
+            if isinstance(text_kind, STRINGS) and (compare := _comparison(kind, text_kind, wanted)):
                 statement.value = call_before(
                     state.func_ir, block, statement, register_jitable(compare), [value, text]
                 )

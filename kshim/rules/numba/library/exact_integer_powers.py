@@ -19,19 +19,14 @@ from typing import Any
 
 from numba.core import types
 
-from kshim.rules.numba.support.lowerings import Call
 from kshim.rules.numba.support.powers import exact_power
-
-
-def _emit(call: Call) -> Any:
-    return exact_power(call.context, call.builder, call.signature, call.args, call.own)
 
 
 def _choose(signature: Any) -> Any:
     are_integers = all(isinstance(kind, types.Integer) for kind in (*signature.args, signature.return_type))
     # For an exponent that it knows as a literal, Numba emits exact products.
     is_rounded = are_integers and not isinstance(signature.args[1], types.Literal)
-    return _emit if is_rounded else None
+    return exact_power if is_rounded else None
 
 
 LOWERINGS = dict.fromkeys((operator.pow, operator.ipow, pow), _choose)

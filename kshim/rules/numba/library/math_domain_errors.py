@@ -18,14 +18,14 @@ from typing import Any
 from numba.core import types
 from numba.cpython.mathimpl import is_finite, is_inf, is_nan
 
-from kshim.rules.numba.support.lowerings import Call
+from kshim.rules.numba.support.lowerings import Call, is_in_library
 from kshim.rules.registry import RULES
 
 
 def _checked(call: Call) -> Any:
     builder, found = call.builder, call.own()
     # Numba's own complex functions count on NaN and infinity.
-    if builder.function.name.startswith("_ZN5numba"):
+    if is_in_library(builder):
         return found
     x = call.context.cast(builder, call.args[0], call.signature.args[0], call.signature.return_type)
     became_nan = builder.and_(is_nan(builder, found), builder.not_(is_nan(builder, x)))

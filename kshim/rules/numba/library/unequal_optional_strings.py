@@ -17,12 +17,12 @@ from typing import Any
 
 from numba.core import types
 
-_STRINGS = (types.UnicodeType, types.StringLiteral, types.UnicodeCharSeq)
+from kshim.rules.numba.support.arguments import STRINGS
 
 
 def _choose(own: Any, a: Any, b: Any) -> Any:
     inner = [each.type if isinstance(each, types.Optional) else each for each in (a, b)]
-    if inner == [a, b] or not all(isinstance(each, _STRINGS) for each in inner):
+    if inner == [a, b] or not all(isinstance(each, STRINGS) for each in inner):
         return None
     return lambda a, b: not (a == b)  # noqa: SIM201
 

@@ -39,6 +39,10 @@ _in_threads: ContextVar[bool] = ContextVar("in_threads", default=False)
 """Whether the loop that is being built gets the address of a `_FAILURE`."""
 
 
+class SizeError(AssertionError, ValueError):
+    """Sizes differ within a parallel loop. The first base is Numba's error, and the second NumPy's."""
+
+
 def _fields(builder: Any, address: Any) -> list[Any]:
     failure = builder.bitcast(address, _FAILURE.as_pointer())
     return [cgutils.gep_inbounds(builder, failure, 0, at) for at in range(2)]
@@ -69,6 +73,18 @@ def _record_error(original: Callable[..., None]) -> Callable[..., None]:
                     builder.store(status.excinfoptr, details)
 
     return raise_error
+
+
+def _as_numpys_error(original: Callable[..., None]) -> Callable[..., None]:
+    def return_user_exc(
+        self: Any, builder: Any, exc: Any, exc_args: Any = None, *args: Any, **kw: Any
+    ) -> None:
+        is_of_sizes = exc is AssertionError and exc_args and str(exc_args[0]).startswith("Sizes of ")
+        if is_of_sizes and "numba_parfor_gufunc" in builder.function.name:
+            exc = SizeError
+        original(self, builder, exc, exc_args, *args, **kw)
+
+    return return_user_exc
 
 
 def _launch_parfor(original: Callable[..., None]) -> Callable[..., None]:
@@ -139,6 +155,7 @@ _LAUNCH = ("lowerer", "cres", "gu_signature", "outer_sig", "expr_args", "expr_ar
 _UFUNCS = "numba.np.ufunc.parallel"
 CURES = (
     Patch("numba.core.callconv:BaseCallConv.raise_error", ("self", "builder"), _record_error),
+    Patch("numba.core.callconv:CPUCallConv.return_user_exc", ("self", "builder", "exc"), _as_numpys_error),
     Patch("numba.parfors.parfor_lowering:call_parallel_gufunc", _LAUNCH, _launch_parfor),
     Patch(f"{_UFUNCS}:build_gufunc_wrapper", ("py_func", "cres"), _launch_ufunc(1)),
     Patch(

@@ -4,6 +4,8 @@ from typing import Any
 
 from numba.core import types
 
+STRINGS = types.UnicodeType | types.StringLiteral | types.UnicodeCharSeq
+
 
 def is_absent(argument: Any) -> bool:
     return argument is None or isinstance(argument, types.NoneType | types.Omitted)

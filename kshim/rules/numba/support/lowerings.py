@@ -41,6 +41,11 @@ class Call:
 Emit = Callable[[Call], Any]
 
 
+def is_in_library(builder: Any) -> bool:
+    """Whether the function that is being built is one of Numba's or kshim's, and not a program's."""
+    return bool(builder.function.name.startswith(("_ZN5numba", "_ZN5kshim")))
+
+
 def _name(key: Any) -> str:
     """The key of a method is its name, or a pair of a type and its name."""
     key = key[-1] if isinstance(key, tuple) and key else key

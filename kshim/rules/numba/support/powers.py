@@ -1,22 +1,24 @@
 """The power of two integers, with no detour through a float."""
 
-from collections.abc import Callable
 from typing import Any
 
 from numba.core import cgutils, types
 
+from kshim.rules.numba.support.lowerings import Call
 
-def exact_power(context: Any, builder: Any, signature: Any, args: Any, own: Callable[[], Any]) -> Any:
-    """It wraps round as a product does. `own` emits Numba's code, which negative exponents still run."""
-    kind, (base_kind, exponent_kind) = signature.return_type, map(types.unliteral, signature.args)
-    base, exponent = context.cast(builder, args[0], base_kind, kind), args[1]
+
+def exact_power(call: Call) -> Any:
+    """It wraps round as a product does. Negative exponents still run Numba's code."""
+    builder, (base_kind, exponent_kind) = call.builder, map(types.unliteral, call.signature.args)
+    base = call.context.cast(builder, call.args[0], base_kind, call.signature.return_type)
+    exponent = call.args[1]
     result = cgutils.alloca_once_value(builder, base.type(1))
     if not exponent_kind.signed:
         _square_and_multiply(builder, result, base, exponent)
         return builder.load(result)
     with builder.if_else(cgutils.is_neg_int(builder, exponent), likely=False) as (negative, otherwise):
         with negative:
-            builder.store(own(), result)
+            builder.store(call.own(), result)
         with otherwise:
             _square_and_multiply(builder, result, base, exponent)
     return builder.load(result)

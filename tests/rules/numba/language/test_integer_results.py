@@ -40,3 +40,25 @@ def test_a_power_that_is_used_as_an_integer_stays_one():
 
 def test_negation_flips_the_sign_of_nan_and_zero():
     agree(lambda x: (np.signbit(-np.nan), np.signbit(-x)), lambda: [0.0], lambda: [-np.nan])
+
+
+def test_a_variable_that_starts_at_zero_keeps_a_uint64():
+    def kernel(hashes, out):
+        best = 0
+        for each in hashes:
+            if each > best:
+                best = each
+        out[0] = best
+        return best, best == hashes[0]
+
+    hashes = np.array([2**63 + 12344, 2**63 + 12345], np.uint64)
+    out = np.zeros(1, np.uint64)
+    assert numba.njit(kernel)(hashes, out) == (2**63 + 12345, False) and out[0] == hashes[1]
+
+
+@pytest.mark.parametrize(("start", "last"), [("0", "word - hashes[1]"), ("-1", "word"), ("0.5", "word")])
+def test_a_variable_that_may_need_a_float_stays_one(start, last):
+    space = {}
+    exec(f"def kernel(hashes, n):\n word = {start}\n if n: word = hashes[0]\n return {last}", space)
+    found = numba.njit(space["kernel"])(np.array([3, 4], np.uint64), 0)
+    assert type(found) is float and found == eval(last, {"word": eval(start), "hashes": [3, 4]})

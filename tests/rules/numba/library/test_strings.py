@@ -92,3 +92,11 @@ def test_floats_are_shown_from_several_threads():
 
 def test_a_character_above_127_is_not_ascii():
     same(lambda code: (chr(code).isascii(), chr(code).upper(), chr(code).isalpha()), (97,), (233,), (0x4E00,))
+
+
+def test_new_bytes_have_a_length_and_items():
+    def kernel(a, b):
+        joined = a + b
+        return len(joined), joined[4], joined[-1], [each for each in joined]  # noqa: C416
+
+    same(kernel, (b"oak", b"birch"))

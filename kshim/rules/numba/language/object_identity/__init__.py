@@ -11,7 +11,8 @@ After::
 
     address(a) == address(b)
 
-Either side may be optional, as the links of a list or a tree are.
+Either side may be optional, as the links of a list or a tree are. An instance that the interpreter passes in
+and gets back, as from `return self`, is the same object there too.
 """
 
 import operator
@@ -20,6 +21,7 @@ from typing import Any
 from numba.core import types
 
 from kshim.core.cures import Pass
+from kshim.rules.numba.language.object_identity import boxes
 from kshim.rules.numba.support.retyping import operands_of, operations
 
 
@@ -44,4 +46,4 @@ def _run(state: Any) -> bool:
     return bool(found)
 
 
-CURES = (Pass("numba.core.typed_passes:NopythonTypeInference", _run, "after"),)
+CURES = (Pass("numba.core.typed_passes:NopythonTypeInference", _run, "after"), *boxes.PATCHES)

@@ -36,6 +36,7 @@ from kshim.core import contract, journal
 from kshim.core.cures import Patch
 from kshim.rules.numba.library.exact_ufunc_loops import complexes, floats, integers
 from kshim.rules.numba.support.lowerings import Call, Emit
+from kshim.rules.numba.support.powers import exact_power
 
 _RULE = "exact-ufunc-loops"
 _SIGNED, _UNSIGNED = "bhilq", "BHILQ"
@@ -47,7 +48,7 @@ _CORRECTIONS: dict[Any, dict[str, Emit]] = {
     np.left_shift: {_SIGNED + _UNSIGNED: integers.shifted_left},
     np.right_shift: {_SIGNED + _UNSIGNED: integers.shifted_right},
     np.sign: {"fd": floats.sign, _UNSIGNED: integers.unsigned_sign, **complexes.SIGN},
-    np.power: {"FD": complexes.power, _SIGNED + _UNSIGNED: integers.power},
+    np.power: {"FD": complexes.power, _SIGNED + _UNSIGNED: exact_power},
     np.float_power: {"FD": complexes.power},
     np.tanh: {"FD": complexes.tanh},
 }

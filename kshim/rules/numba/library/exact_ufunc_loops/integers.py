@@ -6,7 +6,6 @@ from numba.core import cgutils
 from numba.np import npdatetime
 
 from kshim.rules.numba.support.lowerings import Call
-from kshim.rules.numba.support.powers import exact_power
 
 
 def _safe_divisor(builder: Any, divisor: Any) -> Any:
@@ -89,7 +88,3 @@ def shifted_right(call: Call) -> Any:
 
 def unsigned_sign(call: Call) -> Any:
     return call.builder.zext(cgutils.is_not_null(call.builder, call.args[0]), call.args[0].type)
-
-
-def power(call: Call) -> Any:
-    return exact_power(call.context, call.builder, call.signature, call.args, call.own)

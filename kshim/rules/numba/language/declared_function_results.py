@@ -1,0 +1,40 @@
+"""A function that is passed as a value returns the type that its receiver has declared.
+
+Numba takes whichever version is compiled for the arguments. If that returns a constant string, which has no
+bytes of its own, the receiver reads a string that is not there.
+
+Before::
+
+    source = word               # compiled as () -> Literal["maple"]
+
+After::
+
+    source = word               # compiled once more, as () -> unicode_type
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+from numba.core import types
+
+from kshim.core import journal
+from kshim.core.cures import Patch
+
+
+def _wrap(original: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
+    def get_compile_result(self: Any, sig: Any) -> Any:
+        found, wanted = original(self, sig), sig.return_type
+        actual, layout = found.signature.return_type, self.targetctx.get_value_type
+        if types.unliteral(actual) != wanted or layout(actual) == layout(wanted):
+            return found
+        journal.fired("declared-function-results", kernel=self.py_func.__qualname__)
+        twins = vars(self).setdefault("kshim_twins", {})
+        if sig not in twins:
+            twins[sig] = type(self)(self.py_func, self.locals, self.targetoptions)
+            twins[sig].compile(sig)
+        return twins[sig].overloads[sig.args]
+
+    return get_compile_result
+
+
+CURES = (Patch("numba.core.dispatcher:Dispatcher.get_compile_result", ("self", "sig"), _wrap),)

@@ -1,0 +1,58 @@
+"""An exception whose arguments are variables arrives with its own arguments.
+
+Numba names the code that converts them after their layout in memory alone. So all the messages of one program
+that are constants in variables come out as the first, and an unsigned integer may come out as a signed one.
+When it inlines a function, it also forgets to rename these variables.
+
+Before::
+
+    text = "too high"
+    raise ValueError(text)      # "too low", from another `raise`
+
+After::
+
+    text = "too high"
+    raise ValueError(text)      # "too high"
+"""
+
+from collections.abc import Callable
+from typing import Any
+from zlib import crc32
+
+from llvmlite import ir as llvm
+from numba.core import ir, ir_utils
+
+from kshim.core import journal
+from kshim.core.cures import Patch
+
+_RULE = "distinct-error-arguments"
+
+
+def _named_by_types(original: Callable[..., Any]) -> Callable[..., Any]:
+    def emit_unwrap_dynamic_exception_fn(self: Any, module: Any, st_type: Any, nb_types: Any) -> Any:
+        journal.fired(_RULE)
+        # A last field of no bytes changes the name of a layout, and nothing else.
+        mark = llvm.ArrayType(llvm.LiteralStructType([]), crc32(str(nb_types).encode()))
+        return original(self, module, llvm.LiteralStructType([*st_type.elements, mark]), nb_types)
+
+    return emit_unwrap_dynamic_exception_fn
+
+
+def _visiting_arguments(original: Callable[[Any, Any, Any], None]) -> Callable[[Any, Any, Any], None]:
+    def visit_vars_stmt(stmt: Any, callback: Any, cbdata: Any) -> None:
+        if type(stmt) not in (ir.DynamicRaise, ir.DynamicTryRaise):
+            return original(stmt, callback, cbdata)
+        stmt.exc_args = [ir_utils.visit_vars_inner(each, callback, cbdata) for each in stmt.exc_args]
+        return None
+
+    return visit_vars_stmt
+
+
+CURES = (
+    Patch(
+        "numba.core.callconv:CPUCallConv.emit_unwrap_dynamic_exception_fn",
+        ("self", "module", "st_type", "nb_types"),
+        _named_by_types,
+    ),
+    Patch("numba.core.ir_utils:visit_vars_stmt", ("stmt", "callback", "cbdata"), _visiting_arguments),
+)

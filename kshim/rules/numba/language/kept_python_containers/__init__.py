@@ -1,0 +1,110 @@
+"""A Python list or set that is put in a typed list, a jitclass or a struct reference comes back whole.
+
+Numba stores a copy of the items and the address of the Python object, but no reference to it. It later
+returns whatever lies there: another object, or the old one without the changes that compiled code has made.
+
+Before::
+
+    rows.append([1, 2])     # the Python list is freed at once
+    rows[0]                 # some other object
+
+After::
+
+    rows.append([1, 2])     # the Python list lives as long as the copy
+    rows[0]                 # that list, brought up to date
+
+A field whose type is not reflected gives a new Python object each time, however it was filled. Only the
+calls from the interpreter that take or return such a holder are changed.
+"""
+
+from collections.abc import Callable, Iterator
+from contextvars import ContextVar
+from typing import Any
+
+from numba.core import cgutils, types
+
+from kshim.core import journal
+from kshim.core.cures import Patch
+from kshim.rules.numba.language.kept_python_containers.keeper import keep
+from kshim.rules.numba.support.handover import holding
+
+_RULE = "kept-python-containers"
+_COPIED = types.List | types.Set
+_near_holder: ContextVar[bool] = ContextVar("near_holder", default=False)
+"""Whether the wrapper that is being built is one that this rule changes."""
+
+
+def _parts(kind: Any) -> list[Any]:
+    if isinstance(kind, types.ClassInstanceType):
+        return list(kind.struct.values())
+    if isinstance(kind, types.StructRef):
+        return list(kind.field_dict.values())
+    if isinstance(kind, types.Optional | types.DeferredType):
+        return [kind.type if isinstance(kind, types.Optional) else kind.get()]
+    if isinstance(kind, types.ListType | types.DictType):
+        return [kind.item_type if isinstance(kind, types.ListType) else kind.value_type]
+    return list(kind) if isinstance(kind, types.BaseTuple) else []
+
+
+def _within(kinds: Any, seen: set[Any]) -> Iterator[Any]:
+    for kind in kinds:
+        if kind not in seen:
+            seen.add(kind)
+            yield kind
+            yield from _within(_parts(kind), seen)
+
+
+def _is_holder(kind: Any) -> bool:
+    lasts = isinstance(kind, types.ClassInstanceType | types.StructRef | types.ListType | types.DictType)
+    return lasts and any(isinstance(part, _COPIED) for part in _within([kind], set()))
+
+
+def _noting_holders(original: Callable[..., None]) -> Callable[..., None]:
+    def build_wrapper(self: Any, *args: Any, **kwargs: Any) -> None:
+        given = _within([*self.fndesc.argtypes, self.fndesc.restype], set())
+        with holding(_near_holder, any(map(_is_holder, given))):
+            original(self, *args, **kwargs)
+
+    return build_wrapper
+
+
+def _keeping(original: Callable[..., Any]) -> Callable[..., Any]:
+    def to_native_value(self: Any, typ: Any, obj: Any) -> Any:
+        native = original(self, typ, obj)
+        if not (_near_holder.get() and isinstance(typ, _COPIED) and typ.reflected):
+            return native
+        journal.fired(_RULE)
+        with self.builder.if_then(self.builder.not_(native.is_error)):
+            copy = self.context.make_helper(self.builder, typ, native.value)
+            self.context.nrt.incref(self.builder, typ, native.value)
+            memory = self.nrt_meminfo_as_pyobject(copy.meminfo)
+            function = self.unserialize(self.serialize_object(keep))
+            for each in (self.call_function_objargs(function, [obj, memory]), function, memory):
+                self.decref(each)
+        return native
+
+    return to_native_value
+
+
+def _updating(original: Callable[..., Any]) -> Callable[..., Any]:
+    def from_native_value(self: Any, typ: Any, val: Any, *args: Any, **kwargs: Any) -> Any:
+        if _near_holder.get() and isinstance(typ, _COPIED):
+            journal.fired(_RULE)
+            copy = self.context.make_helper(self.builder, typ, val)
+            if typ.reflected and not typ.dtype.reflected:
+                with self.builder.if_then(cgutils.is_not_null(self.builder, copy.parent)):
+                    self.reflect_native_value(typ, val, *args, **kwargs)
+            elif not typ.reflected:
+                # Numba does not note changes to this type, so the Python object may be out of date.
+                copy.parent = self.get_null_object()
+                val = copy._getvalue()
+        return original(self, typ, val, *args, **kwargs)
+
+    return from_native_value
+
+
+CURES = (
+    Patch("numba.core.callwrapper:PyCallWrapper.build_wrapper", ("self", "api"), _noting_holders),
+    Patch("numba.core.pythonapi:PythonAPI.to_native_value", ("self", "typ", "obj"), _keeping),
+    Patch("numba.core.pythonapi:PythonAPI.from_native_value", ("self", "typ", "val"), _updating),
+)

@@ -1,0 +1,51 @@
+"""An iterator over a typed dictionary whose position is on the heap."""
+
+import ctypes
+from typing import Any
+
+from llvmlite import ir
+from numba import _helperlib
+from numba.core import cgutils, types
+from numba.core.imputils import call_getiter
+from numba.extending import intrinsic
+
+_POSITION_BYTES = ctypes.CFUNCTYPE(ctypes.c_size_t)(_helperlib.c_helpers["dict_iter_sizeof"])()
+_BLOCK = ir.LiteralStructType([cgutils.voidptr_t, ir.ArrayType(cgutils.int8_t, _POSITION_BYTES)])
+"""A reference to the dictionary, and the position."""
+
+
+def _fields(builder: Any, address: Any) -> list[Any]:
+    block = builder.bitcast(address, _BLOCK.as_pointer())
+    return [cgutils.gep_inbounds(builder, block, 0, at) for at in range(2)]
+
+
+def _destructor(context: Any, module: Any) -> Any:
+    kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, cgutils.intp_t, cgutils.voidptr_t])
+    function = cgutils.get_or_insert_function(module, kind, "kshim.release_dictionary")
+    if function.is_declaration:
+        function.linkage = "linkonce_odr"
+        builder = ir.IRBuilder(function.append_basic_block())
+        dictionary = builder.load(_fields(builder, function.args[0])[0])
+        context.nrt.decref(builder, types.MemInfoPointer(types.voidptr), dictionary)
+        builder.ret_void()
+    return function
+
+
+@intrinsic
+def iterate(typingctx: Any, source: Any) -> Any:
+    """The iterator counts its references to the block, where Numba's counts those to the dictionary."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        kind = signature.return_type
+        size = cgutils.intp_t(context.get_abi_sizeof(_BLOCK))
+        block = context.nrt.meminfo_alloc_dtor(builder, size, _destructor(context, builder.module))
+        reference, position = _fields(builder, context.nrt.meminfo_data(builder, block))
+        iterator = context.make_helper(builder, kind, call_getiter(context, builder, source, args[0]))
+        dictionary = context.make_helper(builder, kind.parent, iterator.parent)
+        builder.store(builder.bitcast(dictionary.meminfo, cgutils.voidptr_t), reference)
+        builder.store(builder.load(builder.bitcast(iterator.state, position.type)), position)
+        dictionary.meminfo = builder.bitcast(block, dictionary.meminfo.type)
+        iterator.parent, iterator.state = dictionary._getvalue(), builder.bitcast(position, cgutils.voidptr_t)
+        return iterator._getvalue()
+
+    return source.iterator_type(source), generate

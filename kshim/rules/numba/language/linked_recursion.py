@@ -1,0 +1,60 @@
+"""A recursive function with `cache=True` works in a new process.
+
+Unless a function calls itself with its own types, Numba calls through a pointer that it fills in later. It
+does not fill it in for code from the cache, and the process ends.
+
+Before::
+
+    pointer(parents, parents[at])   # to the same function, with other types
+
+After::
+
+    root(parents, parents[at])      # linked in, like any other callee
+
+Functions that call each other cannot be linked in that way. They are not cached, and a warning says so.
+"""
+
+import warnings
+from collections.abc import Callable
+from typing import Any
+
+from numba.core.codegen import RuntimeLinker
+from numba.core.errors import NumbaWarning
+
+from kshim.core import journal
+from kshim.core.cures import Patch
+
+_RULE = "linked-recursion"
+
+
+def _linking(original: Callable[..., Any]) -> Callable[..., Any]:
+    def _lower_call_RecursiveCall(self: Any, fnty: Any, expr: Any, signature: Any) -> Any:
+        callee = fnty.dispatcher_type.dispatcher.overloads.get(signature.args)
+        if callee is None or callee.signature.return_type != signature.return_type or callee.objectmode:
+            return original(self, fnty, expr, signature)
+        journal.fired(_RULE, at=expr.loc)
+        arguments = self.fold_call_args(fnty, signature, expr.args, expr.vararg, expr.kws)
+        self.context.add_linking_libs([callee.library])
+        return self.context.call_internal(self.builder, callee.fndesc, signature, arguments)
+
+    return _lower_call_RecursiveCall
+
+
+def _refusing_pointers(original: Callable[[Any, Any], bool]) -> Callable[[Any, Any], bool]:
+    def check_cachable(self: Any, cres: Any) -> bool:
+        variables = cres.library._final_module.global_variables
+        if not any(each.name.startswith(RuntimeLinker.PREFIX) for each in variables):
+            return original(self, cres)
+        name = cres.fndesc.qualname
+        journal.fired(_RULE, "not cached", kernel=f"{cres.fndesc.modname}.{name}")
+        message = f'Cannot cache compiled function "{name}" as it uses functions that call each other'
+        warnings.warn_explicit(message, NumbaWarning, self._locator._py_file, self._lineno)
+        return False
+
+    return check_cachable
+
+
+CURES = (
+    Patch("numba.core.lowering:Lower._lower_call_RecursiveCall", ("self", "fnty", "expr"), _linking),
+    Patch("numba.core.caching:CompileResultCacheImpl.check_cachable", ("self", "cres"), _refusing_pointers),
+)
