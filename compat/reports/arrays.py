@@ -362,3 +362,116 @@ def report_7120(nb):
 
 def report_2006(nb):
     return nb.njit(lambda v: v**3)(np.ones(2, np.float32)).itemsize
+
+
+def report_3924(nb):
+    @nb.njit
+    def window(m, row):
+        total = 0.0
+        for i in range(row, row + 3):
+            total += m[i, 0]
+        return total
+
+    return window(np.ones((8, 2))[:4], 2)
+
+
+def report_8028(nb):
+    return nb.njit(lambda: np.ones(4)[6])()
+
+
+def report_8774(nb):
+    return nb.njit(lambda v: v[300])(np.arange(400)[:20])
+
+
+def report_8914(nb):
+    return nb.njit(lambda: np.ones(6)[6])()
+
+
+def report_4436(nb):
+    return nb.njit(lambda v, i: v[i])(np.arange(9)[:3], 3)
+
+
+def report_6483(nb):
+    @nb.njit
+    def total(v):
+        result = 0
+        for i in range(5):
+            result += v[i]
+        return result
+
+    return total(np.arange(9)[:3])
+
+
+def report_8127(nb):
+    @nb.njit(boundscheck=True)
+    def clear(m):
+        m[:, np.array([0, 5])] = 0
+        return m
+
+    return clear(np.ones((8, 2))[:2])
+
+
+def report_359(nb):
+    column = np.array([[2.0], [-3.0]])
+    return nb.njit(lambda m: m * 3)(column), abs(column)
+
+
+def report_5825(nb):
+    @nb.njit
+    def heights(grid, points, cells):
+        for i, cell in enumerate(cells):
+            grid[cell[0], cell[1]] = np.maximum(grid[cell[0], cell[1]], points[i, -1])
+        return grid
+
+    return heights(np.zeros((2, 3)), np.arange(9.0).reshape(3, 3), np.array([[0, 1], [1, 2], [0, 1]]))
+
+
+def report_2937(nb):
+    pick = nb.njit(lambda m: m[0, 1])
+    shifted = np.zeros(49, np.uint8)[1:].view(np.float64).reshape(2, 3).T
+    shifted[:] = np.arange(6).reshape(3, 2)
+    return pick(np.ones((3, 2))), pick(np.ones((3, 2), order="F")), pick(shifted)
+
+
+def report_532(nb):
+    @nb.guvectorize("void(f8[:], f8, f8[:])", "(n),()->(n)")
+    def scaled(v, factor, out):
+        for i in range(len(v)):
+            out[i] = factor * v[i]
+
+    out = np.zeros(3)
+    scaled(np.arange(3.0), 2.5, out)
+    return out
+
+
+def report_214(nb):
+    @nb.njit
+    def clear(cube):
+        cube[3][0] = np.zeros(2)
+        return cube
+
+    cube = np.ones((4, 2, 2))
+    clear(cube)
+    return clear(cube)
+
+
+def report_528(nb):
+    table = np.zeros(4)
+
+    @nb.njit
+    def store(x):
+        table[1] = x
+
+    store(3.0)
+    return table
+
+
+def report_1411(nb):
+    pair = nb.njit(lambda n: (np.ones(n), n))
+
+    @nb.njit
+    def unpacked():
+        v, n = pair(3)
+        return v * n
+
+    return unpacked()

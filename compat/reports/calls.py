@@ -1,5 +1,7 @@
 """Reports about signatures, errors and the cache. Each program gets Numba as `nb`, or a stand-in."""
 
+import ctypes
+import gc
 import signal
 import subprocess
 import sys
@@ -9,9 +11,11 @@ from pathlib import Path
 from textwrap import dedent
 
 import numpy as np
-from numba import types
+from numba import cfunc, float64, int64, objmode, prange, typed, types
+from numba.extending import intrinsic
 
 IMPORTS = "import numpy as np\nfrom numba import get_thread_id, njit, prange\n"
+MOVE = ctypes.CFUNCTYPE(None, ctypes.c_void_p, ctypes.c_void_p, ctypes.c_size_t)
 
 
 def _from_the_cache(source):
@@ -142,3 +146,120 @@ def report_4384(nb):
         return total[0]
 
     return running(2.0), running(3.0)
+
+
+def report_7716(nb):
+    size = 5_000_000
+    kind = types.Array(int64, 1, "C", readonly=True)
+
+    @intrinsic
+    def table(typing_context):
+        def emit(context, builder, signature, args):
+            return context.make_constant_array(builder, kind, np.arange(size))
+
+        return kind(), emit
+
+    if nb.interpreted:
+        return np.arange(size).sum()
+    total = nb.njit("int64()")(lambda: table().sum())
+    gc.collect()
+    return total()
+
+
+def report_8246(nb):
+    @nb.njit("float64(float64)")
+    def refuse(x):
+        if x > 0:
+            raise ValueError("no")
+        return x
+
+    steps = [] if nb.interpreted else typed.List.empty_list(float64(float64).as_type())
+    steps.append(refuse)
+    return nb.njit(lambda steps: steps[0](1.0))(steps)
+
+
+def report_6061(nb):
+    source = """
+        @njit(cache=True)
+        def rate(x, stages, flipped):
+            if stages == 2:
+                return rate(1 / x, 1, True) * x
+            return x + flipped
+
+        def main():
+            return rate(4.0, 2, False)
+    """
+    return 5.0 if nb.interpreted else _from_the_cache(source)
+
+
+def report_4313(nb):
+    return 6.0 if nb.interpreted else cfunc("float64(float64)")(lambda x: 3 * x).ctypes(2.0)
+
+
+def report_6668(nb):
+    @nb.njit
+    def fetch():
+        with objmode(found="List(int64)"):
+            found = [4, 5, 6]
+        return found
+
+    return [4, 5, 6] if nb.interpreted else fetch()
+
+
+def report_4036(nb):
+    move = MOVE(("memmove", ctypes.CDLL(None)))
+
+    @nb.njit
+    def copied(n, out):
+        source = np.full(n, 2.5)
+        address = source.ctypes.data
+        other = np.full(n, 9.0)
+        move(out.ctypes.data, address, 8 * n)
+        return out, other
+
+    return copied(6, np.zeros(6))
+
+
+def report_2887(nb):
+    move = MOVE(("memmove", ctypes.CDLL(None)))
+
+    @nb.njit
+    def copied(n, out):
+        move(out.ctypes, np.full(n, 2.5).ctypes, 8 * n)
+        return out
+
+    return copied(6, np.zeros(6))
+
+
+def report_2273(nb):
+    @nb.njit
+    def once(x):
+        while True:
+            while True:
+                x += 2
+                break
+            break
+        return x
+
+    signal.alarm(30)
+    return once(1)
+
+
+def report_3425(nb):
+    @nb.njit(parallel=True)
+    def darken(image, angles):
+        for i in prange(image.shape[0]):
+            for j in range(image.shape[1]):
+                for _ in angles:
+                    image[i, j] -= 1
+        return image
+
+    signal.alarm(30)
+    return darken(np.ones((6, 4)), np.arange(5.0))
+
+
+def report_10755(nb):
+    word = nb.njit(lambda: "maple")
+    signature = (types.FunctionType(types.unicode_type()),)
+    word()
+    return nb.njit(signature)(lambda source: len(source()))(word)

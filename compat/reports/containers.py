@@ -4,12 +4,14 @@ import signal
 from enum import Enum
 
 import numpy as np
-from numba import types
+from numba import float64, int64, types, uint8
 from numba.experimental import structref
 from numba.typed import Dict, List
 
 POINT = np.dtype([("x", "i8"), ("y", "f8")])
 ROW = types.float64[:]
+TAGGED = np.dtype([("tag", np.int32), ("weight", np.float64)])
+WIDE = np.dtype([("cells", np.float64, (20, 3))])
 
 
 class Tree(str, Enum):
@@ -514,3 +516,134 @@ def report_3728(nb):
 
     twig = Twig(Leaf())
     return twig.leaf is twig.leaf
+
+
+def report_9925(nb):
+    @nb.njit
+    def swap(rows):
+        rows[0], rows[1] = rows[1], rows[0]
+
+    rows = np.array([(1, 0.5), (2, 1.5)], TAGGED)
+    swap(rows)
+    return rows["tag"]
+
+
+def report_10292(nb):
+    @nb.jitclass([("count", int64)])
+    class Tally:
+        def __init__(self):
+            self.count = 0
+
+    second = type(Tally())()
+    second.count = 4
+    return second.count
+
+
+def report_5687(nb):
+    @nb.jitclass([("groups", types.List(types.Set(int64))), ("sizes", types.DictType(int64, int64))])
+    class Graph:
+        def __init__(self):
+            self.groups = [set(range(2))]
+            del self.groups[0]
+            self.groups.append(set(range(3)))
+            self.sizes = {5: 1}
+
+    graph = Graph()
+    return graph.sizes[5]
+
+
+def report_8305(nb):
+    return nb.njit(lambda a, b: len(b"".join([a, b])))(b"oak", b"birch")
+
+
+def report_8160(nb):
+    make = list if nb.interpreted else List
+    grid = make([make([{row, 7, column + 3} for column in range(2)]) for row in range(2)])
+    str(grid)
+    return [sorted(cell) for row in grid for cell in row]
+
+
+def report_8194(nb):
+    @nb.jitclass([("bias", float64[:])])
+    class Model:
+        def __init__(self):
+            pass
+
+        def shifted(self, x):
+            return x - self.bias[0]
+
+    return Model().shifted(2.0)
+
+
+def report_6132(nb):
+    @nb.jitclass([("prices", types.DictType(int64, float64))])
+    class Shop:
+        def __init__(self):
+            pass
+
+        def stock(self, item):
+            self.prices[item] = 2.5
+
+    return Shop().stock(3)
+
+
+def report_3999(nb):
+    @nb.njit
+    def pad(digits):
+        digits.insert(0, "x")
+
+    digits = ["7"]
+    pad(digits)
+    pad(digits)
+    return digits
+
+
+def report_4188(nb):
+    return nb.njit(lambda text: (text.lstrip(), text.rstrip(), text.strip()))("\t\n elm\r\x0b")
+
+
+def report_7250(nb):
+    items = list(range(200)) if nb.interpreted else List(range(200))
+    return nb.njit(lambda items: items[uint8(130)])(items)
+
+
+def report_4960(nb):
+    @nb.jitclass([("size", int64)])
+    class Box:
+        def __init__(self, size):
+            self.size = size
+
+    make = list if nb.interpreted else List
+
+    @nb.njit
+    def shortened():
+        boxes = make((Box(1), Box(2), Box(3)))
+        boxes.pop()
+        return boxes
+
+    return [box.size for box in shortened()]
+
+
+def report_4520(nb):
+    rows = [] if nb.interpreted else List()
+    for name in ("ash", "elm", "fir"):
+        rows.append((name, name == "elm", name * 2))
+    return list(rows)
+
+
+def report_8132(nb):
+    cells = np.arange(60.0).reshape(20, 3)
+    record = types.Record.make_c_struct([("cells", types.NestedArray(float64, cells.shape))])
+    rows = np.zeros(1, WIDE if nb.interpreted else record.dtype)
+    return rows.itemsize
+
+
+def report_6621(nb):
+    @nb.njit
+    def gathered():
+        found = set()
+        found.update({4, 5, 6})
+        found.add(np.uint64(4))
+        return sorted(found)
+
+    return gathered()

@@ -4,7 +4,7 @@ from collections import namedtuple
 from itertools import islice
 
 import numpy as np
-from numba import carray, float64, int64, types
+from numba import carray, float64, int64, jit, types
 from numba.extending import overload, register_jitable
 
 START = 48
@@ -598,3 +598,205 @@ def report_5273(nb):
             count += 1
 
     return halvings(11, np.zeros(2, np.int64))
+
+
+def report_5254(nb):
+    def count():
+        seen = 0
+        for i in range(7):
+            if i < 0:
+                continue
+            seen += 1
+        return seen
+
+    return count() if nb.interpreted else jit(forceobj=True)(count)()
+
+
+def report_7109(nb):
+    @nb.njit
+    def outer():
+        level = 5
+
+        def reset():
+            nonlocal level
+            level = 6
+            level = 7
+
+        reset()
+        return level
+
+    return outer()
+
+
+def report_7212(nb):
+    @nb.njit
+    def outer():
+        total = 2
+
+        def grow():
+            nonlocal total
+            total += 3
+            total += 40
+
+        grow()
+        return total
+
+    return outer()
+
+
+def report_10379(nb):
+    @nb.njit
+    def outer(a, b):
+        last = 0
+
+        def note():
+            nonlocal last
+            last = a
+            last = b
+
+        note()
+        return last
+
+    return outer(3, 8)
+
+
+def report_6232(nb):
+    @nb.njit
+    def visit(n, action):
+        for i in range(n):
+            action(i)
+
+    @nb.njit
+    def outer():
+        total = 0
+
+        def add(x):
+            nonlocal total
+            total += x
+
+        visit(6, add)
+        return total
+
+    return outer()
+
+
+def report_6067(nb):
+    @nb.njit
+    def descend(again=False):
+        if again:
+            return descend(2.0)
+        return 1.0
+
+    return descend(True)
+
+
+def report_10014(nb):
+    @nb.njit
+    def spin():
+        spin()
+
+    return spin()
+
+
+def report_9857(nb):
+    @nb.njit
+    def nest():
+        yield nest()
+        yield nest()
+
+    return all(nest())
+
+
+def report_5618(nb):
+    @nb.njit
+    def marked():
+        v = np.zeros(2)
+        mark = 41
+        if mark:
+            v[1] = mark
+        return v
+
+    return marked()
+
+
+def report_5623(nb):
+    @nb.njit
+    def push(wanted, stack):
+        top = 0
+        item = 9
+        if wanted:
+            stack[top] = item
+            top += 1
+            stack[top] = item
+            top += 1
+        return stack
+
+    return push(True, np.zeros(3, np.int64))
+
+
+def report_4323(nb):
+    @nb.njit
+    def rows():
+        yield np.array([2.0, 4.0])
+
+    return list(rows())
+
+
+def report_8800(nb):
+    @nb.njit
+    def stages():
+        state = np.zeros(4, np.int32)
+        for i in range(4):
+            state[i] = i + 1
+            yield state
+
+    scratch = nb.njit(lambda: np.full(4, -1, np.int32))
+    scratch()
+    return [(state.copy(), scratch()) for state in stages()]
+
+
+def report_4915(nb):
+    @nb.njit
+    def advance(state):
+        steps = 0
+        while True:
+            state = state * 75 % 65537
+            if steps > 2:
+                return state
+            steps += 1
+
+    return advance(11)
+
+
+def report_6585(nb):
+    @nb.njit
+    def outer(new):
+        limit = 50
+
+        def change(value):
+            nonlocal limit
+            limit = value
+
+        change(new)
+        return 1 if limit == 50 else 2
+
+    return outer(7)
+
+
+def report_2715(nb):
+    def largest(v):
+        label = object()
+        best = 0
+        for i in range(len(v)):
+            if v[i] > v[best]:
+                best = i
+        return {label: v[best]}[label]
+
+    return (largest if nb.interpreted else jit(forceobj=True)(largest))(np.array([1.0, 8.0, 3.0]))
+
+
+def report_9097(nb):
+    first = namedtuple("Reading", ["a" * 20 + "x", "b" * 40])
+    second = namedtuple("Reading", ["b" * 40, "a" * 20 + "x"])
+    pick = nb.njit(lambda row: row.aaaaaaaaaaaaaaaaaaaax)
+    return pick(first(1, 2)), pick(second(1, 2))

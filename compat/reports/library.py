@@ -6,6 +6,8 @@ import numpy as np
 from numba import float64
 from numpy import nan
 
+TAGGED = np.dtype([("tag", np.int32), ("weight", np.float64)])
+
 
 def report_10026(nb):
     return nb.njit(lambda: np.signbit(np.array([-np.nan, 1.0, np.nan])))()
@@ -186,10 +188,10 @@ def report_10845(nb):
 
 def report_9493(nb):
     draw = nb.njit(lambda rng, n: rng.binomial(n, 0.1, 200))
-    draw(np.random.default_rng(3), 5)
+    draw(np.random.default_rng(3), np.int32(5))
     # It is compiled now, so a hang need not use up the whole time limit.
     left = signal.alarm(10)
-    drawn = draw(np.random.default_rng(3), 720)
+    drawn = draw(np.random.default_rng(3), np.int32(720))
     signal.alarm(left)
     return drawn
 
@@ -309,3 +311,54 @@ def report_5985(nb):
 
 def report_5613(nb):
     return nb.njit(lambda a, b: np.floor_divide(a, b))(np.full(2, 3.0), np.zeros(2))
+
+
+def report_7487(nb):
+    @nb.njit
+    def mix(rows):
+        np.random.seed(3)
+        np.random.shuffle(rows)
+
+    rows = np.array([(i, i / 2) for i in range(8)], TAGGED)
+    mix(rows)
+    return np.sort(rows["tag"])
+
+
+def report_2922(nb):
+    return nb.njit(lambda z: np.tanh(z))(-900 + 2j)
+
+
+def report_10846(nb):
+    return nb.njit(lambda v, w: v.sum() - w.sum())(np.uint8([1, 2]), np.uint8([3, 4]))
+
+
+def report_5933(nb):
+    m = np.array([[4.0]])
+    return nb.njit(lambda m: np.linalg.inv(m[:1, :1]))(m), m
+
+
+def report_3477(nb):
+    @nb.njit
+    def is_mixed():
+        cards = np.array([2 * i for i in range(40)])
+        np.random.shuffle(cards)
+        return (np.diff(cards) < 0).any()
+
+    return is_mixed()
+
+
+def report_4890(nb):
+    knots = np.arange(6, dtype=np.float32)
+    return nb.njit(lambda x, a, b: np.interp(x, a, b))(np.float32([1.1, 3.7]), knots, knots**3)
+
+
+def report_8949(nb):
+    return nb.njit(lambda v: np.angle(v).itemsize)(np.array([1 - 2j], np.complex64))
+
+
+def report_7701(nb):
+    return nb.njit(fastmath=True)(lambda a, b: (np.isnan(a), np.isinf(b)))(np.nan, np.inf)
+
+
+def report_9705(nb):
+    return nb.njit(lambda m: (m.sum(axis=0), np.count_nonzero(m, axis=0)))(np.ones(5, np.bool_))

@@ -3,7 +3,7 @@
 from collections import namedtuple
 
 import numpy as np
-from numba import prange
+from numba import prange, set_num_threads
 
 Tank = namedtuple("Tank", "level")
 
@@ -211,3 +211,102 @@ def report_9582(nb):
     formula = nb.njit(parallel=True)(lambda a, b: 0.125 * a * b**2 * (a / b) ** 0.5)
     v = np.linspace(1, 2, 50_000)
     return formula(v, v[::-1].copy())
+
+
+def report_9529(nb):
+    @nb.njit(parallel=True)
+    def fill(n):
+        slots = [(0.0, np.zeros(1)) for _ in range(n)]
+        for i in prange(n):
+            cell = np.zeros(1)
+            cell[0] = i
+            slots[i] = (1.0, cell)
+        return [slot[1][0] for slot in slots]
+
+    return fill(6)
+
+
+def report_3461(nb):
+    @nb.njit(parallel=True)
+    def total(n):
+        result = 0
+        for i in prange(n):
+            result += (np.arange(i) + np.arange(i)[:i].sum()).sum()
+        return result
+
+    return total(20)
+
+
+def report_6859(nb):
+    @nb.njit(parallel=True)
+    def parities(n):
+        found = [0]
+        for i in prange(n):
+            found.append(1 if i % 2 else 2)
+        return len(found)
+
+    return parities(2_000_000)
+
+
+def report_7854(nb):
+    @nb.njit
+    def relax(m, row, colour):
+        for j in range((row + colour) % 2, m.shape[1], 2):
+            m[row, j] = m[row + 1, j] + 1
+
+    @nb.njit(parallel=True)
+    def sweep(m, n):
+        for i in prange(n):
+            relax(m, i, 0)
+        for i in prange(n):
+            relax(m, i, 1)
+        return m
+
+    return sweep(np.zeros((7, 4)), 6)
+
+
+def report_9256(nb):
+    @nb.njit(parallel=True)
+    def last(n):
+        seen = 0
+        set_num_threads(1)
+        for i in prange(n):
+            seen = i
+        return seen
+
+    try:
+        return last(8)
+    finally:
+        set_num_threads(2)
+
+
+def report_3561(nb):
+    @nb.njit(parallel=True)
+    def bump(v):
+        v[:0] += 5
+        return v
+
+    return bump(np.arange(6.0))
+
+
+def report_3681(nb):
+    @nb.njit(parallel=True)
+    def total(m):
+        sums = np.zeros(2)
+        for i in prange(len(m)):
+            sums[:] += m[i]
+        return sums
+
+    return total(np.ones((2_000_000, 2)))
+
+
+def report_2954(nb):
+    @nb.njit(parallel=True)
+    def numbered(n):
+        m = np.zeros((n, 2))
+        flat = m.ravel()
+        for i in prange(2 * n):
+            flat[i] = i
+        return m
+
+    return numbered(3)

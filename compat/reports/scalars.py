@@ -239,3 +239,27 @@ def report_2876(nb):
         return gap
 
     return str(across(1j, 3.2 + 1j))
+
+
+def report_193(nb):
+    return nb.njit(lambda a, b: a // b)(3, -4)
+
+
+def report_713(nb):
+    return nb.njit(lambda a, b: np.floor_divide(a, b))(6j, 2j)
+
+
+def report_539(nb):
+    return nb.njit("uintp(uintp)")(lambda x: abs(x))(-9)
+
+
+def report_4631(nb):
+    @nb.njit("uint64(uint64, uint64)")
+    def added(a, b):
+        modulus = 2**62 - 57
+        total = a + b
+        if total >= modulus:
+            total = total - modulus
+        return total
+
+    return added(2**61 + 12345, 2**60 + 1)

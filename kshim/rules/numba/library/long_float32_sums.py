@@ -1,4 +1,4 @@
-"""The sum and the mean of a long float32 array stay within a thousandth of the true ones.
+"""The sum and the mean of a long float32 array do not drift away from the true ones.
 
 Numba adds the items one by one in single precision, so the total all but stops growing once it is a few
 million times an item. NumPy adds them in pairs.
@@ -12,7 +12,7 @@ After::
     np.full(25_000_000, 64, np.float32).mean()      # 64.0
 
 One loop keeps Numba's total and another in double precision. That costs no time, since each addition waits
-for the one before. Numba's total is the result, unless it is off by more than a thousandth of the sum of the
+for the one before. Numba's total is the result, unless it is off by more than 1e-4 of the sum of the
 items' magnitudes.
 """
 
@@ -29,9 +29,9 @@ from numba.np.arrayobj import load_item
 from kshim.rules.numba.support.arguments import is_absent
 from kshim.rules.numba.support.lowerings import Call
 
-_TOLERANCE = 1e-3
+_TOLERANCE = 1e-4
 _LONG = 2**14
-"""Each addition is off by 2 ** -24 at most, so fewer items cannot pass the tolerance."""
+"""Each addition is off by 2 ** -24 at most, so a shorter sum is right to a thousandth at the very worst."""
 _SINGLE, _DOUBLE = ir.FloatType(), ir.DoubleType()
 
 
