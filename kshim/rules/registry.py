@@ -60,6 +60,8 @@ RULES = {
     "live-default-arrays": _host("numba.language.live_default_arrays"),
     "kept-constant-arrays": _host("numba.language.kept_constant_arrays"),
     "declared-function-results": _host("numba.language.declared_function_results"),
+    "distinct-defaults": _host("numba.language.distinct_defaults"),
+    "keep-random-draws": _host("numba.language.keep_random_draws"),
     "lasting-dict-iterators": _host("numba.language.lasting_dict_iterators"),
     "kept-python-containers": _host("numba.language.kept_python_containers"),
     "unsigned-merges": _host("numba.language.unsigned_merges"),
@@ -96,7 +98,9 @@ RULES = {
     "exact-large-integers": _library(
         "exact_large_integers", "round around floor ceil trunc arange _median_inner"
     ),
-    "exact-string-splits": _library("exact_string_splits", "unicode_split unicode_rsplit split replace"),
+    "exact-string-splits": _library(
+        "exact_string_splits", "unicode_split unicode_rsplit split rsplit partition rpartition replace"
+    ),
     "equal-string-hashes": _library("equal_string_hashes", "__hash__ unicode_isascii chr"),
     "nat-sorts-last": _host("numba.library.nat_sorts_last"),
     "norm-of-any-stride": _library("norm_of_any_stride", "_oneD_norm_2"),
@@ -111,12 +115,16 @@ RULES = {
     "long-float32-sums": _library("long_float32_sums", "sum array.sum mean nansum"),
     "shuffled-records": _library("shuffled_records", "shuffle"),
     "sized-bytes": _host("numba.library.sized_bytes"),
+    "boolean-character-tests": _library("boolean_character_tests", "_Py_ISALPHA _Py_ISALNUM _Py_ISUPPER"),
+    "optional-identity": _library("optional_identity", "is_"),
+    "exact-ufunc-reduce": _library("exact_ufunc_reduce", "ol_reduce"),
     "wide-vector-sums": _host("numba.library.wide_vector_sums"),
     "negative-flat-index": _host("numba.library.negative_flat_index"),
     "ordered-ufunc-loops": _host("numba.library.ordered_ufunc_loops"),
     # Numba: operators, subscripts and items of arrays
     "raise-from-ufuncs": _host("numba.arrays.raise_from_ufuncs"),
     "checked-output-shapes": _host("numba.arrays.checked_output_shapes"),
+    "stop-failed-assignments": _host("numba.arrays.stop_failed_assignments"),
     "checked-mask-lengths": _host("numba.arrays.checked_mask_lengths"),
     "checked-index-ranges": _host("numba.arrays.checked_index_ranges"),
     "boolean-subexpressions": _host("numba.arrays.boolean_subexpressions"),
@@ -126,6 +134,7 @@ RULES = {
     "signed-prange-index": _host("numba.parallel.signed_prange_index"),
     "clamped-slice-sizes": _host("numba.parallel.clamped_slice_sizes"),
     "parallel-broadcast": _host("numba.parallel.parallel_broadcast"),
+    "true-parallel-shapes": _host("numba.parallel.true_parallel_shapes"),
     "parallel-linspace-ends": _host("numba.parallel.parallel_linspace_ends"),
     "parallel-nan-extrema": _host("numba.parallel.parallel_nan_extrema"),
     "parallel-empty-extrema": _host("numba.parallel.parallel_empty_extrema"),
@@ -138,6 +147,7 @@ RULES = {
     "keep-masked-selections": _host("numba.dataflow.keep_masked_selections"),
     "snapshot-overlapping-sources": _host("numba.dataflow.snapshot_overlapping_sources"),
     "keep-aliased-stores": _host("numba.dataflow.keep_aliased_stores"),
+    "exact-copy-propagation": _host("numba.dataflow.exact_copy_propagation"),
     "exact-store-forwarding": _host("numba.dataflow.exact_store_forwarding"),
     "safe-loop-reordering": _host("numba.dataflow.safe_loop_reordering"),
     "safe-loop-fusion": _host("numba.dataflow.safe_loop_fusion"),

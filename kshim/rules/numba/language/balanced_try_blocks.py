@@ -49,6 +49,10 @@ def _is_call(statement: Any) -> bool:
     return isinstance(statement, ir.Assign) and getattr(statement.value, "op", None) == "call"
 
 
+def _is_argument(statement: Any) -> bool:
+    return isinstance(statement, ir.Assign) and isinstance(statement.value, ir.Arg)
+
+
 def _ends_guarded_step(statement: Any, intrinsics: dict[int, Any]) -> bool:
     is_check = _is_call(statement) and intrinsics.get(id(statement)) is eh.exception_check
     return is_check or isinstance(statement, ir.TryRaise)
@@ -144,10 +148,16 @@ def _wrap(original: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
             handlers = set(map(_handler, blocks.values()))
             for label, block in blocks.items():
                 _balance(func_ir, block, label in handlers)
+            entry = blocks[min(blocks)]
+            after = max((at + 1 for at, each in enumerate(entry.body) if _is_argument(each)), default=0)
+            entry.body[after:after] = _calling(try_steps.prepare, func_ir, entry)
             journal.fired("balanced-try-blocks")
         return func_ir
 
     return interpret
 
 
-CURES = (Patch("numba.core.interpreter:Interpreter.interpret", ("self", "bytecode"), _wrap),)
+CURES = (
+    Patch("numba.core.interpreter:Interpreter.interpret", ("self", "bytecode"), _wrap),
+    Patch("numba.core.callconv:CPUCallConv.set_static_user_exc", ("self", "builder"), try_steps.unmarking),
+)

@@ -1,4 +1,4 @@
-"""`str.split`, `str.rsplit` and `str.replace` give Python's pieces.
+"""`split`, `rsplit`, `partition` and `replace` of a string give Python's pieces.
 
 | Call | Numba | Python |
 | --- | --- | --- |
@@ -6,6 +6,7 @@
 | `"a b c".split(None, 1)` | `["a"]` | `["a", "b c"]` |
 | `"a,b".split(",", -2)`, and `replace` with such a count | no split | every split |
 | `"".replace("", "x")` | `"xx"` | `"x"` |
+| `"a,b".partition(comma)`, where `comma` was made from wider text | not found | found |
 
 Before::
 
@@ -20,7 +21,7 @@ from typing import Any
 
 from numba.core import cgutils, types
 from numba.cpython import unicode
-from numba.cpython.unicode import _get_code_point
+from numba.cpython.unicode import _empty_string, _get_code_point, _set_code_point
 from numba.cpython.unicode_support import _PyUnicode_IsSpace
 from numba.extending import register_jitable
 
@@ -67,7 +68,11 @@ def _rsplit(own: Any, data: Any, sep: Any = None, maxsplit: Any = -1) -> Any:
         pieces.reverse()
         return pieces
 
-    return None if is_absent(sep) or isinstance(sep, types.Optional) else rsplit
+    def unwrapping(data: Any, sep: Any = None, maxsplit: Any = -1) -> Any:
+        # This raises for None, as Numba's own code does for an optional separator.
+        return data.rsplit("" + sep, maxsplit)
+
+    return None if is_absent(sep) else unwrapping if isinstance(sep, types.Optional) else rsplit
 
 
 def _has_limit(signature: Any) -> bool:
@@ -80,6 +85,36 @@ def _limited(call: Call) -> Any:
     if _has_limit(call.signature):
         limit = call.builder.select(cgutils.is_neg_int(call.builder, limit), limit.type(-1), limit)
     return call.own([*others, limit])
+
+
+def _stored_as(sep: Any, text: Any) -> Any:
+    """The separator, with characters of the size of the text's if they fit."""
+    narrow = _empty_string(text._kind, len(sep))
+    for at in range(len(sep)):
+        if _get_code_point(sep, at) >> 8 * text._kind:
+            return sep
+        _set_code_point(narrow, at, _get_code_point(sep, at))
+    return narrow
+
+
+def _with_narrow_separator(call: Call) -> Any:
+    """Numba does not look for a separator whose characters are stored wider than the text's."""
+    context, builder, kind = call.context, call.builder, types.unicode_type
+    text, sep, *others = call.args
+    is_wider = builder.icmp_signed(
+        ">", *(context.make_helper(builder, kind, each).kind for each in (sep, text))
+    )
+    chosen = cgutils.alloca_once_value(builder, sep)
+    with builder.if_then(is_wider, likely=False):
+        builder.store(context.compile_internal(builder, _stored_as, kind(kind, kind), [sep, text]), chosen)
+    result = call.own([text, builder.load(chosen), *others])
+    with builder.if_then(is_wider, likely=False):
+        context.nrt.decref(builder, kind, builder.load(chosen))
+    return result
+
+
+def _search(signature: Any) -> Any:
+    return _with_narrow_separator if signature.args[:2] == (types.unicode_type,) * 2 else None
 
 
 def _replaced(call: Call) -> Any:
@@ -106,5 +141,6 @@ def _replace(signature: Any) -> Any:
 LOWERINGS = {
     (types.UnicodeType, "split"): lambda signature: _limited if _has_limit(signature) else None,
     (types.UnicodeType, "replace"): _replace,
+    **{(types.UnicodeType, name): _search for name in ("rsplit", "partition", "rpartition")},
 }
 OVERRIDES = {unicode.unicode_split: _split, unicode.unicode_rsplit: _rsplit}

@@ -4,9 +4,10 @@ This acts where a function is implemented, so it makes no difference how a progr
 a method, with keywords or `*args`, from an overload that is inlined, or from another library function.
 
 A library rule names its functions in the registry. Its module is imported when one of them is first compiled,
-and holds `OVERRIDES`, which maps each function to a chooser. A chooser is written as for `@overload`, with
-one more parameter in front: Numba's own implementation for these types, which the new one may call. It
-returns None to leave the types to Numba, and is not asked about types that Numba refuses.
+and holds `OVERRIDES`, which maps each function to a chooser. An inner function of Numba's goes by its name.
+A chooser is written as for `@overload`, with one more parameter in front: Numba's own implementation for
+these types, which the new one may call. It returns None to leave the types to Numba, and is not asked about
+types that Numba refuses.
 
 All these rules share one wrapper of Numba, `routing`. What each rule patches is its entry in `switches`,
 which puts its work under the settings and the contract like that of any other patch.
@@ -125,11 +126,10 @@ def routing(original: Callable[..., Found]) -> Callable[..., Found]:
 
 def _cured(rule: str, overload: _Overload, own: Found, compile_with: Callable[..., Found]) -> Found:
     overrides = table(rule, "OVERRIDES")
-    if overload.function not in overrides:
+    chooser = overrides.get(overload.function) or overrides.get(overload.function.__name__)
+    if chooser is None:
         return own
-    found = compile_with(
-        partial(_asked, overrides[overload.function], own[0]), overload.cured.setdefault(rule, {})
-    )
+    found = compile_with(partial(_asked, chooser, own[0]), overload.cured.setdefault(rule, {}))
     if found[0] is None:
         return own
     journal.fired(rule, overload.function.__name__)

@@ -1,5 +1,6 @@
 """The steps with which compiled code leaves a guarded block, and keeps the exception that it has caught."""
 
+from collections.abc import Callable
 from typing import Any
 
 from numba.core import callconv, cgutils, types
@@ -22,6 +23,28 @@ def _keep_and_leave(context: Any, builder: Any, only_if_raised: bool) -> Any:
     if not only_if_raised:
         context.nrt.eh_end_try(builder)
     return context.get_dummy_value()
+
+
+def unmarking(original: Callable[..., None]) -> Callable[..., None]:
+    """Numba marks where it raises, and then stops counting references there. A handler still counts them."""
+
+    def set_static_user_exc(self: Any, builder: Any, *args: Any, **kwargs: Any) -> None:
+        original(self, builder, *args, **kwargs)
+        if getattr(builder, "_in_try_block", None) and hasattr(builder.function, "kshim_caught"):
+            builder.block.instructions[-1].metadata.pop("numba_exception_output", None)
+
+    return set_static_user_exc
+
+
+@intrinsic
+def prepare(typing_context: Any) -> Any:
+    """For the start of a function that uses these steps."""
+
+    def generate(context: Any, builder: Any, *_: Any) -> Any:
+        _caught(builder)
+        return context.get_dummy_value()
+
+    return types.none(), generate
 
 
 @intrinsic

@@ -1,4 +1,4 @@
-"""Recursion through the cache, and the arguments of exceptions."""
+"""Recursion through the cache, defaults, and what an exception leaves behind."""
 
 import numpy as np
 import pytest
@@ -67,3 +67,52 @@ def test_sizes_that_differ_in_a_prange_raise_numpys_error_and_numbas():
     with pytest.raises(ValueError, match="Sizes of") as caught:
         kernel(np.zeros((8, 4)), np.ones(3))
     assert isinstance(caught.value, AssertionError)
+
+
+def test_equal_defaults_stay_apart():
+    functions = [lambda k=(7, 9): k, lambda k=(7.0, 9.0): k, lambda k=-0.0: k, lambda k=0.0: k]
+    compiled = list(map(numba.njit, functions))
+    assert [repr(each()) for each in compiled] == [repr(each()) for each in functions]
+
+
+@pytest.mark.parametrize("values", [np.ones(2), np.ones(9), np.ones(5), (1.0, 1.0)])
+def test_an_assignment_that_fails_in_try_writes_nothing(values):
+    def kernel(row, values):
+        try:
+            row[:] = values
+        except Exception:
+            return row - 1
+        return row
+
+    np.testing.assert_equal(numba.njit(kernel)(np.zeros(5), values), kernel(np.zeros(5), values))
+
+
+def test_a_handler_keeps_the_arrays_that_it_uses(python):
+    program = """
+        import kshim
+        import numpy as np
+        from numba import njit
+
+        @njit
+        def kernel(n):
+            a, b = np.arange(n), np.arange(n + 1)
+            try:
+                c = a + b
+            except Exception:
+                c = a
+            others = np.full(n, 99), np.full(n, 98)
+            return c.sum(), others
+
+        print(kernel(3)[0])
+    """
+    assert python(program, NUMBA_OPT=1).stdout.split() == ["3"]
+
+
+def test_an_unused_draw_moves_the_generator_on():
+    def kernel():
+        np.random.seed(0)
+        np.random.permutation(5)
+        np.random.normal()
+        return [np.random.rand() for _ in range(2)], np.zeros(2) + 1
+
+    np.testing.assert_equal(numba.njit(parallel=True)(kernel)(), kernel())

@@ -100,3 +100,18 @@ def test_new_bytes_have_a_length_and_items():
         return len(joined), joined[4], joined[-1], [each for each in joined]  # noqa: C416
 
     same(kernel, (b"oak", b"birch"))
+
+
+def test_tests_of_one_character_are_booleans():
+    def kernel(c):
+        return c.isalpha() + 0, c.isalnum() + 0, c.isupper() + 0
+
+    same(kernel, *"Aa1 é")
+
+
+def test_a_separator_is_found_however_it_is_stored():
+    def kernel(text, wide):
+        sep = wide.replace("€", "")
+        return text.partition(sep), text.rpartition(sep), text.rsplit(sep if wide else None)
+
+    same(kernel, ("a, b, c", "€, "), ("a,,b", "€,"), ("a, b", "€→"), ("a→b", "😀€→"), ("aéb", "€é"))

@@ -1,0 +1,57 @@
+"""A copy of a variable keeps its value when the variable is assigned again.
+
+Under `parallel=True`, Numba replaces a copy by its source. It takes a copy for valid at the end of a block
+even if the same block has since assigned to the source. A call such as `v.sum()` ends a block.
+
+Before::
+
+    last = size
+    size = size * 2
+    total += v.sum() * size     # written as: v.sum() * last
+
+After::
+
+    last = size
+    size = size * 2
+    total += v.sum() * last
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+from numba.core import ir
+
+from kshim.core import journal
+from kshim.core.cures import Patch
+
+
+def _outdated(block: Any, copies: set[tuple[str, str]]) -> set[tuple[str, str]]:
+    last = {
+        each.target.name: (at, each.value) for at, each in enumerate(block.body) if type(each) is ir.Assign
+    }
+
+    def is_outdated(copy: str, source: str) -> bool:
+        if copy not in last:
+            # A parallel loop has made the copy.
+            return False
+        at, value = last[copy]
+        is_replaced = not (isinstance(value, ir.Var) and value.name in (source, copy))
+        return is_replaced or (source in last and last[source][0] > at)
+
+    return {each for each in copies if is_outdated(*each)}
+
+
+def _wrap(original: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
+    def get_block_copies(blocks: Any, typemap: Any) -> Any:
+        copies, killed = original(blocks, typemap)
+        for label, block in blocks.items():
+            if copies[label] and (outdated := _outdated(block, copies[label])):
+                copies[label] -= outdated
+                killed[label] |= {copy for copy, _ in outdated}
+                journal.fired("exact-copy-propagation")
+        return copies, killed
+
+    return get_block_copies
+
+
+CURES = (Patch("numba.core.ir_utils:get_block_copies", ("blocks", "typemap"), _wrap),)

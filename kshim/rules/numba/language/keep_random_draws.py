@@ -1,0 +1,40 @@
+"""A draw from `np.random` moves the generator on, even if its result is not used.
+
+When Numba removes dead code, as it does under `parallel=True` and after inlining, it removes such a draw. All
+later numbers then come earlier than they do in NumPy, or in the same function without that option.
+
+Before::
+
+    np.random.seed(0)
+    return np.random.rand()         # the draw before this one was removed
+
+After::
+
+    np.random.seed(0)
+    np.random.rand()
+    return np.random.rand()
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+from numba.core import ir_utils
+
+from kshim.core import journal
+from kshim.core.cures import Patch
+
+
+def _wrap(original: Callable[[Any, Any, Any], bool]) -> Callable[[Any, Any, Any], bool]:
+    def has_no_side_effect(rhs: Any, lives: Any, call_table: Any) -> bool:
+        is_removable = original(rhs, lives, call_table)
+        if not is_removable or getattr(rhs, "op", None) != "call":
+            return is_removable
+        if not ir_utils.remove_dead_random_call(rhs, lives, call_table.get(rhs.func.name, [])):
+            return True
+        journal.fired("keep-random-draws", f"the draw on line {rhs.loc.line}", at=rhs.loc)
+        return False
+
+    return has_no_side_effect
+
+
+CURES = (Patch("numba.core.ir_utils:has_no_side_effect", ("rhs", "lives", "call_table"), _wrap),)

@@ -1,0 +1,113 @@
+"""Correct the shapes that Numba predicts for calls and attributes. It reads unknown ones at run time."""
+
+from collections.abc import Callable
+from typing import Any
+
+from numba.core import ir, types
+from numba.core.ir_utils import get_canonical_alias
+
+from kshim.core import journal
+from kshim.core.cures import Patch
+
+RULE = "true-parallel-shapes"
+ANALYSIS = "numba.parfors.array_analysis:ArrayAnalysis"
+
+
+def _is_never_negative(analysis: Any, equiv_set: Any, size: Any) -> bool:
+    """It is if it equals such a constant, or a length of an array. Numba names those `array#axis`."""
+    if (constant := equiv_set.get_equiv_const(size)) is not None:
+        return bool(constant >= 0)
+    names = (str(name).partition("#")[0] for name in equiv_set.get_equiv_set(size) or ())
+    return any(isinstance(analysis.typemap.get(name), types.Array) for name in names)
+
+
+def _of_reshape(original: Callable[..., Any]) -> Callable[..., Any]:
+    def analyze(self: Any, scope: Any, equiv_set: Any, loc: Any, args: Any, kws: Any) -> Any:
+        found = original(self, scope, equiv_set, loc, args, kws)
+        # Numba has worked out the one size that may be negative.
+        if found.kwargs.get("pre"):
+            return found
+        sizes = found.kwargs["shape"]
+        sizes = sizes if isinstance(sizes, tuple) else equiv_set.get_shape(sizes)
+        known = tuple(size if _is_never_negative(self, equiv_set, size) else None for size in sizes or ())
+        if sizes and None not in known:
+            return found
+        journal.fired(RULE, f"the reshape on line {loc.line}", at=loc)
+        return self.AnalyzeResult(shape=known or None)
+
+    return analyze
+
+
+def _of_eye(original: Callable[..., Any]) -> Callable[..., Any]:
+    def analyze(self: Any, scope: Any, equiv_set: Any, loc: Any, args: Any, kws: Any) -> Any:
+        columns = args[1] if len(args) > 1 else None
+        if columns is not None and not isinstance(self.typemap[columns.name], types.NoneType):
+            journal.fired(RULE, f"np.eye on line {loc.line}", at=loc)
+            kws = {**kws, "M": columns}
+        return original(self, scope, equiv_set, loc, args, kws)
+
+    return analyze
+
+
+def _of_diag(original: Callable[..., Any]) -> Callable[..., Any]:
+    def analyze(self: Any, scope: Any, equiv_set: Any, loc: Any, args: Any, kws: Any) -> Any:
+        offset = args[1] if len(args) > 1 else kws.get("k")
+        if offset is None or equiv_set.get_equiv_const(offset) == 0:
+            return original(self, scope, equiv_set, loc, args, kws)
+        return journal.fired(RULE, f"np.diag on line {loc.line}", at=loc)
+
+    return analyze
+
+
+def _may_set_attributes(statement: Any, typemap: Any) -> bool:
+    def is_object(variable: Any) -> bool:
+        from kshim.ir.numba import kinds
+
+        kind = typemap.get(variable.name)
+        return kinds.holds_memory(kind) and kinds.holds_objects(getattr(kind, "this", kind))
+
+    if not isinstance(statement, ir.Assign):
+        return not isinstance(statement, ir.Del) and any(map(is_object, statement.list_vars()))
+    value = statement.value
+    if getattr(value, "op", None) == "getattr":
+        return value.attr in getattr(typemap[value.value.name], "jit_props", ())
+    return isinstance(value, ir.Expr | ir.Yield) and any(map(is_object, statement.list_vars()))
+
+
+def _forgetting_attributes(original: Callable[..., Any]) -> Callable[..., Any]:
+    def analyze_inst(self: Any, label: int, scope: Any, equiv_set: Any, inst: Any, redefined: Any) -> Any:
+        """`kshim_owners` has the variable that each attribute was read from, until it may have changed."""
+        owners = vars(self).get("kshim_owners")
+        if owners and (
+            inst.is_terminator
+            or (isinstance(inst, ir.Assign) and inst.target.name in owners.values())
+            or _may_set_attributes(inst, self.typemap)
+        ):
+            owners.clear()
+        return original(self, label, scope, equiv_set, inst, redefined)
+
+    return analyze_inst
+
+
+def _of_attribute(original: Callable[..., Any]) -> Callable[..., Any]:
+    def analyze(self: Any, scope: Any, equiv_set: Any, expr: Any, lhs: Any) -> Any:
+        if self._isarray(lhs.name):
+            key = get_canonical_alias(expr.value.name, self.alias_map), expr.attr
+            owners = vars(self).setdefault("kshim_owners", {})
+            if owners.get(key) != expr.value.name and self.object_attrs.pop(key, None):
+                journal.fired(RULE, f"the attribute {expr.attr}", at=expr.loc)
+            owners[key] = expr.value.name
+        return original(self, scope, equiv_set, expr, lhs)
+
+    return analyze
+
+
+_CALL = ("self", "scope", "equiv_set", "loc", "args", "kws")
+STATEMENT = ("self", "label", "scope", "equiv_set", "inst", "redefined")
+PATCHES = (
+    Patch(f"{ANALYSIS}._analyze_op_call_numpy_reshape", _CALL, _of_reshape),
+    Patch(f"{ANALYSIS}._analyze_op_call_numpy_eye", _CALL, _of_eye),
+    Patch(f"{ANALYSIS}._analyze_op_call_numpy_diag", _CALL, _of_diag),
+    Patch(f"{ANALYSIS}._analyze_op_getattr", ("self", "scope", "equiv_set", "expr", "lhs"), _of_attribute),
+    Patch(f"{ANALYSIS}._analyze_inst", STATEMENT, _forgetting_attributes),
+)

@@ -1,0 +1,108 @@
+import numpy as np
+import pytest
+
+numba = pytest.importorskip("numba")
+
+from numba import prange  # noqa: E402
+
+import kshim  # noqa: E402
+from tests.rules.numba.kernels import agree, vector  # noqa: E402
+
+pytestmark = pytest.mark.host("numba")
+
+
+def shrinking(a, b, n):
+    steps = 0
+    while len(a) > 1 and steps < 20:
+        a, steps = a[1:] * 2, steps + 1
+    return a, steps
+
+
+def growing_size(a, b, n):
+    total = 0.0
+    for _ in range(3):
+        before = np.ones(n)
+        n = n * 2
+        total += before.sum() + len(before)
+    return total
+
+
+def shorter_first(a, b, n):
+    if len(a) > len(b):
+        a, b = b, a
+    return a + 1, len(a), b.shape
+
+
+def shape_in_a_variable(a, b, n):
+    shape, total = a.shape, 0.0
+    for _ in range(2):
+        total += np.ones(shape).sum()
+        shape = b.shape
+    return total
+
+
+def open_sizes(a, b, n):
+    rows, total = a.reshape((-1, n)), 0.0
+    for i in prange(len(rows)):
+        total += rows[i, 0]
+    return total, a.reshape(2 - n, 3).shape, np.reshape(a, (-1, 1)) + b
+
+
+def off_the_diagonal(a, b, n):
+    return np.eye(2, n).shape, np.diag(b, 1) + np.diag(b, k=-1), len(np.diag(np.eye(n), 1))
+
+
+@pytest.mark.parametrize(
+    "kernel", [shrinking, growing_size, shorter_first, shape_in_a_variable, open_sizes, off_the_diagonal]
+)
+def test_shapes_are_the_interpreters(kernel):
+    agree(kernel, lambda: [vector(12), vector(3), 3], parallel=True)
+
+
+def test_each_attribute_has_its_own_shape():
+    @numba.experimental.jitclass([("items", numba.float64[:])])
+    class Bag:
+        def __init__(self, n):
+            self.items = np.ones(n)
+
+        def grow(self):
+            self.items = np.ones(len(self.items) + 1)
+
+    def kernel():
+        bags = [Bag(2), Bag(5)]
+        bag = bags[0]
+        sizes = [len(bag.items), len(bags[1].items)]
+        first = len(bag.items)
+        bag.grow()
+        second = len(bag.items)
+        bag.items = np.ones(7)
+        return sizes, first, second, bag.items.sum()
+
+    assert numba.njit(parallel=True)(kernel)() == ([2, 5], 2, 3, 7)
+
+
+def steady(u, v):
+    for _ in range(3):
+        u = u + 2 * v
+        v = v - u
+    return u, v
+
+
+def through_a_call(u, v):
+    for _ in range(3):
+        u = np.cumsum(u)
+        w = u * 2
+        v = v + w
+    return u, v
+
+
+@pytest.mark.parametrize("kernel", [steady, through_a_call])
+def test_loops_fuse_as_before(kernel):
+    def make():
+        return [vector(), vector()]
+
+    with kshim.configured(disable="true-parallel-shapes"):
+        before = agree(kernel, make, parallel=True).loops
+    after = agree(kernel, make, parallel=True)
+    assert after.loops == before
+    assert ("true-parallel-shapes" in after.fired) == (kernel is through_a_call)
