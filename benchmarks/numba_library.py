@@ -44,6 +44,11 @@ def _calls() -> dict[str, tuple[Any, ...]]:
         "a[i, :2, :2].ravel()[1]": (np.ones((100, 3, 3)), None),
         "np.resize(a, 5000)[i]": (large, None),
         "np.nan_to_num(a)[i]": (large, None),
+        "a.sum() + a.mean()": (np.float32(large / 7), None),
+        "a[i].sum()": (np.ones((100, 3), np.float32), None),
+        "sum([each.item() for each in np.nditer(a[i, :, :3])])": (np.ones((100, 4, 4)), None),
+        "a[i][0].isalpha()": (words, None),
+        "len(a.partition(b)[2])": (LINE, "eta"),
         "len(set(a))": (large, None),
         "a[i] in {1, 2, 3, b}": (small * 1.0, 4),
         "b[a[i]]": (words, table),
@@ -83,10 +88,10 @@ def main() -> None:
     for expression, operands in _calls().items():
         if fnmatchcase(expression, only):
             ratios.append(ratio(expression, operands))
-            print(f"{expression:<36}{ratios[-1]:>8.2f}x", flush=True)
+            print(f"{expression:<56}{ratios[-1]:>8.2f}x", flush=True)
     if not ratios:
         parser.error(f"no expression matches {only}")
-    print(f"{'geometric mean':<36}{geometric_mean(ratios):>8.2f}x")
+    print(f"{'geometric mean':<56}{geometric_mean(ratios):>8.2f}x")
 
 
 if __name__ == "__main__":

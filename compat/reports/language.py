@@ -1,5 +1,6 @@
 """Reports about statements, calls and generators. Each program gets Numba as `nb`, or a stand-in."""
 
+import signal
 from collections import namedtuple
 from itertools import islice
 
@@ -695,7 +696,13 @@ def report_10014(nb):
     def spin():
         spin()
 
-    return spin()
+    if not nb.interpreted:
+        spin.compile(())
+    left = signal.alarm(10)
+    try:
+        return spin()
+    finally:
+        signal.alarm(left)
 
 
 def report_9857(nb):

@@ -71,13 +71,15 @@ def diagnose(
 
 
 def _recorded(record: results.Results, stack: Stack, bug: Bug, case: Case) -> Cell | None:
-    """A bug of Numba's library lies in Python source, so it depends on nothing but the release."""
+    """A bug of Numba's library lies in Python source, so it depends on the release and little else."""
     module = RULES[bug.rule].modules.get(bug.host, "") if bug.rule in RULES else ""
     is_of_library = module.startswith("numba.library.") and bug.rule not in _ALWAYS_RUN
     decision = policy.decision(bug.rule, stack)
     if not is_of_library or decision.scoped:
         return None
-    for name, other in record.stacks.items():
+    python, stacks = stack.versions.get("python"), record.stacks
+    for name in sorted(stacks, key=lambda name: stacks[name].versions.get("python") != python):
+        other = stacks[name]
         cell = record.cells.get((name, case.name))
         is_same_release = other.host == stack.host and other.versions.get("numba") == stack.versions["numba"]
         if is_same_release and cell and cell.unpatched and cell.verdict not in verdicts.FAILING:

@@ -21,6 +21,8 @@ from kshim.rules import catalog
 OTHER_CASE = {
     # Numba compiles a dictionary's constructor once for each type, and the first case has used up its own.
     "equal-float-keys": "numba/dict_zero__rounded_bin",
+    # Likewise for the functions that make bytes.
+    "sized-bytes": "numba/bytes_length__second_byte",
     # Uncured, these rules' own cases corrupt the heap. So they are made to fail on a healthy one.
     "clamped-slice-sizes": "numba/control__sum_of_slices",
     "counted-reduction-arrays": "numba/control__sum_of_slices",

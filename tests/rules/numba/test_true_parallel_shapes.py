@@ -14,6 +14,7 @@ pytestmark = pytest.mark.host("numba")
 def shrinking(a, b, n):
     steps = 0
     while len(a) > 1 and steps < 20:
+        a += a
         a, steps = a[1:] * 2, steps + 1
     return a, steps
 
@@ -30,7 +31,8 @@ def growing_size(a, b, n):
 def shorter_first(a, b, n):
     if len(a) > len(b):
         a, b = b, a
-    return a + 1, len(a), b.shape
+    a[a > 3] = 1
+    return a, len(a), b.shape
 
 
 def shape_in_a_variable(a, b, n):

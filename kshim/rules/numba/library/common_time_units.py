@@ -1,4 +1,4 @@
-"""`np.maximum`, `np.minimum`, `np.fmax`, `np.fmin` and `np.mod` of time spans respect their units.
+"""`np.maximum`, `np.minimum`, `np.fmax`, `np.fmin` and `np.mod` of times respect their units.
 
 Numba compares the bare counts, and gives a result with no unit. It also writes a count to an output as it is,
 whatever the output's unit.
@@ -13,6 +13,7 @@ After::
 """
 
 from collections.abc import Callable
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -24,21 +25,31 @@ from kshim.core.cures import Patch
 
 _RULE = "common-time-units"
 _UFUNCS = (np.maximum, np.minimum, np.fmax, np.fmin, np.remainder)
-_LOOP = "mm->m"
+_LOOPS = ("mm->m", "MM->M")
 
 
 def _finer(kinds: Any) -> Any:
-    return types.NPTimedelta(npdatetime_helpers.get_best_unit(*(kind.unit for kind in kinds)))
+    return type(kinds[0])(reduce(npdatetime_helpers.get_best_unit, (kind.unit for kind in kinds)))
 
 
 def _converts(kinds: Any, wanted: Any) -> bool:
+    if isinstance(wanted, types.NPDatetime):
+        return bool(_finer([wanted, *kinds]) == wanted and all(kind.unit for kind in kinds))
     return all(npdatetime_helpers.can_cast_timedelta_units(kind.unit, wanted.unit) for kind in kinds)
+
+
+def _converted(context: Any, builder: Any, time: Any, kind: Any, wanted: Any) -> Any:
+    if isinstance(kind, types.NPDatetime):
+        scaled = npdatetime.convert_datetime_for_arith(builder, time, kind.unit, wanted.unit)
+    else:
+        scaled = npdatetime.scale_timedelta(context, builder, time, kind, wanted)
+    return builder.select(npdatetime.is_not_nat(builder, time), scaled, time)
 
 
 def _with_unit(original: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
     def ufunc_find_matching_loop(ufunc: Any, arg_types: Any) -> Any:
         loop = original(ufunc, arg_types)
-        if ufunc not in _UFUNCS or loop is None or loop.ufunc_sig != _LOOP or loop.outputs[0].unit:
+        if ufunc not in _UFUNCS or loop is None or loop.ufunc_sig not in _LOOPS or loop.outputs[0].unit:
             return loop
         unit = _finer(loop.inputs)
         return loop._replace(outputs=[unit]) if _converts(loop.inputs, unit) else loop
@@ -52,14 +63,8 @@ def _scaling(original: Any) -> Any:
         if set(signature.args) == {wanted} or not _converts(signature.args, wanted):
             return original(context, builder, signature, args)
         journal.fired(_RULE)
-        scaled = [
-            builder.select(
-                npdatetime.is_not_nat(builder, time),
-                npdatetime.scale_timedelta(context, builder, time, kind, wanted),
-                time,
-            )
-            for time, kind in zip(args, signature.args, strict=True)
-        ]
+        pairs = zip(args, signature.args, strict=True)
+        scaled = [_converted(context, builder, time, kind, wanted) for time, kind in pairs]
         return original(context, builder, wanted(wanted, wanted), scaled)
 
     return generate
@@ -70,7 +75,9 @@ def _with_scaling(original: Callable[[Any, Any], Any]) -> Callable[[Any, Any], A
         loops = original(self, ufunc_key)
         if ufunc_key not in _UFUNCS:
             return loops
-        return {**loops, _LOOP: contract.wrapped(_RULE, _scaling, loops[_LOOP])}
+        return loops | {
+            name: contract.wrapped(_RULE, _scaling, loops[name]) for name in _LOOPS if name in loops
+        }
 
     return get_ufunc_info
 

@@ -98,6 +98,13 @@ def test_time_spans_are_divided_and_compared_as_numpy_does(unit):
     same(kernel, (np.array(a, "m8[s]"), np.array(b, f"m8[{unit}]")))
 
 
+@pytest.mark.parametrize("units", [("D", "s"), ("h", "M"), ("D", "D")])
+def test_the_later_of_two_dates_respects_their_units(units):
+    days = np.array(["1969-05-01", "2024-03-01", "2024-02-01", "NaT"], "M8[D]")
+    operands = days.astype(f"M8[{units[0]}]"), days[::-1].astype(f"M8[{units[1]}]")
+    same(lambda a, b: (np.maximum(a, b), np.fmin(a, b)), operands)
+
+
 def test_nat_sorts_last():
     def kernel(a):
         return np.sort(a), np.argsort(a, kind="mergesort"), np.unique(a), np.median(a)

@@ -120,29 +120,54 @@ def _read_anew(analysis: Any, equiv_set: Any, statement: Any, variable: Any) -> 
     return list(emit.body)
 
 
+def _at_block_edges(known: _Reassigned, equiv_set: Any, statement: Any) -> None:
+    """Each block has a set of its own, in which `kshim_earlier` holds the shapes that it has replaced."""
+    if not hasattr(equiv_set, "kshim_earlier"):
+        equiv_set.kshim_earlier = {}
+        # A loop may lead back to the block.
+        for name in known.changing & equiv_set.defs.keys():
+            _forget(equiv_set, name)
+    # Numba makes loops of a block's statements with what it knows at the block's end.
+    for array, sizes in equiv_set.kshim_earlier.items() if statement.is_terminator else ():
+        if not equiv_set.has_shape(array):
+            equiv_set.insert_equiv(array, sizes)
+
+
+def _replace(typemap: Any, equiv_set: Any, statement: Any) -> None:
+    target = statement.target
+    sizes = equiv_set.get_shape(target) if isinstance(typemap[target.name], types.Array) else None
+    if not (sizes and _keeps_shape(equiv_set, statement)):
+        _forget(equiv_set, target.name)
+        if sizes:
+            equiv_set.kshim_earlier.setdefault(target, sizes)
+
+
+def _loops_over_target(typemap: Any, statement: Any) -> bool:
+    """Numba cannot compile these without the shape of the array that they change."""
+    if isinstance(statement, ir.SetItem):
+        return isinstance(typemap[statement.index.name], types.Array)
+    return isinstance(statement, ir.Assign) and getattr(statement.value, "op", None) == "inplace_binop"
+
+
 def _statement(original: Callable[..., Any]) -> Callable[..., Any]:
     def analyze_inst(self: Any, label: int, scope: Any, equiv_set: Any, inst: Any, redefined: Any) -> Any:
         known = vars(self).get("kshim_reassigned")
-        if known is None:
-            return original(self, label, scope, equiv_set, inst, redefined)
-        # Each block has a set of its own, and a loop may lead back to it.
-        if not hasattr(equiv_set, "kshim_entered"):
-            equiv_set.kshim_entered = True
-            for name in known.changing & equiv_set.defs.keys():
-                _forget(equiv_set, name)
-        if not isinstance(inst, ir.Assign | ir.SetItem | ir.StaticSetItem):
+        if known is not None:
+            _at_block_edges(known, equiv_set, inst)
+        if known is None or not isinstance(inst, ir.Assign | ir.SetItem | ir.StaticSetItem):
             return original(self, label, scope, equiv_set, inst, redefined)
         name = inst.target.name if isinstance(inst, ir.Assign) else ""
         if name in known.steady and name in equiv_set.defs and not _keeps_shape(equiv_set, inst):
             known.suspects.add(name)
         if name in known.changing or name in known.suspects:
-            if not (equiv_set.has_shape(inst.target) and _keeps_shape(equiv_set, inst)):
-                _forget(equiv_set, name)
+            _replace(self.typemap, equiv_set, inst)
             # Numba needs the shape of a new array to make a loop of it.
             if isinstance(inst.value, ir.Var) or not isinstance(self.typemap[name], types.Array):
                 return [], []
             equiv_set.defs.pop(name, None)
-        used = [each for each in inst.list_vars() if each.name in known.changing - {name}]
+        # Where branches have met, a steady variable may have no known shape either.
+        unknown = known.changing | (known.steady if _loops_over_target(self.typemap, inst) else set())
+        used = [each for each in inst.list_vars() if each.name in unknown and each.name != name]
         before = [new for each in used for new in _read_anew(self, equiv_set, inst, each)]
         pre, post = original(self, label, scope, equiv_set, inst, redefined)
         return before + pre, post
