@@ -5,7 +5,7 @@ from numba import njit
 
 
 def kernel(v):
-    return np.diag(v, 1) + np.diag(v, -1), np.eye(2, 3) + 1
+    return np.diag(v, 1) + np.diag(v, -1), np.eye(2, 3).T + 1
 
 
 def compiled():

@@ -50,12 +50,31 @@ def open_sizes(a, b, n):
     return total, a.reshape(2 - n, 3).shape, np.reshape(a, (-1, 1)) + b
 
 
+def changing_columns(a, b, n):
+    m, total = a.reshape(4, 3), 0.0
+    known, hidden = np.ones((4, 1)), np.ones((1, 3))
+    for k in range(3):
+        total += (m * known * hidden).sum()
+        known, hidden = (m[:, k] * 2).reshape(-1, 1), np.clip(hidden + 1, 0.0, 3.0)
+    return total
+
+
 def off_the_diagonal(a, b, n):
-    return np.eye(2, n).shape, np.diag(b, 1) + np.diag(b, k=-1), len(np.diag(np.eye(n), 1))
+    turned = np.transpose(a.reshape(2, 2, 3), axes=(0, 2, 1))
+    return np.eye(2, n).shape, np.diag(b, 1) + np.diag(b, k=-1), len(np.diag(np.eye(n), 1)), turned.shape
 
 
 @pytest.mark.parametrize(
-    "kernel", [shrinking, growing_size, shorter_first, shape_in_a_variable, open_sizes, off_the_diagonal]
+    "kernel",
+    [
+        shrinking,
+        growing_size,
+        shorter_first,
+        shape_in_a_variable,
+        open_sizes,
+        changing_columns,
+        off_the_diagonal,
+    ],
 )
 def test_shapes_are_the_interpreters(kernel):
     agree(kernel, lambda: [vector(12), vector(3), 3], parallel=True)
@@ -98,7 +117,13 @@ def through_a_call(u, v):
     return u, v
 
 
-@pytest.mark.parametrize("kernel", [steady, through_a_call])
+def reshaped(u, v):
+    n = int(u[0]) - 1
+    x, y = u.reshape(n, 2) * 2, np.ones((n, 2)) + 1
+    return x.sum() + y.sum()
+
+
+@pytest.mark.parametrize("kernel", [steady, through_a_call, reshaped])
 def test_loops_fuse_as_before(kernel):
     def make():
         return [vector(), vector()]
@@ -107,4 +132,4 @@ def test_loops_fuse_as_before(kernel):
         before = agree(kernel, make, parallel=True).loops
     after = agree(kernel, make, parallel=True)
     assert after.loops == before
-    assert ("true-parallel-shapes" in after.fired) == (kernel is through_a_call)
+    assert ("true-parallel-shapes" in after.fired) == (kernel is not steady)

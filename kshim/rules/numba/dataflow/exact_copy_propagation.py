@@ -20,6 +20,7 @@ from collections.abc import Callable
 from typing import Any
 
 from numba.core import ir
+from numba.core.analysis import compute_use_defs
 
 from kshim.core import journal
 from kshim.core.cures import Patch
@@ -43,12 +44,15 @@ def _outdated(block: Any, copies: set[tuple[str, str]]) -> set[tuple[str, str]]:
 
 def _wrap(original: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
     def get_block_copies(blocks: Any, typemap: Any) -> Any:
-        copies, killed = original(blocks, typemap)
+        (copies, killed), uses = original(blocks, typemap), None
         for label, block in blocks.items():
             if copies[label] and (outdated := _outdated(block, copies[label])):
                 copies[label] -= outdated
-                killed[label] |= {copy for copy, _ in outdated}
-                journal.fired("exact-copy-propagation")
+                names = {copy for copy, _ in outdated}
+                killed[label] |= names
+                uses = uses or compute_use_defs(blocks).usemap
+                if any(names & used for used in uses.values()):
+                    journal.fired("exact-copy-propagation", ", ".join(sorted(names)))
         return copies, killed
 
     return get_block_copies

@@ -35,7 +35,7 @@ def _arrays_in(value: Any) -> Iterator[Any]:
     if isinstance(value, tuple):
         for item in value:
             yield from _arrays_in(item)
-    elif isinstance(value, np.ndarray) and value.flags.writeable:
+    elif isinstance(value, np.ndarray) and value.flags.writeable and value.size:
         yield value
 
 

@@ -12,8 +12,8 @@ After::
     best = np.uint64(0)
     if found: best = hashes[i]
 
-This covers a variable that is only compared, converted, stored or returned. One that takes part in arithmetic
-stays a float, since it could wrap round as a `uint64`.
+This covers a variable that is only compared, converted or stored in an array. One that takes part in
+arithmetic stays a float, since it could wrap round as a `uint64`. So does one that is returned as it is.
 """
 
 import operator
@@ -50,9 +50,7 @@ def _is_harmless(state: Any, statement: Any, names: set[str]) -> bool:
         return is_conversion or any(
             value_of(state.func_ir, value.func) is each for each in (bool, float, int)
         )
-    if op == "build_tuple":
-        return _is_only_returned(state.func_ir, statement.target.name)
-    return statement.target.name in names or op == "cast" or operator_of(value) in _COMPARISONS
+    return statement.target.name in names or operator_of(value) in _COMPARISONS
 
 
 def _statements(func_ir: Any) -> list[Any]:
@@ -66,12 +64,6 @@ def _readers(func_ir: Any, names: set[str]) -> list[Any]:
         return any(each.name in names for each in used if not (is_assignment and each is statement.target))
 
     return list(filter(reads, _statements(func_ir)))
-
-
-def _is_only_returned(func_ir: Any, name: str) -> bool:
-    return all(
-        getattr(getattr(each, "value", None), "op", "") == "cast" for each in _readers(func_ir, {name})
-    )
 
 
 def _groups(assignments: list[Any], typemap: Any) -> list[set[str]]:

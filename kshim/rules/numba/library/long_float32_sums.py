@@ -90,7 +90,8 @@ def _emit(name: str, call: Call) -> Any:
 def _choose(name: str, signature: Any) -> Any:
     a, *more = signature.args
     is_of_singles = isinstance(a, types.Array) and a.ndim and a.dtype == types.float32
-    return partial(_emit, name) if is_of_singles and all(map(is_absent, more)) else None
+    is_plain = all(is_absent(each) or getattr(each, "dtype", None) == types.float32 for each in more)
+    return partial(_emit, name) if is_of_singles and is_plain else None
 
 
 LOWERINGS = {

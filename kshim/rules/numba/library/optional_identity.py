@@ -10,7 +10,8 @@ After::
 
     flags.get(key) is not None and flags.get(key) is True
 
-This covers booleans, members of enums, numbers, strings and arrays. Two Nones are identical.
+This covers booleans, members of enums, numbers, strings, arrays, lists and sets. Two Nones are identical.
+Other values are if Numba's own `is` says so, as it does for an array and a view of all of it.
 """
 
 import operator
@@ -20,7 +21,8 @@ from numba.core import cgutils, types
 
 from kshim.rules.numba.support.lowerings import Call
 
-_COVERED = types.Boolean | types.EnumMember | types.Number | types.UnicodeType | types.Array
+_VALUES = (types.Boolean, types.EnumMember, types.Number, types.UnicodeType)
+_COVERED = (*_VALUES, types.Array, types.List, types.ListType, types.Set)
 
 
 def _inner(kind: Any) -> Any:

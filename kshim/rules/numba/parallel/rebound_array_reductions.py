@@ -20,12 +20,11 @@ keep. Write `+=` to have it run in parallel.
 from typing import Any
 
 import numpy as np
-from numba import prange
 from numba.core import ir, types
 from numba.core.analysis import compute_cfg_from_blocks
-from numba.core.ir_utils import get_definition, guard
 
 from kshim.ir.numba.callees import define_before, value_of
+from kshim.rules.numba.support.pranges import prange_of
 from kshim.rules.numba.support.retyping import retyping
 
 
@@ -59,19 +58,6 @@ def _is_rebound(state: Any, carried: Any, inside: dict[str, Any]) -> bool:
     return False
 
 
-def _prange_of(func_ir: Any, header: Any) -> Any:
-    for step in header.find_exprs("iternext"):
-        iterator = guard(get_definition, func_ir, step.value)
-        call = (
-            guard(get_definition, func_ir, iterator.value)
-            if getattr(iterator, "op", "") == "getiter"
-            else None
-        )
-        if getattr(call, "op", "") == "call" and value_of(func_ir, call.func) is prange:  # type: ignore[union-attr]
-            return call
-    return None
-
-
 def _edit(state: Any) -> bool:
     if not state.flags.auto_parallel.enabled:
         return False
@@ -80,7 +66,7 @@ def _edit(state: Any) -> bool:
         header = blocks[loop.header]
         carried = [s for s in header.find_insts(ir.Assign) if getattr(s.value, "op", "") == "phi"]
         arrays = [s for s in carried if isinstance(state.typemap.get(s.target.name), types.Array)]
-        if arrays and (call := _prange_of(func_ir, header)):
+        if arrays and (call := prange_of(func_ir, header)):
             inside = {s.target.name: s.value for at in loop.body for s in blocks[at].find_insts(ir.Assign)}
             calls += [call] if any(_is_rebound(state, array, inside) for array in arrays) else []
     for block in blocks.values() if calls else ():

@@ -104,7 +104,7 @@ def test_a_plain_loop_over_a_dictionary_is_left_alone():
         total = 0.0
         for at, key in enumerate(d):
             total += at * d[key]
-        return total
+        return total, max(zip(d.keys(), d.values())), list(enumerate(d))  # noqa: B905
 
     assert "lasting-dict-iterators" not in agree(kernel, lambda: [table()]).fired
 
@@ -134,8 +134,7 @@ def test_a_stored_set_is_up_to_date_and_is_let_go_after_its_holder(reflected):
     visits.add(2)
     assert visits.seen == {1, 2}
     del visits
-    for _ in range(1000):
-        Visits({0})
+    gc.collect()
     gc.collect()
     assert watched() is None
 

@@ -17,7 +17,7 @@ class Side(Enum):
     LEFT, RIGHT = 1, 2
 
 
-@pytest.mark.parametrize("pair", [(True, False), tuple(Side), (1, 2), (np.zeros(2), np.ones(2))])
+@pytest.mark.parametrize("pair", [(True, False), tuple(Side), (1, 2), (np.zeros(2), np.ones(2)), ([1], [1])])
 def test_is_looks_inside_an_optional(pair):
     def kernel(x, y, i, j):
         a = None if i == 0 else x if i == 1 else y

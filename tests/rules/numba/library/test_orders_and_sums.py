@@ -41,7 +41,7 @@ def test_nditer_keeps_several_operands_in_step():
 
 
 def totals(a):
-    return a.sum(), np.sum(a), a.mean(), np.mean(a), np.nansum(a)
+    return a.sum(), np.sum(a, dtype=a.dtype), a.mean(), np.mean(a), np.nansum(a)
 
 
 LAYOUTS = [lambda a: a, lambda a: a.T, lambda a: a[::-1, 1:].T]

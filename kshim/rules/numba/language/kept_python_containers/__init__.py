@@ -11,7 +11,7 @@ Before::
 After::
 
     rows.append([1, 2])     # the Python list lives as long as the copy
-    rows[0]                 # that list, brought up to date
+    rows[0]                 # that list, or a new one if compiled code has changed the copy
 
 A field whose type is not reflected gives a new Python object each time, however it was filled. Only the
 calls from the interpreter that take or return such a holder are changed.
@@ -22,6 +22,8 @@ from contextvars import ContextVar
 from typing import Any
 
 from numba.core import cgutils, types
+from numba.cpython.listobj import ListInstance
+from numba.cpython.setobj import SetInstance
 
 from kshim.core import journal
 from kshim.core.cures import Patch
@@ -68,36 +70,55 @@ def _noting_holders(original: Callable[..., None]) -> Callable[..., None]:
     return build_wrapper
 
 
+def _keep_if_held(python: Any, kind: Any, obj: Any, value: Any) -> None:
+    """After the call. The count of references is the first word of Numba's record of an allocation."""
+    builder, record = python.builder, python.context.make_helper(python.builder, kind, value).meminfo
+    with builder.if_then(cgutils.is_not_null(builder, record)):
+        count = builder.load(builder.bitcast(record, cgutils.intp_t.as_pointer()))
+        with builder.if_then(builder.icmp_signed(">", count, count.type(1))), python.err_push():
+            python.context.nrt.incref(builder, kind, value)
+            memory = python.nrt_meminfo_as_pyobject(record)
+            function = python.unserialize(python.serialize_object(keep))
+            for each in (python.call_function_objargs(function, [obj, memory]), function, memory):
+                python.decref(each)
+
+
 def _keeping(original: Callable[..., Any]) -> Callable[..., Any]:
     def to_native_value(self: Any, typ: Any, obj: Any) -> Any:
         native = original(self, typ, obj)
         if not (_near_holder.get() and isinstance(typ, _COPIED) and typ.reflected):
             return native
         journal.fired(_RULE)
-        with self.builder.if_then(self.builder.not_(native.is_error)):
-            copy = self.context.make_helper(self.builder, typ, native.value)
-            self.context.nrt.incref(self.builder, typ, native.value)
-            memory = self.nrt_meminfo_as_pyobject(copy.meminfo)
-            function = self.unserialize(self.serialize_object(keep))
-            for each in (self.call_function_objargs(function, [obj, memory]), function, memory):
-                self.decref(each)
+        own_cleanup = native.cleanup
+
+        def cleanup() -> None:
+            _keep_if_held(self, typ, obj, native.value)
+            own_cleanup()
+
+        native.cleanup = cleanup
         return native
 
     return to_native_value
 
 
-def _updating(original: Callable[..., Any]) -> Callable[..., Any]:
+def _may_differ(python: Any, kind: Any, value: Any) -> Any:
+    """Numba notes a change only if the type is reflected."""
+    if not kind.reflected:
+        return cgutils.true_bit
+    if isinstance(kind, types.Set):
+        return SetInstance(python.context, python.builder, kind, value).payload.dirty
+    return ListInstance(python.context, python.builder, kind, value).dirty
+
+
+def _without_stale_parent(original: Callable[..., Any]) -> Callable[..., Any]:
     def from_native_value(self: Any, typ: Any, val: Any, *args: Any, **kwargs: Any) -> Any:
         if _near_holder.get() and isinstance(typ, _COPIED):
             journal.fired(_RULE)
             copy = self.context.make_helper(self.builder, typ, val)
-            if typ.reflected and not typ.dtype.reflected:
-                with self.builder.if_then(cgutils.is_not_null(self.builder, copy.parent)):
-                    self.reflect_native_value(typ, val, *args, **kwargs)
-            elif not typ.reflected:
-                # Numba does not note changes to this type, so the Python object may be out of date.
-                copy.parent = self.get_null_object()
-                val = copy._getvalue()
+            copy.parent = self.builder.select(
+                _may_differ(self, typ, val), self.get_null_object(), copy.parent
+            )
+            val = copy._getvalue()
         return original(self, typ, val, *args, **kwargs)
 
     return from_native_value
@@ -106,5 +127,5 @@ def _updating(original: Callable[..., Any]) -> Callable[..., Any]:
 CURES = (
     Patch("numba.core.callwrapper:PyCallWrapper.build_wrapper", ("self", "api"), _noting_holders),
     Patch("numba.core.pythonapi:PythonAPI.to_native_value", ("self", "typ", "obj"), _keeping),
-    Patch("numba.core.pythonapi:PythonAPI.from_native_value", ("self", "typ", "val"), _updating),
+    Patch("numba.core.pythonapi:PythonAPI.from_native_value", ("self", "typ", "val"), _without_stale_parent),
 )

@@ -1,5 +1,6 @@
 """Keep Python objects alive while compiled code holds copies of them. Cached code calls `keep` by name."""
 
+import gc
 from collections import deque
 from contextlib import suppress
 from typing import Any
@@ -10,10 +11,22 @@ _RECHECKED = 3
 _kept: deque[tuple[object, Any]] = deque()
 
 
-def keep(container: object, memory: Any) -> None:
-    """`memory` is a counted reference to the copy. Each call lets go of some that nothing else refers to."""
+def _recheck(count: int) -> None:
+    """Let go of those among the oldest that nothing else refers to."""
     with suppress(IndexError):
-        for _ in range(_RECHECKED):
+        for _ in range(count):
             if (oldest := _kept.popleft())[1].refcount > 1:
                 _kept.append(oldest)
+
+
+def _after_a_full_collection(phase: str, info: dict[str, int]) -> None:
+    if phase == "stop" and info["generation"] == 2:
+        _recheck(len(_kept))
+
+
+def keep(container: object, memory: Any) -> None:
+    """`memory` is a counted reference to the copy."""
+    if _after_a_full_collection not in gc.callbacks:
+        gc.callbacks.append(_after_a_full_collection)
+    _recheck(_RECHECKED)
     _kept.append((container, memory))

@@ -13,7 +13,7 @@ After::
     for key in table:       # the position is on the heap, and is freed with the iterator
         yield key
 
-A function whose iterators only serve its own loops, with no `yield` inside, is left alone.
+An iterator that only serves a loop with no `yield` inside, or a builtin such as `list`, is left alone.
 """
 
 from collections.abc import Iterator
@@ -31,6 +31,7 @@ _ITERABLES = (
     types.DictValuesIterableType,
     types.DictItemsIterableType,
 )
+_CONSUMERS = (next, list, set, dict, sorted, min, max, sum, any, all)
 
 
 def _iterates_a_dict(kind: Any) -> bool:
@@ -50,29 +51,42 @@ def _makes_an_iterator(func_ir: Any, value: Any) -> bool:
     return getattr(value, "op", None) == "getiter" or _is_call_of(func_ir, value, iter, zip, enumerate)
 
 
+def _passes_on(func_ir: Any, value: Any) -> bool:
+    is_copy = isinstance(value, ir.Var) or getattr(value, "op", None) == "phi"
+    return is_copy or _makes_an_iterator(func_ir, value)
+
+
 def _lasting_uses(func_ir: Any) -> Iterator[str]:
     """The variables that are alive at a `yield`, or with which more is done than iterating."""
     for point in func_ir.generator_info.get_yield_points() if func_ir.generator_info else ():
         yield from point.live_vars
     for statement in (each for block in func_ir.blocks.values() for each in block.body):
         value = statement.value if isinstance(statement, ir.Assign) else None
-        only_iterates = getattr(value, "op", None) == "iternext" or _is_call_of(func_ir, value, next)
-        if not (only_iterates or isinstance(value, ir.Var) or _makes_an_iterator(func_ir, value)):
+        only_iterates = getattr(value, "op", None) == "iternext" or _is_call_of(func_ir, value, *_CONSUMERS)
+        if not (only_iterates or _passes_on(func_ir, value)):
             yield from (variable.name for variable in statement.list_vars())
 
 
 def _edit(state: Any) -> bool:
     func_ir, typemap = state.func_ir, state.typemap
     iterators = {name for name, kind in typemap.items() if _iterates_a_dict(kind)}
-    if not iterators or iterators.isdisjoint(_lasting_uses(func_ir)):
+    lasting = iterators.intersection(_lasting_uses(func_ir)) if iterators else set()
+    if not lasting:
         return False
+    assignments = [each for block in func_ir.blocks.values() for each in block.find_insts(ir.Assign)]
+    steps = [each for each in assignments if _passes_on(func_ir, each.value)]
+    while (
+        sources := {v.name for s in steps if s.target.name in lasting for v in s.list_vars()}
+        & iterators - lasting
+    ):
+        lasting |= sources
     from kshim.rules.numba.language.lasting_dict_iterators.heap import iterate
 
     changed = False
     for block in func_ir.blocks.values():
         for statement in list(block.find_insts(ir.Assign)):
             value = statement.value
-            if not _makes_an_iterator(func_ir, value):
+            if statement.target.name not in lasting or not _makes_an_iterator(func_ir, value):
                 continue
             given = [value.value] if value.op == "getiter" else list(value.args)
             for at, source in enumerate(given):

@@ -7,7 +7,7 @@ loops. These predictions are wrong:
 | --- | --- |
 | A variable that a loop or a branch assigns again | Its first shape |
 | `a.reshape((-1, 3))`, or a size in a variable that is -1 | -1 rows |
-| `np.eye(2, 3)`, `np.diag(v, 1)` | That without the second argument |
+| `np.eye(2, 3)`, `np.diag(v, 1)`, `np.transpose(a, axes=order)` | That without the second argument |
 | An attribute of a jitclass | The first one that it saw, also of another item of the same list |
 
 Before::

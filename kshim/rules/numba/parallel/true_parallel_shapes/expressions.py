@@ -1,16 +1,29 @@
 """Correct the shapes that Numba predicts for calls and attributes. It reads unknown ones at run time."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
+import numpy as np
 from numba.core import ir, types
-from numba.core.ir_utils import get_canonical_alias
+from numba.core.ir_utils import get_canonical_alias, get_definition, guard
 
 from kshim.core import journal
 from kshim.core.cures import Patch
+from kshim.ir.numba.callees import value_of
 
 RULE = "true-parallel-shapes"
 ANALYSIS = "numba.parfors.array_analysis:ArrayAnalysis"
+
+
+def _allocated_sizes(analysis: Any) -> Iterator[Any]:
+    """The sizes that the present block gives to `np.zeros` and the like, which refuse a negative one."""
+    block = analysis.func_ir.blocks.get(analysis.kshim_label)
+    for call in block.find_exprs("call") if block else ():
+        if call.args and any(
+            value_of(analysis.func_ir, call.func) is f for f in (np.empty, np.zeros, np.ones)
+        ):
+            sizes = guard(get_definition, analysis.func_ir, call.args[0])
+            yield from sizes.items if getattr(sizes, "op", None) == "build_tuple" else call.args[:1]
 
 
 def _is_never_negative(analysis: Any, equiv_set: Any, size: Any) -> bool:
@@ -18,7 +31,8 @@ def _is_never_negative(analysis: Any, equiv_set: Any, size: Any) -> bool:
     if (constant := equiv_set.get_equiv_const(size)) is not None:
         return bool(constant >= 0)
     names = (str(name).partition("#")[0] for name in equiv_set.get_equiv_set(size) or ())
-    return any(isinstance(analysis.typemap.get(name), types.Array) for name in names)
+    is_a_length = any(isinstance(analysis.typemap.get(name), types.Array) for name in names)
+    return is_a_length or any(equiv_set.is_equiv(size, each) for each in _allocated_sizes(analysis))
 
 
 def _of_reshape(original: Callable[..., Any]) -> Callable[..., Any]:
@@ -59,6 +73,15 @@ def _of_diag(original: Callable[..., Any]) -> Callable[..., Any]:
     return analyze
 
 
+def _of_transpose(original: Callable[..., Any]) -> Callable[..., Any]:
+    def analyze(self: Any, scope: Any, equiv_set: Any, loc: Any, args: Any, kws: Any) -> Any:
+        if "axes" in kws:
+            return journal.fired(RULE, f"np.transpose on line {loc.line}", at=loc)
+        return original(self, scope, equiv_set, loc, args, kws)
+
+    return analyze
+
+
 def _may_set_attributes(statement: Any, typemap: Any) -> bool:
     def is_object(variable: Any) -> bool:
         from kshim.ir.numba import kinds
@@ -77,7 +100,7 @@ def _may_set_attributes(statement: Any, typemap: Any) -> bool:
 def _forgetting_attributes(original: Callable[..., Any]) -> Callable[..., Any]:
     def analyze_inst(self: Any, label: int, scope: Any, equiv_set: Any, inst: Any, redefined: Any) -> Any:
         """`kshim_owners` has the variable that each attribute was read from, until it may have changed."""
-        owners = vars(self).get("kshim_owners")
+        owners, self.kshim_label = vars(self).get("kshim_owners"), label
         if owners and (
             inst.is_terminator
             or (isinstance(inst, ir.Assign) and inst.target.name in owners.values())
@@ -108,6 +131,7 @@ PATCHES = (
     Patch(f"{ANALYSIS}._analyze_op_call_numpy_reshape", _CALL, _of_reshape),
     Patch(f"{ANALYSIS}._analyze_op_call_numpy_eye", _CALL, _of_eye),
     Patch(f"{ANALYSIS}._analyze_op_call_numpy_diag", _CALL, _of_diag),
+    Patch(f"{ANALYSIS}._analyze_op_call_numpy_transpose", _CALL, _of_transpose),
     Patch(f"{ANALYSIS}._analyze_op_getattr", ("self", "scope", "equiv_set", "expr", "lhs"), _of_attribute),
     Patch(f"{ANALYSIS}._analyze_inst", STATEMENT, _forgetting_attributes),
 )

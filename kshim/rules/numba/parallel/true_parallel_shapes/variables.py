@@ -1,9 +1,10 @@
 """Keep Numba's shape analysis from equating the old and the new value of a variable.
 
 The analysis visits each block once, and at an assignment it merges what it knows of both sides. That is sound
-for a variable that keeps its shape. For any other, an assignment here only makes it forget the variable, and
-the next use reads the shape anew. Those are found by letting the analysis run, and undoing it if it
-meets one.
+for a size that stays the same. For any other, an assignment here only makes it forget the size, and the next
+use reads it anew. Those are found by letting the analysis run, and undoing it if it meets one.
+
+Numba's name for a size is `variable#axis`. An integer is a size by itself.
 """
 
 from collections import Counter
@@ -25,23 +26,23 @@ _RESULTS = ("equiv_sets", "prepends", "pruned_predecessors", "object_attrs")
 
 @dataclass
 class _Reassigned:
-    """The names of the variables that have several assignments."""
+    """The variables that have several assignments, and their sizes."""
 
-    steady: set[str] = field(default_factory=set)
-    """Arrays and tuples whose shape has not been seen to change."""
-    changing: set[str] = field(default_factory=set)
-    """The other ones, and all integers."""
+    variables: set[str]
+    changing: set[str]
+    """All integers, and the sizes that an earlier run has seen to change."""
     suspects: set[str] = field(default_factory=set)
-    """Steady ones whose shape the present run has seen to change."""
+    """The sizes that the present run has seen to change."""
+    was_one: bool = False
+    """Whether Numba took one of them for the constant 1, and so let it broadcast."""
 
 
 def _reassigned(blocks: Any, typemap: Any) -> _Reassigned:
     assignments = {id(each): each for each in walk(blocks) if isinstance(each, ir.Assign)}.values()
     names = [name for name, count in Counter(each.target.name for each in assignments).items() if count > 1]
-    return _Reassigned(
-        steady={name for name in names if isinstance(typemap.get(name), types.Array | types.BaseTuple)},
-        changing={name for name in names if isinstance(typemap.get(name), types.Integer)},
-    )
+    integers = {name for name in names if isinstance(typemap.get(name), types.Integer)}
+    shaped = {name for name in names if isinstance(typemap.get(name), types.Array | types.BaseTuple)}
+    return _Reassigned(integers | shaped, integers)
 
 
 def _undoing(analysis: Any, blocks: Any) -> Callable[[], None]:
@@ -72,13 +73,11 @@ def _until_settled(original: Callable[..., None]) -> Callable[..., None]:
         if equiv_set is not None:
             return original(self, blocks, equiv_set)
         known = self.kshim_reassigned = _reassigned(blocks or self.func_ir.blocks, self.typemap)
-        undo = _undoing(self, blocks or self.func_ir.blocks) if known.steady else None
+        undo = _undoing(self, blocks or self.func_ir.blocks) if known.variables - known.changing else None
         original(self, blocks, equiv_set)
         while undo and known.suspects:
-            journal.fired(RULE, "the variable " + ", ".join(sorted(known.suspects)))
-            known.steady -= known.suspects
-            known.changing |= known.suspects
-            known.suspects = set()
+            journal.fired(RULE, "the sizes " + ", ".join(sorted(known.suspects)))
+            known.changing, known.suspects = known.changing | known.suspects, set()
             undo()
             original(self, blocks, equiv_set)
         return None
@@ -86,16 +85,59 @@ def _until_settled(original: Callable[..., None]) -> Callable[..., None]:
     return run
 
 
-def _keeps_shape(equiv_set: Any, statement: Any) -> bool:
-    value = statement.value
-    source = value.lhs if getattr(value, "op", None) == "inplace_binop" else value
-    return isinstance(source, ir.Var) and bool(equiv_set.is_equiv(statement.target, source))
-
-
-def _forget(equiv_set: Any, name: str) -> None:
+def _forget(equiv_set: Any, size: str) -> None:
     """Numba does so for a name that is defined a second time."""
-    equiv_set.defs.setdefault(name, 1)
-    equiv_set.define(name, set())
+    equiv_set.defs.setdefault(size, 1)
+    equiv_set.define(size, set())
+
+
+def _at_block_edges(known: _Reassigned, equiv_set: Any, statement: Any) -> None:
+    """Each block has a set of its own, in which `kshim_earlier` holds the shapes that it has replaced."""
+    if not hasattr(equiv_set, "kshim_earlier"):
+        equiv_set.kshim_earlier = {}
+        # A loop may lead back to the block.
+        for size in known.changing & equiv_set.obj_to_ind.keys():
+            _forget(equiv_set, size)
+    # Numba makes loops of a block's statements with what it knows at the block's end.
+    for array, sizes in equiv_set.kshim_earlier.items() if statement.is_terminator else ():
+        if not equiv_set.has_shape(array):
+            equiv_set.insert_equiv(array, sizes)
+
+
+def _assign(known: _Reassigned, typemap: Any, equiv_set: Any, statement: Any) -> bool:
+    """Note an assignment to one of the variables. Says whether Numba's own analysis is to skip it."""
+    target, value = statement.target, statement.value
+    source = value.lhs if getattr(value, "op", None) == "inplace_binop" else value
+    sizes = equiv_set._get_names(target)
+    given = equiv_set._get_names(source) if isinstance(source, ir.Var) else ()
+    pairs = dict(zip(sizes, given, strict=False))
+    differing = {size for size in sizes if size not in pairs or not equiv_set.is_equiv(size, pairs[size])}
+    if target.name in equiv_set.defs:
+        known.suspects |= differing - known.changing
+        known.was_one |= any(equiv_set.get_equiv_const(size) == 1 for size in differing - {target.name})
+    unsteady = set(sizes) & (known.changing | known.suspects)
+    if not unsteady:
+        return False
+    is_array = isinstance(typemap[target.name], types.Array)
+    if is_array and differing and (earlier := equiv_set.get_shape(target)):
+        equiv_set.kshim_earlier.setdefault(target, earlier)
+    for size in differing & unsteady:
+        _forget(equiv_set, size)
+    # Numba needs the shape of a new array to make a loop of it.
+    if is_array and not isinstance(value, ir.Var):
+        equiv_set.defs.pop(target.name, None)
+        return False
+    for size in pairs.keys() - unsteady:
+        equiv_set.insert_equiv(size, pairs[size])
+    equiv_set.defs.setdefault(target.name, 1)
+    return True
+
+
+def _loops_over_target(typemap: Any, statement: Any) -> bool:
+    """Numba cannot compile these without the shape of the array that they change."""
+    if isinstance(statement, ir.SetItem):
+        return isinstance(typemap[statement.index.name], types.Array)
+    return isinstance(statement, ir.Assign) and getattr(statement.value, "op", None) == "inplace_binop"
 
 
 def _read_anew(analysis: Any, equiv_set: Any, statement: Any, variable: Any) -> list[Any]:
@@ -110,7 +152,7 @@ def _read_anew(analysis: Any, equiv_set: Any, statement: Any, variable: Any) -> 
         return before
     made = analysis.typemap[statement.target.name] if isinstance(statement, ir.Assign) else None
     gives_sizes = isinstance(made, types.Array | types.BaseTuple | types.SliceType)
-    is_index = getattr(getattr(statement, "value", None), "op", "").endswith("getitem")
+    is_index = getattr(statement.value, "op", "").endswith("getitem")
     if not (isinstance(kind, types.Integer) and gives_sizes) or is_index or equiv_set.get_equiv_var(variable):
         return before
     emit = Emitter(analysis.context, analysis.typemap, analysis.calltypes, variable)
@@ -120,35 +162,6 @@ def _read_anew(analysis: Any, equiv_set: Any, statement: Any, variable: Any) -> 
     return list(emit.body)
 
 
-def _at_block_edges(known: _Reassigned, equiv_set: Any, statement: Any) -> None:
-    """Each block has a set of its own, in which `kshim_earlier` holds the shapes that it has replaced."""
-    if not hasattr(equiv_set, "kshim_earlier"):
-        equiv_set.kshim_earlier = {}
-        # A loop may lead back to the block.
-        for name in known.changing & equiv_set.defs.keys():
-            _forget(equiv_set, name)
-    # Numba makes loops of a block's statements with what it knows at the block's end.
-    for array, sizes in equiv_set.kshim_earlier.items() if statement.is_terminator else ():
-        if not equiv_set.has_shape(array):
-            equiv_set.insert_equiv(array, sizes)
-
-
-def _replace(typemap: Any, equiv_set: Any, statement: Any) -> None:
-    target = statement.target
-    sizes = equiv_set.get_shape(target) if isinstance(typemap[target.name], types.Array) else None
-    if not (sizes and _keeps_shape(equiv_set, statement)):
-        _forget(equiv_set, target.name)
-        if sizes:
-            equiv_set.kshim_earlier.setdefault(target, sizes)
-
-
-def _loops_over_target(typemap: Any, statement: Any) -> bool:
-    """Numba cannot compile these without the shape of the array that they change."""
-    if isinstance(statement, ir.SetItem):
-        return isinstance(typemap[statement.index.name], types.Array)
-    return isinstance(statement, ir.Assign) and getattr(statement.value, "op", None) == "inplace_binop"
-
-
 def _statement(original: Callable[..., Any]) -> Callable[..., Any]:
     def analyze_inst(self: Any, label: int, scope: Any, equiv_set: Any, inst: Any, redefined: Any) -> Any:
         known = vars(self).get("kshim_reassigned")
@@ -156,19 +169,19 @@ def _statement(original: Callable[..., Any]) -> Callable[..., Any]:
             _at_block_edges(known, equiv_set, inst)
         if known is None or not isinstance(inst, ir.Assign | ir.SetItem | ir.StaticSetItem):
             return original(self, label, scope, equiv_set, inst, redefined)
+        if known.was_one:
+            # In these blocks, `parallel-broadcast` lets any size that is 1 at run time broadcast.
+            vars(self).setdefault("kshim_inside", set()).add(label)
         name = inst.target.name if isinstance(inst, ir.Assign) else ""
-        if name in known.steady and name in equiv_set.defs and not _keeps_shape(equiv_set, inst):
-            known.suspects.add(name)
-        if name in known.changing or name in known.suspects:
-            _replace(self.typemap, equiv_set, inst)
-            # Numba needs the shape of a new array to make a loop of it.
-            if isinstance(inst.value, ir.Var) or not isinstance(self.typemap[name], types.Array):
-                return [], []
-            equiv_set.defs.pop(name, None)
-        # Where branches have met, a steady variable may have no known shape either.
-        unknown = known.changing | (known.steady if _loops_over_target(self.typemap, inst) else set())
-        used = [each for each in inst.list_vars() if each.name in unknown and each.name != name]
-        before = [new for each in used for new in _read_anew(self, equiv_set, inst, each)]
+        if name in known.variables and _assign(known, self.typemap, equiv_set, inst):
+            return [], []
+        before = []
+        for used in (each for each in inst.list_vars() if each.name in known.variables and each.name != name):
+            # Where branches have met, a steady variable may have no known shape either.
+            if known.changing.intersection(equiv_set._get_names(used)) or _loops_over_target(
+                self.typemap, inst
+            ):
+                before += _read_anew(self, equiv_set, inst, used)
         pre, post = original(self, label, scope, equiv_set, inst, redefined)
         return before + pre, post
 

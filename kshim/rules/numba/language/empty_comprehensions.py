@@ -1,0 +1,48 @@
+"""An array that is made from a comprehension over an empty range has no items.
+
+Numba allocates `stop - start` of them, even if that is negative.
+
+Before::
+
+    np.array([f(i) for i in range(n - 1)])      # n - 1 items
+
+After::
+
+    np.array([f(i) for i in range(n - 1)])      # max(n - 1, 0) items
+
+This covers a length that is a difference. Any other keeps its variable, so that parallel loops still fuse.
+"""
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+from numba.core import ir
+from numba.core.ir_utils import get_definition, guard
+
+from kshim.core import journal
+from kshim.core.cures import Patch
+from kshim.ir.numba.callees import define_before
+from kshim.rules.numba.support.retyping import call_before, operator_of
+
+
+def _wrap(original: Callable[..., bool]) -> Callable[..., bool]:
+    def inline_arraycall(func_ir: Any, cfg: Any, visited: Any, loop: Any, *args: Any, **kwargs: Any) -> bool:
+        changed = original(func_ir, cfg, visited, loop, *args, **kwargs)
+        for block in (func_ir.blocks[label] for label in loop.entries) if changed else ():
+            for statement in [
+                s for s in block.find_insts(ir.Assign) if s.target.name.startswith("size_tuple")
+            ]:
+                sizes = statement.value.items if getattr(statement.value, "op", "") == "build_tuple" else []
+                if sizes and operator_of(guard(get_definition, func_ir, sizes[0])) is operator.sub:
+                    zero = define_before(func_ir, block, statement, ir.Const(0, statement.loc))
+                    sizes[0] = call_before(func_ir, block, statement, max, [sizes[0], zero])
+                    journal.fired("empty-comprehensions", at=statement.loc)
+        return changed
+
+    return inline_arraycall
+
+
+CURES = (
+    Patch("numba.core.inline_closurecall:_inline_arraycall", ("func_ir", "cfg", "visited", "loop"), _wrap),
+)

@@ -1,0 +1,42 @@
+"""A string that an inner function captures, or has as a default, stays a string when that is passed on.
+
+Numba writes such constants into source code without quotes, and runs it.
+
+Before::
+
+    tag = 42                    # written as: tag = "42"
+    filter(lambda s: s != tag, names)
+
+After::
+
+    tag = "42"
+    filter(lambda s: s != tag, names)
+"""
+
+from collections.abc import Callable
+from copy import copy
+from typing import Any
+
+from numba.core import ir
+
+from kshim.core import journal
+from kshim.core.cures import Patch
+
+
+def _wrap(original: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
+    def convert_code_obj_to_function(code_obj: Any, caller_ir: Any) -> Any:
+        def quoted_definition(variable: Any) -> Any:
+            found = caller_ir.get_definition(variable)
+            if not (isinstance(found, ir.Const) and isinstance(found.value, str)):
+                return found
+            journal.fired("quoted-captured-strings", code_obj.code.co_name, at=found.loc)
+            return ir.Const(repr(found.value), found.loc)
+
+        quoting = copy(caller_ir)
+        quoting.get_definition = quoted_definition
+        return original(code_obj, quoting)
+
+    return convert_code_obj_to_function
+
+
+CURES = (Patch("numba.core.untyped_passes:convert_code_obj_to_function", ("code_obj", "caller_ir"), _wrap),)

@@ -1,0 +1,26 @@
+"""Find a `prange` loop in a function that is not parallel yet, and give it a signed index."""
+
+from typing import Any
+
+from numba import prange
+from numba.core import ir
+from numba.core.ir_utils import get_definition, guard
+
+from kshim.ir.numba.callees import define_before, value_of
+
+
+def prange_of(func_ir: Any, header: Any) -> Any:
+    """The call of `prange` that a loop with this first block goes through, or None."""
+    for step in header.find_exprs("iternext"):
+        iterator = guard(get_definition, func_ir, step.value)
+        is_made = getattr(iterator, "op", "") == "getiter"
+        call: Any = guard(get_definition, func_ir, iterator.value) if is_made else None
+        if getattr(call, "op", "") == "call" and value_of(func_ir, call.func) is prange:
+            return call
+    return None
+
+
+def write_start(func_ir: Any, block: Any, statement: Any) -> None:
+    """Numba gives a signed index to a loop whose start is written out."""
+    call = statement.value
+    call.args = [define_before(func_ir, block, statement, ir.Const(0, statement.loc)), *call.args]

@@ -1,0 +1,87 @@
+"""Values that Numba's passes lose: in lists, unrolled loops, closures, comprehensions and `try`."""
+
+import numpy as np
+import pytest
+
+numba = pytest.importorskip("numba")
+
+from numba import literal_unroll  # noqa: E402
+
+from tests.rules.numba.kernels import agree  # noqa: E402
+
+pytestmark = pytest.mark.host("numba")
+
+
+def test_lists_of_integers_take_floats():
+    def kernel(x, n):
+        repeated, written, counted = [0] * n, [1, 2], list(range(n))
+        rows, made = [[0] * n for _ in range(2)], [i * 2 for i in range(n)]
+        alias = repeated if n > 1 else written
+        for i in range(2):
+            alias[i] += x
+            rows[i][i] = x
+        written[0] = counted[1] = made[2] = x
+        return repeated, written, counted, rows[0], rows[1], made
+
+    agree(kernel, lambda: [0.5, 3])
+
+
+def test_a_list_that_gets_integers_keeps_them():
+    def kernel(x):
+        counts = [0] * 2
+        counts[0] += int(x)
+        return counts
+
+    assert "widened-lists" not in agree(kernel, lambda: [2.5]).fired
+
+
+def test_an_unrolled_loop_hands_its_variables_to_its_exits():
+    def kernel(parts, least):
+        n = total = 0
+        for part in literal_unroll(parts):
+            n = len(part)
+            total = n * 2
+            if n > least + 1:
+                return n
+            if n > least:
+                break
+        else:
+            return -1
+        return total
+
+    agree(kernel, *(lambda least=least: [(np.arange(2), np.arange(4.0)), least] for least in (0, 1, 2, 9)))
+
+
+def test_captured_and_default_strings_stay_text():
+    apply = numba.njit(lambda function, x: function(x))
+
+    @numba.njit
+    def kernel():
+        word = "it's"
+        return apply(lambda s, end="None": s + word + end, "1")
+
+    assert kernel() == "1it'sNone"
+
+
+@pytest.mark.parametrize("parallel", [False, True])
+def test_a_comprehension_over_an_empty_range_is_empty(parallel):
+    def kernel(n):
+        return np.array([i * 0.5 for i in range(n - 1)]), np.array([i * 0.5 for i in range(2, n)])
+
+    agree(kernel, lambda: [0], lambda: [4], parallel=parallel)
+
+
+def test_unused_steps_inside_try_still_raise():
+    def kernel(n):
+        items, failed = [1, 2], np.array([0 for _ in range(2)])
+        try:
+            1 // n
+        except Exception:
+            failed[0] = 1
+        try:
+            {1: items[0]}[n]
+        except Exception:
+            failed[1] = 1
+        return failed
+
+    agree(kernel, lambda: [0], lambda: [1], lambda: [2])
