@@ -22,8 +22,13 @@ ABSENT = "absent"
 NOT_COVERED = "not covered"
 NOT_RUN = "not run"
 
-_ALWAYS_RUN = ("ordered-ufunc-loops", "stride-aware-indexing")
-"""The bugs of these library rules also depend on threads, or on what LLVM makes of the code."""
+_LOOKED_UP = ("numba.library.", "numba.language.")
+_ALWAYS_RUN = (
+    *("ordered-ufunc-loops", "stride-aware-indexing", "fresh-cached-code"),
+    *("keep-pruned-values", "ordered-nonlocals", "safe-list-to-array", "counted-yields", "shared-iterators"),
+    *("convert-to-bool", "balanced-try-blocks"),
+)
+"""The bugs of these rules also depend on threads, LLVM or files, or on the bytecode of this Python."""
 
 
 @dataclass(frozen=True)
@@ -71,11 +76,11 @@ def diagnose(
 
 
 def _recorded(record: results.Results, stack: Stack, bug: Bug, case: Case) -> Cell | None:
-    """A bug of Numba's library lies in Python source, so it depends on the release and little else."""
+    """A bug of Numba's library or front end lies in Python source, so the release all but decides it."""
     module = RULES[bug.rule].modules.get(bug.host, "") if bug.rule in RULES else ""
-    is_of_library = module.startswith("numba.library.") and bug.rule not in _ALWAYS_RUN
+    is_in_source = module.startswith(_LOOKED_UP) and bug.rule not in _ALWAYS_RUN
     decision = policy.decision(bug.rule, stack)
-    if not is_of_library or decision.scoped:
+    if not is_in_source or decision.scoped:
         return None
     python, stacks = stack.versions.get("python"), record.stacks
     for name in sorted(stacks, key=lambda name: stacks[name].versions.get("python") != python):

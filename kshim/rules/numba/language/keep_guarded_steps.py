@@ -1,4 +1,4 @@
-"""A subscript or a division inside `try` is carried out, even if its result is not used.
+"""A subscript or an unpacking inside `try` is carried out, even if its result is not used.
 
 Numba removes it as dead code in a function that is parallel or has had another inlined, and so the handler
 never runs.
@@ -25,7 +25,7 @@ from kshim.core import journal
 from kshim.core.cures import Patch
 from kshim.rules.numba.support.handover import holding
 
-_MAY_RAISE = ("getitem", "static_getitem", "binop", "inplace_binop", "exhaust_iter")
+_MAY_RAISE = ("getitem", "static_getitem", "exhaust_iter")
 _is_guarded: ContextVar[bool] = ContextVar("is_guarded", default=False)
 
 

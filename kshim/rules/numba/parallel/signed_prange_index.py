@@ -20,10 +20,10 @@ Numba gives a signed index to a loop whose start is written out. The iterations 
 from typing import Any
 
 from numba import prange
+from numba.core import ir
 
 from kshim.core.cures import Pass
-from kshim.ir.numba.callees import calls_to
-from kshim.rules.numba.support.pranges import write_start
+from kshim.ir.numba.callees import calls_to, define_before
 
 
 def _write_start(state: Any) -> bool:
@@ -31,7 +31,7 @@ def _write_start(state: Any) -> bool:
         return False
     loops = [(block, call) for block, call in calls_to(state.func_ir, prange) if len(call.value.args) == 1]
     for block, call in loops:
-        write_start(state.func_ir, block, call)
+        call.value.args = [define_before(state.func_ir, block, call, ir.Const(0, call.loc)), *call.value.args]
     return bool(loops)
 
 

@@ -1,12 +1,11 @@
-"""Find a `prange` loop in a function that is not parallel yet, and give it a signed index."""
+"""Find a `prange` loop in a function that is not parallel yet."""
 
 from typing import Any
 
 from numba import prange
-from numba.core import ir
 from numba.core.ir_utils import get_definition, guard
 
-from kshim.ir.numba.callees import define_before, value_of
+from kshim.ir.numba.callees import value_of
 
 
 def prange_of(func_ir: Any, header: Any) -> Any:
@@ -18,9 +17,3 @@ def prange_of(func_ir: Any, header: Any) -> Any:
         if getattr(call, "op", "") == "call" and value_of(func_ir, call.func) is prange:
             return call
     return None
-
-
-def write_start(func_ir: Any, block: Any, statement: Any) -> None:
-    """Numba gives a signed index to a loop whose start is written out."""
-    call = statement.value
-    call.args = [define_before(func_ir, block, statement, ir.Const(0, statement.loc)), *call.args]

@@ -12,27 +12,28 @@ from tests.rules.numba.kernels import agree  # noqa: E402
 pytestmark = pytest.mark.host("numba")
 
 
-def test_lists_of_integers_take_floats():
+def test_lists_of_zeros_take_floats():
     def kernel(x, n):
-        repeated, written, counted = [0] * n, [1, 2], list(range(n))
-        rows, made = [[0] * n for _ in range(2)], [i * 2 for i in range(n)]
+        repeated, written = [0] * n, [0, 0]
+        rows, made = [n * [0] for _ in range(2)], [1 for _ in range(n)]
         alias = repeated if n > 1 else written
         for i in range(2):
             alias[i] += x
             rows[i][i] = x
-        written[0] = counted[1] = made[2] = x
-        return repeated, written, counted, rows[0], rows[1], made
+        made[0], made[2] = 3, x
+        return repeated, written, rows[0], rows[1], made
 
     agree(kernel, lambda: [0.5, 3])
 
 
-def test_a_list_that_gets_integers_keeps_them():
-    def kernel(x):
-        counts = [0] * 2
-        counts[0] += int(x)
-        return counts
+def test_a_list_that_holds_other_integers_keeps_them():
+    def kernel(n):
+        counts, stored, written = [0] * 2, [0] * 2, [3**35, 1]
+        counts[0] += n
+        stored[0], stored[1], written[1] = n / n, n**35, n / n
+        return counts, stored[1], written[0]
 
-    assert "widened-lists" not in agree(kernel, lambda: [2.5]).fired
+    assert "widened-lists" not in agree(kernel, lambda: [3]).fired
 
 
 def test_an_unrolled_loop_hands_its_variables_to_its_exits():
@@ -75,7 +76,7 @@ def test_unused_steps_inside_try_still_raise():
     def kernel(n):
         items, failed = [1, 2], np.array([0 for _ in range(2)])
         try:
-            1 // n
+            _first, _second = np.zeros(n + 1)
         except Exception:
             failed[0] = 1
         try:
