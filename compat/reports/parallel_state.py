@@ -310,3 +310,14 @@ def report_2954(nb):
         return m
 
     return numbered(3)
+
+
+def report_9769(nb):
+    @nb.njit(parallel=True)
+    def grid(rows, columns, is_large):
+        cells = np.zeros((2, 2))
+        if is_large:
+            cells = np.zeros((rows, columns))
+        return cells.shape
+
+    return grid(5, 7, True)

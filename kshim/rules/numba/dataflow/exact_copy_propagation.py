@@ -27,13 +27,13 @@ from kshim.core.cures import Patch
 
 
 def _outdated(block: Any, copies: set[tuple[str, str]]) -> set[tuple[str, str]]:
-    last = {
-        each.target.name: (at, each.value) for at, each in enumerate(block.body) if type(each) is ir.Assign
-    }
+    # In front of a parallel loop, Numba lists the copies that hold there, in any order and with no line.
+    assignments = (each for each in block.body if type(each) is ir.Assign and each.loc.filename != "dummy")
+    last = {each.target.name: (at, each.value) for at, each in enumerate(assignments)}
 
     def is_outdated(copy: str, source: str) -> bool:
         if copy not in last:
-            # A parallel loop has made the copy.
+            # A parallel loop has made the copy, or it is one of those in front of one.
             return False
         at, value = last[copy]
         is_replaced = not (isinstance(value, ir.Var) and value.name in (source, copy))

@@ -4,11 +4,11 @@ Numba leaves their shape and their stride at zero.
 
 Before::
 
-    len(b"oak" + tail)      # 0
+    len(a.tobytes())    # 0
 
 After::
 
-    len(b"oak" + tail)      # 3 + len(tail)
+    len(a.tobytes())    # a.nbytes
 """
 
 from collections.abc import Callable

@@ -96,7 +96,7 @@ def test_a_character_above_127_is_not_ascii():
 
 def test_new_bytes_have_a_length_and_items():
     def kernel(a, b):
-        joined = a + b
+        joined = b"".join([a, b])
         return len(joined), joined[4], joined[-1], [each for each in joined]  # noqa: C416
 
     same(kernel, (b"oak", b"birch"))
