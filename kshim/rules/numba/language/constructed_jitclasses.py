@@ -1,0 +1,83 @@
+"""The class of a jitclass instance makes a new instance when it is called.
+
+In the interpreter, an instance belongs to a wrapper class. Calling that gives an object with no storage,
+and the first use of a field crashes.
+
+Before::
+
+    other = type(tally)()       # an empty wrapper
+
+After::
+
+    other = Tally()
+
+Compiled code calls the wrapper class too, for each instance that it returns. So that class stays as it is,
+and the finished instance is moved to a subclass.
+"""
+
+from collections.abc import Callable
+from functools import cache
+from typing import Any, NoReturn
+
+from numba.core import cgutils, types
+
+from kshim.core import journal
+from kshim.core.cures import Patch
+
+_CLASS_OFFSET = object.__basicsize__ - tuple.__itemsize__
+"""An object's class is the last word of its header."""
+
+
+@cache
+def _jitclass_of(kind: Any) -> Any:
+    from numba.core.typing.asnumbatype import as_numba_type
+
+    known = list(as_numba_type.lookup)
+    return next(each for each in known if getattr(each, "class_type", None) is kind.class_type)
+
+
+class _Constructing(type):
+    def __call__(cls: Any, /, *args: Any, **kwargs: Any) -> Any:
+        return _jitclass_of(cls._numba_type_)(*args, **kwargs)
+
+
+def _refuse(cls: type, *args: Any, **kwargs: Any) -> NoReturn:
+    raise TypeError(f"an instance of the jitclass {cls.__name__} can only be made by calling its class")
+
+
+@cache
+def _subclass(wrapper: type) -> tuple[type, dict[str, Any]]:
+    """With the members that it has been given so far."""
+    return _Constructing(wrapper.__name__, (wrapper,), {"__slots__": (), "__new__": _refuse}), {}
+
+
+def _shown_class(wrapper: type) -> type:
+    """It repeats the wrapper's members, for `vars`. Numba exchanges some while it compiles the getters."""
+    shown, given = _subclass(wrapper)
+    for name, member in vars(wrapper).items():
+        if name not in given or given[name] is not member:
+            given[name] = member
+            setattr(shown, name, member)
+    return shown
+
+
+def _wrap(original: Callable[..., Any]) -> Callable[..., Any]:
+    def from_native_value(self: Any, typ: Any, *args: Any, **kwargs: Any) -> Any:
+        instance = original(self, typ, *args, **kwargs)
+        if type(typ) is not types.ClassInstanceType:
+            return instance
+        from numba.experimental.jitclass.boxing import _specialize_box
+
+        journal.fired("constructed-jitclasses", typ.classname)
+        builder, shown = self.builder, _shown_class(_specialize_box(typ))
+        new = builder.bitcast(self.context.add_dynamic_addr(builder, id(shown), typ.classname), self.pyobj)
+        slot = cgutils.pointer_add(builder, instance, _CLASS_OFFSET, self.pyobj.as_pointer())
+        self.incref(new)
+        self.decref(builder.load(slot))
+        builder.store(new, slot)
+        return instance
+
+    return from_native_value
+
+
+CURES = (Patch("numba.core.pythonapi:PythonAPI.from_native_value", ("self", "typ", "val"), _wrap),)

@@ -1,0 +1,100 @@
+"""An exception in a compiled function that is called as a value reaches the caller.
+
+Numba calls such a function through its C wrapper, which prints the exception and returns zero. From
+Numba 0.61 on, it does so only for a function in a global tuple.
+
+Before::
+
+    y = c_wrapper(steps[0])(x)
+
+After::
+
+    status, y = steps[0](x)
+    if status.is_error: raise status
+
+A `cfunc` is still called as C calls it, so its exceptions are still printed and dropped.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+from llvmlite import ir
+from numba.core import cgutils, types
+
+from kshim.core import journal
+from kshim.core.cures import Patch
+from kshim.rules.numba.language.raise_from_function_values import entries
+
+
+def _has_own_field(context: Any, sig: Any) -> bool:
+    """From Numba 0.61 on, a third field holds the function. In a constant, it and the first are unset."""
+    return len(context.get_value_type(types.FunctionType(sig)).elements) > 2
+
+
+def _entering(original: Callable[..., Any]) -> Callable[..., Any]:
+    def lower_get_wrapper_address(context: Any, builder: Any, func: Any, sig: Any, **options: Any) -> Any:
+        address = original(context, builder, func, sig, **options)
+        is_of_constant = options.get("failure_mode") == "ignore"
+        if sig.is_precise() and not context.aot_mode and (is_of_constant or not _has_own_field(context, sig)):
+            with builder.if_then(cgutils.is_not_null(builder, address)):
+                entries.enter(context, builder, func, sig, address)
+        return address
+
+    return lower_get_wrapper_address
+
+
+def _function_behind(lowerer: Any, value: Any, wrapper: Any, sig: Any) -> Any:
+    context, builder = lowerer.context, lowerer.builder
+    if not _has_own_field(context, sig):
+        return entries.find(context, builder, wrapper, sig)
+    address = cgutils.alloca_once_value(builder, cgutils.intp_t(0))
+    with builder.if_then(cgutils.is_null(builder, builder.extract_value(value, 0)), likely=False):
+        builder.store(entries.find(context, builder, wrapper, sig), address)
+    return builder.load(address)
+
+
+def _call_and_raise(lowerer: Any, address: Any, sig: Any, args: Any) -> Any:
+    builder, convention = lowerer.builder, lowerer.call_conv
+    function = builder.inttoptr(address, convention.get_function_type(sig.return_type, sig.args).as_pointer())
+    status, result = convention.call_function(builder, function, sig.return_type, sig.args, args)
+    with builder.if_then(status.is_error, likely=False):
+        convention.return_status_propagate(builder, status)
+    return result
+
+
+def _calling(original: Callable[..., Any]) -> Callable[..., Any]:
+    def lower_call(self: Any, fnty: Any, expr: Any, signature: Any) -> Any:
+        builder, plain_call = self.builder, self.builder.call
+
+        def call(callee: Any, args: Any, *more: Any, **options: Any) -> Any:
+            if not (
+                isinstance(callee, ir.LoadInstr) and callee.type == self.context.get_value_type(fnty.ftype)
+            ):
+                return plain_call(callee, args, *more, **options)
+            journal.fired("raise-from-function-values", at=self.loc)
+            address = _function_behind(self, self.loadvar(expr.func.name), callee, fnty.signature)
+            result = cgutils.alloca_once(builder, callee.type.pointee.return_type)
+            with builder.if_else(cgutils.is_null(builder, address)) as (foreign, compiled):
+                with foreign:
+                    builder.store(plain_call(callee, args, *more, **options), result)
+                with compiled:
+                    builder.store(_call_and_raise(self, address, fnty.signature, args), result)
+            return builder.load(result)
+
+        builder.call = call
+        try:
+            return original(self, fnty, expr, signature)
+        finally:
+            del builder.call
+
+    return lower_call
+
+
+CURES = (
+    Patch(
+        "numba.experimental.function_type:lower_get_wrapper_address",
+        ("context", "builder", "func", "sig"),
+        _entering,
+    ),
+    Patch("numba.core.lowering:Lower._lower_call_FunctionType", ("self", "fnty", "expr"), _calling),
+)
