@@ -22,14 +22,6 @@ ABSENT = "absent"
 NOT_COVERED = "not covered"
 NOT_RUN = "not run"
 
-_LOOKED_UP = ("numba.library.", "numba.language.")
-_ALWAYS_RUN = (
-    *("ordered-ufunc-loops", "stride-aware-indexing", "fresh-cached-code"),
-    *("keep-pruned-values", "ordered-nonlocals", "safe-list-to-array", "counted-yields", "shared-iterators"),
-    *("convert-to-bool", "balanced-try-blocks"),
-)
-"""The bugs of these rules also depend on threads, LLVM or files, or on the bytecode of this Python."""
-
 
 @dataclass(frozen=True)
 class Diagnosis:
@@ -77,8 +69,7 @@ def diagnose(
 
 def _recorded(record: results.Results, stack: Stack, bug: Bug, case: Case) -> Cell | None:
     """A bug of Numba's library or front end lies in Python source, so the release all but decides it."""
-    module = RULES[bug.rule].modules.get(bug.host, "") if bug.rule in RULES else ""
-    is_in_source = module.startswith(_LOOKED_UP) and bug.rule not in _ALWAYS_RUN
+    is_in_source = bug.rule in RULES and RULES[bug.rule].depends_on_release
     decision = policy.decision(bug.rule, stack)
     if not is_in_source or decision.scoped:
         return None

@@ -33,6 +33,7 @@ class Word:
 
     __add__, __sub__, __mul__ = _operation("add"), _operation("sub"), _operation("mul")
     __and__, __or__, __lshift__ = _operation("and_"), _operation("or_"), _operation("shl")
+    __xor__ = _operation("xor")
     __lt__, __le__ = _operation("icmp_signed", "<"), _operation("icmp_signed", "<=")
     __gt__, __ge__ = _operation("icmp_signed", ">"), _operation("icmp_signed", ">=")
     equals, differs = _operation("icmp_signed", "=="), _operation("icmp_signed", "!=")

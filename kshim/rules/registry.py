@@ -6,7 +6,7 @@ nearer to Numba's own pass. Rewrites of one text run from first to last.
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 
 @dataclass(frozen=True)
@@ -19,6 +19,8 @@ class Entry:
     """Only for a rule that is described once for each host."""
     functions: tuple[str, ...] = ()
     """Only for a library rule: the names of the functions whose compilation loads its module."""
+    depends_on_release: bool = False
+    """Whether Numba's release alone decides the bug, and not threads, LLVM, files or Python's bytecode."""
 
 
 def _host(module: str, host: str = "") -> Entry:
@@ -26,10 +28,14 @@ def _host(module: str, host: str = "") -> Entry:
     return Entry({host or module.partition(".")[0].replace("_", "-"): module}, (module,))
 
 
+def _by_release(module: str) -> Entry:
+    """A rule for a fault in Numba's Python source, which `doctor` may look up in the recorded matrix."""
+    return replace(_host(module), depends_on_release=True)
+
+
 def _library(module: str, functions: str) -> Entry:
     """A rule that takes over functions of Numba's library, as `numba/support/overloads.py` describes."""
-    module = f"numba.library.{module}"
-    return Entry({"numba": module}, (module,), functions=tuple(functions.split()))
+    return replace(_by_release(f"numba.library.{module}"), functions=tuple(functions.split()))
 
 
 def _hosts(summary: str, *modules: str) -> Entry:
@@ -49,35 +55,40 @@ RULES = {
     "safe-list-to-array": _host("numba.language.safe_list_to_array"),
     "counted-yields": _host("numba.language.counted_yields"),
     "shared-iterators": _host("numba.language.shared_iterators"),
-    "keyword-only-arguments": _host("numba.language.keyword_only_arguments"),
-    "signed-int-differences": _host("numba.language.signed_int_differences"),
-    "fractional-powers": _host("numba.language.fractional_powers"),
-    "object-identity": _host("numba.language.object_identity"),
-    "negated-nan": _host("numba.language.negated_nan"),
-    "reflected-tuple-members": _host("numba.language.reflected_tuple_members"),
-    "bound-inner-arguments": _host("numba.language.bound_inner_arguments"),
-    "compared-with-strings": _host("numba.language.compared_with_strings"),
-    "live-default-arrays": _host("numba.language.live_default_arrays"),
-    "kept-constant-arrays": _host("numba.language.kept_constant_arrays"),
-    "declared-function-results": _host("numba.language.declared_function_results"),
-    "distinct-defaults": _host("numba.language.distinct_defaults"),
-    "keep-random-draws": _host("numba.language.keep_random_draws"),
-    "keep-guarded-steps": _host("numba.language.keep_guarded_steps"),
-    "widened-lists": _host("numba.language.widened_lists"),
-    "unrolled-exits": _host("numba.language.unrolled_exits"),
-    "quoted-captured-strings": _host("numba.language.quoted_captured_strings"),
-    "empty-comprehensions": _host("numba.language.empty_comprehensions"),
-    "lasting-dict-iterators": _host("numba.language.lasting_dict_iterators"),
-    "kept-python-containers": _host("numba.language.kept_python_containers"),
-    "unsigned-merges": _host("numba.language.unsigned_merges"),
-    "distinct-error-arguments": _host("numba.language.distinct_error_arguments"),
-    "linked-recursion": _host("numba.language.linked_recursion"),
+    "keyword-only-arguments": _by_release("numba.language.keyword_only_arguments"),
+    "signed-int-differences": _by_release("numba.language.signed_int_differences"),
+    "fractional-powers": _by_release("numba.language.fractional_powers"),
+    "object-identity": _by_release("numba.language.object_identity"),
+    "negated-nan": _by_release("numba.language.negated_nan"),
+    "reflected-tuple-members": _by_release("numba.language.reflected_tuple_members"),
+    "bound-inner-arguments": _by_release("numba.language.bound_inner_arguments"),
+    "compared-with-strings": _by_release("numba.language.compared_with_strings"),
+    "live-default-arrays": _by_release("numba.language.live_default_arrays"),
+    "kept-constant-arrays": _by_release("numba.language.kept_constant_arrays"),
+    "declared-function-results": _by_release("numba.language.declared_function_results"),
+    "distinct-defaults": _by_release("numba.language.distinct_defaults"),
+    "keep-random-draws": _by_release("numba.language.keep_random_draws"),
+    "keep-guarded-steps": _by_release("numba.language.keep_guarded_steps"),
+    "widened-lists": _by_release("numba.language.widened_lists"),
+    "unrolled-exits": _by_release("numba.language.unrolled_exits"),
+    "quoted-captured-strings": _by_release("numba.language.quoted_captured_strings"),
+    "empty-comprehensions": _by_release("numba.language.empty_comprehensions"),
+    "lasting-dict-iterators": _by_release("numba.language.lasting_dict_iterators"),
+    "kept-python-containers": _by_release("numba.language.kept_python_containers"),
+    "unsigned-merges": _by_release("numba.language.unsigned_merges"),
+    "distinct-error-arguments": _by_release("numba.language.distinct_error_arguments"),
+    "linked-recursion": _by_release("numba.language.linked_recursion"),
+    "exact-stencils": _by_release("numba.language.exact_stencils"),
+    "checked-objmode-arrays": _by_release("numba.language.checked_objmode_arrays"),
+    "constructed-jitclasses": _by_release("numba.language.constructed_jitclasses"),
+    "separate-declared-locals": _by_release("numba.language.separate_declared_locals"),
+    "raise-from-function-values": _by_release("numba.language.raise_from_function_values"),
     "convert-to-bool": _host("numba.language.convert_to_bool"),
     "balanced-try-blocks": _host("numba.language.balanced_try_blocks"),
-    "complete-cache-entries": _host("numba.language.complete_cache_entries"),
+    "complete-cache-entries": _by_release("numba.language.complete_cache_entries"),
     "fresh-cached-code": _host("numba.language.fresh_cached_code"),
     # Numba: library functions
-    "whole-slice-bounds": _host("numba.library.whole_slice_bounds"),
+    "whole-slice-bounds": _by_release("numba.library.whole_slice_bounds"),
     "propagate-nan": _library("propagate_nan", "median norm max amax min amin"),
     "numpy-clip": _library("numpy_clip", "clip"),
     "builtin-dtypes": _library("builtin_dtypes", "full identity"),
@@ -88,12 +99,12 @@ RULES = {
     "untrimmed-polyint": _library("untrimmed_polyint", "polyint"),
     "stable-key-sort": _library("stable_key_sort", "run_quicksort"),
     "integers-as-floats": _library("integers_as_floats", "average roots _isclose_item _allclose_scalars"),
-    "exact-ufunc-loops": _host("numba.library.exact_ufunc_loops"),
-    "common-time-units": _host("numba.library.common_time_units"),
-    "cleared-list-slots": _host("numba.library.cleared_list_slots"),
-    "values-as-text": _library("values_as_text", "repr unicode_repr"),
+    "exact-ufunc-loops": _by_release("numba.library.exact_ufunc_loops"),
+    "common-time-units": _by_release("numba.library.common_time_units"),
+    "cleared-list-slots": _by_release("numba.library.cleared_list_slots"),
+    "values-as-text": _library("values_as_text", "repr str unicode_repr"),
     "math-domain-errors": _library("math_domain_errors", "sqrt log log2 log10 log1p asin acos acosh atanh"),
-    "sets-with-free-slots": _host("numba.library.sets_with_free_slots"),
+    "sets-with-free-slots": _by_release("numba.library.sets_with_free_slots"),
     "optional-equals-none": _library("optional_equals_none", "eq ne"),
     "average-along-axis": _library("average_along_axis", "average"),
     "promoted-kron": _library("promoted_kron", "kron"),
@@ -107,7 +118,7 @@ RULES = {
         "exact_string_splits", "unicode_split unicode_rsplit split rsplit partition rpartition replace"
     ),
     "equal-string-hashes": _library("equal_string_hashes", "__hash__ unicode_isascii chr"),
-    "nat-sorts-last": _host("numba.library.nat_sorts_last"),
+    "nat-sorts-last": _by_release("numba.library.nat_sorts_last"),
     "norm-of-any-stride": _library("norm_of_any_stride", "_oneD_norm_2"),
     "wide-running-totals": _library("wide_running_totals", "cumsum cumprod"),
     "converted-sum-items": _library("converted_sum_items", "sum array.sum"),
@@ -119,12 +130,12 @@ RULES = {
     "numpy-binomial": _library("numpy_binomial", "random_binomial_btpe"),
     "long-float32-sums": _library("long_float32_sums", "sum array.sum mean nansum"),
     "shuffled-records": _library("shuffled_records", "shuffle"),
-    "sized-bytes": _host("numba.library.sized_bytes"),
+    "sized-bytes": _by_release("numba.library.sized_bytes"),
     "boolean-character-tests": _library("boolean_character_tests", "_Py_ISALPHA _Py_ISALNUM _Py_ISUPPER"),
     "optional-identity": _library("optional_identity", "is_"),
     "exact-ufunc-reduce": _library("exact_ufunc_reduce", "ol_reduce"),
-    "wide-vector-sums": _host("numba.library.wide_vector_sums"),
-    "negative-flat-index": _host("numba.library.negative_flat_index"),
+    "wide-vector-sums": _by_release("numba.library.wide_vector_sums"),
+    "negative-flat-index": _by_release("numba.library.negative_flat_index"),
     "ordered-ufunc-loops": _host("numba.library.ordered_ufunc_loops"),
     # Numba: operators, subscripts and items of arrays
     "raise-from-ufuncs": _host("numba.arrays.raise_from_ufuncs"),

@@ -1,10 +1,15 @@
-"""Which Python function a call in Numba IR names."""
+"""Find statements in Numba IR, and the Python function that a call names. This loads no analysis."""
 
 from collections.abc import Iterator
 from typing import Any
 
 from numba.core import ir
 from numba.core.ir_utils import get_definition, guard
+
+
+def statements_of(func_ir: Any) -> list[Any]:
+    """Those of the function's own blocks. `code.walk` also looks into parallel loops."""
+    return [statement for block in func_ir.blocks.values() for statement in block.body]
 
 
 def value_of(func_ir: Any, variable: Any) -> Any:
@@ -18,12 +23,18 @@ def value_of(func_ir: Any, variable: Any) -> Any:
     return None
 
 
+def is_call_of(func_ir: Any, value: Any, *functions: Any) -> bool:
+    if not (isinstance(value, ir.Expr) and value.op == "call"):
+        return False
+    callee = value_of(func_ir, value.func)
+    return any(callee is function for function in functions)
+
+
 def calls_to(func_ir: Any, function: Any) -> Iterator[tuple[Any, Any]]:
     """The block and the assignment of each call of `function`."""
     for block in func_ir.blocks.values():
         for statement in list(block.find_insts(ir.Assign)):
-            call = statement.value
-            if isinstance(call, ir.Expr) and call.op == "call" and value_of(func_ir, call.func) is function:
+            if is_call_of(func_ir, statement.value, function):
                 yield block, statement
 
 

@@ -207,7 +207,7 @@ def _of_library(
     else:
         plain = getattr(function, "py_func", None) or getattr(function, "_defn", function)
         name, package = getattr(plain, "__name__", ""), kinds.package_of(plain)
-        if getattr(plain, "__module__", "") in library.PURE_INTRINSICS:
+        if library.is_pure_intrinsic(plain):
             return Call(operands, operands, returns=operands, function=function)
     if package not in kinds.LIBRARIES:
         return None

@@ -220,7 +220,7 @@ def _may_make_objects(value: Any, seen: set[Any]) -> bool:
         return False
     is_named_tuple = isinstance(value, type) and issubclass(value, tuple)
     # Numba itself puts such intrinsics where it builds a comprehension as an array.
-    if getattr(getattr(value, "_defn", None), "__module__", "") in library.PURE_INTRINSICS:
+    if library.is_pure_intrinsic(value):
         return False
     is_users_class = hasattr(value, "class_type") or hasattr(value, "_defn")
     return not is_named_tuple and (is_users_class or kinds.package_of(value) not in kinds.LIBRARIES)

@@ -74,3 +74,8 @@ def output_positions(function: Any, name: str, count: int) -> Sequence[int]:
         except (TypeError, ValueError):
             return ()
     return range(position, min(count, position + 1)) if position is not None else ()
+
+
+def is_pure_intrinsic(value: Any) -> bool:
+    """`value` is an intrinsic, or the function that defines one."""
+    return getattr(getattr(value, "_defn", value), "__module__", "") in PURE_INTRINSICS

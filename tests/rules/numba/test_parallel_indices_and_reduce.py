@@ -27,6 +27,19 @@ def test_a_changed_copy_of_the_index_is_the_subscript():
     agree(kernel, lambda: [np.array([0, 0, 1, 3, 3, 4]), matrix()], parallel=True)
 
 
+def test_a_copy_that_meets_only_unsigned_values_stays_unsigned():
+    def kernel(parents, m, count):
+        out = np.zeros(len(parents))
+        for i in prange(count):
+            row = i
+            if parents[i] > 0:
+                row = parents[i]
+            out[i] = m[row, 1]
+        return out
+
+    agree(kernel, lambda: [np.array([0, 2, 1], np.uint64), matrix(), np.uint64(3)], parallel=True)
+
+
 def test_the_index_itself_stays_unsigned():
     def kernel(v):
         out = np.zeros(4, np.uint64)

@@ -36,19 +36,20 @@ def _wrap(original: Callable[..., Any]) -> Callable[..., Any]:
     def numpy_ufunc_kernel(context: Any, builder: Any, sig: Any, args: Any, ufunc: Any, *rest: Any) -> Any:
         if len(args) <= ufunc.nin:
             return original(context, builder, sig, args, ufunc, *rest)
+        from kshim.memory.words import Word
+
         output = _shape(context, builder, sig.args[ufunc.nin], args[ufunc.nin])
         # One word, and not a test for each axis: LLVM would split a caller's loop along those, and slow it.
-        mismatch = zero = context.get_constant(types.intp, 0)
+        mismatch = zero = Word(builder, 0)
         for position, (kind, value) in enumerate(zip(sig.args, args, strict=True)):
             if value is args[ufunc.nin]:
                 continue
             for size, wanted in zip(_shape(context, builder, kind, value)[::-1], output[::-1], strict=False):
-                differing = builder.xor(size, wanted)
-                if position < ufunc.nin:
-                    differing = builder.select(builder.icmp_signed("==", size, size.type(1)), zero, differing)
-                mismatch = builder.or_(mismatch, differing)
+                given = Word(builder, size)
+                differing = given ^ wanted
+                mismatch |= given.equals(1).choose(0, differing) if position < ufunc.nin else differing
         if mismatch is not zero:
-            with builder.if_then(builder.icmp_signed("!=", mismatch, zero), likely=False):
+            with mismatch.differs(0).then(likely=False):
                 message = "operands could not be broadcast to the shape of the output"
                 context.call_conv.return_user_exc(builder, ValueError, (message,))
             journal.fired("checked-output-shapes", ufunc.__name__)

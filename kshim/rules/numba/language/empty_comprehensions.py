@@ -25,19 +25,24 @@ from kshim.core.cures import Patch
 from kshim.ir.numba.callees import define_before
 from kshim.rules.numba.support.retyping import call_before, operator_of
 
+_SHAPE = "size_tuple"
+"""How Numba's name for the shape of the new array starts."""
+
+
+def _clamp_lengths(func_ir: Any, block: Any) -> None:
+    for statement in [each for each in block.find_insts(ir.Assign) if each.target.name.startswith(_SHAPE)]:
+        sizes = statement.value.items if getattr(statement.value, "op", "") == "build_tuple" else []
+        if sizes and operator_of(guard(get_definition, func_ir, sizes[0])) is operator.sub:
+            zero = define_before(func_ir, block, statement, ir.Const(0, statement.loc))
+            sizes[0] = call_before(func_ir, block, statement, max, [sizes[0], zero])
+            journal.fired("empty-comprehensions", at=statement.loc)
+
 
 def _wrap(original: Callable[..., bool]) -> Callable[..., bool]:
     def inline_arraycall(func_ir: Any, cfg: Any, visited: Any, loop: Any, *args: Any, **kwargs: Any) -> bool:
         changed = original(func_ir, cfg, visited, loop, *args, **kwargs)
-        for block in (func_ir.blocks[label] for label in loop.entries) if changed else ():
-            for statement in [
-                s for s in block.find_insts(ir.Assign) if s.target.name.startswith("size_tuple")
-            ]:
-                sizes = statement.value.items if getattr(statement.value, "op", "") == "build_tuple" else []
-                if sizes and operator_of(guard(get_definition, func_ir, sizes[0])) is operator.sub:
-                    zero = define_before(func_ir, block, statement, ir.Const(0, statement.loc))
-                    sizes[0] = call_before(func_ir, block, statement, max, [sizes[0], zero])
-                    journal.fired("empty-comprehensions", at=statement.loc)
+        for label in loop.entries if changed else ():
+            _clamp_lengths(func_ir, func_ir.blocks[label])
         return changed
 
     return inline_arraycall

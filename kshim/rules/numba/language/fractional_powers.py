@@ -22,7 +22,7 @@ from typing import Any
 from numba.core import ir, types
 from numba.core.ir_utils import find_const, guard
 
-from kshim.ir.numba.callees import calls_to, value_of
+from kshim.ir.numba.callees import calls_to, is_call_of, statements_of
 from kshim.rules.numba.support.retyping import call_before, operands_of, operations, operator_of, retyping
 
 _ARITHMETIC = (operator.add, operator.sub, operator.mul, operator.truediv)
@@ -51,12 +51,12 @@ def _converts_to_float(state: Any, use: Any, name: str) -> bool:
         return _ends_as_float(state, use)
     if operator_of(value) in _ARITHMETIC:
         return any(_has_doubles(state.typemap[operand.name]) for operand in operands_of(value))
-    return isinstance(value, ir.Expr) and value.op == "call" and value_of(state.func_ir, value.func) is float
+    return is_call_of(state.func_ir, value, float)
 
 
 def _ends_as_float(state: Any, definition: Any) -> bool:
     name = definition.target.name
-    others = (s for block in state.func_ir.blocks.values() for s in block.body if s is not definition)
+    others = (s for s in statements_of(state.func_ir) if s is not definition)
     uses = [statement for statement in others if any(each.name == name for each in statement.list_vars())]
     is_free = len(state.func_ir._definitions[name]) == 1 and name.partition(".")[0] not in state.locals
     return is_free and bool(uses) and all(_converts_to_float(state, use, name) for use in uses)

@@ -19,10 +19,10 @@ import operator
 from typing import Any
 
 import numpy as np
-from numba.core import ir, types
+from numba.core import types
 from numba.core.ir_utils import get_definition, guard
 
-from kshim.ir.numba.callees import value_of
+from kshim.ir.numba.callees import is_call_of
 from kshim.rules.numba.support.retyping import call_before, operands_of, operations, operator_of, retyping
 
 
@@ -34,7 +34,7 @@ def _is_made_by_int(state: Any, variable: Any) -> bool:
     value = guard(get_definition, state.func_ir, variable)
     if operator_of(value) in (operator.add, operator.sub, operator.mul, operator.neg):
         return all(_is_made_by_int(state, operand) for operand in operands_of(value))
-    if not (isinstance(value, ir.Expr) and value.op == "call" and value_of(state.func_ir, value.func) is int):
+    if not is_call_of(state.func_ir, value, int):
         return False
     kind = state.typemap[variable.name]
     return _is_unsigned(kind) and kind.bitwidth < 64

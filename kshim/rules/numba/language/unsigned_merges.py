@@ -23,7 +23,7 @@ from typing import Any
 import numpy as np
 from numba.core import ir, types
 
-from kshim.ir.numba.callees import value_of
+from kshim.ir.numba.callees import is_call_of, statements_of
 from kshim.rules.numba.support.retyping import operator_of, retyping
 
 _COMPARISONS = (operator.eq, operator.ne, operator.lt, operator.le, operator.gt, operator.ge)
@@ -47,14 +47,8 @@ def _is_harmless(state: Any, statement: Any, names: set[str]) -> bool:
     op = getattr(value, "op", None)
     if op == "call":
         is_conversion = isinstance(state.typemap[value.func.name], types.NumberClass)
-        return is_conversion or any(
-            value_of(state.func_ir, value.func) is each for each in (bool, float, int)
-        )
+        return is_conversion or is_call_of(state.func_ir, value, bool, float, int)
     return statement.target.name in names or operator_of(value) in _COMPARISONS
-
-
-def _statements(func_ir: Any) -> list[Any]:
-    return [statement for block in func_ir.blocks.values() for statement in block.body]
 
 
 def _readers(func_ir: Any, names: set[str]) -> list[Any]:
@@ -63,7 +57,7 @@ def _readers(func_ir: Any, names: set[str]) -> list[Any]:
         is_assignment = isinstance(statement, ir.Assign)
         return any(each.name in names for each in used if not (is_assignment and each is statement.target))
 
-    return list(filter(reads, _statements(func_ir)))
+    return list(filter(reads, statements_of(func_ir)))
 
 
 def _groups(assignments: list[Any], typemap: Any) -> list[set[str]]:
@@ -85,8 +79,10 @@ def _edit(state: Any) -> bool:
     typemap, changed = state.typemap, False
     if types.uint64.name not in {kind.name for kind in typemap.values()}:
         return False
-    assignments = [each for each in _statements(state.func_ir) if isinstance(each, ir.Assign)]
+    assignments = [each for each in statements_of(state.func_ir) if isinstance(each, ir.Assign)]
     merges = [each for each in assignments if _merged(each)]
+    if not any(typemap.get(each.target.name) == types.float64 for each in merges):
+        return False
     for names in _groups(merges, typemap):
         sources = [each for each in assignments if each.target.name in names and not _merged(each)]
         if (

@@ -21,7 +21,8 @@ from typing import Any
 import numpy as np
 from numba.core import cgutils, types
 
-from kshim.memory.words import Word, address_of, all_of, any_of
+from kshim.memory.generated import View
+from kshim.memory.words import Word, all_of, any_of
 from kshim.rules.numba.support.lowerings import Call, is_in_library
 
 
@@ -34,13 +35,9 @@ class _Operand:
 
     @classmethod
     def of(cls, call: Call, kind: Any, value: Any) -> "_Operand":
-        builder = call.builder
-        array = call.context.make_array(kind)(call.context, builder, value)
-        sizes, strides = (
-            [Word(builder, each) for each in cgutils.unpack_tuple(builder, field)]
-            for field in (array.shape, array.strides)
-        )
-        return cls(array, address_of(builder, array.data), sizes, strides)
+        view = View.of(call.context, call.builder, kind, value)
+        array = call.context.make_array(kind)(call.context, call.builder, value)
+        return cls(array, view.address, list(view.shape), list(view.strides))
 
     def reverse(self, axis: int, when: Word) -> None:
         stride = self.strides[axis]

@@ -22,6 +22,7 @@ from numba.extending import intrinsic
 from numba.np.random.distributions import random_binomial_btpe
 
 from kshim.memory.words import Word, on_stack
+from kshim.rules.numba.support.python_calls import call_python
 
 _GENERATOR_FIELDS = ("state", "fnptr_next_uint64", "fnptr_next_uint32", "fnptr_next_double")
 """The first fields of NumPy's `bitgen_t`, by Numba's names. The function uses no others."""
@@ -45,11 +46,9 @@ def _function(context: Any, builder: Any) -> Any:
     with builder.if_then(cgutils.is_null(builder, builder.load(known)), likely=False):
         python = context.get_python_api(builder)
         lock = python.gil_ensure()
-        finder = python.unserialize(python.serialize_object(find_function))
-        found = python.call_function_objargs(finder, [])
+        found = call_python(python, find_function, [])
         builder.store(python.long_as_voidptr(found), known)
-        for each in (finder, found):
-            python.decref(each)
+        python.decref(found)
         python.gil_release(lock)
     return builder.bitcast(builder.load(known), _FUNCTION.as_pointer())
 

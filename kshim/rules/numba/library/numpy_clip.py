@@ -1,7 +1,7 @@
 """`np.clip` broadcasts its three operands, passes a NaN limit on, and gives floats for float limits.
 
 Numba makes a result of the first operand's shape and type, and writes past it if a limit is larger. It
-ignores a limit that is NaN, and before 0.68 takes an output of any shape.
+ignores a limit that is NaN or NaT, and before 0.68 takes an output of any shape.
 
 Before::
 
@@ -22,7 +22,7 @@ import numpy as np
 from numba.core import types
 from numba.extending import register_jitable
 
-from kshim.rules.numba.support.arguments import is_absent, is_inexact
+from kshim.rules.numba.support.arguments import is_absent, is_inexact, is_time
 from kshim.rules.numba.support.scans import has_nan
 
 
@@ -46,10 +46,12 @@ def _tests_and_step(limit: Any, ufunc: Any) -> tuple[Any, Any]:
 
 def _choose(own: Any, a: Any, a_min: Any, a_max: Any, out: Any = None) -> Any:
     limits = [limit for limit in (a_min, a_max) if not is_absent(limit)]
-    is_plain = all(isinstance(limit, types.Array | types.Number | types.Boolean) for limit in limits)
+    is_plain = all(
+        isinstance(each, types.Array | types.Number | types.Boolean) or is_time(each) for each in limits
+    )
     if not (is_plain and getattr(a, "ndim", 0) > 0) or isinstance(a.dtype, types.Complex):
         return None
-    if is_absent(out) and not any(is_inexact(limit) or isinstance(limit, types.Array) for limit in limits):
+    if is_absent(out) and all(isinstance(limit, types.Integer | types.Boolean) for limit in limits):
         return None
     bad_floor, raised = _tests_and_step(a_min, np.maximum)
     bad_ceiling, lowered = _tests_and_step(a_max, np.minimum)
@@ -68,8 +70,10 @@ def _choose(own: Any, a: Any, a_min: Any, a_max: Any, out: Any = None) -> Any:
     def into_new(a: Any, a_min: Any, a_max: Any, out: Any = None) -> Any:
         if not (bad_floor(a, a_min) or bad_ceiling(a, a_max)):
             return own(a, a_min, a_max, out)
-        return _like_numbas(lowered(raised(a, a_min), a_max).astype(dtype))
+        return _like_numbas(converted(lowered(raised(a, a_min), a_max)))
 
+    # Numba has no `astype` for times, and takes only limits of the same unit.
+    converted = np.asarray if is_time(a) else register_jitable(lambda items: items.astype(dtype))
     _like_numbas = np.asfortranarray if is_fortran else np.ascontiguousarray
     return into_out if not is_absent(out) else as_floats if needs_floats else into_new
 

@@ -11,7 +11,8 @@ After::
     flags.get(key) is not None and flags.get(key) is True
 
 This covers booleans, members of enums, numbers, strings, arrays, lists and sets. Two Nones are identical.
-Other values are if Numba's own `is` says so, as it does for an array and a view of all of it.
+Other values are if Numba's own `is` says so, as it does for an array and a view of all of it, and never does
+for strings.
 """
 
 import operator
@@ -19,18 +20,14 @@ from typing import Any
 
 from numba.core import cgutils, types
 
-from kshim.rules.numba.support.lowerings import Call
+from kshim.rules.numba.support.lowerings import Call, plain_type
 
 _VALUES = (types.Boolean, types.EnumMember, types.Number, types.UnicodeType)
 _COVERED = (*_VALUES, types.Array, types.List, types.ListType, types.Set)
 
 
-def _inner(kind: Any) -> Any:
-    return types.unliteral(kind.type if isinstance(kind, types.Optional) else kind)
-
-
 def _emit(call: Call) -> Any:
-    context, builder, kind = call.context, call.builder, _inner(call.signature.args[0])
+    context, builder, kind = call.context, call.builder, plain_type(call.signature.args[0])
     left, right = (
         context.make_helper(
             builder, types.Optional(kind), context.cast(builder, value, given, types.Optional(kind))
@@ -46,7 +43,7 @@ def _emit(call: Call) -> Any:
 
 
 def _choose(signature: Any) -> Any:
-    left, right = map(_inner, signature.args)
+    left, right = map(plain_type, signature.args)
     may_be_none = any(isinstance(kind, types.Optional) for kind in signature.args)
     return _emit if may_be_none and left == right and isinstance(left, _COVERED) else None
 

@@ -81,7 +81,7 @@ def _emitted(rule: str, key: Any, emit: Emit, call: Any, builder: Any, args: Any
     return overloads.under(rule, partial(emit, call(builder=builder, args=args)))
 
 
-def _plain(kind: Any) -> Any:
+def plain_type(kind: Any) -> Any:
     """Numba unwraps an optional argument as it converts it, and raises if it is None."""
     return types.unliteral(kind.type if isinstance(kind, types.Optional) else kind)
 
@@ -94,7 +94,7 @@ def retyping(original: Callable[..., Any]) -> Callable[..., Any]:
         rules = overloads.rules_of(_name(self.typing_key))
         # Other targets have a subclass, and lower their calls in their own way.
         for rule in rules if rules and found and type(context) is typing.Context and not kws else ():
-            choose = partial(_chosen, rule, "SIGNATURES", self.typing_key, found, *map(_plain, args))
+            choose = partial(_chosen, rule, "SIGNATURES", self.typing_key, found, *map(plain_type, args))
             if signature := overloads.under(rule, choose):
                 self._impl_keys[signature.args] = self._impl_keys[found.args]
                 return signature

@@ -11,21 +11,26 @@ from kshim.core.cures import Patch
 from kshim.ir.numba.callees import define_before
 
 
-def retyping(rule: str, edit: Callable[[Any], bool]) -> Patch:
-    """`edit` gets the compiler's state. If it says that it changed the function, types are inferred again."""
+def retyping(rule: str, edit: Callable[[Any], bool], repeats: bool = False) -> Patch:
+    """`edit` gets the compiler's state. If it says that it changed the function, types are inferred again.
+
+    With `repeats`, it then gets the new types, until it changes nothing.
+    """
 
     def wrap(original: Callable[[Any, Any], bool]) -> Callable[[Any, Any], bool]:
         def run_pass(self: Any, state: Any) -> bool:
             declared = state.return_type
             changed = original(self, state)
-            if not edit(state):
-                return changed
-            journal.fired(rule)
-            state.func_ir._definitions = build_definitions(state.func_ir.blocks)
-            state.return_type = declared
-            # The edit may call a function that was defined after this compilation began.
-            state.typingctx.refresh()
-            return original(self, state)
+            while edit(state):
+                journal.fired(rule)
+                state.func_ir._definitions = build_definitions(state.func_ir.blocks)
+                state.return_type = declared
+                # The edit may call a function that was defined after this compilation began.
+                state.typingctx.refresh()
+                changed = original(self, state)
+                if not repeats:
+                    break
+            return changed
 
         return run_pass
 

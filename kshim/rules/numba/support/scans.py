@@ -5,18 +5,18 @@ from typing import Any
 from numba.core import types
 from numba.extending import overload
 
-from kshim.rules.numba.support.arguments import is_inexact
+from kshim.rules.numba.support.arguments import is_inexact, is_time
 
 
 def has_nan(values: Any) -> bool:
-    """For an array, a number or None. Only compiled code can call this."""
+    """For an array, a number, a time or None. NaT counts as NaN. Only compiled code can call this."""
     raise NotImplementedError
 
 
 # The caller's `fastmath` must not turn the test into a constant.
 @overload(has_nan, jit_options={"fastmath": False}, strict=False)
 def _has_nan(values: Any) -> Any:
-    if not is_inexact(values):
+    if not (is_inexact(values) or is_time(values)):
         return lambda values: False
     if not isinstance(values, types.Array):
         return lambda values: values != values

@@ -13,6 +13,7 @@ from numba.np.numpy_support import as_dtype
 
 from kshim.core import journal
 from kshim.memory.layout import View
+from kshim.rules.numba.support.python_calls import call_python
 from kshim.rules.numba_dpex.support import arrays
 
 Place = tuple[int, tuple[int, ...], tuple[int, ...], int]
@@ -45,7 +46,7 @@ def _emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
                 _box_queue(python, typ, source),
                 *(_box_place(python, array) for array in (source, target)),
             ]
-            chosen = arrays.call_python(python, _copy_if_shared, objects)
+            chosen = call_python(python, _copy_if_shared, objects)
             with builder.if_then(cgutils.is_null(builder, chosen), likely=False):
                 python.gil_release(gil)
                 context.call_conv.return_exc(builder)

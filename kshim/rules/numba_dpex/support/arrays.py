@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from functools import reduce
 from typing import Any
 
 import dpctl.tensor
@@ -12,6 +10,7 @@ from numba.core import cgutils, types
 
 from kshim.memory.generated import View, dense_strides
 from kshim.memory.words import Word, address_of
+from kshim.rules.numba.support.python_calls import call_python
 
 _INTP = cgutils.intp_t
 
@@ -28,19 +27,6 @@ def view_of(builder: Any, array: Any) -> View:
 def fortran_strides(builder: Any, array: Any) -> Any:
     view = view_of(builder, array)
     return cgutils.pack_array(builder, [step.value for step in dense_strides(view.shape, view.itemsize, "F")])
-
-
-def call_python(python: Any, function: Callable[..., Any], objects: list[Any]) -> Any:
-    """Call a module-level function and release its arguments. A null argument gives a null result."""
-    builder = python.builder
-    result = cgutils.alloca_once_value(builder, python.get_null_object())
-    with builder.if_then(reduce(builder.and_, [cgutils.is_not_null(builder, item) for item in objects])):
-        callee = python.unserialize(python.serialize_object(function))
-        builder.store(python.call_function_objargs(callee, objects), result)
-        python.decref(callee)
-    for item in objects:
-        python.decref(item)
-    return builder.load(result)
 
 
 def box(python: Any, typ: Any, value: Any, env_manager: Any) -> Any:

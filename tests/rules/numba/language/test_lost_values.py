@@ -36,6 +36,47 @@ def test_a_list_that_holds_other_integers_keeps_them():
     assert "widened-lists" not in agree(kernel, lambda: [3]).fired
 
 
+def test_lists_that_count_feed_each_other_or_are_rows_take_floats():
+    def kernel(x):
+        counts, sums, rows = [0] * 2, [0] * 2, [[0] * 2 for _ in range(2)]
+        for i in range(3):
+            counts[i % 2] += 1
+        counts[0] /= 4
+        counts[0], counts[1] = counts[1], counts[0]
+        sums[0] = counts[1]
+        for row in rows:
+            row[1] += x
+        return counts, sums, rows[1]
+
+    agree(kernel, lambda: [0.5])
+
+
+def test_a_list_that_gets_integers_in_another_way_keeps_them():
+    @numba.extending.register_jitable
+    def put(items, value):
+        items[1] = value
+
+    def kernel(big, unsigned, never):
+        extended, joined, given, rows, merged = (
+            [0] * 2,
+            [0] * 2,
+            [0] * 2,
+            [[0] * 2 for _ in range(2)],
+            [0] * 2,
+        )
+        if never:
+            extended[0] = joined[0] = given[0] = rows[0][0] = 0.5
+        extended.extend([big])
+        joined += [big]
+        put(given, big)
+        for row in rows:
+            row[1] = big
+        merged[0] = unsigned[0] if big else 0
+        return extended, joined, given, rows[0], merged
+
+    assert "widened-lists" not in agree(kernel, lambda: [2**60 + 1, np.ones(1, np.uint64), False]).fired
+
+
 def test_an_unrolled_loop_hands_its_variables_to_its_exits():
     def kernel(parts, least):
         n = total = 0

@@ -50,6 +50,11 @@ def test_clip_broadcasts_and_passes_nan_on():
     same(lambda a, low, high: a.clip(low, high), *calls)
 
 
+def test_clip_of_times_broadcasts_and_passes_nat_on():
+    times, limits = np.array([1, 5, 9], "m8[s]"), np.array([2, "NaT", 3], "m8[s]")
+    same(lambda a, low: np.clip(a, low, None), (times, limits), (times[:1], limits), (times, times[:1]))
+
+
 def test_clip_of_integers_into_floats():
     same(lambda a, high: np.clip(a, 0.5, high), (np.arange(4), 2.5))
 

@@ -1,6 +1,7 @@
 """Strings in compiled code, against the interpreter."""
 
 import enum
+from collections import namedtuple
 from itertools import product
 
 import numpy as np
@@ -115,3 +116,14 @@ def test_a_separator_is_found_however_it_is_stored():
         return text.partition(sep), text.rpartition(sep), text.rsplit(sep if wide else None)
 
     same(kernel, ("a, b, c", "€, "), ("a,,b", "€,"), ("a, b", "€→"), ("a→b", "😀€→"), ("aéb", "€é"))
+
+
+class Colour(enum.Enum):
+    RED = 1
+
+
+Point = namedtuple("Point", "x y")
+
+
+def test_members_of_enums_named_tuples_and_sets_are_shown_as_python_does():
+    same(lambda c, x: (str(c), repr(c), f"{c} {(c, x)} {Point(1, x)} { {x} }"), (Colour.RED, 2.5))

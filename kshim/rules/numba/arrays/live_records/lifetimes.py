@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numba.core import ir, postproc, types
 
-from kshim.ir.numba.callees import value_of
+from kshim.ir.numba.callees import is_call_of, statements_of
 from kshim.ir.numba.emit import Emitter
 from kshim.rules.numba.arrays.live_records.ring import rescued
 
@@ -75,11 +75,10 @@ def _is_plain(kind: Any) -> bool:
 
 def _dies_here(state: Any, name: str) -> bool:
     """Whether the function makes the array and gives no reference to it away."""
-    for statement in (s for block in state.func_ir.blocks.values() for s in block.body):
+    for statement in statements_of(state.func_ir):
         others = [each.name for each in statement.list_vars() if each.name != name]
         if isinstance(statement, ir.Assign) and statement.target.name == name:
-            is_call = getattr(statement.value, "op", None) == "call"
-            if not is_call or value_of(state.func_ir, statement.value.func) not in _ALLOCATORS:
+            if not is_call_of(state.func_ir, statement.value, *_ALLOCATORS):
                 return False
         elif len(others) < len(statement.list_vars()) and not all(
             _is_plain(state.typemap[n]) for n in others

@@ -29,6 +29,7 @@ from kshim.core import journal
 from kshim.core.cures import Patch
 from kshim.rules.numba.language.kept_python_containers.keeper import keep
 from kshim.rules.numba.support.handover import holding
+from kshim.rules.numba.support.python_calls import call_python
 
 _RULE = "kept-python-containers"
 _COPIED = types.List | types.Set
@@ -77,10 +78,8 @@ def _keep_if_held(python: Any, kind: Any, obj: Any, value: Any) -> None:
         count = builder.load(builder.bitcast(record, cgutils.intp_t.as_pointer()))
         with builder.if_then(builder.icmp_signed(">", count, count.type(1))), python.err_push():
             python.context.nrt.incref(builder, kind, value)
-            memory = python.nrt_meminfo_as_pyobject(record)
-            function = python.unserialize(python.serialize_object(keep))
-            for each in (python.call_function_objargs(function, [obj, memory]), function, memory):
-                python.decref(each)
+            python.incref(obj)
+            python.decref(call_python(python, keep, [obj, python.nrt_meminfo_as_pyobject(record)]))
 
 
 def _keeping(original: Callable[..., Any]) -> Callable[..., Any]:

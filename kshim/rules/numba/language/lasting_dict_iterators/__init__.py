@@ -22,7 +22,7 @@ from typing import Any
 from numba.core import ir, types
 
 from kshim.ir.numba import kinds
-from kshim.ir.numba.callees import value_of
+from kshim.ir.numba.callees import is_call_of, statements_of
 from kshim.rules.numba.support.retyping import call_before, retyping
 
 _ITERABLES = (
@@ -42,13 +42,8 @@ def _iterates_a_dict(kind: Any) -> bool:
     return kinds.is_a(kind, types.DictIteratorType)
 
 
-def _is_call_of(func_ir: Any, value: Any, *functions: Any) -> bool:
-    is_call = isinstance(value, ir.Expr) and value.op == "call"
-    return is_call and any(value_of(func_ir, value.func) is function for function in functions)
-
-
 def _makes_an_iterator(func_ir: Any, value: Any) -> bool:
-    return getattr(value, "op", None) == "getiter" or _is_call_of(func_ir, value, iter, zip, enumerate)
+    return getattr(value, "op", None) == "getiter" or is_call_of(func_ir, value, iter, zip, enumerate)
 
 
 def _passes_on(func_ir: Any, value: Any) -> bool:
@@ -60,9 +55,9 @@ def _lasting_uses(func_ir: Any) -> Iterator[str]:
     """The variables that are alive at a `yield`, or with which more is done than iterating."""
     for point in func_ir.generator_info.get_yield_points() if func_ir.generator_info else ():
         yield from point.live_vars
-    for statement in (each for block in func_ir.blocks.values() for each in block.body):
+    for statement in statements_of(func_ir):
         value = statement.value if isinstance(statement, ir.Assign) else None
-        only_iterates = getattr(value, "op", None) == "iternext" or _is_call_of(func_ir, value, *_CONSUMERS)
+        only_iterates = getattr(value, "op", None) == "iternext" or is_call_of(func_ir, value, *_CONSUMERS)
         if not (only_iterates or _passes_on(func_ir, value)):
             yield from (variable.name for variable in statement.list_vars())
 

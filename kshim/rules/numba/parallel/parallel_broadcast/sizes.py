@@ -14,6 +14,7 @@ from kshim.core import journal
 from kshim.core.cures import Patch
 from kshim.ir.numba.callees import calls_to
 from kshim.ir.numba.emit import Emitter
+from kshim.rules.numba.support.broadcasts import broadcasting_labels
 
 _ANALYSIS = "numba.parfors.array_analysis:ArrayAnalysis"
 _STORES = (ir.SetItem, ir.StaticSetItem)
@@ -37,12 +38,14 @@ def _prange_labels(func_ir: Any) -> set[int]:
 def _run(original: Callable[..., None]) -> Callable[..., None]:
     def run(self: Any, blocks: Any = None, equiv_set: Any = None) -> None:
         # Numba passes an equivalence set only when it analyses the body of a parallel loop.
-        self.kshim_inside = set(blocks) if equiv_set is not None else _prange_labels(self.func_ir)
+        labels = broadcasting_labels(self)
+        labels.clear()
+        labels.update(blocks if equiv_set is not None else _prange_labels(self.func_ir))
         self.kshim_stores = {}
-        if self.kshim_inside and equiv_set is None:
+        if labels and equiv_set is None:
             everything = [s for block in self.func_ir.blocks.values() for s in block.body]
             mentions = Counter(variable.name for s in everything for variable in s.list_vars())
-            for label in self.kshim_inside:
+            for label in labels:
                 self.kshim_stores |= _pair_with_stores(self, self.func_ir.blocks[label], mentions)
         original(self, blocks, equiv_set)
 
@@ -82,7 +85,7 @@ def _only_builds_an_index(analysis: Any, statement: Any, expression: Any) -> boo
 
 def _statement(original: Callable[..., Any]) -> Callable[..., Any]:
     def analyze_inst(self: Any, label: int, scope: Any, equiv_set: Any, inst: Any, redefined: Any) -> Any:
-        self.kshim_statement = inst if label in getattr(self, "kshim_inside", ()) else None
+        self.kshim_statement = inst if label in broadcasting_labels(self) else None
         return original(self, label, scope, equiv_set, inst, redefined)
 
     return analyze_inst

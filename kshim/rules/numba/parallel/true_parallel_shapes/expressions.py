@@ -9,7 +9,7 @@ from numba.core.ir_utils import get_canonical_alias, get_definition, guard
 
 from kshim.core import journal
 from kshim.core.cures import Patch
-from kshim.ir.numba.callees import value_of
+from kshim.ir.numba.callees import is_call_of
 
 RULE = "true-parallel-shapes"
 ANALYSIS = "numba.parfors.array_analysis:ArrayAnalysis"
@@ -19,9 +19,7 @@ def _allocated_sizes(analysis: Any) -> Iterator[Any]:
     """The sizes that the present block gives to `np.zeros` and the like, which refuse a negative one."""
     block = analysis.func_ir.blocks.get(analysis.kshim_label)
     for call in block.find_exprs("call") if block else ():
-        if call.args and any(
-            value_of(analysis.func_ir, call.func) is f for f in (np.empty, np.zeros, np.ones)
-        ):
+        if call.args and is_call_of(analysis.func_ir, call, np.empty, np.zeros, np.ones):
             sizes = guard(get_definition, analysis.func_ir, call.args[0])
             yield from sizes.items if getattr(sizes, "op", None) == "build_tuple" else call.args[:1]
 

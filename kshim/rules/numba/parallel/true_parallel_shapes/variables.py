@@ -20,6 +20,7 @@ from kshim.core.cures import Patch
 from kshim.ir.numba.code import all_blocks, walk
 from kshim.ir.numba.emit import Emitter
 from kshim.rules.numba.parallel.true_parallel_shapes.expressions import ANALYSIS, RULE, STATEMENT
+from kshim.rules.numba.support.broadcasts import broadcasting_labels
 
 _RESULTS = ("equiv_sets", "prepends", "pruned_predecessors", "object_attrs")
 
@@ -170,8 +171,7 @@ def _statement(original: Callable[..., Any]) -> Callable[..., Any]:
         if known is None or not isinstance(inst, ir.Assign | ir.SetItem | ir.StaticSetItem):
             return original(self, label, scope, equiv_set, inst, redefined)
         if known.was_one:
-            # In these blocks, `parallel-broadcast` lets any size that is 1 at run time broadcast.
-            vars(self).setdefault("kshim_inside", set()).add(label)
+            broadcasting_labels(self).add(label)
         name = inst.target.name if isinstance(inst, ir.Assign) else ""
         if name in known.variables and _assign(known, self.typemap, equiv_set, inst):
             return [], []

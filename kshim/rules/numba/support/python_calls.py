@@ -1,0 +1,21 @@
+"""Generated code that calls a function of the interpreter."""
+
+from collections.abc import Callable
+from functools import reduce
+from typing import Any
+
+from numba.core import cgutils
+
+
+def call_python(python: Any, function: Callable[..., Any], objects: list[Any]) -> Any:
+    """Call a module-level function and release its arguments. A null argument gives a null result."""
+    builder = python.builder
+    result = cgutils.alloca_once_value(builder, python.get_null_object())
+    present = (cgutils.is_not_null(builder, item) for item in objects)
+    with builder.if_then(reduce(builder.and_, present, cgutils.true_bit)):
+        callee = python.unserialize(python.serialize_object(function))
+        builder.store(python.call_function_objargs(callee, objects), result)
+        python.decref(callee)
+    for item in objects:
+        python.decref(item)
+    return builder.load(result)
