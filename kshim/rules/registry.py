@@ -81,7 +81,6 @@ RULES = {
     "exact-stencils": _by_release("numba.language.exact_stencils"),
     "checked-objmode-arrays": _by_release("numba.language.checked_objmode_arrays"),
     "constructed-jitclasses": _by_release("numba.language.constructed_jitclasses"),
-    "separate-declared-locals": _by_release("numba.language.separate_declared_locals"),
     "raise-from-function-values": _by_release("numba.language.raise_from_function_values"),
     "convert-to-bool": _host("numba.language.convert_to_bool"),
     "balanced-try-blocks": _host("numba.language.balanced_try_blocks"),
