@@ -1,0 +1,162 @@
+"""A stencil that becomes a parallel loop."""
+
+from collections.abc import Callable
+from contextvars import ContextVar
+from copy import copy
+from typing import Any
+
+import numpy as np
+from numba.core import ir, types
+from numba.core.ir_utils import mk_unique_var
+from numba.np.numpy_support import as_dtype
+
+from kshim.core import journal
+from kshim.ir.numba.code import expression
+from kshim.rules.numba.language.exact_stencils import indices
+from kshim.rules.numba.language.exact_stencils.reads import RULE, Read, extent, name_aliases, relative_reads
+from kshim.rules.numba.support.handover import holding
+
+_has_open_slice: ContextVar[bool] = ContextVar("has_open_slice", default=False)
+
+
+def _assign(self: Any, nodes: list[Any], value: Any, kind: Any, near: Any) -> Any:
+    made = ir.Var(near.scope, mk_unique_var("$stencil"), near.loc)
+    self.typemap[made.name] = kind
+    nodes.append(ir.Assign(value, made, near.loc))
+    return made
+
+
+def _call(self: Any, nodes: list[Any], function: Any, *args: Any) -> Any:
+    kind, near = types.Dispatcher(function), args[0]
+    callee = _assign(self, nodes, ir.Global(function.__name__, function, near.loc), kind, near)
+    call = ir.Expr.call(callee, list(args), (), near.loc)
+    given = [types.unliteral(self.typemap[each.name]) for each in args]
+    self.calltypes[call] = kind.get_call_type(self.typingctx, given, {})
+    return _assign(self, nodes, call, self.calltypes[call].return_type, near)
+
+
+def mk_stencil_parfor(
+    original: Callable[..., Any],
+    self: Any,
+    label: int,
+    in_args: Any,
+    out_arr: Any,
+    stencil_ir: Any,
+    index_offsets: Any,
+    target: Any,
+    return_type: Any,
+    stencil_func: Any,
+    arg_to_arr_dict: Any,
+) -> Any:
+    if out_arr is not None and "cval" in stencil_func.options:
+        # Numba converts `cval` to the dtype of the kernel's result first.
+        narrow, wide = return_type.dtype, self.typemap[out_arr.name].dtype
+        if narrow != wide and np.can_cast(as_dtype(narrow), as_dtype(wide)):
+            journal.fired(RULE, "cval has the dtype of out")
+            return_type = return_type.copy(dtype=wide)
+    copies = _separate_standard_arrays(self, stencil_ir, stencil_func, arg_to_arr_dict)
+    rest = index_offsets, target, return_type, stencil_func, arg_to_arr_dict
+    return [*copies, *original(self, label, in_args, out_arr, stencil_ir, *rest)]
+
+
+def _separate_standard_arrays(self: Any, stencil_ir: Any, stencil_func: Any, passed: Any) -> list[Any]:
+    """Numba tells the two kinds of indexing apart by the caller's variable, so each kind needs its own."""
+    standard, nodes = stencil_func.options.get("standard_indexing", ()), list[Any]()
+    relative = {name for parameter, name in passed.items() if parameter not in standard}
+    # The kernel begins by assigning its parameters, in order.
+    entry = stencil_ir.blocks[min(stencil_ir.blocks)].body
+    for parameter, statement in zip(stencil_ir.arg_names, entry, strict=False):
+        if parameter in standard and passed[parameter] in relative:
+            journal.fired(RULE, "one array is indexed in both ways")
+            array = statement.value
+            statement.value = _assign(self, nodes, array, self.typemap[array.name], array)
+            passed[parameter] = statement.value.name
+    return nodes
+
+
+def replace_stencil_accesses(
+    original: Callable[..., Any],
+    self: Any,
+    stencil_ir: Any,
+    parfor_vars: Any,
+    in_args: Any,
+    index_offsets: Any,
+    stencil_func: Any,
+    arg_to_arr_dict: Any,
+) -> Any:
+    standard, ndim = stencil_func.options.get("standard_indexing", ()), len(parfor_vars)
+    relative = [name for parameter, name in arg_to_arr_dict.items() if parameter not in standard]
+    reads = relative_reads(stencil_ir.blocks, self.typemap, relative, ndim)
+    if aliases := name_aliases(reads, self.typemap, relative):
+        in_args = [*in_args, *aliases]
+    chosen = [read for read in reads if read.is_chosen]
+    for read in chosen if ndim > 1 else ():
+        _unpack_index(self, read)
+    if chosen and stencil_func.options.get("neighborhood") is None:
+        journal.fired(RULE, "the neighbourhood holds every offset that may be chosen")
+        # Without one, Numba asks for the `neighborhood` option.
+        is_known = not index_offsets and all(read.is_known for read in reads)
+        stencil_func = copy(stencil_func)
+        stencil_func.neighborhood = extent(reads, ndim) if is_known else None
+    with holding(_has_open_slice, indices.has_open_slice(stencil_ir.blocks, self.typemap)):
+        return original(self, stencil_ir, parfor_vars, in_args, index_offsets, stencil_func, arg_to_arr_dict)
+
+
+def _unpack_index(self: Any, read: Read) -> None:
+    """Numba takes the parts of an index from the last tuple of that name, and reads them late."""
+    subscript, loc = read.statement.value, read.statement.loc
+    body, kind = read.block.body, self.typemap[subscript.index.name]
+    before = [each for each, after in zip(body, body[1:], strict=False) if after is read.statement]
+    if not isinstance(kind, types.BaseTuple) or any(_builds(each, subscript.index) for each in before):
+        return
+    journal.fired(RULE, "an index is the tuple that was chosen")
+    parts = []
+    for axis, part in enumerate(kind):
+        item = ir.Expr.static_getitem(subscript.index, axis, None, loc)
+        self.calltypes[item] = None
+        parts.append(read.assign(item, part, self.typemap))
+    subscript.index = read.assign(ir.Expr.build_tuple(parts, loc), kind, self.typemap)
+
+
+def _builds(statement: Any, index: Any) -> bool:
+    return bool(expression(statement, "build_tuple")) and statement.target.name == index.name
+
+
+def add_offset_to_slice(
+    original: Callable[..., Any],
+    self: Any,
+    slice_var: Any,
+    offset_var: Any,
+    out_nodes: Any,
+    scope: Any,
+    loc: Any,
+) -> Any:
+    if isinstance(slice_var, slice):
+        kind = types.slice2_type if slice_var.step is None else types.slice3_type
+        is_open = slice_var.start is None or slice_var.stop is None
+    else:
+        kind, is_open = self.typemap[slice_var.name], _has_open_slice.get()
+    if not (kind.has_step or is_open):
+        return original(self, slice_var, offset_var, out_nodes, scope, loc)
+    journal.fired(RULE, "a slice keeps its step and its open end")
+    if isinstance(slice_var, slice):
+        slice_var = _assign(self, out_nodes, ir.Const(slice_var, loc), kind, offset_var)
+    return _call(self, out_nodes, indices.shifter(kind), slice_var, offset_var)
+
+
+def get_stencil_last_ind(
+    original: Callable[..., Any],
+    self: Any,
+    dim_size: Any,
+    end_length: Any,
+    gen_nodes: Any,
+    scope: Any,
+    loc: Any,
+) -> Any:
+    """The border starts here. If this is negative, it counts from the end, and leaves cells unset."""
+    end = original(self, dim_size, end_length, gen_nodes, scope, loc)
+    # Up to a reach of two, counting from the end still covers the whole axis.
+    if isinstance(end_length, int) and end_length <= 2:
+        return end
+    journal.fired(RULE, "the border covers an array that is shorter than the neighbourhood")
+    return _call(self, gen_nodes, indices.not_negative, end)

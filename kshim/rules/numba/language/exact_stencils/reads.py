@@ -1,0 +1,98 @@
+"""Find the subscripts of a kernel that are relative to the cell, and how far they reach."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import Any
+
+from numba.core import ir, types
+from numba.core.errors import NumbaValueError
+from numba.core.ir_utils import mk_unique_var
+
+from kshim.core import contract, journal
+from kshim.ir.numba.code import expression
+from kshim.rules.numba.language.exact_stencils.flow import SUBSCRIPTS, Flow
+
+RULE = "exact-stencils"
+
+
+@dataclass
+class Read:
+    block: Any
+    statement: Any
+    arrays: set[str]
+    """The arguments that it may read."""
+    offsets: list[tuple[int | None, ...]]
+    """None is an offset that is not known."""
+    is_chosen: bool
+    """Whether the index, or a part of it, is a variable that is assigned in several places."""
+
+    @property
+    def is_known(self) -> bool:
+        return all(isinstance(part, int) for offset in self.offsets for part in offset)
+
+    def assign(self, value: Any, kind: Any, typemap: Any) -> Any:
+        """A new variable, set just before the read."""
+        made = ir.Var(self.block.scope, mk_unique_var("$stencil"), self.statement.loc)
+        typemap[made.name] = kind
+        at = next(at for at, each in enumerate(self.block.body) if each is self.statement)
+        self.block.body.insert(at, ir.Assign(value, made, made.loc))
+        return made
+
+
+def relative_reads(blocks: Any, typemap: Any, relative: Collection[str], ndim: int) -> list[Read]:
+    flow, found = Flow(blocks, typemap), []
+    for block in blocks.values():
+        for statement in block.body:
+            if (read := expression(statement, *SUBSCRIPTS)) and _is_array(typemap.get(read.value.name)):
+                sources = [each for each in flow.sources(read.value, statement) if not _is_none(each)]
+                arrays = [each for each in sources if isinstance(each, str) and each in relative]
+                if arrays and len(arrays) < len(sources):
+                    message = (
+                        "This variable of a stencil kernel holds a relatively indexed array on some paths "
+                        "only. Index each array under its own name."
+                    )
+                    raise contract.refusal(NumbaValueError(message, loc=statement.loc))
+                if arrays:
+                    offsets = [_parts(each, ndim) for each in flow.index(statement)]
+                    found.append(Read(block, statement, set(arrays), offsets, _is_chosen(flow, statement)))
+    return found
+
+
+def _is_array(kind: Any) -> bool:
+    return isinstance(kind.type if isinstance(kind, types.Optional) else kind, types.Array)
+
+
+def _is_none(source: Any) -> bool:
+    return isinstance(source, ir.Assign) and isinstance(source.value, ir.Const) and source.value.value is None
+
+
+def _parts(index: Any, ndim: int) -> tuple[int | None, ...]:
+    parts = index if isinstance(index, tuple) else (index,)
+    return parts if len(parts) == ndim else (None,) * ndim
+
+
+def _is_chosen(flow: Flow, read: Any) -> bool:
+    if read.value.op == "static_getitem":
+        return False
+    sources = flow.sources(read.value.index, read)
+    parts = [item for each in sources if expression(each, "build_tuple") for item in each.value.items]
+    return any(each.name in flow.reassigned for each in [read.value.index, *parts])
+
+
+def name_aliases(reads: list[Read], typemap: Any, known: Collection[str]) -> list[Any]:
+    """Give each read that Numba would miss a variable of its own, which it can be told is an argument."""
+    aliases = []
+    for read in reads:
+        subscript = read.statement.value
+        if subscript.value.name not in known:
+            journal.fired(RULE, "an alias is indexed relatively")
+            subscript.value = read.assign(subscript.value, typemap[subscript.value.name], typemap)
+            aliases.append(subscript.value)
+    return aliases
+
+
+def extent(reads: list[Read], ndim: int) -> list[list[int]]:
+    """The neighbourhood of the offsets that are known."""
+    offsets = [offset for read in reads for offset in read.offsets]
+    axes = ([0, *(n for offset in offsets if isinstance(n := offset[axis], int))] for axis in range(ndim))
+    return [[min(axis), max(axis)] for axis in axes]
