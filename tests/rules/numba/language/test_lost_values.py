@@ -77,6 +77,24 @@ def test_a_list_that_gets_integers_in_another_way_keeps_them():
     assert "widened-lists" not in agree(kernel, lambda: [2**60 + 1, np.ones(1, np.uint64), False]).fired
 
 
+def test_whole_floats_and_lists_whose_copies_get_integers_are_left_alone():
+    def whole(x):
+        counts = [0, 0]
+        counts[0] += 2.0
+        counts[1] = np.floor(x)
+        return counts
+
+    def copied(x, big):
+        first = [0, 0]
+        first[0] = x
+        second = first.copy()
+        second[1] = big
+        return second
+
+    assert "widened-lists" not in agree(whole, lambda: [2.5]).fired
+    assert "widened-lists" not in agree(copied, lambda: [2.0, 2**60 + 1]).fired
+
+
 def test_an_unrolled_loop_hands_its_variables_to_its_exits():
     def kernel(parts, least):
         n = total = 0

@@ -21,10 +21,11 @@ import operator
 from collections.abc import Iterator
 from typing import Any
 
+import numpy as np
 from numba.core import ir, types
 from numba.core.ir_utils import find_const, get_definition, guard
 
-from kshim.ir.numba.callees import define_before, statements_of
+from kshim.ir.numba.callees import define_before, is_call_of, statements_of
 from kshim.rules.numba.support.retyping import operands_of, operator_of, retyping
 
 _LARGEST_EXACT = 2**53
@@ -47,22 +48,24 @@ def _stores(func_ir: Any, typemap: Any) -> Iterator[Any]:
             yield statement
 
 
-def _is_float(origins: Any, variable: Any, seen: frozenset[str] = frozenset()) -> bool:
-    """Not if it is one only because Numba has no integer type for signed and unsigned ones together."""
+def _has_fraction(origins: Any, variable: Any, seen: frozenset[str] = frozenset()) -> bool:
+    """Whether it may have one. Numba also makes a float of signed and unsigned integers together."""
     kind = origins.typemap.get(getattr(variable, "name", None))
     if not isinstance(kind.type if isinstance(kind, types.Optional) else kind, types.Float):
         return False
 
-    def is_float(value: Any) -> bool:
+    def has_fraction(value: Any) -> bool:
         if isinstance(value, ir.Var) or getattr(value, "op", None) == "phi":
             sources = [value] if isinstance(value, ir.Var) else value.incoming_values
         elif operator_of(value) in _KEEP_INTEGERS:
             sources = operands_of(value)
+        elif isinstance(value, ir.Const | ir.Global | ir.FreeVar):
+            return not float(value.value).is_integer()
         else:
-            return True
-        return any(_is_float(origins, source, seen | {variable.name}) for source in sources)
+            return not is_call_of(origins.func_ir, value, np.floor, np.ceil, np.rint, np.trunc)
+        return any(_has_fraction(origins, source, seen | {variable.name}) for source in sources)
 
-    return variable.name not in seen and any(map(is_float, origins.definitions[variable.name]))
+    return variable.name not in seen and any(map(has_fraction, origins.definitions[variable.name]))
 
 
 def _stays_small(origins: Any, store: Any) -> bool:
@@ -87,10 +90,14 @@ def _edit(state: Any) -> bool:
     from kshim.rules.numba.language.widened_lists.origins import Origins, items_of, op_of
 
     origins = Origins(func_ir, state.typemap)
-    of_floats = [each for each in stores if _is_float(origins, each.value)]
-    others = (each for each in stores if each not in of_floats and not _stays_small(origins, each))
-    exact = {id(made) for store in others for made in origins.of(store.target)}
+    of_floats = [each for each in stores if _has_fraction(origins, each.value)]
+    others = [each.target for each in stores if each not in of_floats and not _stays_small(origins, each)]
+    exact = {id(made) for target in others for made in origins.of(target)}
     exact.update(map(id, origins.filled_unseen()))
+    # A list of unknown origin may be a copy of any other, and would then become one of floats too.
+    filled = (made for target in (*others, *origins.appended_to()) for made in origins.of(target))
+    if any(op_of(made) != "build_list" and not isinstance(made, ir.Arg) for made in filled):
+        return False
     widened: dict[int, float] = {}
     for store in of_floats:
         lists = list(origins.of(store.target))

@@ -74,6 +74,14 @@ class Origins:
                 if is_append and any(each is made for each in self.of(method.value)):
                     yield call
 
+    def appended_to(self) -> Iterator[Any]:
+        """The variables of lists of integers whose `append` the function uses."""
+        for block in self.func_ir.blocks.values():
+            for method in block.find_exprs("getattr"):
+                items = self.typemap[method.value.name].dtype if self._is_list(method.value) else None
+                if method.attr == "append" and isinstance(items, types.Integer):
+                    yield method.value
+
     def filled_unseen(self) -> Iterator[Any]:
         """The lists that may get items in another way than by a subscript or `append`, and their rows."""
         for statement in statements_of(self.func_ir):
