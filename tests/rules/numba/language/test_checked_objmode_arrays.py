@@ -1,5 +1,6 @@
 """Arrays that an `objmode` block returns with another type than it declares."""
 
+import sys
 from functools import cache
 
 import numpy as np
@@ -70,6 +71,64 @@ def test_a_loss_is_refused(declared, array):
 
 def test_an_array_of_the_declared_type_is_not_copied():
     assert through(types.float64[:, ::1], GRID)[0] is GRID
+
+
+def test_a_right_declaration_calls_no_python_of_the_rule_and_keeps_no_reference():
+    @njit
+    def read():
+        with objmode(y="Tuple((int64, optional(float64[:, ::1]), List(float64[::1, :])))"):
+            y = fetch()
+        return y[0]
+
+    other, files = GRID.copy("F"), set()
+    count = sys.getrefcount(GRID)
+    returned.extend([(1, GRID, [other]), (1, None, [other]), (1, GRID, [other])])
+    read()
+    sys.setprofile(lambda frame, *_: files.add(frame.f_code.co_filename))
+    try:
+        read(), read()
+    finally:
+        sys.setprofile(None)
+    assert not [name for name in files if "checked_objmode" in name and name != __file__]
+    after = sys.getrefcount(GRID)
+    assert after == count
+
+
+def test_a_list_of_no_rows_is_accepted():
+    assert through(types.float64[:, ::1], np.array([]))[0].shape == (0, 0)
+
+
+@pytest.mark.parametrize("dtype", ["i8", "m8[s]"])
+def test_bytes_that_mean_the_same_are_not_copied(dtype):
+    array = np.array([3, 9], dtype)
+    result, items = through(types.uint64[:], array)
+    assert items == [3, 9]
+    assert np.shares_memory(result, array)
+
+
+def test_a_change_to_an_array_that_python_keeps_is_not_lost():
+    @njit
+    def double():
+        with objmode(y="float64[:, ::1]"):
+            y = fetch()
+        y *= 2
+
+    @njit
+    def mark():
+        with objmode(y="float64[:, ::1]"):
+            y = fetch()
+        y[0, 0] = y[0, 1]
+        return y[0, 0]
+
+    kept = np.asfortranarray(GRID)
+    returned.append(kept)
+    double()
+    np.testing.assert_array_equal(kept, 2 * GRID)
+    returned.append(kept)
+    with pytest.raises(TypeError, match="shares memory"):
+        mark()
+    returned.append(GRID.copy().T)
+    assert mark() == GRID.T[0, 1]
 
 
 def test_arrays_in_tuples_and_lists():
