@@ -1,0 +1,141 @@
+"""Convert what a block has returned to its declared type. Cached code calls this by name."""
+
+import sys
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+from numba.core import types
+from numba.core.errors import NumbaNotImplementedError
+from numba.np.numpy_support import as_dtype
+
+
+class Use(NamedTuple):
+    """What the rest of the function may do to the arrays that a block takes or returns."""
+
+    is_changed: bool
+    is_indexed: bool
+
+
+def _members(declared: Any) -> list[Any]:
+    if isinstance(declared, types.Optional):
+        return [declared.type]
+    if isinstance(declared, types.List):
+        return [declared.dtype]
+    return list(declared) if isinstance(declared, types.BaseTuple) else []
+
+
+def arrays_in(declared: Any) -> Iterator[Any]:
+    if isinstance(declared, types.Array):
+        yield declared
+    for each in _members(declared):
+        yield from arrays_in(each)
+
+
+def dtype_of(declared: Any) -> Any:
+    try:
+        return as_dtype(declared.dtype)
+    except NumbaNotImplementedError:
+        return None
+
+
+def _converted(array: Any, dtype: Any) -> Any:
+    """The same values with another dtype, or None. It is the array itself if its bytes will do."""
+    if np.can_cast(array.dtype, dtype, "equiv"):
+        return array.astype(dtype)
+    kinds = {array.dtype.kind, dtype.kind}
+    if not (kinds <= set("biufc") or kinds in ({"m"}, {"M"})):
+        is_code = len(kinds & set("iu")) == len(kinds & set("mMSU")) == 1 and array.dtype.isnative
+        is_renamed = dtype.names and _fields(array.dtype) == _fields(dtype)
+        return array if is_code or is_renamed else None
+
+    def cast(values: Any, to: Any) -> Any:
+        return (values.real if values.dtype.kind == "c" and to.kind != "c" else values).astype(to)
+
+    with np.errstate(all="ignore"):
+        result = cast(array, dtype)
+        # The comparison may round, and the way back may wrap around, so it takes both.
+        trips = result, cast(result, array.dtype)
+        if not all(np.array_equal(each, array, equal_nan=True) for each in trips):
+            return None
+    return array if kinds <= set("biu") and array.dtype.isnative else result
+
+
+def _fields(dtype: Any) -> list[Any]:
+    return [dtype.fields[name][:2] for name in dtype.names or ()]
+
+
+def _conformed_array(declared: Any, value: Any, use: Use, is_held: bool) -> Any:
+    dtype, is_pinned = dtype_of(declared), is_held and use.is_changed
+    # Numba refuses these itself.
+    if not isinstance(value, np.ndarray) or (dtype is not None and value.itemsize != dtype.itemsize):
+        return value
+    if value.shape == (0,) and declared.ndim > 1:
+        # What `np.array` makes of a list of no rows.
+        return np.empty((0,) * declared.ndim, value.dtype if dtype is None else dtype)
+    result, reason = value, "its values would change"
+    if value.ndim != declared.ndim:
+        result, reason = None, "it has other dimensions"
+    elif dtype is not None and value.dtype != dtype:
+        result = _converted(value, dtype)
+    if is_pinned and result is value and value.flags.forc and not use.is_indexed:
+        return value
+    if result is not None and declared.layout != "A" and not result.flags[declared.layout]:
+        result = result.copy(declared.layout)
+    if is_pinned and result is not None and result is not value:
+        result, reason = None, "it shares memory with an array that may be changed"
+    if result is None:
+        raise TypeError(
+            f"an objmode block returned a {value.ndim}d array of {value.dtype} that cannot be "
+            f"converted to the declared {declared}: {reason}"
+        )
+    return result
+
+
+def _is_held(holder: Any, at: int) -> bool:
+    """Whether anything else refers to an item or to its memory. The count includes its own argument."""
+    if sys.getrefcount(holder[at]) > 2:
+        return True
+    item = holder[at]
+    if not isinstance(item, np.ndarray) or item.flags.owndata:
+        return False
+    return sys.getrefcount(item.base) > 2 or not (
+        isinstance(item.base, np.ndarray) and item.base.flags.owndata
+    )
+
+
+def _conformed(declared: Any, value: Any, use: Use, is_held: bool = False) -> Any:
+    if isinstance(declared, types.Array):
+        return _conformed_array(declared, value, use, is_held)
+    if isinstance(declared, types.Optional):
+        return _conformed(declared.type, value, use, is_held)
+    members, is_list = _members(declared), isinstance(declared, types.List)
+    if not members or not isinstance(value, list if is_list else tuple):
+        return value
+    if is_list:
+        members *= len(value)
+    if len(members) != len(value):
+        return value
+    held = [is_held or _is_held(value, at) for at in range(len(value))]
+    items = [_conformed(each, value[at], use, held[at]) for at, each in enumerate(members)]
+    if all(new is old for new, old in zip(items, value, strict=True)):
+        return value
+    return items if is_list else tuple(items)
+
+
+def _constants(declared: Any, use: Use) -> tuple[Any, ...]:
+    """What the native code needs: the conversion, the class of arrays, and each array's dtype."""
+    return lambda value: _conformed(declared, value, use), np.ndarray, *map(dtype_of, arrays_in(declared))
+
+
+@dataclass(eq=False)
+class Block:
+    """The block that is being lowered. It is pickled into the code, and comes back as its constants."""
+
+    declared: Any
+    use: Use
+    callee: Any = None
+
+    def __reduce__(self) -> Any:
+        return _constants, (self.declared, self.use)
