@@ -15,6 +15,7 @@ import tempfile
 import warnings
 from importlib.metadata import version
 from pathlib import Path
+from typing import Any
 
 from tools import records
 from tools.reports import listing
@@ -51,6 +52,13 @@ def work(numbers: list[str], path: Path) -> None:
     os._exit(0)
 
 
+def _needs_own_process(record: dict[str, Any], patched: bool) -> bool:
+    """An earlier program may have damaged the heap, or have compiled the function in which a rule fires."""
+    return record["outcome"] == "crashed" or (
+        patched and record["outcome"] == "right" and not record["fired"]
+    )
+
+
 def outcomes(numbers: list[str], folder: Path, patched: bool, again: bool) -> records.Records:
     path = folder / f"numba-{version('numba')}-python-{PYTHON}-{'kshim' if patched else 'plain'}.jsonl"
     for number in numbers if again else ():
@@ -61,8 +69,8 @@ def outcomes(numbers: list[str], folder: Path, patched: bool, again: bool) -> re
         env = {"NUMBA_NUM_THREADS": "2", "NUMBA_THREADING_LAYER": "workqueue", "NUMBA_CACHE_DIR": str(folder)}
         worker = ["-m", "tools.reports", "--worker", str(path)]
         records.complete([*worker, *waiting], patched, path, env)
-        # An earlier program may have damaged the heap, so a crash counts only in a process of its own.
-        for number in [each for each in waiting if records.read(path)[each]["outcome"] == "crashed"]:
+        done = records.read(path)
+        for number in [each for each in waiting if _needs_own_process(done[each], patched)]:
             records.append(path, number, "waiting")
             records.complete([*worker, number], patched, path, env)
     return {number: record for number, record in records.read(path).items() if number in numbers}
