@@ -14,7 +14,7 @@ from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
-from functools import wraps
+from functools import partial, wraps
 from inspect import isroutine
 from operator import is_
 from types import FunctionType
@@ -171,7 +171,7 @@ class Layer:
         self.rule, self.below, self.condition = rule, below, condition
         self.returns = 0
         self.last: tuple[tuple[Any, ...], dict[str, Any], Any] | None = None
-        given = wraps(below)(self._stand_in()) if isroutine(below) else below
+        given = wraps(below)(self._stand_in()) if isroutine(below) or isinstance(below, partial) else below
         if given is not below:
             vars(given)["kshim_layer"] = self
         cured = wrap(given)

@@ -5,7 +5,7 @@ import json
 import sys
 import warnings
 from collections.abc import Iterable
-from functools import cache
+from functools import cache, partial
 from hashlib import sha256
 from importlib import import_module
 from importlib.util import find_spec
@@ -40,7 +40,8 @@ def fingerprint(target: str) -> str:
     try:
         import_module(target.partition(":")[0])
         # This looks through every wrapper, kshim's own included.
-        lines = inspect.getsourcelines(function_in(inspect.getattr_static(*locate(target))))[0]
+        function = inspect.unwrap(function_in(inspect.getattr_static(*locate(target))))
+        lines = inspect.getsourcelines(function.func if isinstance(function, partial) else function)[0]
     except (ImportError, AttributeError, OSError, TypeError):
         return ""
     return documents.code_digest(lines)

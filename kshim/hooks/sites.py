@@ -8,7 +8,7 @@ import inspect
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import reduce, wraps
+from functools import partial, reduce, wraps
 from types import FunctionType
 from typing import Any
 
@@ -93,7 +93,8 @@ class Site:
 
     def _function(self, top: list[contract.Layer]) -> Any:
         function = contract.entry(top)
-        return wraps(self.original)(function) if isinstance(self.original, FunctionType) else function
+        is_function = isinstance(self.original, FunctionType | partial)
+        return wraps(self.original)(function) if is_function else function
 
     def _callable(self, layer: contract.Layer) -> Any:
         is_wrapper = layer.cured is not self.original and isinstance(layer.cured, FunctionType)
