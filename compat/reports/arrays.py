@@ -475,3 +475,55 @@ def report_1411(nb):
         return v * n
 
     return unpacked()
+
+
+def report_610(nb):
+    return nb.vectorize(["boolean(int32, int32)"])(lambda a, b: a < b)(np.int32([1, 5]), np.int32([3, 3]))
+
+
+def report_1756(nb):
+    return nb.njit(lambda v, stop: v[:stop:-2])(np.arange(9), 2)
+
+
+def report_276(nb):
+    @nb.njit
+    def bends(v):
+        out = np.zeros_like(v)
+        out[1:-1] = 3 * (v[2:] - v[1:-1] ** 2) - v[:-2]
+        return out
+
+    return bends(np.arange(6.0))
+
+
+def report_3968(nb):
+    @nb.njit
+    def store(v):
+        v[6] = 1
+
+    whole = np.zeros(8)
+    store(whole[:4])
+    return whole
+
+
+def report_5646(nb):
+    @nb.njit
+    def mark(m):
+        for i in range(len(m)):
+            m[i, i] = 1
+
+    whole = np.zeros((8, 2))
+    mark(whole[:4])
+    return whole
+
+
+def report_10695(nb):
+    @nb.njit("float64[:, ::1](float64[:, :], float64[:, :])")
+    def added(m, row):
+        assert row.shape[0] == 1 and row.shape[1] == m.shape[1]
+        out = np.empty(m.shape)
+        for i in range(m.shape[0]):
+            for j in range(m.shape[1]):
+                out[i, j] = m[i, j] + row[0, j]
+        return out
+
+    return nb.njit(lambda m: added(m, np.array([[1.0, 2.0]])))(np.ones((2, 2)))

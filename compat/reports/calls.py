@@ -2,6 +2,7 @@
 
 import ctypes
 import gc
+import os
 import signal
 import subprocess
 import sys
@@ -12,7 +13,7 @@ from textwrap import dedent
 
 import numpy as np
 from numba import cfunc, float64, int64, objmode, prange, typed, types
-from numba.extending import intrinsic
+from numba.extending import intrinsic, overload
 
 IMPORTS = "import numpy as np\nfrom numba import get_thread_id, njit, prange\n"
 MOVE = ctypes.CFUNCTYPE(None, ctypes.c_void_p, ctypes.c_void_p, ctypes.c_size_t)
@@ -27,6 +28,17 @@ def _from_the_cache(source):
         sys.path.append(folder)
         signal.alarm(20)
         return import_module(name).main()
+
+
+def _in_new_processes(source, threads=("2", "2")):
+    """The float that `main` gives in the last of these processes, or None if that one crashes."""
+    with tempfile.TemporaryDirectory(prefix="cached_") as folder:
+        Path(folder, "program.py").write_text(IMPORTS + dedent(source))
+        command = [sys.executable, "-c", "import kshim, program; print(program.main())"]
+        for count in threads:
+            env = {**os.environ, "NUMBA_NUM_THREADS": count, "NUMBA_CACHE_DIR": str(Path(folder, "cache"))}
+            done = subprocess.run(command, cwd=folder, env=env, stdout=subprocess.PIPE, timeout=90)
+        return None if done.returncode < 0 else float(done.stdout)
 
 
 def report_9233(nb):
@@ -263,3 +275,134 @@ def report_10755(nb):
     signature = (types.FunctionType(types.unicode_type()),)
     word()
     return nb.njit(signature)(lambda source: len(source()))(word)
+
+
+def report_10164(nb):
+    if nb.interpreted:
+        return 12
+    steps = typed.List([cfunc("int64(int64)")(lambda x: x + 1), cfunc("int64(int64)")(lambda x: 3 * x)])
+    return nb.njit(lambda x: steps[1](x))(4)
+
+
+def report_4020(nb):
+    def answer():
+        return 17
+
+    @overload(answer)
+    def _():
+        def compiled():
+            with objmode(found="int64"):
+                found = 17
+            return found
+
+        return compiled
+
+    return nb.njit(lambda: answer())()
+
+
+def report_6130(nb):
+    source = """
+        from numba import objmode
+        from numba.extending import overload
+
+        def total(v):
+            pass
+
+        @overload(total)
+        def _(v):
+            def compiled(v):
+                with objmode(found="float64"):
+                    found = v.sum()
+                return found
+            return compiled
+
+        @njit(cache=True)
+        def main():
+            return total(np.arange(4.0))
+    """
+    return 6.0 if nb.interpreted else _from_the_cache(source)
+
+
+def report_2554(nb):
+    source = """
+        from numba import guvectorize
+
+        @guvectorize(["void(f8[:], f8[:])"], "(n)->(n)", cache=True, forceobj=True)
+        def halved(v, out):
+            out[:] = v / 2
+
+        def main():
+            return halved(np.arange(3.0))
+    """
+    return np.arange(3.0) / 2 if nb.interpreted else _from_the_cache(source)
+
+
+def report_7518(nb):
+    source = """
+        @njit(parallel=True, cache=True)
+        def shifted(v):
+            return v + 3
+
+        def main():
+            return shifted(np.ones(500)).sum()
+    """
+    return 2000.0 if nb.interpreted else _in_new_processes(source, ("1", "4"))
+
+
+def report_8578(nb):
+    source = """
+        @njit(parallel=True)
+        def ones(n):
+            return np.ones(n)
+
+        @njit(cache=True)
+        def main():
+            return ones(50).sum()
+    """
+    return 50.0 if nb.interpreted else _in_new_processes(source)
+
+
+def report_4807(nb):
+    source = """
+        @njit(parallel=True, cache=True, nogil=True)
+        def square(v):
+            for i in prange(len(v)):
+                v[i] *= v[i]
+
+        @njit(cache=True, nogil=True)
+        def main():
+            v = np.arange(4.0)
+            square(v)
+            return v.sum()
+    """
+    return 14.0 if nb.interpreted else _in_new_processes(source)
+
+
+def report_10128(nb):
+    # A race can leave this: the kernel from a process that has compiled more, and the other's wrapper.
+    source = """
+        import shutil
+        from pathlib import Path
+        from numba import config, guvectorize
+
+        def halve(v, out):
+            out[:] = v / 2
+
+        def main():
+            cache, kept = Path(config.CACHE_DIR), Path("kept")
+            is_first, is_second = not kept.exists(), kept.exists() and not cache.exists()
+            if is_second:
+                njit(lambda: 0)()
+            halved = guvectorize(["void(f8[:], f8[:])"], "(n)->(n)", cache=True)(halve)
+            if is_first:
+                cache.rename(kept)
+            if is_second:
+                for wrapper in kept.rglob("guf-*"):
+                    shutil.copy(wrapper, cache / wrapper.relative_to(kept))
+            return halved(np.arange(4.0)).sum()
+    """
+    return 3.0 if nb.interpreted else _in_new_processes(source, ("2", "2", "2"))
+
+
+def report_2541(nb):
+    return nb.njit(no_cpython_wrapper=True)(lambda: 3)()

@@ -647,3 +647,161 @@ def report_6621(nb):
         return sorted(found)
 
     return gathered()
+
+
+def report_5853(nb):
+    @nb.njit
+    def mark(point, size):
+        flags = np.zeros(size, np.int64)
+        flags[point["x"] % size] = 1
+        return flags, point["x"]
+
+    @nb.njit
+    def run():
+        points = np.zeros(1, POINT)
+        points[0]["x"] = 1
+        return mark(points[0], 2)
+
+    return run()
+
+
+def report_6835(nb):
+    @nb.njit
+    def cleared():
+        rows = np.zeros(1, TAGGED)
+        row = rows[0]
+        row["tag"], row["weight"] = 0, 0.0
+        before = rows.copy()
+        after = np.full(1, 7.5)
+        return before, after, row["tag"], row["weight"]
+
+    return cleared()
+
+
+def report_5787(nb):
+    box = nb.njit(lambda side: {"width": side, "height": 2 * side})
+    boxes = [] if nb.interpreted else List()
+    for side in 1.0, 2.0, 3.0:
+        boxes.append(box(side))
+    return boxes.pop()["height"]
+
+
+def report_6644(nb):
+    @nb.njit
+    def shown(n):
+        rows = List()
+        for size in range(n):
+            rows.append(List([k for k in range(size % 3)]))  # noqa: C416
+        print(rows)
+        total = 0
+        for row in rows:
+            print(row)
+            total += len(row)
+        return total
+
+    signal.alarm(60)
+    return 6 if nb.interpreted else shown(6)
+
+
+def report_9175(nb):
+    @nb.njit
+    def keys_added():
+        ages = Dict()
+        ages[40] = 2
+        print(ages)
+        total = 0
+        for key in ages:
+            total += key
+        return total
+
+    return 40 if nb.interpreted else keys_added()
+
+
+def report_5905(nb):
+    @nb.njit
+    def of_list():
+        for item in List([5, 6, 7]):  # noqa: UP028
+            yield item
+
+    @nb.njit
+    def of_dict():
+        squares = Dict()
+        for k in range(3):
+            squares[k] = k * k
+        for key in squares:  # noqa: UP028
+            yield key
+
+    return ([5, 6, 7], [0, 1, 2]) if nb.interpreted else (list(of_list()), list(of_dict()))
+
+
+def report_9284(nb):
+    if nb.interpreted:
+        return 0
+    later = nb.deferred_type()
+
+    @nb.jitclass([("size", int64)])
+    class Crate:
+        def __init__(self, size):
+            self.size = size
+
+        @staticmethod
+        def stack():
+            return List.empty_list(later)
+
+    later.define(Crate.class_type.instance_type)
+    return len(Crate(3).stack())
+
+
+def report_6091(nb):
+    rows = (list if nb.interpreted else List)([[k, k + 1] for k in range(3)])
+    others = [[-k] for k in range(50)]
+    return [list(row) for row in rows], len(others)
+
+
+def report_9627(nb):
+    @nb.njit
+    def open_edges(n):
+        edges = {(0, 1)}
+        for k in range(1, n):
+            for edge in (k - 1, k), (k, k + 1):
+                if edge not in edges:
+                    edges.add(edge)
+                else:
+                    edges.remove(edge)
+        return len(edges)
+
+    signal.alarm(20)
+    return open_edges(5000)
+
+
+def report_354(nb):
+    return nb.njit(lambda z: [z, 2j][1])(1 + 1j)
+
+
+def report_4775(nb):
+    @nb.jitclass([("scale", float64)])
+    class Scaler:
+        def __init__(self, scale):
+            self.scale = scale
+
+        def apply(self, m):
+            if m.flags.f_contiguous:
+                return m.copy()
+            return m * self.scale
+
+    scaler = Scaler(2.0)
+    return nb.njit(lambda s, m: [s.apply(m + 1).sum() for _ in range(5)])(scaler, np.ones((3, 4)))
+
+
+def report_7313(nb):
+    items = [np.uint8(3), np.uint8(1)]
+    nb.njit(lambda items: items.reverse())(items)
+    return [isinstance(item, np.uint8) for item in items]
+
+
+def report_8306(nb):
+    return nb.njit(lambda a, b: len(b"".join([a, b])))(b"oak", b"birch")
+
+
+def report_384(nb):
+    return nb.njit(lambda point: point["y"])(np.array([(1, 2.5), (2, 3.5)], POINT)[1])

@@ -807,3 +807,75 @@ def report_9097(nb):
     second = namedtuple("Reading", ["b" * 40, "a" * 20 + "x"])
     pick = nb.njit(lambda row: row.aaaaaaaaaaaaaaaaaaaax)
     return pick(first(1, 2)), pick(second(1, 2))
+
+
+def report_1378(nb):
+    return nb.njit(lambda n: Metres(list(range(n))))(4)
+
+
+def report_1254(nb):
+    @nb.njit
+    def corners(n):
+        for k in range(n):
+            yield np.full(2, 0.5 * k)
+
+    return list(corners(4))
+
+
+def report_1265(nb):
+    @nb.njit
+    def lattice(n):
+        for x in np.linspace(0, 1, n):
+            for y in np.linspace(0, 2, n):
+                yield x + y
+
+    @nb.njit
+    def gathered(n):
+        out = np.empty(n * n)
+        for at, value in enumerate(lattice(n)):
+            out[at] = value
+        return out
+
+    return list(lattice(3)), gathered(5)
+
+
+def report_9018(nb):
+    @nb.njit("int64[:](int64)")
+    def prefixes(n):
+        if n == 0:
+            yield np.zeros(1, np.int64)
+        else:
+            for shorter in prefixes(n - 1):
+                yield np.append(shorter, n)
+        return np.zeros(1, np.int64)
+
+    return list(prefixes(2))
+
+
+def report_6622(nb):
+    return isinstance(nb.njit(lambda items: (*items,))([4, 5]), tuple)
+
+
+def report_748(nb):
+    return nb.njit(lambda a, b, step: list(range(a, b, step)))(9, -2, -4)
+
+
+def report_309(nb):
+    @nb.njit("float32(float32)")
+    def doubled(x):
+        if x < 0:
+            raise IndexError
+        return 2 * x
+
+    return doubled(1.5)
+
+
+def report_2235(nb):
+    start = np.zeros(3)
+
+    @nb.njit
+    def tally(at, counts=start):
+        counts[at] += 1
+        return counts.sum()
+
+    return tally(1), tally(2)

@@ -362,3 +362,42 @@ def report_7701(nb):
 
 def report_9705(nb):
     return nb.njit(lambda m: (m.sum(axis=0), np.count_nonzero(m, axis=0)))(np.ones(5, np.bool_))
+
+
+def report_8514(nb):
+    return nb.njit(lambda v: np.histogram(v)[0])(np.full(5, 0.25))
+
+
+def report_9633(nb):
+    return nb.njit(lambda z: np.sign(z))(3 + 4j)
+
+
+def report_6812(nb):
+    knots, values = np.arange(5.0), np.array([1.0, np.inf, np.inf, nan, 2.0])
+    return nb.njit(lambda x, knots, values: np.interp(x, knots, values))(np.arange(9) / 2, knots, values)
+
+
+def report_9169(nb):
+    return nb.njit(lambda v, edges: np.digitize(v, edges))(np.arange(2.0, 7.0), np.array([2, 2, nan, 6, 6]))
+
+
+def report_9445(nb):
+    days = np.array(["2001-02-03", "2004-05-06", "NaT"], "M8[D]")
+    return nb.njit(lambda v: (np.searchsorted(v, v), np.searchsorted(v, v, side="right")))(days)
+
+
+def report_9189(nb):
+    return nb.njit(lambda v: np.searchsorted(v, v, side="right"))(np.array([1.0, 2.0, nan, nan]))
+
+
+def report_10694(nb):
+    @nb.njit
+    def draws():
+        np.random.seed(8)
+        return np.random.binomial(900, 0.4, 20)
+
+    return draws()
+
+
+def report_2270(nb):
+    return nb.njit(lambda m: m.sum(1))(np.arange(6.0).reshape(3, 2))

@@ -1,5 +1,7 @@
 """Reports about `parallel=True`. Each program gets Numba as `nb`, or a stand-in that compiles nothing."""
 
+import signal
+
 import numpy as np
 from numba import float64, pndindex, prange
 from numba.extending import overload
@@ -571,3 +573,66 @@ def report_3522(nb):
         return True
     rows = np.ones((2_000_000, 4))
     return all(stack(rows, np.zeros((1, 4))).min() == len(rows) for _ in range(100))
+
+
+def report_9537(nb):
+    @nb.njit(parallel=True)
+    def twice(v, w, out):
+        out[:] = v + w
+        return v + w
+
+    whole = np.arange(12.0)
+    return twice(whole[:8], np.ones(8), whole[4:]), whole
+
+
+def report_5279(nb):
+    @nb.njit(parallel=True)
+    def cleared(m, flip):
+        keep, drop = 1, 0
+        if flip:
+            keep, drop = drop, keep
+        m[:, drop] = 0
+        return m
+
+    return cleared(np.ones((3, 2)), True)
+
+
+def report_5087(nb):
+    @nb.njit(parallel=True, fastmath=True)
+    def weighted(v):
+        weights = np.exp(v - np.max(v))
+        return np.sum(v * weights) / np.sum(weights)
+
+    @nb.njit
+    def windows(v, size):
+        return [weighted(v[at : at + size]) for at in range(len(v) - size)]
+
+    signal.alarm(90)
+    return np.round(windows(np.arange(8.0), 3), 8)
+
+
+def report_4582(nb):
+    @nb.njit(parallel=True)
+    def shrunk(x, n):
+        for _ in prange(n):
+            x /= 4
+        return x
+
+    return shrunk(48.0, 6)
+
+
+def report_5424(nb):
+    @nb.njit(parallel=True)
+    def relaxed(n):
+        old, new, step = np.ones(n), np.zeros(n), 0
+        while step < 3 or step == 0:
+            for i in prange(n):
+                new[i] += old[i]
+            old, new = new, old
+            for i in prange(n):
+                old[i] *= 0.5
+            step += 1
+        return old
+
+    signal.alarm(90)
+    return relaxed(4)

@@ -321,3 +321,40 @@ def report_9769(nb):
         return cells.shape
 
     return grid(5, 7, True)
+
+
+def report_6976(nb):
+    @nb.njit(parallel=True)
+    def shares(n):
+        out = np.zeros(n)
+        for i in prange(n):
+            out[i] = 6.0 / (float(i) - 5.0)
+        return out
+
+    return shares(8)
+
+
+def report_5248(nb):
+    @nb.njit(parallel=True)
+    def chosen(m):
+        rows = []
+        for i in prange(len(m)):
+            if m[i, 0] > 0:
+                rows.append(m[i])
+        return len(rows)
+
+    return min(chosen(np.ones((1_000_000, 2))) for _ in range(40))
+
+
+def report_9397(nb):
+    @nb.njit(parallel=True)
+    def lengths(n):
+        out = np.zeros(n, np.int64)
+        for i in prange(n):
+            seen = [0]
+            for k in range(3):
+                seen.append(k if i % 2 else -k)
+            out[i] = len(seen)
+        return out
+
+    return lengths(6)

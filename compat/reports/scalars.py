@@ -263,3 +263,35 @@ def report_4631(nb):
         return total
 
     return added(2**61 + 12345, 2**60 + 1)
+
+
+def report_10009(nb):
+    return nb.njit(lambda flags: np.sin(flags))(np.array([False, True, True]))
+
+
+def report_10780(nb):
+    product = nb.njit(lambda z, x: z * x)(complex(math.inf, 3.0), 0.5)
+    return product.real, product.imag
+
+
+def report_10257(nb):
+    product = nb.njit(lambda z, w: z * w)(complex(math.inf, math.inf), complex(0.0, 2.0))
+    return product.real, product.imag
+
+
+def report_1822(nb):
+    return nb.njit(lambda v: v + 0.1)(np.ones(2, np.float32)).itemsize
+
+
+def report_4545(nb):
+    return isinstance(nb.njit(lambda v: v[0] + v[1])(np.ones(2, np.float32)), np.float32)
+
+
+def report_2305(nb):
+    ratio = nb.njit(lambda a, b: a / b)
+    nb.vectorize(["float64(float64)"])(lambda x: ratio(x, 2.0))(np.ones(2))
+    return ratio(1.0, 0.0)
+
+
+def report_553(nb):
+    return [isinstance(each, int) for each in nb.njit(lambda x: (math.floor(x), math.ceil(x)))(2.5)]
