@@ -1,0 +1,30 @@
+"""`np.random.vonmises` draws angles between -pi and pi.
+
+Numba draws them between 0 and 2 pi, as Python's `random.vonmisesvariate` does.
+
+Before::
+
+    np.random.vonmises(0.0, 50.0)       # 6.18
+
+After::
+
+    np.random.vonmises(0.0, 50.0)       # -0.10
+
+The angle is the same one, and takes the same numbers from the generator.
+"""
+
+from typing import Any
+
+import numpy as np
+
+
+def _choose(own: Any, mu: Any, kappa: Any, size: Any = None) -> Any:
+    def vonmises(mu: Any, kappa: Any) -> Any:
+        angle = own(mu, kappa)
+        return angle - 2 * np.pi * (angle > np.pi)
+
+    # With a size, Numba calls `np.random.vonmises` again for each item.
+    return vonmises if size is None else None
+
+
+OVERRIDES = {np.random.vonmises: _choose}

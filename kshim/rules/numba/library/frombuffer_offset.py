@@ -1,0 +1,38 @@
+"""`np.frombuffer` counts its offset in bytes.
+
+Numba counts it in items of the buffer to find the start, and in items of the result to find the length. It
+takes a negative offset too, and reads before the buffer.
+
+Before::
+
+    np.frombuffer(sixteen_bytes, np.int32, offset=4)    # no items
+
+After::
+
+    np.frombuffer(sixteen_bytes, np.int32, offset=4)    # the last three
+
+Numba's own function makes the result, from the bytes that follow the offset.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from kshim.rules.numba.support.arguments import is_absent
+
+
+def _choose(own: Any, buffer: Any, dtype: Any = None, count: Any = None, offset: Any = None) -> Any:
+    def frombuffer(buffer: Any, dtype: Any = float, count: Any = -1, offset: Any = 0) -> Any:
+        whole, start = np.frombuffer(buffer, np.uint8), np.intp(offset)
+        if not 0 <= start <= len(whole):
+            raise ValueError("offset must be non-negative and no greater than buffer length")
+        # With a count, the bytes that are left over need not make whole items.
+        size = len(whole) - start
+        if count >= 0:
+            size -= size % own(whole[:0], dtype).itemsize
+        return own(whole[start : start + size], dtype, count)
+
+    return None if is_absent(offset) else frombuffer
+
+
+OVERRIDES = {np.frombuffer: _choose}
