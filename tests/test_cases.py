@@ -6,6 +6,7 @@ import pytest
 
 from kshim.hooks import policy
 from kshim.matrix import cases, runner, verdicts
+from kshim.rules.registry import RULES
 
 CASES = cases.load(policy.bugs())
 
@@ -32,7 +33,13 @@ def cell_of(request):
     return lambda case: cells(case.host)[case.name]
 
 
-@pytest.mark.parametrize("case", [pytest.param(c, id=c.name, marks=pytest.mark.host(c.host)) for c in CASES])
+def marked(case):
+    rules = [RULES.get(bug.rule) for bug in case.bugs]
+    by_release = [pytest.mark.by_release] if rules and all(r and r.depends_on_release for r in rules) else []
+    return pytest.param(case, id=case.name, marks=[pytest.mark.host(case.host), *by_release])
+
+
+@pytest.mark.parametrize("case", list(map(marked, CASES)))
 def test_case(case, cell_of):
     if case.host == "numba-cuda" and not pytest.importorskip("numba.cuda").is_available():
         pytest.skip("numba-cuda has no GPU here")

@@ -71,6 +71,7 @@ RULES = {
     "keep-guarded-steps": _by_release("numba.language.keep_guarded_steps"),
     "widened-lists": _by_release("numba.language.widened_lists"),
     "unrolled-exits": _by_release("numba.language.unrolled_exits"),
+    "unrolled-subscripts": _by_release("numba.language.unrolled_subscripts"),
     "quoted-captured-strings": _by_release("numba.language.quoted_captured_strings"),
     "empty-comprehensions": _by_release("numba.language.empty_comprehensions"),
     "lasting-dict-iterators": _by_release("numba.language.lasting_dict_iterators"),
@@ -84,7 +85,12 @@ RULES = {
     "raise-from-function-values": _by_release("numba.language.raise_from_function_values"),
     "convert-to-bool": _host("numba.language.convert_to_bool"),
     "balanced-try-blocks": _host("numba.language.balanced_try_blocks"),
+    "exact-try-start": _host("numba.language.exact_try_start"),
+    "guarded-inlined-code": _host("numba.language.guarded_inlined_code"),
+    "counted-boxes": _host("numba.language.counted_boxes"),
     "complete-cache-entries": _by_release("numba.language.complete_cache_entries"),
+    "started-cached-threads": _by_release("numba.language.started_cached_threads"),
+    "matched-gufunc-caches": _by_release("numba.language.matched_gufunc_caches"),
     "fresh-cached-code": _host("numba.language.fresh_cached_code"),
     # Numba: library functions
     "whole-slice-bounds": _by_release("numba.library.whole_slice_bounds"),
@@ -158,6 +164,7 @@ RULES = {
     "counted-reduction-arrays": _host("numba.parallel.counted_reduction_arrays"),
     "rebound-array-reductions": _host("numba.parallel.rebound_array_reductions"),
     "signed-fused-index": _host("numba.parallel.signed_fused_index"),
+    "parallel-zero-division": _by_release("numba.parallel.parallel_zero_division"),
     "raise-from-threads": _host("numba.parallel.raise_from_threads"),
     # Numba: the optimisers
     "timely-array-expressions": _host("numba.dataflow.timely_array_expressions"),

@@ -29,6 +29,7 @@ OTHER_CASE = {
     "counted-yields": "numba/control__sum_of_slices",
     "safe-list-to-array": "numba/control__array_comprehension",
     "cleared-list-slots": "numba/control__containers",
+    "counted-boxes": "numba/control__containers",
     # Uncured, this one's never ends.
     "sets-with-free-slots": "numba/control__containers",
 }

@@ -18,20 +18,39 @@ from kshim.core.stack import Stack
 from kshim.hooks import patching, pipeline
 from kshim.hooks.sites import Site, Wrapper
 from kshim.rules import catalog
+from kshim.rules.registry import RULES
 
-PATCHED_HOSTS = [pytest.param(h, marks=pytest.mark.host(h)) for h in HOSTS if catalog.patches(h)]
+LIBRARY_SAMPLE = ("builtin-dtypes", "exact-set-members", "equal-float-keys")
+"""Library rules share one patch, so a few stand for all: an overload, a lowering and a constructor."""
+
+
+def probed(host):
+    """The host's rules, in groups that each end well within the time that a process is given."""
+    rules = [
+        rule
+        for rule, entry in sorted(RULES.items())
+        if host in entry.modules and (rule in LIBRARY_SAMPLE or not entry.functions)
+    ]
+    return [rules[start : start + 30] for start in range(0, len(rules), 30)]
+
+
+PROBES = [
+    pytest.param(host, rules, marks=pytest.mark.host(host), id=f"{host}-{rules[0]}")
+    for host in HOSTS
+    for rules in probed(host)
+]
 REWRITES = [(rule, form) for form in ("llvm", "opencl-c") for rule in catalog.ids(form)]
 
 
-@pytest.mark.parametrize("host", PATCHED_HOSTS)
-def test_a_case_reaches_every_patch_and_a_failing_rule_gives_the_unpatched_result(host, python):
+@pytest.mark.parametrize("host, chosen", PROBES)
+def test_a_case_reaches_every_patch_and_a_failing_rule_gives_the_unpatched_result(host, chosen, python):
     if host == "numba-cuda" and not pytest.importorskip("numba.cuda").is_available():
         pytest.skip("numba-cuda has no GPU here")
     # With one thread, a race has the same result each time.
-    done = python([Path(__file__).with_name("patch_probe.py"), host], NUMBA_NUM_THREADS=1)
+    done = python([Path(__file__).with_name("patch_probe.py"), host, *chosen], NUMBA_NUM_THREADS=1)
     assert done.returncode == 0, done.stderr
     rules = json.loads(done.stdout.splitlines()[-1])
-    assert set(rules) == {rule for rule in catalog.ids(host) if catalog.cures(rule, host)}
+    assert set(rules) == {rule for rule in chosen if catalog.cures(rule, host)}
     for rule, seen in rules.items():
         assert seen["unreached"] == [], rule
         assert seen["failed"] == seen["without"], (rule, seen)

@@ -29,24 +29,9 @@ from numba.core.unsafe import eh
 from kshim.core import journal
 from kshim.core.cures import Patch
 from kshim.rules.numba.support import try_steps
+from kshim.rules.numba.support.try_blocks import calling, can_raise, handler_of, intrinsics_of, is_call
 
 _STEP = {eh.mark_try_block: 1, eh.end_try_block: -1}
-
-
-def _intrinsics(block: Any) -> dict[int, Any]:
-    """For the statements that load or call one of Numba's functions for `try`, that function, by `id`."""
-    names, found = {}, {}
-    for statement in block.find_insts(ir.Assign):
-        value = statement.value
-        if isinstance(value, ir.Global) and any(value.value is f for f in (*_STEP, eh.exception_check)):
-            names[statement.target.name] = found[id(statement)] = value.value
-        elif _is_call(statement) and value.func.name in names:
-            found[id(statement)] = names[value.func.name]
-    return found
-
-
-def _is_call(statement: Any) -> bool:
-    return isinstance(statement, ir.Assign) and getattr(statement.value, "op", None) == "call"
 
 
 def _is_argument(statement: Any) -> bool:
@@ -54,7 +39,7 @@ def _is_argument(statement: Any) -> bool:
 
 
 def _ends_guarded_step(statement: Any, intrinsics: dict[int, Any]) -> bool:
-    is_check = _is_call(statement) and intrinsics.get(id(statement)) is eh.exception_check
+    is_check = is_call(statement) and intrinsics.get(id(statement)) is eh.exception_check
     return is_check or isinstance(statement, ir.TryRaise)
 
 
@@ -63,13 +48,13 @@ def _is_balanced(blocks: dict[int, Any]) -> bool:
     depths, waiting = {min(blocks): 0}, [min(blocks)]
     while waiting:
         label = waiting.pop()
-        depth, intrinsics, is_guarded = depths[label], _intrinsics(blocks[label]), False
+        depth, intrinsics, is_guarded = depths[label], intrinsics_of(blocks[label]), False
         for statement in blocks[label].body:
             if _ends_guarded_step(statement, intrinsics):
                 is_guarded = True
                 if depth <= 0:
                     return False
-            elif _is_call(statement):
+            elif is_call(statement):
                 depth += _STEP.get(intrinsics.get(id(statement)), 0)
         if depth and not is_guarded:
             return False
@@ -81,31 +66,19 @@ def _is_balanced(blocks: dict[int, Any]) -> bool:
     return True
 
 
-def _calling(function: Any, func_ir: Any, block: Any) -> list[Any]:
-    callee, result = (block.scope.redefine(name, block.loc) for name in ("$try_step", "$try_result"))
-    values = ir.Global(function.__name__, function, block.loc), ir.Expr.call(callee, (), (), block.loc)
-    func_ir._definitions.update({callee.name: [values[0]], result.name: [values[1]]})
-    return [ir.Assign(values[0], callee, block.loc), ir.Assign(values[1], result, block.loc)]
-
-
-def _handler(block: Any) -> int | None:
-    is_checked = eh.exception_check in _intrinsics(block).values()
-    return getattr(block.terminator, "truebr", None) if is_checked else None
-
-
 def _balance(func_ir: Any, block: Any, is_handler: bool) -> None:
-    intrinsics = _intrinsics(block)
+    intrinsics = intrinsics_of(block)
     body = [statement for statement in block.body if intrinsics.get(id(statement)) not in _STEP]
     end = next((at + 1 for at, statement in enumerate(body) if _ends_guarded_step(statement, intrinsics)), 0)
     if end:
         passes_on = isinstance(body[end - 1], ir.TryRaise) and body[end - 1].exception is None
-        body[end:end] = _calling(eh.end_try_block if passes_on else try_steps.leave, func_ir, block)
-        body[:0] = _calling(eh.mark_try_block, func_ir, block)
+        body[end:end] = calling(eh.end_try_block if passes_on else try_steps.leave, func_ir, block)
+        body[:0] = calling(eh.mark_try_block, func_ir, block)
     if is_handler:
-        body[:0] = _calling(try_steps.leave_if_raised, func_ir, block)
+        body[:0] = calling(try_steps.leave_if_raised, func_ir, block)
     # Numba takes the instruction that passes an exception on for unreachable, and raises an error of its own.
     if isinstance(body[-1], ir.StaticRaise) and "RERAISE" in str(body[-1].exc_args):
-        body[-1:-1] = _calling(try_steps.raise_again, func_ir, block)
+        body[-1:-1] = calling(try_steps.raise_again, func_ir, block)
     block.body = body
 
 
@@ -115,23 +88,18 @@ def _unguarded(blocks: dict[int, Any], bytecode: Any) -> dict[int, int]:
     Python may list one `try` as several ranges. After a jump from one to the next, as at the end of
     `a and b`, Numba runs one instruction before it notices the range.
     """
-    handlers, found = set(map(_handler, blocks.values())), {}
+    handlers, found = set(map(handler_of, blocks.values())), {}
     for label, block in blocks.items():
-        entry, intrinsics = bytecode.find_exception_entry(label), _intrinsics(block)
+        entry, intrinsics = bytecode.find_exception_entry(label), intrinsics_of(block)
         if entry and entry.target in handlers and isinstance(block.terminator, ir.Jump):
             steps = [statement for statement in block.body if id(statement) not in intrinsics]
-            if any(map(_can_raise, steps)) and not any(isinstance(s, ir.TryRaise) for s in steps):
+            if any(map(can_raise, steps)) and not any(isinstance(s, ir.TryRaise) for s in steps):
                 found[label] = entry.target
     return found
 
 
-def _can_raise(statement: Any) -> bool:
-    is_operation = isinstance(statement, ir.Assign) and isinstance(statement.value, ir.Expr)
-    return is_operation or isinstance(statement, ir.SetItem | ir.SetAttr | ir.DelItem)
-
-
 def _guard(func_ir: Any, block: Any, handler: int) -> None:
-    jump, check = block.body.pop(), _calling(eh.exception_check, func_ir, block)
+    jump, check = block.body.pop(), calling(eh.exception_check, func_ir, block)
     block.body += [*check, ir.Branch(check[-1].target, handler, jump.target, jump.loc)]
 
 
@@ -139,18 +107,18 @@ def _wrap(original: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
     def interpret(self: Any, bytecode: Any) -> Any:
         func_ir = original(self, bytecode)
         blocks = func_ir.blocks
-        if not getattr(bytecode, "exception_entries", ()) or not any(map(_intrinsics, blocks.values())):
+        if not getattr(bytecode, "exception_entries", ()) or not any(map(intrinsics_of, blocks.values())):
             return func_ir
         unguarded = _unguarded(blocks, bytecode)
         if unguarded or not _is_balanced(blocks):
             for label, handler in unguarded.items():
                 _guard(func_ir, blocks[label], handler)
-            handlers = set(map(_handler, blocks.values()))
+            handlers = set(map(handler_of, blocks.values()))
             for label, block in blocks.items():
                 _balance(func_ir, block, label in handlers)
             entry = blocks[min(blocks)]
             after = max((at + 1 for at, each in enumerate(entry.body) if _is_argument(each)), default=0)
-            entry.body[after:after] = _calling(try_steps.prepare, func_ir, entry)
+            entry.body[after:after] = calling(try_steps.prepare, func_ir, entry)
             journal.fired("balanced-try-blocks")
         return func_ir
 

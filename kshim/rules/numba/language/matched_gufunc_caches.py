@@ -1,0 +1,41 @@
+"""A `@guvectorize` function with `cache=True` gets a loop that fits its kernel.
+
+Numba caches the kernel and its loop in two files, and finds the loop by a name that holds a counter. If the
+files come from two processes, as after a race or an interrupted start, the name differs and each call
+crashes.
+
+Before::
+
+    loop = load(signature)
+
+After::
+
+    loop = load(signature)
+    if name not in loop: loop = compile_and_save(signature)
+"""
+
+from collections.abc import Callable
+from types import SimpleNamespace
+from typing import Any
+
+from kshim.core import journal
+from kshim.core.cures import Patch
+
+
+def _wrap(original: Callable[[Any, str], Any]) -> Callable[[Any, str], Any]:
+    def _compile_wrapper(self: Any, wrapper_name: str) -> Any:
+        library, cache = original(self, wrapper_name), self.cache
+        is_loaded = getattr(library, "_disable_inspection", False)
+        if not is_loaded or library.get_pointer_to_function(wrapper_name):
+            return library
+        journal.fired("matched-gufunc-caches", kernel=f"{self.fndesc.modname}.{self.fndesc.qualname}")
+        self.cache = SimpleNamespace(load_overload=lambda *_: None, save_overload=cache.save_overload)
+        try:
+            return original(self, wrapper_name)
+        finally:
+            self.cache = cache
+
+    return _compile_wrapper
+
+
+CURES = (Patch("numba.np.ufunc.wrappers:_GufuncWrapper._compile_wrapper", ("self", "wrapper_name"), _wrap),)

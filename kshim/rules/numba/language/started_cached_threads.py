@@ -1,0 +1,37 @@
+"""A cached function that calls a parallel one works in a new process.
+
+Numba starts its threads when it loads a function that is parallel itself. For a caller it does not, and the
+process crashes.
+
+Before::
+
+    save(caller)
+
+After::
+
+    save(caller, on_load=start_threads)
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+from numba.core.typed_passes import _reload_parfors
+
+from kshim.core import journal
+from kshim.core.cures import Patch
+
+_NEED_THREADS = ("numba_parallel_for", "get_num_threads", "get_thread_id", "set_num_threads")
+
+
+def _wrap(original: Callable[[Any], Any]) -> Callable[[Any], Any]:
+    def _reduce(self: Any) -> Any:
+        steps, functions = list(self.reload_init or ()), self.library._final_module.functions
+        if _reload_parfors in steps or not any(each.name in _NEED_THREADS for each in functions):
+            return original(self)
+        journal.fired("started-cached-threads", kernel=f"{self.fndesc.modname}.{self.fndesc.qualname}")
+        return original(self._replace(reload_init=[*steps, _reload_parfors]))
+
+    return _reduce
+
+
+CURES = (Patch("numba.core.compiler:CompileResult._reduce", ("self",), _wrap),)

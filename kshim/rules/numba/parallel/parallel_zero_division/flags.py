@@ -1,0 +1,45 @@
+"""Note a zero divisor while a thread does its share of a loop, and raise when it has finished."""
+
+from typing import Any
+
+from numba.core import callconv, cgutils, types
+from numba.extending import intrinsic
+
+_SUCCESS = (callconv.RETCODE_OK.constant, callconv.RETCODE_NONE.constant)
+
+
+def _raise_if(context: Any, builder: Any, condition: Any) -> None:
+    with builder.if_then(condition, likely=False):
+        context.call_conv.return_user_exc(builder, ZeroDivisionError, ("division by zero",))
+
+
+@intrinsic
+def note_divisor(typing_context: Any, kind: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        function = builder.function
+        # In a loop that has stayed serial, the division raises by itself.
+        if not context.error_model.raise_on_fp_zero_division:
+            is_zero = cgutils.is_scalar_zero(builder, args[0])
+            if getattr(builder, "_in_try_block", None):
+                _raise_if(context, builder, is_zero)
+            else:
+                if not hasattr(function, "kshim_saw_zero"):
+                    function.kshim_saw_zero = cgutils.alloca_once(builder, cgutils.bool_t)
+                flag = function.kshim_saw_zero
+                builder.store(builder.or_(builder.load(flag), is_zero), flag)
+        return context.get_dummy_value()
+
+    return types.none(kind), generate
+
+
+note_divisor.kshim_effect = "none"
+
+
+def raise_before_returns(context: Any, builder: Any) -> None:
+    for block in list(builder.function.blocks):
+        end = block.terminator
+        if end.opname == "ret" and getattr(end.return_value, "constant", None) in _SUCCESS:
+            builder.position_at_end(block)
+            builder.remove(end)
+            _raise_if(context, builder, builder.load(builder.function.kshim_saw_zero))
+            builder.ret(end.return_value)

@@ -1,0 +1,48 @@
+import pytest
+
+pytestmark = pytest.mark.host("numba")
+
+PROGRAM = """
+import kshim
+from numba import int64, njit, objmode
+from numba.core.runtime import rtsys
+from numba.experimental import jitclass
+from numba.typed import Dict
+
+@jitclass([("size", int64)])
+class Leaf:
+    def __init__(self, size):
+        self.size = size
+
+@njit
+def printed(n):
+    ages = Dict()
+    ages[n] = 2
+    print(ages)
+    total = 0
+    for key in ages:
+        total += key
+    return total
+
+@njit
+def kernel(n):
+    leaf, ages = Leaf(n), {1: 2}
+    print(leaf, (ages, 1))
+    with objmode():
+        len(ages)
+    return printed(leaf.size) + len(ages) + ages[1]
+
+def alive():
+    counts = rtsys.get_allocation_stats()
+    return counts.mi_alloc - counts.mi_free
+
+kernel(1)
+before = alive()
+totals = {kernel(40) for _ in range(20)}
+print(totals, alive() - before)
+"""
+
+
+def test_what_was_shown_to_the_interpreter_is_neither_freed_nor_leaked(python):
+    done = python(PROGRAM, NUMBA_NRT_STATS=1)
+    assert done.stdout.splitlines()[-1:] == ["{43} 0"], done.stderr

@@ -1,0 +1,165 @@
+"""Where a `try` block starts and what it covers, once Numba has inlined code or merged blocks."""
+
+import numpy as np
+import pytest
+
+numba = pytest.importorskip("numba")
+
+from numba import literal_unroll, njit, prange  # noqa: E402
+
+from tests.rules.numba.kernels import agree  # noqa: E402
+
+pytestmark = pytest.mark.host("numba")
+
+
+@njit
+def checked(value):
+    if value < 0:
+        raise ValueError("negative")
+    return value
+
+
+@njit(inline="always")
+def refuses(value):
+    if value == -2:
+        raise ValueError("refused", value)
+    if value == -3:
+        raise ValueError
+    return value
+
+
+@njit(inline="always")
+def stores(log, value):
+    log[0] = refuses(value)
+    log[1] = checked(value)
+    log[2] = 12 // value
+
+
+@njit(inline="always")
+def always_fails():
+    raise ValueError("always")
+
+
+def outcomes(kernel, values, **options):
+    def of(function, value):
+        try:
+            return function(value)
+        except (ValueError, ZeroDivisionError) as error:
+            return type(error)
+
+    compiled = njit(**options)(kernel)
+    return [of(compiled, value) for value in values], [of(kernel, value) for value in values]
+
+
+def test_inlined_functions_stop_at_their_first_exception():
+    def kernel(value):
+        log, found = np.full(3, 9), []
+        for step in (value, 4, value):
+            try:
+                stores(log, step)
+            except Exception:
+                found.append(-1)
+            found.extend(log)
+        try:
+            value += always_fails() if value == 3 else 0
+        except Exception:
+            found.append(-2)
+        return found
+
+    got, want = outcomes(kernel, [-3, -2, -1, 0, 3])
+    assert got == want
+
+
+def test_inner_functions_and_comprehensions_stop_too():
+    def kernel(value):
+        log, last = [0], 7
+
+        def noted(item):
+            log.append(item)
+            return item
+
+        def inner(item):
+            nonlocal last
+            if item == -2:
+                raise ValueError("refused")
+            last = checked(item)
+            try:
+                noted(checked(item - 2))
+            except Exception:
+                noted(50)
+
+        try:
+            inner(value)
+            made = [checked(2 - at) + noted(at) for at in range(value)]
+        except Exception:
+            return [*log, last, -1]
+        return [*log, last, len(made)]
+
+    got, want = outcomes(kernel, [-2, -1, 1, 2, 5])
+    assert got == want
+
+
+def test_an_exception_that_is_passed_on_keeps_its_arguments():
+    @njit
+    def kernel(log, value):
+        def inner(item):
+            if item == 5:
+                raise ValueError("inner", item)
+            return item
+
+        try:
+            return len([inner(refuses(item)) for item in (1, value) if item])
+        finally:
+            log[0] += 1
+
+    log = np.zeros(1)
+    for value, arguments in ((-2, ("refused", -2)), (5, ("inner", 5)), (-3, ())):
+        with pytest.raises(ValueError) as caught:
+            kernel(log, value)
+        assert caught.value.args == arguments
+    assert (kernel(log, 0), log[0]) == (1, 4)
+
+
+@pytest.mark.parametrize("parallel", [False, True])
+def test_a_handler_catches_nothing_from_before_its_try(parallel):
+    def kernel(value):
+        def less(item):
+            return item - 1
+
+        share = 12 // less(value) + refuses(value) + int(np.ones(2).sum())
+        try:
+            return share // (value - 2)
+        except Exception:
+            return -1
+
+    got, want = outcomes(kernel, [-2, 1, 2, 3], parallel=parallel)
+    assert got == want == [ValueError, ZeroDivisionError, -1, 11]
+
+
+def test_an_inlined_prange_stays_parallel():
+    def kernel(n):
+        def threads(out):
+            for i in prange(len(out)):
+                out[i] = i
+
+        out = np.empty(n)
+        try:
+            threads(out)
+        except Exception:
+            out[0] = -1
+        return out.sum()
+
+    compiled = njit(parallel=True)(kernel)
+    assert compiled(4) == 6
+    assert compiled.overloads[compiled.signatures[0]].metadata["parfors"]
+
+
+def test_a_subscript_in_an_unrolled_loop_is_its_own():
+    def kernel(k):
+        digits = (1, 2, 3)
+        found = 0
+        for digit in literal_unroll(digits):
+            found = 1000 * found + 100 * digits[k] + 10 * digit + digits[2 - k]
+        return found
+
+    assert "unrolled-subscripts" in agree(kernel, lambda: [0]).fired
