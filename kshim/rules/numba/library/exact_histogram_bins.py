@@ -1,7 +1,6 @@
-"""`np.histogram` counts each value between the edges that it returns, and refuses a range that is not finite.
+"""`np.histogram` counts each value between the edges that it returns.
 
-Numba finds a value's bin by one multiplication, whose rounding puts a value on an edge in the wrong bin. With
-no range, it skips a NaN, and an infinity makes the edges NaN. NumPy raises `ValueError` for both.
+Numba finds a value's bin by one multiplication, whose rounding puts a value on an edge in the wrong bin.
 
 Before::
 
@@ -12,51 +11,64 @@ After::
     np.histogram(np.arange(11) / 10, 10)[0]     # [1, 1, 2, 0, 1, 2, 1, 0, 1, 2]
 
 The edges are still Numba's. So are the counts where the data or the range is `float32`, since NumPy's edges
-are then other numbers.
+are then other numbers. An infinite range, whose edges would be NaN, raises NumPy's `ValueError`.
 """
 
 from typing import Any
 
 import numpy as np
 from numba.core import types
-from numba.extending import register_jitable
+from numba.extending import overload, register_jitable
 
-from kshim.rules.numba.support.arguments import is_absent, is_inexact, shape_of
+from kshim.rules.numba.support.arguments import is_absent, shape_of
 from kshim.rules.numba.support.lowerings import plain_type
 from kshim.rules.numba.support.scans import has_nan
 
 _NO_VALUES = np.empty(0)
 _EPS = np.finfo(np.float64).eps
-_BITS = 20
-_STEPS = 1 << _BITS
+_BLOCK = 512
+_MOST_BINS = 2.0**31 - 1
 
 
 @register_jitable(fastmath=False)
-def _check_range(low: Any, high: Any) -> None:
-    if np.isinf(low) or np.isinf(high):
-        raise ValueError("histogram(): range is not finite")
-
-
-@register_jitable
 def _count(values: Any, edges: Any, counts: Any) -> None:
-    """A value's place is a fixed-point number of bins. Only a value next to an edge is held against it."""
+    """A vectorised loop places the values of a block. Only one next to an edge is then held against it."""
     low, high, last = edges[0], edges[-1], len(counts) - 1
-    scale = len(counts) * _STEPS / (high - low)
-    # How far rounding can move a place or an edge, in steps.
-    doubt = np.intp(min(8 * _EPS * max(abs(low), abs(high)) * scale, _STEPS)) + 2
-    for view in np.nditer(values):
-        value = np.float64(view.item())
-        place = np.intp((value - low) * scale) + doubt
-        at = place >> _BITS
-        if np.uintp(at) <= np.uintp(last) and (place & (_STEPS - 1)) > 2 * doubt:
-            counts[np.uintp(at)] += 1
-        elif (low <= value) & (value <= high):
-            at = min(max(at, 0), last)
-            while at > 0 and value < edges[at]:
-                at -= 1
-            while at < last and value >= edges[at + 1]:
-                at += 1
-            counts[at] += 1
+    scale, end = len(counts) / (high - low), min(float(len(counts)), _MOST_BINS)
+    # How far a place may be from the middle of its bin, given what rounding does to it and to the edges.
+    reach = 0.5 - 16 * _EPS * max(abs(low), abs(high)) * scale
+    places = np.empty(min(len(values), _BLOCK), np.int32)
+    for start in range(0, len(values), _BLOCK):
+        block = values[start : start + _BLOCK]
+        for i in range(len(block)):
+            place = (np.float64(block[i]) - low) * scale
+            whole = np.floor(place)
+            is_clear = (abs(place - whole - 0.5) < reach) & (place > 0) & (place < end)
+            places[i] = np.int32(whole if is_clear else -1.0)
+        for i in range(len(block)):
+            if places[i] >= 0:
+                counts[np.uint32(places[i])] += 1
+            elif low <= (value := np.float64(block[i])) <= high:
+                at = np.intp(min(float(last), (value - low) * scale))
+                while at > 0 and value < edges[at]:
+                    at -= 1
+                while at < last and value >= edges[at + 1]:
+                    at += 1
+                counts[at] += 1
+
+
+def _as_vector(values: Any) -> Any:
+    """The items in any order. Only compiled code can call this."""
+    raise NotImplementedError
+
+
+@overload(_as_vector, strict=False)
+def _with_least_copying(values: Any) -> Any:
+    if isinstance(values, types.Array) and values.ndim == 1:
+        return lambda values: values
+    if isinstance(values, types.Array) and values.layout == "F":
+        return lambda values: values.T.ravel()
+    return lambda values: np.asarray(values).ravel()
 
 
 def _fits_double_edges(kind: Any) -> bool:
@@ -64,33 +76,20 @@ def _fits_double_edges(kind: Any) -> bool:
 
 
 def _choose(own: Any, a: Any, bins: Any = 10, range: Any = None) -> Any:
-    def without_range(a: Any, bins: Any = 10, range: Any = None) -> Any:
-        # Numba finds the ends and calls `np.histogram` again, which counts all but the NaNs.
-        counts, edges = own(a, bins, None)
-        if counts.sum() != np.asarray(a).size and has_nan(a):
-            raise ValueError("histogram(): range is not finite")
-        return counts, edges
-
-    def checked(a: Any, bins: Any = 10, range: Any = None) -> Any:
-        low, high = range
-        _check_range(low, high)
-        return own(a, bins, range)
-
     def exact(a: Any, bins: Any = 10, range: Any = None) -> Any:
-        low, high = range
-        _check_range(low, high)
         counts, edges = own(_NO_VALUES, bins, range)
+        if has_nan(edges):
+            raise ValueError("histogram(): range is not finite")
         if edges[0] < edges[-1]:
-            _count(a, edges, counts)
+            _count(_as_vector(a), edges, counts)
         return counts, edges
 
-    if not isinstance(bins, int | types.Integer):
+    # With no range, Numba finds the ends and calls `np.histogram` again.
+    if is_absent(range) or not isinstance(bins, int | types.Integer):
         return None
-    if is_absent(range):
-        return without_range if is_inexact(a) else None
     ends = plain_type(range)
     kinds = ends.types if isinstance(ends, types.BaseTuple) else (shape_of(ends)[1],)
-    return exact if all(map(_fits_double_edges, (shape_of(a)[1], *kinds))) else checked
+    return exact if all(map(_fits_double_edges, (shape_of(a)[1], *kinds))) else None
 
 
 OVERRIDES = {np.histogram: _choose}
