@@ -8,6 +8,7 @@ The arms take turns in one process, and their best times are compared.
 import argparse
 import math
 import time
+import warnings
 from fnmatch import fnmatchcase
 from statistics import geometric_mean
 from typing import Any
@@ -88,6 +89,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--only", default="*", metavar="GLOB", help="only the expressions that match")
     only, ratios = parser.parse_args().only, []
+    # A rule that fails to apply would seem to cost nothing.
+    warnings.simplefilter("error", kshim.KshimWarning)
     for expression, operands in _calls().items():
         if fnmatchcase(expression, only):
             ratios.append(ratio(expression, operands))

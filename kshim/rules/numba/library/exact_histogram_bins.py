@@ -48,7 +48,8 @@ def _count(values: Any, edges: Any, counts: Any) -> None:
         for i in range(len(block)):
             if places[i] >= 0:
                 counts[np.uint32(places[i])] += 1
-            elif low <= (value := np.float64(block[i])) <= high:
+            elif low <= block[i] <= high:
+                value = np.float64(block[i])
                 at = np.intp(min(float(last), (value - low) * scale))
                 while at > 0 and value < edges[at]:
                     at -= 1
