@@ -94,6 +94,7 @@ RULES = {
     "fresh-cached-code": _host("numba.language.fresh_cached_code"),
     # Numba: library functions
     "whole-slice-bounds": _by_release("numba.library.whole_slice_bounds"),
+    "numpy-advanced-indexing": _library("numpy_advanced_indexing", "getitem setitem"),
     "propagate-nan": _library("propagate_nan", "median norm max amax min amin"),
     "numpy-clip": _library("numpy_clip", "clip"),
     "builtin-dtypes": _library("builtin_dtypes", "full identity"),
@@ -156,6 +157,7 @@ RULES = {
     "checked-index-ranges": _host("numba.arrays.checked_index_ranges"),
     "boolean-subexpressions": _host("numba.arrays.boolean_subexpressions"),
     "whole-string-items": _host("numba.arrays.whole_string_items"),
+    "broadcast-record-fields": _by_release("numba.arrays.broadcast_record_fields"),
     "live-records": _host("numba.arrays.live_records"),
     # Numba: making parallel loops
     "signed-prange-index": _host("numba.parallel.signed_prange_index"),
