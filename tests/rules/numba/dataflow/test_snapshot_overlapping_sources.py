@@ -74,6 +74,19 @@ def test_other_statements_that_write(kernel):
     assert RULE in agree(kernel, distinct(1)).fired
 
 
+@pytest.mark.skipif(numba.version_info.short < (0, 61), reason="compiled code cannot call a gufunc")
+def test_a_gufunc_that_writes_its_own_input():
+    @numba.guvectorize(["void(f8[:], f8[:])"], "(n)->(n)")
+    def mirrored(v, out):
+        for i in range(len(v)):
+            out[i] = v[len(v) - 1 - i]
+
+    def kernel(v):
+        mirrored(v, v)
+
+    agree(kernel, distinct(1))
+
+
 def test_a_mask_that_overlaps_its_target_is_read_first():
     # NumPy is no reference here: it reads such a mask run by run, while it writes.
     import numba

@@ -104,8 +104,10 @@ def _sources_of_call(code: Code, value: Any, call: calls.Call) -> Iterator[_Sour
     targets = [var for var in value.list_vars() if var.name in (call.outputs or call.writes)]
     targets = list({var.name: var for var in targets}.values())
     is_ufunc = library.is_ufunc(call.function)
-    # NumPy does not copy for a gufunc whose input is the very view that it writes.
-    itemwise = name in library.ITEMWISE or library.is_gufunc(call.function)
+    # A gufunc may read the items of a core axis in any order.
+    itemwise = (
+        _has_only_scalars(call.function) if library.is_gufunc(call.function) else name in library.ITEMWISE
+    )
     walk = Walk.ORDERED if is_ufunc else Walk.ITEMWISE if itemwise else Walk.ANY
     fortran = is_ufunc and _walks_in_fortran_order(code, [var for _, var in inputs])
     for at, var in inputs:
@@ -113,6 +115,10 @@ def _sources_of_call(code: Code, value: Any, call: calls.Call) -> Iterator[_Sour
     for at, (key, var) in enumerate(value.kws):
         if key != "out" and (call.outputs or value.args):
             yield _Source(var, targets, walk, lambda new, at=at, key=key: setitem(value.kws, at, (key, new)))  # type: ignore[misc]
+
+
+def _has_only_scalars(gufunc: Any) -> bool:
+    return not any((*gufunc.gufunc_builder.sin, *gufunc.gufunc_builder.sout))
 
 
 def _walks_in_fortran_order(code: Code, inputs: list[Any]) -> bool:

@@ -27,7 +27,6 @@ from numba.core import types
 
 from kshim.core import journal
 from kshim.core.cures import Patch
-from kshim.rules.numba.language.checked_objmode_arrays.comparison import checked
 from kshim.rules.numba.language.checked_objmode_arrays.conversion import Block, Use, arrays_in
 from kshim.rules.numba.support.handover import holding
 
@@ -83,7 +82,11 @@ def _noting_callee(original: Callable[..., Any]) -> Callable[..., Any]:
 def _checking(original: Callable[..., Any]) -> Callable[..., Any]:
     def call_function_objargs(self: Any, callee: Any, objargs: Any) -> Any:
         returned, block = original(self, callee, objargs), _block.get()
-        return checked(self, block, returned) if block and callee is block.callee else returned
+        if not block or callee is not block.callee:
+            return returned
+        from kshim.rules.numba.language.checked_objmode_arrays.comparison import checked
+
+        return checked(self, block, returned)
 
     return call_function_objargs
 

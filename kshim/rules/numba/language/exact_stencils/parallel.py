@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 from numba.core import ir, types
-from numba.core.ir_utils import mk_unique_var
 from numba.np.numpy_support import as_dtype
 
 from kshim.core import journal
 from kshim.ir.numba.code import expression
+from kshim.ir.numba.emit import Emitter
 from kshim.rules.numba.language.exact_stencils import indices
 from kshim.rules.numba.language.exact_stencils.reads import RULE, Read, extent, name_aliases, relative_reads
 from kshim.rules.numba.support.handover import holding
@@ -20,10 +20,7 @@ _has_open_slice: ContextVar[bool] = ContextVar("has_open_slice", default=False)
 
 
 def _assign(self: Any, nodes: list[Any], value: Any, kind: Any, near: Any) -> Any:
-    made = ir.Var(near.scope, mk_unique_var("$stencil"), near.loc)
-    self.typemap[made.name] = kind
-    nodes.append(ir.Assign(value, made, near.loc))
-    return made
+    return Emitter(self.typingctx, self.typemap, self.calltypes, near, nodes).assign(value, kind, "stencil")
 
 
 def _call(self: Any, nodes: list[Any], function: Any, *args: Any) -> Any:

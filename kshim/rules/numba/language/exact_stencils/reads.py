@@ -6,11 +6,12 @@ from typing import Any
 
 from numba.core import ir, types
 from numba.core.errors import NumbaValueError
-from numba.core.ir_utils import mk_unique_var
 
 from kshim.core import contract, journal
 from kshim.ir.numba.code import expression
+from kshim.ir.numba.emit import Emitter, insert
 from kshim.rules.numba.language.exact_stencils.flow import SUBSCRIPTS, Flow
+from kshim.rules.numba.support.lowerings import plain_type
 
 RULE = "exact-stencils"
 
@@ -32,10 +33,9 @@ class Read:
 
     def assign(self, value: Any, kind: Any, typemap: Any) -> Any:
         """A new variable, set just before the read."""
-        made = ir.Var(self.block.scope, mk_unique_var("$stencil"), self.statement.loc)
-        typemap[made.name] = kind
-        at = next(at for at, each in enumerate(self.block.body) if each is self.statement)
-        self.block.body.insert(at, ir.Assign(value, made, made.loc))
+        emitter = Emitter(None, typemap, None, self.statement.target)
+        made = emitter.assign(value, kind, "stencil")
+        insert(self.block, self.statement, before=emitter.body)
         return made
 
 
@@ -59,7 +59,7 @@ def relative_reads(blocks: Any, typemap: Any, relative: Collection[str], ndim: i
 
 
 def _is_array(kind: Any) -> bool:
-    return isinstance(kind.type if isinstance(kind, types.Optional) else kind, types.Array)
+    return isinstance(plain_type(kind), types.Array)
 
 
 def _is_none(source: Any) -> bool:

@@ -26,6 +26,7 @@ from numba.core import ir, types
 from numba.core.ir_utils import find_const, get_definition, guard
 
 from kshim.ir.numba.callees import define_before, is_call_of, statements_of
+from kshim.rules.numba.support.lowerings import plain_type
 from kshim.rules.numba.support.retyping import operands_of, operator_of, retyping
 
 _LARGEST_EXACT = 2**53
@@ -51,7 +52,7 @@ def _stores(func_ir: Any, typemap: Any) -> Iterator[Any]:
 def _has_fraction(origins: Any, variable: Any, seen: frozenset[str] = frozenset()) -> bool:
     """Whether it may have one. Numba also makes a float of signed and unsigned integers together."""
     kind = origins.typemap.get(getattr(variable, "name", None))
-    if not isinstance(kind.type if isinstance(kind, types.Optional) else kind, types.Float):
+    if not isinstance(plain_type(kind), types.Float):
         return False
 
     def has_fraction(value: Any) -> bool:

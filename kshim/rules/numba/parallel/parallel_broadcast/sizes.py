@@ -12,7 +12,7 @@ from numba.core.ir_utils import get_definition, guard
 
 from kshim.core import journal
 from kshim.core.cures import Patch
-from kshim.ir.numba.callees import calls_to
+from kshim.ir.numba.callees import calls_to, statements_of
 from kshim.ir.numba.emit import Emitter
 from kshim.rules.numba.support.broadcasts import broadcasting_labels
 
@@ -43,7 +43,7 @@ def _run(original: Callable[..., None]) -> Callable[..., None]:
         labels.update(blocks if equiv_set is not None else _prange_labels(self.func_ir))
         self.kshim_stores = {}
         if labels and equiv_set is None:
-            everything = [s for block in self.func_ir.blocks.values() for s in block.body]
+            everything = statements_of(self.func_ir)
             mentions = Counter(variable.name for s in everything for variable in s.list_vars())
             for label in labels:
                 self.kshim_stores |= _pair_with_stores(self, self.func_ir.blocks[label], mentions)
