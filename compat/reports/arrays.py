@@ -527,3 +527,63 @@ def report_10695(nb):
         return out
 
     return nb.njit(lambda m: added(m, np.array([[1.0, 2.0]])))(np.ones((2, 2)))
+
+
+def report_9775(nb):
+    return nb.njit(lambda m: m.reshape(3, 2, 2).astype(np.int32))(np.arange(12).reshape(2, 6).T)
+
+
+def report_2998(nb):
+    return nb.njit(lambda v, w: (1.0 / v) ** w)(np.full(37, 0.25), np.ones(37))
+
+
+def report_1229(nb):
+    @nb.njit
+    def mark(v):
+        v[0] = 9
+
+    v = np.zeros(3)
+    v.setflags(write=False)
+    mark(v)
+    return v
+
+
+def report_1251(nb):
+    @nb.njit
+    def sides(corners):
+        out = np.empty((len(corners) - 1, 2))
+        for i in range(len(out)):
+            x0, y0 = corners[i]
+            x1, y1 = corners[i + 1]
+            out[i, 0], out[i, 1] = x1 - x0, y1 - y0
+        return out
+
+    return sides(np.arange(8.0).reshape(4, 2) ** 2)
+
+
+def report_21(nb):
+    same, v = nb.njit(lambda v: v), np.arange(6.0)
+    for _ in range(8):
+        same(v)
+    return v
+
+
+def report_333(nb):
+    return nb.njit(lambda m, v: np.sum(m, 0) + v)(np.arange(8).reshape(4, 2), np.array([5, 7]))
+
+
+def report_9650(nb):
+    @nb.guvectorize("void(f8[:], f8[:])", "(n)->(n)")
+    def ahead(v, out):
+        for i in range(len(v)):
+            out[i] = v[i + 2]
+
+    out = np.zeros(3)
+    ahead(np.arange(8.0)[:3], out)
+    return out
+
+
+def report_512(nb):
+    add = nb.vectorize(["uint32(uint32, uint32)", "float64(float64, float64)"])(lambda a, b: a + b)
+    v = np.arange(9000, dtype=np.int32)
+    return add(v, v)

@@ -406,3 +406,16 @@ def report_10128(nb):
 
 def report_2541(nb):
     return nb.njit(no_cpython_wrapper=True)(lambda: 3)()
+
+
+def report_7249(nb):
+    level = np.array([3.0])
+
+    @cfunc(float64())
+    def read():
+        return level[0]
+
+    call = nb.njit(lambda f: f())
+    before = call(read)
+    level[0] = 8.0
+    return before, call(read)

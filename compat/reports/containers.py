@@ -1,6 +1,7 @@
 """Reports about containers, strings and records. Each program gets Numba as `nb`, or a stand-in."""
 
 import signal
+from collections import namedtuple
 from enum import Enum
 
 import numpy as np
@@ -12,6 +13,7 @@ POINT = np.dtype([("x", "i8"), ("y", "f8")])
 ROW = types.float64[:]
 TAGGED = np.dtype([("tag", np.int32), ("weight", np.float64)])
 WIDE = np.dtype([("cells", np.float64, (20, 3))])
+Person = namedtuple("Person", "first last")
 
 
 class Tree(str, Enum):
@@ -805,3 +807,64 @@ def report_8306(nb):
 
 def report_384(nb):
     return nb.njit(lambda point: point["y"])(np.array([(1, 2.5), (2, 3.5)], POINT)[1])
+
+
+def report_5726(nb):
+    @nb.jitclass([("cells", ROW)])
+    class Sheet:
+        def __init__(self, cells):
+            self.cells = cells
+
+        def mark(self):
+            self.cells[0] = 9.0
+
+    v = np.zeros(3)
+    v.setflags(write=False)
+    Sheet(v).mark()
+    return v
+
+
+def report_4002(nb):
+    @nb.jitclass([("key", int64)])
+    class Token:
+        def __init__(self, key):
+            self.key = key
+
+        def __hash__(self):
+            return self.key * 3
+
+    return hash(Token(5))
+
+
+def report_9971(nb):
+    @nb.jitclass([("levels", ROW)])
+    class Gauge:
+        def __init__(self):
+            self.levels = np.zeros(3)
+
+    @nb.njit
+    def raised():
+        gauge = Gauge()
+        gauge.levels[1] = 4.0
+        return np.array([gauge.levels[i] for i in range(3)])
+
+    return raised()
+
+
+def report_7355(nb):
+    @nb.njit
+    def ends():
+        rows = np.zeros(4, WIDE)
+        return np.min(rows[0]["cells"]), np.max(rows[0]["cells"])
+
+    return ends()
+
+
+def report_8063(nb):
+    @nb.njit
+    def prepend(people, person):
+        people.insert(0, person)
+        return people
+
+    people = [Person(f"first {i}", f"last {i}") for i in range(3)]
+    return [list(prepend(people, Person(f"new {i}", f"name {i}"))) for i in range(4)]

@@ -879,3 +879,41 @@ def report_2235(nb):
         return counts.sum()
 
     return tally(1), tally(2)
+
+
+def report_2063(nb):
+    @nb.njit
+    def pick(n):
+        if n == 0:
+            step = 4
+            return step
+        return step + n
+
+    return pick(2)
+
+
+def report_3849(nb):
+    @nb.njit
+    def level():
+        depth = -3
+        if depth > 0:
+            found = 6
+        return found
+
+    return level()
+
+
+def report_3061(nb):
+    @nb.njit
+    def squares(n):
+        for i in range(n):
+            yield i * i
+
+    @nb.njit
+    def total(items):
+        found = 0
+        for item in items:
+            found += item
+        return found
+
+    return total(squares(5))

@@ -401,3 +401,92 @@ def report_10694(nb):
 
 def report_2270(nb):
     return nb.njit(lambda m: m.sum(1))(np.arange(6.0).reshape(3, 2))
+
+
+def report_8705(nb):
+    return nb.njit(lambda t: np.array([t[0], t[0] * np.cos(t[0]), -np.cos(t[0]) * np.cos(t[1])]))(np.zeros(2))
+
+
+def report_9622(nb):
+    steps = np.arange(12.0)
+    return nb.njit(lambda m: np.linalg.inv(m))(1 / (1 + steps + steps[:, None]))
+
+
+def report_6564(nb):
+    v = np.full(300, 97.3)
+    v[::3] = nan
+    return nb.njit(lambda v: np.nanvar(v) ** 0.5)(v)
+
+
+def report_1131(nb):
+    v = np.array([0.5 + 0j, 0j])
+    return [np.signbit(each.imag) for each in nb.njit(lambda v: (np.conjugate(v), np.arccos(v)))(v)]
+
+
+def report_3215(nb):
+    return nb.njit(lambda m: np.linalg.cond(m))(np.diag(np.array([1e300, 1e-300])))
+
+
+def report_2446(nb):
+    return nb.njit(lambda m: m.sum(0))(np.arange(6).reshape(3, 2))
+
+
+def report_3815(nb):
+    return isinstance(nb.njit(lambda v: v.sum(axis=-1))(np.arange(4)), np.ndarray)
+
+
+def report_2855(nb):
+    total = nb.njit(lambda v: (v / np.float32(255)).sum())(np.full(1_000_000, 3, np.uint8))
+    return round(float(total))
+
+
+def report_3702(nb):
+    v = np.random.default_rng(2).random(1_000_000, np.float32)
+    return abs(nb.njit(lambda v: v.mean())(v) / v.mean(dtype=np.float64) - 1) < 1e-6
+
+
+def report_9591(nb):
+    return nb.njit(lambda v: np.std(v))(np.random.default_rng(3).random(8000, np.float32))
+
+
+def report_10640(nb):
+    @nb.njit
+    def spread(v):
+        centred = v - v.mean()
+        return (centred * centred).sum()
+
+    return spread(np.random.default_rng(5).random(700, np.float32))
+
+
+def report_9845(nb):
+    bell = nb.njit(lambda v, mid, width: np.exp(-((v - mid) ** 2) / width))
+    return bell(np.linspace(0, 50, 200, dtype=np.float32), 20, 90).sum()
+
+
+def report_6002(nb):
+    draw = nb.njit(lambda n: np.random.random(n))
+    np.random.seed(5)
+    first = draw(3)
+    np.random.seed(5)
+    return first == draw(3)
+
+
+def report_8478(nb):
+    return nb.njit(lambda a, b: (np.fmax(a, b), np.fmin(a, b)))(2**60 + 1, 2**60 + 3)
+
+
+def report_10142(nb):
+    return nb.njit(fastmath=True)(lambda v: np.clip(v, -2.0, 2.0))(np.array([nan, 3.0]))
+
+
+def report_5178(nb):
+    days = np.array(["NaT", "2001-02-03"], "M8[D]")
+    ends = nb.njit(lambda a, b: (np.minimum(a, b), np.maximum(a, b)))(days, days[::-1].copy())
+    return [each.view(np.int64) for each in ends]
+
+
+def report_7488(nb):
+    v = np.arange(9.0)
+    v.setflags(write=False)
+    signal.alarm(60)
+    return nb.njit(lambda v: np.median(v))(v)

@@ -636,3 +636,37 @@ def report_5424(nb):
 
     signal.alarm(90)
     return relaxed(4)
+
+
+def report_6782(nb):
+    @nb.njit(parallel=True)
+    def totals(m):
+        out = np.zeros(len(m))
+        for r in prange(len(m)):
+            row = m[r, :].astype(np.float64)
+            found = 0.0
+            for _ in prange(len(row)):
+                weights = np.ones(3)
+                part = np.sum(weights)
+                found += part
+            out[r] = found
+        return out
+
+    return totals(np.ones((4, 5)))
+
+
+def report_2399(nb):
+    return nb.njit(parallel=True)(lambda a, b: np.sum(a[::2] + b))(np.ones((6, 4)), np.ones((6, 4)))
+
+
+def report_7133(nb):
+    @nb.njit(parallel=True)
+    def tally(n):
+        counts = np.zeros(2)
+        for i in prange(n):
+            for j in range(2):
+                counts[j] += 1
+                counts[i % 2] += 1
+        return counts
+
+    return all(tally(500_000).sum() == 2_000_000 for _ in range(1 if nb.interpreted else 200))

@@ -295,3 +295,60 @@ def report_2305(nb):
 
 def report_553(nb):
     return [isinstance(each, int) for each in nb.njit(lambda x: (math.floor(x), math.ceil(x)))(2.5)]
+
+
+def report_1653(nb):
+    return nb.njit(lambda a, b: abs(int(a) - int(b)) <= 3)(np.uint16(4), np.uint16(6))
+
+
+def report_4700(nb):
+    @nb.njit
+    def orders(n):
+        count = 1
+        while n:
+            count, n = count * n, n - 1
+        return count
+
+    return orders(21) > 0
+
+
+def report_418(nb):
+    ring = nb.njit(lambda r: (r + 1) ** 2 - r**2)
+    return ring(2), ring(10**16)
+
+
+def report_9496(nb):
+    @nb.njit
+    def blend(a, b, shares):
+        out = np.empty(len(shares), np.uint8)
+        for i, share in enumerate(shares):
+            out[i] = share * a + (1 - share) * b
+        return out
+
+    return blend(np.uint8(200), np.uint8(100), np.linspace(0, 1, 101, dtype=np.float32))
+
+
+def report_4594(nb):
+    return isinstance(nb.njit("f4(f4)")(lambda x: x * np.float32(2))(np.float32(1.5)), np.float32)
+
+
+def report_10229(nb):
+    @nb.njit(fastmath=True)
+    def root(target):
+        low, at, high = 0.0, 1.0, np.inf
+        for _ in range(30):
+            if at * at > target:
+                high = at
+                at = (low + high) / 2
+            else:
+                low = at
+                at = at * 2 if high == np.inf else (low + high) / 2
+        return at
+
+    return root(50.0)
+
+
+def report_7168(nb):
+    missing = nb.njit(lambda x: math.isnan(x))
+    nb.njit(fastmath=True)(lambda x: missing(x))(1.0)
+    return nb.njit(lambda x: missing(x))(math.nan)
