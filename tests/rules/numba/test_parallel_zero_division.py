@@ -69,3 +69,16 @@ def test_the_error_model_of_numpy_is_kept():
         return total
 
     assert kernel(2) == math.inf
+
+
+def test_an_inlined_function_keeps_its_error_model():
+    inverse = njit(inline="always", error_model="numpy")(lambda x: 1.0 / x)
+
+    @njit(parallel=True)
+    def kernel(n):
+        total = 0.0
+        for i in prange(n):
+            total += inverse(i)
+        return total
+
+    assert kernel(2) == math.inf

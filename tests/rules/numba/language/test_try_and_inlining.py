@@ -99,6 +99,24 @@ def test_inner_functions_and_comprehensions_stop_too():
     assert got == want
 
 
+def test_nothing_uses_the_result_of_a_failed_step():
+    def kernel(key):
+        table, scaled = {1: (np.arange(3.0),)}, np.ones(2)
+
+        def looked_up(key):
+            item = table[key % 2][0][2]
+            np.multiply(scaled, checked(key), scaled)
+            return item
+
+        try:
+            return looked_up(key) + scaled[0]
+        except Exception:
+            return -scaled[0]
+
+    got, want = outcomes(kernel, [0, -1, 3])
+    assert got == want == [-1, -1, 5]
+
+
 def test_an_exception_that_is_passed_on_keeps_its_arguments():
     @njit
     def kernel(log, value):

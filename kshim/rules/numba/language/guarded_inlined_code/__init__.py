@@ -18,8 +18,7 @@ After::
         if not has_raised(): table[key] = value
     except Exception: ...
 
-The tests stand in front of each store, each call that may have effects and each branch, so expressions stay
-whole.
+Under `parallel=True` only a `raise` is led to the handler, since a test would keep loops from being fused.
 """
 
 from collections.abc import Callable

@@ -1,23 +1,22 @@
-"""Split inlined blocks into steps, each of which asks whether it has failed."""
+"""Lead each failure in inlined code to the handler that is round the call."""
 
 from collections.abc import Iterator
 from copy import copy
 from functools import cache
 from typing import Any
 
-from numba import literal_unroll, pndindex, prange
+from numba import literal_unroll
 from numba.core import ir
 from numba.core.ir_utils import next_label
+from numba.core.targetconfig import ConfigStack
 from numba.core.unsafe import eh
 
-from kshim.ir.numba import kinds
 from kshim.ir.numba.callees import is_call_of, value_of
+from kshim.rules.numba.language.guarded_inlined_code.steps import steps_of
 from kshim.rules.numba.support import try_steps
-from kshim.rules.numba.support.try_blocks import calling, can_raise, is_call
+from kshim.rules.numba.support.try_blocks import calling, is_call
 
 _FAILED = "$inlined_step_failed"
-_OF_LOOPS = ("getiter", "iternext", "pair_first", "pair_second")
-"""Numba knows a loop by these, so they stay together."""
 _DEPTH = ((eh.mark_try_block, 1), (eh.end_try_block, -1), (try_steps.leave, -1))
 
 
@@ -27,7 +26,7 @@ def guard(
     """The new blocks. `rest` followed the call in its block, and `own` names the inlined code's variables."""
     if any(_change_of_depth(func_ir, each) > 0 for each in rest):
         return []  # The call stands in front of the `try`.
-    covered, whole = set(_in_own_try(func_ir, inlined)), _has_special_loop(func_ir, inlined)
+    covered, whole = set(_in_own_try(func_ir, inlined)), _must_stay_whole(func_ir, inlined)
     branch, added = rest[-1], list[tuple[int, Any]]()
 
     def add(body: list[Any]) -> int:
@@ -45,7 +44,7 @@ def guard(
 
     for block in inlined.values():
         body = block.body[:-1]
-        *steps, following = [body] if whole else _steps(func_ir, body, covered, own)
+        *steps, following = [body] if whole else steps_of(func_ir, body, covered, own)
         noted = _noted(block.terminator)
         following += [noted, ir.Jump(escape(), noted.loc)] if noted else [block.terminator]
         for step in reversed(steps):
@@ -75,52 +74,12 @@ def _in_own_try(func_ir: Any, inlined: dict[int, Any]) -> Iterator[int]:
         waiting += new
 
 
-def _has_special_loop(func_ir: Any, inlined: dict[int, Any]) -> bool:
-    """A further exit would make such a loop serial, or keep it from being unrolled."""
+def _must_stay_whole(func_ir: Any, inlined: dict[int, Any]) -> bool:
+    """Further exits would keep loops from being fused, made parallel or unrolled."""
+    flags = ConfigStack.top_or_none()
     calls = (call for block in inlined.values() for call in block.find_exprs("call"))
-    return any(is_call_of(func_ir, call, prange, pndindex, literal_unroll) for call in calls)
-
-
-def _may_fail(statement: Any) -> bool:
-    return can_raise(statement) and getattr(getattr(statement, "value", None), "op", None) not in _OF_LOOPS
-
-
-def _has_effect(func_ir: Any, statement: Any) -> bool:
-    if not isinstance(statement, ir.Assign):
-        return not isinstance(statement, ir.Del)
-    if is_call(statement):
-        callee = value_of(func_ir, statement.value.func)
-        if callee is None or hasattr(callee, "py_func") or kinds.package_of(callee) not in kinds.LIBRARIES:
-            return True
-    return getattr(statement.value, "op", None) == "inplace_binop"
-
-
-def _steps(func_ir: Any, body: list[Any], covered: set[int], own: set[str]) -> Iterator[list[Any]]:
-    """Runs of statements that need a test after them, and last a run that needs none."""
-    step, may_fail = list[Any](), False
-    for statement in body:
-        is_covered = id(statement) in covered
-        is_nonlocal = isinstance(statement, ir.Assign) and statement.target.name not in own
-        if may_fail and (is_covered or is_nonlocal or _has_effect(func_ir, statement)):
-            yield step
-            step, may_fail = [], False
-        may_fail |= _may_fail(statement) and not is_covered
-        if may_fail and is_nonlocal:
-            yield [*step, _computed_first(func_ir, statement)]
-            step, may_fail = [], False
-        step.append(statement)
-    yield from [step, []] if may_fail else [step]
-
-
-def _computed_first(func_ir: Any, statement: Any) -> Any:
-    """A variable of the caller keeps its value if the new one cannot be had."""
-    value, name = statement.value, statement.target.name
-    statement.value = held = next(iter(func_ir.blocks.values())).scope.redefine(
-        "$inlined_value", statement.loc
-    )
-    func_ir._definitions[name] = [held if each is value else each for each in func_ir._definitions[name]]
-    func_ir._definitions[held.name] = [value]
-    return ir.Assign(value, held, statement.loc)
+    is_unrolled = any(is_call_of(func_ir, call, literal_unroll) for call in calls)
+    return is_unrolled or bool(flags and flags.auto_parallel.enabled)
 
 
 def _noted(terminator: Any) -> Any:

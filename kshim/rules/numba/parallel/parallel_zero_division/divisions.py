@@ -87,6 +87,13 @@ def _is_watched(state: Any, statement: Any) -> bool:
     return _Numbers(state.func_ir, typemap, is_whole).are_pythons(operands)
 
 
+def _is_own(func_ir: Any, loc: Any) -> bool:
+    """A function that was inlined may have asked for NumPy's rules."""
+    code = func_ir.func_id.code
+    last = max(line or 0 for _, _, line in code.co_lines())
+    return bool(loc.filename == code.co_filename and code.co_firstlineno <= loc.line <= last)
+
+
 def watch(state: Any) -> bool:
     func_ir, blocks = state.func_ir, state.func_ir.blocks
     loops = compute_cfg_from_blocks(blocks).loops().values()
@@ -95,7 +102,7 @@ def watch(state: Any) -> bool:
         (blocks[label], statement)
         for label in sorted(labels)
         for statement in blocks[label].find_insts(ir.Assign)
-        if _is_watched(state, statement)
+        if _is_watched(state, statement) and _is_own(func_ir, statement.loc)
     ]
     for block, statement in found:
         emitter = Emitter.of(state, statement.target)
