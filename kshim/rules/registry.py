@@ -83,6 +83,7 @@ RULES = {
     "checked-objmode-arrays": _by_release("numba.language.checked_objmode_arrays"),
     "constructed-jitclasses": _by_release("numba.language.constructed_jitclasses"),
     "raise-from-function-values": _by_release("numba.language.raise_from_function_values"),
+    "kept-nan-tests": _by_release("numba.language.kept_nan_tests"),
     "convert-to-bool": _host("numba.language.convert_to_bool"),
     "balanced-try-blocks": _host("numba.language.balanced_try_blocks"),
     "exact-try-start": _by_release("numba.language.exact_try_start"),

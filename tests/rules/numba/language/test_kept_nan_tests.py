@@ -1,0 +1,25 @@
+import numpy as np
+import pytest
+
+numba = pytest.importorskip("numba")
+
+from numba import njit  # noqa: E402
+
+from kshim import journal  # noqa: E402
+
+pytestmark = pytest.mark.host("numba")
+
+
+@pytest.mark.parametrize("fastmath", [True, {"nnan", "ninf"}])
+def test_a_helper_keeps_its_tests_for_every_caller(fastmath):
+    finite = njit(lambda v: len([x for x in v if np.isfinite(x)]))
+    values = np.array([1.0, np.nan, np.inf])
+    assert njit(fastmath=fastmath)(lambda v: finite(v))(values) == finite(values) == 1
+
+
+def test_other_helpers_inherit_all_of_fastmath():
+    asked, untested = njit(fastmath=True)(lambda x: np.isnan(x)), njit(lambda x: x * x)
+    with journal.listening() as events:
+        njit(fastmath=True)(lambda x: asked(x) + untested(x))(2.0)
+    assert "kept-nan-tests" not in {event.rule for event in events}
+    assert "fmul fast" in untested.inspect_llvm(untested.signatures[0])
