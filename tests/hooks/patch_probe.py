@@ -30,6 +30,8 @@ OTHER_CASE = {
     "safe-list-to-array": "numba/control__array_comprehension",
     "cleared-list-slots": "numba/control__containers",
     "counted-boxes": "numba/control__containers",
+    # Uncured, this one's calls a null pointer.
+    "matched-gufunc-caches": "numba/gufunc_contig__strided_input",
     # Uncured, this one's never ends.
     "sets-with-free-slots": "numba/control__containers",
 }
