@@ -1,7 +1,8 @@
 """A constant expression keeps its value when a branch on it is pruned.
 
-Trigger: a branch tests an operation on two constants, and the result is also used as a value. Numba
-replaces the operation by 1 or 0, the number of the branch taken.
+Trigger: a branch tests an operation on two constants, or whether an argument is None, and the result is also
+used as a value. Numba replaces the operation by 1 or 0, the number of the branch taken. For `axis in (None,
+0)` it even takes the wrong branch, since it looks for the type of None.
 
 Before::
 
@@ -16,10 +17,11 @@ After::
 The constant is the one that Numba computed to choose the branch, and the branch is still pruned.
 """
 
+import operator
 from collections.abc import Callable
 from typing import Any
 
-from numba.core import ir, ir_utils
+from numba.core import ir, ir_utils, types
 
 from kshim.core import journal
 from kshim.core.cures import Patch
@@ -44,13 +46,27 @@ def _restore(func_ir: Any, folded: list[tuple[Any, Any]]) -> None:
             journal.fired(RULE, f"the expression on line {statement.loc.line} is {value!r}", at=statement.loc)
 
 
+def _contains(whole: Any, item: Any) -> bool:
+    if isinstance(item, types.NoneType) and isinstance(whole, tuple) and any(each is None for each in whole):
+        journal.fired(RULE, "None is in a constant tuple")
+        return True
+    return item in whole
+
+
 def _wrap(original: Callable[[Any, Any], None]) -> Callable[[Any, Any], None]:
     def dead_branch_prune(func_ir: Any, called_args: Any) -> None:
         assignments = (s for block in func_ir.blocks.values() for s in block.find_insts(ir.Assign))
         operations = [
             (s, s.value) for s in assignments if isinstance(s.value, ir.Expr) and s.value.op == "binop"
         ]
-        original(func_ir, called_args)
+        searches = [operation for _, operation in operations if operation.fn is operator.contains]
+        for search in searches:
+            search.fn = _contains
+        try:
+            original(func_ir, called_args)
+        finally:
+            for search in searches:
+                search.fn = operator.contains
         if folded := [pair for pair in operations if isinstance(pair[0].value, ir.Const)]:
             _restore(func_ir, folded)
 

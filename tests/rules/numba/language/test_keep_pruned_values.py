@@ -11,6 +11,7 @@ pytestmark = pytest.mark.host("numba")
 RULE = "keep-pruned-values"
 
 HI, LO, HALF = 9, 4, 0.5
+FIRST, OTHERS = (None, 0), (1, 2)
 
 
 def fraction(z):
@@ -37,3 +38,13 @@ def test_a_branch_that_cannot_be_typed_is_still_pruned():
 
     with kshim.configured(enable=RULE):
         agree(kernel, lambda: [2, None])
+
+
+def test_none_is_found_only_in_a_tuple_that_has_it():
+    def kernel(axis):
+        found = 1 if axis in FIRST else 0
+        if axis in OTHERS:
+            found += 100
+        return found
+
+    agree(kernel, lambda: [None])
