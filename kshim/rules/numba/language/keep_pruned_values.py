@@ -1,8 +1,8 @@
 """A constant expression keeps its value when a branch on it is pruned.
 
 Trigger: a branch tests an operation on two constants, or whether an argument is None, and the result is also
-used as a value. Numba replaces the operation by 1 or 0, the number of the branch taken. For `axis in (None,
-0)` it even takes the wrong branch, since it looks for the type of None.
+used as a value. Numba replaces the operation by 1 or 0, the number of the branch taken. Where the test looks
+for None in a global tuple, Numba even takes the wrong branch.
 
 Before::
 
