@@ -1,0 +1,141 @@
+"""A function that is used as a value keeps its own result, and shares a wide enough type with its peers.
+
+Numba 0.68 compiles such a function for the result type that its receiver declares, and then uses that version
+for direct calls too. Where nothing is declared, every release takes the result type of whichever function
+comes first in a set.
+
+Before::
+
+    chosen = count if flag else scale
+    chosen(x)                   # an int or a float, from run to run
+    scale(1.0)                  # 2 from then on
+
+After::
+
+    chosen(x)                   # a float
+    scale(1.0)                  # 2.5
+
+The version with another result type is compiled apart. A type that is declared, as by the signature of one
+function in a tuple, still holds for calls through the value.
+"""
+
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+from numba.core import types
+from numba.core.compiler_lock import global_compiler_lock
+from numba.core.errors import NumbaError
+from numba.core.typeconv import Conversion
+
+from kshim.core import journal
+from kshim.core.cures import Patch
+
+_RULE = "own-function-results"
+
+
+def _copy(function: Any) -> Any:
+    pipeline = function._compiler.pipeline_class
+    return type(function)(function.py_func, function.locals, function.targetoptions, pipeline_class=pipeline)
+
+
+def _own_version(function: Any, args: Any) -> Any:
+    """A missing one is compiled in a copy, so that Numba stays free to give it any result type."""
+    if args in function.overloads or not function._can_compile or function.is_compiling:
+        return function.overloads.get(args)
+    if "kshim_trial" not in vars(function):
+        function.kshim_trial = _copy(function)
+    trial = function.kshim_trial
+    for name in ("_cache", "_cache_hits", "_cache_misses"):
+        setattr(trial, name, getattr(function, name))
+    with suppress(NumbaError):
+        trial.compile(args)
+    return trial.overloads.get(args)
+
+
+def _fits(function: Any, own: Any, wanted: Any) -> bool:
+    layout = function.targetctx.get_value_type
+    is_alike = types.unliteral(own) == wanted or (isinstance(own, types.Array) and own.unify(None, wanted))
+    return bool(is_alike) and layout(own) == layout(wanted)
+
+
+def _twin(function: Any, sig: Any) -> Any:
+    """Another dispatcher to hold the version for `sig`, or None if the function's own will do."""
+    is_new = sig.args not in function.overloads
+    if (version := _own_version(function, sig.args)) is None:
+        return None
+    own, wanted = version.signature.return_type, sig.return_type
+    if _fits(function, own, wanted):
+        if sig.args not in function.overloads:
+            function.add_overload(version)
+        return None
+    conversion = None if types.unliteral(own) == wanted else function.typingctx.can_convert(own, wanted)
+    widens = function._can_compile and conversion is not None and conversion <= Conversion.safe
+    if not widens and not is_new:
+        return None
+    journal.fired(_RULE, kernel=function.py_func.__qualname__)
+    twin = _copy(function)
+    if conversion is not None:
+        with suppress(NumbaError):
+            twin.compile(sig)
+    return twin
+
+
+def _keeping(original: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
+    def get_compile_result(self: Any, sig: Any) -> Any:
+        own = self.overloads.get(sig.args)
+        if (own is not None and own.signature.return_type is sig.return_type) or not sig.is_precise():
+            return original(self, sig)
+        twins, key = vars(self).setdefault("kshim_results", {}), (sig.return_type, sig.args)
+        if key not in twins:
+            with global_compiler_lock:
+                twins.setdefault(key, _twin(self, sig))
+        return original(twins[key] or self, sig)
+
+    return get_compile_result
+
+
+def _common_result(functions: Any, args: Any, context: Any) -> Any:
+    """None if Numba's choice is as good as any."""
+    results = set()
+    for function in functions:
+        if (version := _own_version(function, args)) is None:
+            return None
+        results.add(types.unliteral(version.signature.return_type))
+    # A function that always raises has the result type None, but it fits any.
+    results.discard(types.none)
+    return context.unify_types(*results) if results else None
+
+
+def _unifying(original: Callable[..., Any]) -> Callable[..., Any]:
+    def get_call_type(self: Any, context: Any, args: Any, kws: Any) -> Any:
+        found = original(self, context, args, kws)
+        if found is None or not isinstance(self, types.UndefinedFunctionType):
+            return found
+        common = _common_result(self.dispatchers, found.args, context.context)
+        if common is not None and common != found.return_type:
+            journal.fired(_RULE, "a common result type")
+            found = found.replace(return_type=common)
+        self.kshim_call = found
+        return found
+
+    return get_call_type
+
+
+def _as_called(original: Callable[[Any], Any]) -> Callable[[Any], Any]:
+    def get_precise(self: Any) -> Any:
+        called = vars(self).get("kshim_call")
+        return original(self) if called is None else types.FunctionType(called)
+
+    return get_precise
+
+
+CURES = (
+    Patch("numba.core.dispatcher:Dispatcher.get_compile_result", ("self", "sig"), _keeping),
+    Patch(
+        "numba.core.types.function_type:FunctionType.get_call_type",
+        ("self", "context", "args", "kws"),
+        _unifying,
+    ),
+    Patch("numba.core.types.function_type:UndefinedFunctionType.get_precise", ("self",), _as_called),
+)
