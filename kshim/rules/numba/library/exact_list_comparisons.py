@@ -1,0 +1,150 @@
+"""A typed list is compared and searched as Python's lists are.
+
+Numba finds a typed list neither equal nor unequal to anything else, even to an ordinary list. It orders two
+typed lists by their lengths first, and takes NaN for greater. To search a list of integers, it first converts
+the number to their type, and so drops its upper bits.
+
+Before::
+
+    List([1, 2]) == [1, 2]      # False
+    List([2]) < List([1, 5])    # True
+    257 in List([np.uint8(1)])  # True
+
+After::
+
+    List([1, 2]) == [1, 2]      # True
+    List([2]) < List([1, 5])    # False
+    257 in List([np.uint8(1)])  # False
+"""
+
+import operator
+from functools import partial
+from typing import Any
+
+from numba.core import errors, types
+from numba.core.registry import cpu_target
+from numba.extending import register_jitable
+from numba.typed.typedobjectutils import _nonoptional
+
+from kshim.rules.numba.support.arguments import STRINGS
+
+_LISTS = types.List | types.ListType
+_CONTAINERS = types.BaseTuple | types.DictType | types.Set | types.RangeType | types.LiteralList
+_NEVER_EQUAL = _CONTAINERS | types.Number | types.Boolean | types.NoneType | STRINGS
+
+
+def _can(compare: Any, one: Any, other: Any) -> bool:
+    """Whether such items compare to a boolean. An optional one would raise when it is None."""
+    if isinstance(one, types.Optional) or isinstance(other, types.Optional):
+        return False
+    context = cpu_target.typing_context
+    try:
+        found = context.resolve_function_type(context.resolve_value_type(compare), (one, other), {})
+    except (errors.NumbaError, AttributeError):  # A jitclass expects another jitclass.
+        return False
+    return found is not None and isinstance(found.return_type, types.Boolean)
+
+
+def _equality(wanted: bool, own: Any, this: Any, other: Any) -> Any:
+    def by_items(this: Any, other: Any) -> bool:
+        if len(this) != len(other):
+            return not wanted
+        for at in range(len(this)):
+            if this[at] != other[at]:
+                return not wanted
+        return wanted
+
+    def by_lengths(this: Any, other: Any) -> bool:
+        return (len(this) == len(other) == 0) == wanted
+
+    if not isinstance(this, types.ListType):
+        return None
+    if isinstance(other, types.Optional) and isinstance(other.type, _LISTS):
+        compare = operator.eq if wanted else operator.ne
+        return lambda this, other: (not wanted) if other is None else compare(this, _nonoptional(other))
+    if not isinstance(other, types.List):
+        return (lambda this, other: True) if not wanted and isinstance(other, _NEVER_EQUAL) else None
+    if _can(operator.ne, this.dtype, other.dtype):
+        return by_items
+    return by_lengths if all(isinstance(each.dtype, _NEVER_EQUAL) for each in (this, other)) else None
+
+
+def _order(compare: Any, own: Any, this: Any, other: Any) -> Any:
+    if not (isinstance(this, types.ListType) and isinstance(other, _LISTS)):
+        return None
+    # Like Numba, ask the items only for `!=` and `<`.
+    is_less = compare in (operator.lt, operator.le)
+    precedes = _less if is_less else _greater
+    items = (this.dtype, other.dtype)
+
+    def by_items(this: Any, other: Any) -> Any:
+        for at in range(min(len(this), len(other))):
+            one, another = this[at], other[at]
+            if one != another:
+                # A list equals itself, even if it holds NaN.
+                return compare(0, 0) if this is other else precedes(one, another)
+        return compare(len(this), len(other))
+
+    return (
+        by_items if _can(operator.ne, *items) and _can(operator.lt, *items[:: 1 if is_less else -1]) else None
+    )
+
+
+_less = register_jitable(lambda one, another: one < another)
+_greater = register_jitable(lambda one, another: another < one)
+
+
+def _holds(items: Any, item: Any) -> Any:
+    """A compiled test of whether the list's type holds a number, or None if there is no doubt."""
+    kind, item = items.dtype if isinstance(items, types.ListType) else None, types.unliteral(item)
+    if not (isinstance(kind, types.Integer | types.Boolean) and isinstance(item, types.Integer)):
+        return None
+    low, high = (kind.minval, kind.maxval) if isinstance(kind, types.Integer) else (0, 1)
+    if low <= item.minval and item.maxval <= high:
+        return None
+    low, high = max(low, item.minval), min(high, item.maxval)
+    return register_jitable(lambda item: (low <= item) & (item <= high))
+
+
+def _contains(own: Any, items: Any, item: Any) -> Any:
+    holds = _holds(items, item)
+    # A branch here would keep Numba from pruning the list's reference counts.
+    return holds and (lambda items, item: own(items, item) & holds(item))
+
+
+def _count(own: Any, items: Any, item: Any) -> Any:
+    holds = _holds(items, item)
+    return holds and (lambda items, item: own(items, item) if holds(item) else 0)
+
+
+def _index(own: Any, items: Any, item: Any, start: Any = None, end: Any = None) -> Any:
+    holds = _holds(items, item)
+
+    def index(items: Any, item: Any, start: Any = None, end: Any = None) -> Any:
+        if not holds(item):
+            raise ValueError("item not in list")
+        return own(items, item, start, end)
+
+    return holds and index
+
+
+def _remove(own: Any, items: Any, item: Any) -> Any:
+    holds = _holds(items, item)
+
+    def remove(items: Any, item: Any) -> None:
+        if not holds(item):
+            raise ValueError("list.remove(x): x not in list")
+        own(items, item)
+
+    return holds and remove
+
+
+OVERRIDES: dict[Any, Any] = {
+    operator.eq: partial(_equality, True),
+    operator.ne: partial(_equality, False),
+    **{each: partial(_order, each) for each in (operator.lt, operator.le, operator.gt, operator.ge)},
+    operator.contains: _contains,
+    "impl_count": _count,
+    "impl_index": _index,
+    "impl_remove": _remove,
+}
