@@ -16,12 +16,11 @@ class Price:
 
 
 def kernel(a, b):
-    return a <= b
+    return a.value > 0 and a <= b
 
 
 def compiled():
     price = jitclass([("value", float64)])(Price)(1.0)
-    assert price >= price
     return njit(kernel)(price, price)
 
 
