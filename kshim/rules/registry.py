@@ -82,6 +82,7 @@ RULES = {
     "linked-recursion": _by_release("numba.language.linked_recursion"),
     "exact-stencils": _by_release("numba.language.exact_stencils"),
     "checked-objmode-arrays": _by_release("numba.language.checked_objmode_arrays"),
+    "reflected-jitclass-comparisons": _by_release("numba.language.reflected_jitclass_comparisons"),
     "constructed-jitclasses": _by_release("numba.language.constructed_jitclasses"),
     "exact-identity-tests": _by_release("numba.language.exact_identity_tests"),
     "raise-from-function-values": _by_release("numba.language.raise_from_function_values"),
@@ -132,7 +133,11 @@ RULES = {
     "wide-running-totals": _library("wide_running_totals", "cumsum cumprod"),
     "converted-sum-items": _library("converted_sum_items", "sum array.sum"),
     "exact-list-slices": _library("exact_list_slices", "setitem"),
+    "exact-list-comparisons": _library(
+        "exact_list_comparisons", "eq ne lt le gt ge contains impl_count impl_index impl_remove"
+    ),
     "exact-set-members": _library("exact_set_members", "contains"),
+    "checked-dict-iteration": _library("checked_dict_iteration", "iternext"),
     "copies-and-views": _library("copies_and_views", "resize nan_to_num array.ravel"),
     "empty-diagonal-values": _library("empty_diagonal_values", "_fill_diagonal"),
     "nditer-in-memory-order": _library("nditer_in_memory_order", "nditer"),
