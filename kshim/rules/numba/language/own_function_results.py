@@ -59,19 +59,19 @@ def _fits(function: Any, own: Any, wanted: Any) -> bool:
     return bool(is_alike) and layout(own) == layout(wanted)
 
 
-def _twin(function: Any, sig: Any) -> Any:
+def _twin(function: Any, sig: Any, had_twin: bool) -> Any:
     """Another dispatcher to hold the version for `sig`, or None if the function's own will do."""
     is_new = sig.args not in function.overloads
     if (version := _own_version(function, sig.args)) is None:
         return None
     own, wanted = version.signature.return_type, sig.return_type
+    if is_new:
+        function.add_overload(version)
     if _fits(function, own, wanted):
-        if sig.args not in function.overloads:
-            function.add_overload(version)
         return None
     conversion = None if types.unliteral(own) == wanted else function.typingctx.can_convert(own, wanted)
     widens = function._can_compile and conversion is not None and conversion <= Conversion.safe
-    if not widens and not is_new:
+    if not (widens or is_new or had_twin):
         return None
     journal.fired(_RULE, kernel=function.py_func.__qualname__)
     twin = _copy(function)
@@ -87,10 +87,12 @@ def _keeping(original: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
         if (own is not None and own.signature.return_type is sig.return_type) or not sig.is_precise():
             return original(self, sig)
         twins, key = vars(self).setdefault("kshim_results", {}), (sig.return_type, sig.args)
-        if key not in twins:
+        # `recompile` replaces the function's own version, and a twin must follow.
+        if key not in twins or twins[key][1] is not own:
             with global_compiler_lock:
-                twins.setdefault(key, _twin(self, sig))
-        return original(twins[key] or self, sig)
+                twin = _twin(self, sig, had_twin=key in twins and twins[key][0] is not None)
+                twins[key] = twin, self.overloads.get(sig.args)
+        return original(twins[key][0] or self, sig)
 
     return get_compile_result
 
@@ -104,7 +106,13 @@ def _common_result(functions: Any, args: Any, context: Any) -> Any:
         results.add(types.unliteral(version.signature.return_type))
     # A function that always raises has the result type None, but it fits any.
     results.discard(types.none)
-    return context.unify_types(*results) if results else None
+    common = context.unify_types(*results) if results else None
+    # Signed and unsigned integers together would become floats, and lose bits.
+    return None if _has_floats(common) and not any(map(_has_floats, results)) else common
+
+
+def _has_floats(kind: Any) -> bool:
+    return any(map(_has_floats, kind)) if isinstance(kind, types.BaseTuple) else isinstance(kind, types.Float)
 
 
 def _unifying(original: Callable[..., Any]) -> Callable[..., Any]:

@@ -1,7 +1,6 @@
 """`np.frombuffer` counts its offset in bytes.
 
-Numba counts it in items of the buffer to find the start, and in items of the result to find the length. It
-takes a negative offset too, and reads before the buffer.
+Numba counts it in items of the buffer to find the start, and in items of the result to find the length.
 
 Before::
 
@@ -17,6 +16,8 @@ Numba's own function makes the result, from the bytes that follow the offset.
 from typing import Any
 
 import numpy as np
+from numba.core import types
+from numba.core.typing.npydecl import parse_dtype
 
 from kshim.rules.numba.support.arguments import is_absent
 
@@ -32,7 +33,10 @@ def _choose(own: Any, buffer: Any, dtype: Any = None, count: Any = None, offset:
             size -= size % own(whole[:0], dtype).itemsize
         return own(whole[start : start + size], dtype, count)
 
-    return None if is_absent(offset) else frombuffer
+    if is_absent(offset):
+        return None
+    are_bytes = all(kind in (types.uint8, types.int8) for kind in (buffer.dtype, parse_dtype(dtype)))
+    return None if are_bytes else frombuffer
 
 
 OVERRIDES = {np.frombuffer: _choose}

@@ -1,21 +1,17 @@
-"""`is` recognises the type of a number, a compiled function, a constant string and a chosen array.
+"""`is` tells whether two compiled functions are the same one.
 
-Numba says False whenever the types of the two sides differ, or there is no `==` for them.
+Numba has no `==` for them, and so always says False.
 
 Before::
 
-    type(x) is float            # always False
-    activation is relu          # always False
+    False                       # written as: activation is relu
 
 After::
 
-    type(x) is float            # True for a float64
-    activation is relu          # True if `relu` was passed
+    address(activation) == address(relu)
 
-Compiled code cannot tell `np.float64` from `float`. So a float64, intp, boolean or complex128 counts as
-Python's, unless the same function takes it from an array or from NumPy. A string is identical to a constant
-of the same text, unless compiled code has built it. An array that is chosen among several layouts is compared
-as Numba compares those of one layout.
+Strings, views and the types of numbers are left to Numba, since compiled code does not know which Python
+object such a value was.
 """
 
 import operator
@@ -26,24 +22,17 @@ from numba.core import types
 from kshim.core.cures import Pass
 from kshim.rules.numba.support.retyping import operands_of, operations
 
-_COVERED = (
-    types.NumberClass,
-    types.Function,
-    types.Dispatcher,
-    types.FunctionType,
-    types.StringLiteral,
-    types.UnicodeType,
-    types.Array,
-)
-
 
 def _run(state: Any) -> bool:
     changed = False
     for block, statement in list(operations(state.func_ir, operator.is_, operator.is_not)):
-        if all(isinstance(state.typemap.get(each.name), _COVERED) for each in operands_of(statement.value)):
+        kinds = [state.typemap.get(each.name) for each in operands_of(statement.value)]
+        are_others = all(isinstance(kind, types.Dispatcher) for kind in kinds) and kinds[0] != kinds[1]
+        if not are_others and all(isinstance(kind, types.Dispatcher | types.FunctionType) for kind in kinds):
             from kshim.rules.numba.language.exact_identity_tests.comparisons import replace
 
-            changed |= replace(state, block, statement)
+            replace(state, block, statement)
+            changed = True
     return changed
 
 
