@@ -1,6 +1,7 @@
 """`np.random.vonmises` draws angles between -pi and pi.
 
-Numba draws them between 0 and 2 pi, as Python's `random.vonmisesvariate` does.
+Numba draws them between 0 and 2 pi, as Python's `random.vonmisesvariate` does. Its manual says that it uses
+Python's algorithms, and the sine of an angle would change in its last bits, so the rule is off until enabled.
 
 Before::
 

@@ -36,9 +36,10 @@ def test_a_histogram_counts_by_its_edges_and_refuses_an_infinite_range():
 
 
 def test_only_numpys_von_mises_angles_are_centred():
-    angles, pythons = numba.njit(
-        lambda: (np.random.vonmises(0.0, 1.0, size=500), random.vonmisesvariate(-1.0, 1000.0))
-    )()
+    with kshim.configured(enable="centred-vonmises"):
+        angles, pythons = numba.njit(
+            lambda: (np.random.vonmises(0.0, 1.0, size=500), random.vonmisesvariate(-1.0, 1000.0))
+        )()
     assert -np.pi <= angles.min() < 0 < angles.max() <= np.pi < pythons
 
 
