@@ -18,8 +18,12 @@ After::
 
 Each guarded step enters and leaves by itself, and what a handler passes on is raised again as it was. A
 function whose count is right on every path is left alone.
+
+On Python 3.10 the blocks are sound, but an error that is raised in place, as by a division, reaches the
+handler without leaving its block. The next `try` then takes it for its own. There, only handlers are changed.
 """
 
+import sys
 from collections.abc import Callable
 from typing import Any
 
@@ -103,19 +107,37 @@ def _guard(func_ir: Any, block: Any, handler: int) -> None:
     block.body += [*check, ir.Branch(check[-1].target, handler, jump.target, jump.loc)]
 
 
+def _rebuild(func_ir: Any, bytecode: Any) -> bool:
+    blocks = func_ir.blocks
+    unguarded = _unguarded(blocks, bytecode)
+    if not unguarded and _is_balanced(blocks):
+        return False
+    for label, handler in unguarded.items():
+        _guard(func_ir, blocks[label], handler)
+    handlers = set(map(handler_of, blocks.values()))
+    for label, block in blocks.items():
+        _balance(func_ir, block, label in handlers)
+    return True
+
+
+def _leave_in_handlers(func_ir: Any) -> bool:
+    blocks = func_ir.blocks
+    handlers = sorted({label for label in map(handler_of, blocks.values()) if label is not None})
+    for label in handlers:
+        blocks[label].body[:0] = calling(try_steps.leave_if_raised, func_ir, blocks[label])
+    return bool(handlers)
+
+
 def _wrap(original: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
     def interpret(self: Any, bytecode: Any) -> Any:
         func_ir = original(self, bytecode)
         blocks = func_ir.blocks
-        if not getattr(bytecode, "exception_entries", ()) or not any(map(intrinsics_of, blocks.values())):
-            return func_ir
-        unguarded = _unguarded(blocks, bytecode)
-        if unguarded or not _is_balanced(blocks):
-            for label, handler in unguarded.items():
-                _guard(func_ir, blocks[label], handler)
-            handlers = set(map(handler_of, blocks.values()))
-            for label, block in blocks.items():
-                _balance(func_ir, block, label in handlers)
+        if sys.version_info < (3, 11):
+            is_changed = _leave_in_handlers(func_ir)
+        else:
+            has_try = bytecode.exception_entries and any(map(intrinsics_of, blocks.values()))
+            is_changed = has_try and _rebuild(func_ir, bytecode)
+        if is_changed:
             entry = blocks[min(blocks)]
             after = max((at + 1 for at, each in enumerate(entry.body) if _is_argument(each)), default=0)
             entry.body[after:after] = calling(try_steps.prepare, func_ir, entry)

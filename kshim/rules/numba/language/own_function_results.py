@@ -106,13 +106,16 @@ def _common_result(functions: Any, args: Any, context: Any) -> Any:
         results.add(types.unliteral(version.signature.return_type))
     # A function that always raises has the result type None, but it fits any.
     results.discard(types.none)
-    common = context.unify_types(*results) if results else None
-    # Signed and unsigned integers together would become floats, and lose bits.
-    return None if _has_floats(common) and not any(map(_has_floats, results)) else common
+    return _keeping_integers(context.unify_types(*results), list(results)) if results else None
 
 
-def _has_floats(kind: Any) -> bool:
-    return any(map(_has_floats, kind)) if isinstance(kind, types.BaseTuple) else isinstance(kind, types.Float)
+def _keeping_integers(common: Any, results: list[Any]) -> Any:
+    """Signed and unsigned integers together would become floats, and lose bits."""
+    if isinstance(common, types.BaseTuple):
+        items = [_keeping_integers(item, [each[at] for each in results]) for at, item in enumerate(common)]
+        return types.BaseTuple.from_types(items, getattr(common, "instance_class", None))
+    is_rounded = isinstance(common, types.Float) and all(isinstance(each, types.Integer) for each in results)
+    return types.int64 if is_rounded else common
 
 
 def _unifying(original: Callable[..., Any]) -> Callable[..., Any]:

@@ -1,7 +1,5 @@
 """Recursion through the cache, defaults, and what an exception leaves behind."""
 
-import sys
-
 import numpy as np
 import pytest
 
@@ -89,7 +87,6 @@ def test_an_assignment_that_fails_in_try_writes_nothing(values):
     np.testing.assert_equal(numba.njit(kernel)(np.zeros(5), values), kernel(np.zeros(5), values))
 
 
-@pytest.mark.skipif(sys.version_info < (3, 11), reason="no rule rebuilds these blocks, and Numba is wrong")
 def test_a_handler_keeps_the_arrays_that_it_uses(python):
     program = """
         import kshim

@@ -21,6 +21,18 @@ def assert_as_python(function, *calls):
     assert [compiled(*args) for args in calls] == [function(*args) for args in calls]
 
 
+def caller_of(first, second):
+    """Python may copy a short ending into both branches, and each call would then be a direct one."""
+
+    def call(flag, x):
+        chosen = first if flag else second
+        for _ in range(2):
+            result = chosen(x)
+        return result
+
+    return njit(call)
+
+
 def test_functions():
     def kernel(given=relu):
         return given is relu, given is not double
@@ -43,13 +55,19 @@ def test_direct_call_after_a_declared_type():
 def test_results_are_unified():
     count, scale = njit(lambda x: 1), njit(lambda x: x * 2.5)
     count(1), scale(1.0)
-    call = njit(lambda at, x: (scale if at else count)(x))
+    call = caller_of(scale, count)
     assert [repr(each) for each in (call(0, 1.0), call(1, 1.0), count(1.0))] == ["1.0", "2.5", "1"]
 
 
-def test_integers_of_both_signs_stay_integers():
-    signed, unsigned = njit(lambda x: x + 2**62), njit(lambda x: np.uint64(x + 2**62))
-    assert njit(lambda flag: (signed if flag else unsigned)(1))(True) == 2**62 + 1
+@pytest.mark.parametrize("called_before", [False, True])
+@pytest.mark.parametrize("pack", [lambda x: x, lambda x: (x, 0.5)], ids=["alone", "in a tuple"])
+def test_integers_of_both_signs_stay_integers(pack, called_before):
+    packed = njit(pack)
+    signed, unsigned = njit(lambda x: packed(-x - 2**62)), njit(lambda x: packed(np.uint64(x + 2**62)))
+    if called_before:
+        signed(1), unsigned(1)
+    call = caller_of(signed, unsigned)
+    assert (call(True, 1), call(False, 1)) == (pack(-1 - 2**62), pack(1 + 2**62))
 
 
 def test_a_widened_function_has_its_own_version_and_follows_recompile():

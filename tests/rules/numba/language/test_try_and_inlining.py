@@ -1,5 +1,7 @@
 """Where a `try` block starts and what it covers, once Numba has inlined code or merged blocks."""
 
+import sys
+
 import numpy as np
 import pytest
 
@@ -7,6 +9,7 @@ numba = pytest.importorskip("numba")
 
 from numba import literal_unroll, njit, prange  # noqa: E402
 
+import kshim  # noqa: E402
 from tests.rules.numba.kernels import agree  # noqa: E402
 
 pytestmark = pytest.mark.host("numba")
@@ -70,6 +73,49 @@ def test_inlined_functions_stop_at_their_first_exception():
     assert got == want
 
 
+def test_a_caught_error_does_not_linger():
+    def kernel(value):
+        found = []
+        for step in (value, 1, value, 2):
+            try:
+                try:
+                    found.append(12 // step)
+                except Exception:
+                    found.append(1 // (step + len(found)))
+                found.append(checked(step))
+            except Exception:
+                found.append(-2)
+        return found
+
+    got, want = outcomes(kernel, [-1, 0, 3])
+    assert got == want
+
+
+def test_an_error_after_a_caught_division_is_raised():
+    def kernel(value):
+        try:
+            share = 12 // value
+        except Exception:
+            share = -1
+        return checked(share)
+
+    assert outcomes(kernel, [0, 4]) == ([ValueError, 3],) * 2
+
+
+def test_an_inlined_raise_is_cleared_with_no_other_rule():
+    def kernel(value):
+        found = []
+        for step in (value, 1):
+            try:
+                found.append(refuses(step))
+            except Exception:
+                found.append(99)
+        return found
+
+    with kshim.configured(disable="balanced-try-blocks"):
+        assert outcomes(kernel, [-3]) == ([[99, 1]],) * 2
+
+
 def test_inner_functions_and_comprehensions_stop_too():
     def kernel(value):
         log, last = [0], 7
@@ -117,6 +163,7 @@ def test_nothing_uses_the_result_of_a_failed_step():
     assert got == want == [-1, -1, 5]
 
 
+@pytest.mark.skipif(sys.version_info < (3, 11), reason="Numba raises an error of its own after `finally`")
 def test_an_exception_that_is_passed_on_keeps_its_arguments():
     @njit
     def kernel(log, value):

@@ -1,5 +1,6 @@
 """Lead each failure in inlined code to the handler that is round the call."""
 
+import sys
 from collections.abc import Iterator
 from copy import copy
 from functools import cache
@@ -105,4 +106,7 @@ def _to_handler(func_ir: Any, call: Any, rest: list[Any]) -> list[Any]:
             func_ir._definitions[each.target.name].append(each.value)
         else:
             missing.add(each.target.name)
+    if sys.version_info < (3, 11):
+        # There, a test for an exception leaves the `try`, and a handler does not. A `raise` has had no test.
+        copies += calling(eh.exception_check, func_ir, next(iter(func_ir.blocks.values())))
     return [*copies, ir.Jump(rest[-1].truebr, call.loc)]
