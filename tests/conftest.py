@@ -1,3 +1,4 @@
+import gc
 import os
 import subprocess
 import sys
@@ -16,6 +17,7 @@ REQUIRED = [host for host in os.environ.get("REQUIRE_HOSTS", "").split(",") if h
 
 
 def pytest_configure():
+    gc.set_threshold(50_000)  # at the default, collections are over a tenth of Numba's compile time
     missing = [host for host in REQUIRED if host not in PRESENT]
     if missing:
         raise pytest.UsageError(f"REQUIRE_HOSTS: not installed: {', '.join(missing)}")

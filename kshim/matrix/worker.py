@@ -3,6 +3,7 @@
 It runs with the stack's own Python, patched or not as its environment says.
 """
 
+import gc
 import json
 import os
 import runpy
@@ -135,6 +136,7 @@ def _take_diff() -> str:
 
 
 def main() -> None:
+    gc.set_threshold(50_000)  # at the default, collections are over a tenth of Numba's compile time
     # Cases and drivers print, so answers go to a descriptor of their own.
     answers = os.fdopen(os.dup(1), "w")
     os.dup2(2, 1)

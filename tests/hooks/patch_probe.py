@@ -3,6 +3,7 @@
 Run as a program, with the host's name. It prints one JSON object, by rule.
 """
 
+import gc
 import json
 import sys
 import warnings
@@ -122,6 +123,7 @@ def probe(rule, own):
     }
 
 
+gc.set_threshold(50_000)  # as in conftest.py
 HOST = sys.argv[1]
 patches_of = patching.patches_of
 patching.patches_of = lambda rule, host: [
