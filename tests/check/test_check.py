@@ -200,6 +200,9 @@ def test_the_summary_counts_the_rows(check):
     _, bugs, report = check("numba==0.60.0")
     (host,) = report["hosts"]
     assert host["known"] + host["possible"] == len(bugs) and host["tested"] and not report["has_kshim"]
+    assert host["removed_by"].pop("python 3.11") == [b["fixed_in"] for b in bugs.values()].count(
+        "python 3.11"
+    )
     for release, count in host["removed_by"].items():
         left = check(f"numba=={release.split()[1]}")[1]
         assert len(bugs.keys() - left.keys()) == count

@@ -46,9 +46,8 @@ REWRITES = [(rule, form) for form in ("llvm", "opencl-c") for rule in catalog.id
 def test_a_case_reaches_every_patch_and_a_failing_rule_gives_the_unpatched_result(host, chosen, python):
     if host == "numba-cuda" and not pytest.importorskip("numba.cuda").is_available():
         pytest.skip("numba-cuda has no GPU here")
-    # With one thread, a race has the same result each time. No patch needs LLVM's slow optimiser.
-    probe = [Path(__file__).with_name("patch_probe.py"), host, *chosen]
-    done = python(probe, NUMBA_NUM_THREADS=1, NUMBA_OPT=0 if host == "numba" else 3)
+    # With one thread, a race has the same result each time.
+    done = python([Path(__file__).with_name("patch_probe.py"), host, *chosen], NUMBA_NUM_THREADS=1)
     assert done.returncode == 0, done.stderr
     rules = json.loads(done.stdout.splitlines()[-1])
     assert set(rules) == {rule for rule in chosen if catalog.cures(rule, host)}
