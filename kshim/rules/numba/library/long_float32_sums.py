@@ -11,14 +11,13 @@ After::
 
     np.full(25_000_000, 64, np.float32).mean()      # 64.0
 
-One loop keeps Numba's total and another in double precision. That costs no time, since each addition waits
-for the one before. Numba's total is the result, unless it is off by more than 1e-4 of the sum of the
-items' magnitudes.
+One loop keeps Numba's total and another in double precision. That costs little time, since each of Numba's
+additions waits for the one before, and the others are made in vectors. Numba's total is the result, unless
+it is off by more than 1e-4 of the sum of the items' magnitudes.
 """
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-from functools import partial
+from collections.abc import Callable
+from functools import partial, reduce
 from typing import Any
 
 import numpy as np
@@ -33,37 +32,57 @@ _TOLERANCE = 1e-4
 _LONG = 2**14
 """Each addition is off by 2 ** -24 at most, so a shorter sum is right to a thousandth at the very worst."""
 _SINGLE, _DOUBLE = ir.FloatType(), ir.DoubleType()
+_LANES = 4
 
 
-@contextmanager
-def _each_item(call: Call, kind: Any, array: Any) -> Iterator[Any]:
-    """In Numba's order."""
-    context, builder = call.context, call.builder
+def _visit(call: Call, kind: Any, array: Any, add: Callable[[list[Any]], None]) -> None:
+    """Give `add` the items in Numba's order, as many at a time as a vector has lanes."""
+    context, builder, index = call.context, call.builder, cgutils.intp_t
+
+    def row(length: Any, pointer_to: Callable[[Any], Any]) -> None:
+        rest = builder.sub(length, builder.urem(length, index(_LANES)))
+        for start, stop, width in ((index(0), rest, _LANES), (rest, length, 1)):
+            with cgutils.for_range_slice(builder, start, stop, index(width)) as (at, _):
+                pointers = [pointer_to(builder.add(at, index(lane))) for lane in range(width)]
+                add([load_item(context, builder, kind, pointer) for pointer in pointers])
+
     if kind.layout in "CF":
-        with cgutils.for_range(builder, array.nitems) as loop:
-            yield load_item(context, builder, kind, builder.gep(array.data, [loop.index]))
-    else:
-        with cgutils.loop_nest(builder, cgutils.unpack_tuple(builder, array.shape), cgutils.intp_t) as at:
-            yield load_item(
-                context, builder, kind, cgutils.get_item_pointer(context, builder, kind, array, at)
-            )
+        row(array.nitems, lambda at: builder.gep(array.data, [at]))
+        return
+    *outer, last = cgutils.unpack_tuple(builder, array.shape)
+    with cgutils.loop_nest(builder, outer, index) as place:
+        row(last, lambda at: cgutils.get_item_pointer(context, builder, kind, array, [*place, at]))
 
 
 def _magnitude(builder: Any, number: Any) -> Any:
-    return builder.call(builder.module.declare_intrinsic("llvm.fabs", [number.type]), [number])
+    name = f"llvm.fabs.{'f64' if number.type == _DOUBLE else f'v{_LANES}f64'}"
+    kind = ir.FunctionType(number.type, [number.type])
+    return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), [number])
 
 
 def _total(call: Call, kind: Any, array: Any, skips_nan: bool) -> Any:
-    builder = call.builder
-    totals = [cgutils.alloca_once_value(builder, each(0)) for each in (_SINGLE, _DOUBLE, _DOUBLE)]
-    with _each_item(call, kind, array) as item:
-        if skips_nan:
-            item = builder.select(builder.fcmp_ordered("ord", item, item), item, _SINGLE(0))
-        wide = builder.fpext(item, _DOUBLE)
-        for total, step in zip(totals, (item, wide, _magnitude(builder, wide)), strict=True):
+    builder, doubles = call.builder, ir.VectorType(_DOUBLE, _LANES)
+    lanes = [cgutils.int32_t(lane) for lane in range(_LANES)]
+    single = cgutils.alloca_once_value(builder, _SINGLE(0))
+    sums, scales = (cgutils.alloca_once_value(builder, doubles(None)) for _ in range(2))
+
+    def add(items: list[Any]) -> None:
+        vector = ir.VectorType(_SINGLE, _LANES)(None)
+        for lane, item in zip(lanes, items, strict=False):
+            if skips_nan:
+                item = builder.select(builder.fcmp_ordered("ord", item, item), item, _SINGLE(0))
+            builder.store(builder.fadd(builder.load(single), item), single)
+            vector = builder.insert_element(vector, item, lane)
+        wide = builder.fpext(vector, doubles)
+        for total, step in ((sums, wide), (scales, _magnitude(builder, wide))):
             builder.store(builder.fadd(builder.load(total), step), total)
-    narrow, exact, scale = map(builder.load, totals)
-    narrow = builder.fpext(narrow, _DOUBLE)
+
+    _visit(call, kind, array, add)
+    narrow = builder.fpext(builder.load(single), _DOUBLE)
+    exact, scale = (
+        reduce(builder.fadd, [builder.extract_element(builder.load(total), lane) for lane in lanes])
+        for total in (sums, scales)
+    )
     error = _magnitude(builder, builder.fsub(narrow, exact))
     has_drifted = builder.fcmp_ordered(">", error, builder.fmul(scale, _DOUBLE(_TOLERANCE)))
     return builder.select(has_drifted, exact, narrow)

@@ -62,6 +62,11 @@ def test_a_float32_total_is_corrected_only_when_it_has_drifted(layout):
     np.testing.assert_allclose(cured(flat), totals(flat.astype(float)), rtol=1e-6)
     flat[5, 5] = np.nan
     np.testing.assert_allclose(cured(flat), totals(flat.astype(float)), rtol=1e-6)
+    # Items are read four at a time, and these shapes leave some over.
+    for shape in (1501, 1501), (1501, 1502), (1501, 1503), (750_001, 3):
+        flat = layout(np.full(shape, 0.1, np.float32))
+        flat[-1, -1] = 100
+        np.testing.assert_allclose(cured(flat), totals(flat.astype(float)), rtol=1e-6)
 
 
 def test_binomial_draws_are_numpys():
