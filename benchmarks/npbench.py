@@ -95,7 +95,8 @@ def ratios(rows: Sequence[Any], what: str, arm: str) -> dict[str, float]:
     """Left out: programs that fail, that compile nothing, or whose bits vary even without kshim."""
     rows = [row for row in rows if arm in row.get(what, {}) and row["same bits"]["control"]]
     rows = [row for row in rows if row["compile time"]["plain"] > 0.01]
-    return {row["name"]: row[what][arm] / row[what]["plain"] for row in rows}
+    # Compile time is the first call less a later one, which noise can make negative where calls are slow.
+    return {row["name"]: row[what][arm] / row[what]["plain"] for row in rows if row[what][arm] > 0}
 
 
 def report(rows: Sequence[Any]) -> None:
