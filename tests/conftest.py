@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from kshim import hooks
+from tests.harm.plugin import check_for_harm, observe  # noqa: F401
 
 ROOT = Path(__file__).parent.parent
 PRESENT = hooks.importable()

@@ -15,8 +15,10 @@ from typing import IO, Any
 class Worker:
     """Starts on first use, and again after each crash or hang."""
 
-    def __init__(self, python: str, env: Mapping[str, str], timeout: float) -> None:
-        self._python, self._env, self._timeout = python, env, timeout
+    def __init__(
+        self, python: str, env: Mapping[str, str], timeout: float, module: str = "kshim.matrix.worker"
+    ) -> None:
+        self._command, self._env, self._timeout = [python, "-m", module], env, timeout
         self._process: subprocess.Popen[str] | None = None
         self._answers: queue.SimpleQueue[str] = queue.SimpleQueue()
         self._folder = tempfile.TemporaryDirectory(prefix="kshim-")
@@ -57,11 +59,10 @@ class Worker:
         return {"status": "crash", "shown": f"the process ended with status {status}. {last}".strip()}
 
     def _start(self) -> "subprocess.Popen[str]":
-        env = {**self._env, "KSHIM_DUMP": os.path.join(self._folder.name, "dump")}
-        command = [self._python, "-m", "kshim.matrix.worker"]
+        env = {"KSHIM_DUMP": os.path.join(self._folder.name, "dump"), **self._env}
         with open(self._log, "w") as log:
             self._process = process = subprocess.Popen(
-                command,
+                self._command,
                 env=env,
                 cwd=self._folder.name,
                 stdin=subprocess.PIPE,

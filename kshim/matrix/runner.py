@@ -35,7 +35,8 @@ class Environment:
 
     def worker(self, timeout: float, **variables: str) -> Worker:
         tables = os.pathsep.join(settings.current().compat)  # workers start in a folder of their own
-        return Worker(self.python, {**os.environ, "KSHIM_COMPAT": tables, **self.env, **variables}, timeout)
+        inherited = {name: value for name, value in os.environ.items() if name != "KSHIM_DUMP"}
+        return Worker(self.python, {**inherited, "KSHIM_COMPAT": tables, **self.env, **variables}, timeout)
 
 
 def describe(where: Environment) -> tuple[Stack, list[dict[str, str]]]:

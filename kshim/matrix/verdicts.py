@@ -17,7 +17,7 @@ ALL = (*FAILING, CURED, STALE, HEALTHY, UNAVAILABLE)
 
 @dataclass(frozen=True)
 class Run:
-    """`status` is right, wrong, error, crash or hang; `bits` is a digest of the result's bytes."""
+    """`status` is right, wrong, error, crash or hang; `bits` is a digest of what the program can notice."""
 
     status: str
     shown: str
@@ -30,7 +30,7 @@ def judge(unpatched: Run, patched: Run, gated: bool) -> tuple[str, str]:
         if patched.status != "right":
             return HARMED, f"right without kshim, {patched.status} with it"
         if patched.bits != unpatched.bits:
-            return HARMED, "right both ways, but the bits differ"
+            return HARMED, "right both ways, but bits, types or warnings differ"
         return (STALE, "the rule is on, and this case is right without it") if gated else (HEALTHY, "")
     if gated and patched.status == "right":
         return CURED, ""

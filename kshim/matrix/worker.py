@@ -10,20 +10,17 @@ import runpy
 import shutil
 import signal
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
-from hashlib import sha256
 from importlib import import_module
 from itertools import product
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from kshim import hooks
 from kshim.core import journal, settings
 from kshim.core.hosts import HOSTS
-from kshim.matrix import offline
+from kshim.matrix import observation, offline
 from kshim.memory import compare
 
 _SHOWN = 300
@@ -86,38 +83,28 @@ def _within(seconds: float | None, program: Callable[[], Any]) -> Any:
         signal.setitimer(signal.ITIMER_PROF, 0)
 
 
-def _leaves(value: Any) -> list[Any]:
-    found = list(compare.leaves(value, "").values())
-    if not found and not isinstance(value, tuple | list | dict | set):
+def _shown(value: Any) -> str:
+    leaves = compare.leaves(value, "").values()
+    if not leaves:
         raise TypeError(f"its result, a {type(value).__name__}, cannot be compared")
-    return found
-
-
-def _shown(leaves: list[Any]) -> str:
     text = ", ".join(str(leaf.tolist()) for leaf in leaves)
     return text if len(text) <= _SHOWN else f"{text[:_SHOWN]}..."
 
 
-def _agree(got: Any, want: Any, tolerance: float) -> bool:
-    allowed = np.where(np.isfinite(want), tolerance * np.abs(want), 0) if tolerance else 0
-    return not compare.differing(got, want, allowed).any()
-
-
 def reference(path: str) -> dict[str, Any]:
-    return {"shown": _shown(_leaves(_program(Path(path), "reference")[0]()))}
+    return {"shown": _shown(_program(Path(path), "reference")[0]())}
 
 
 def compiled(path: str) -> dict[str, Any]:
     program, tolerance = _program(Path(path), "compiled")
-    with journal.listening() as events:
-        got = _leaves(program())
-    want = _leaves(_program(Path(path), "reference")[0]())
-    right = len(got) == len(want) and all(_agree(g, w, tolerance) for g, w in zip(got, want, strict=True))
-    bits = sha256(repr([(leaf.dtype.str, leaf.shape, leaf.tobytes()) for leaf in got]).encode())
+    with journal.listening() as events, observation.watching() as seen:
+        got = program()
+    seen.values = compare.bits(got)
+    want = _program(Path(path), "reference")[0]()
     return {
-        "status": "right" if right else "wrong",
+        "status": "wrong" if compare.difference(got, want, tolerance) else "right",
         "shown": _shown(got),
-        "bits": bits.hexdigest()[:16],
+        "bits": seen.digest(),
         "fired": sorted({event.rule for event in events if event.action == "fired"}),
         "problems": [f"{event.rule}: {event.detail}" for event in events if event.action == "problem"],
     }
@@ -135,12 +122,11 @@ def _take_diff() -> str:
     return "\n".join(line[:160] for line in lines[:_DIFF_LINES] + cut)
 
 
-def main() -> None:
+def serve(jobs: Mapping[str, Callable[[str], dict[str, Any]]]) -> None:
     gc.set_threshold(50_000)  # at the default, collections are over a tenth of Numba's compile time
     # Cases and drivers print, so answers go to a descriptor of their own.
     answers = os.fdopen(os.dup(1), "w")
     os.dup2(2, 1)
-    jobs = {"describe": describe, "reference": reference, "compiled": compiled}
     for line in sys.stdin:
         job, argument = json.loads(line)
         try:
@@ -159,4 +145,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    serve({"describe": describe, "reference": reference, "compiled": compiled})

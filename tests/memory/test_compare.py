@@ -6,7 +6,13 @@ np = pytest.importorskip("numpy")
 @pytest.mark.parametrize(
     ("got", "want", "tolerance", "status"),
     [
-        ("np.array([np.nan, 1]), 2", "np.array([np.nan, 1]), 2.0", 0, "right"),
+        ("np.array([np.nan, 1]), 2", "np.array([np.nan, 1]), np.uint8(2)", 0, "right"),
+        ("2", "2.0", 0, "wrong"),
+        ("np.ones(2, np.float32)", "np.ones(2)", 0, "wrong"),
+        ("[[1, 2], [3]]", "[[1], [2, 3]]", 0, "wrong"),
+        ("[[], [1]]", "[[1]]", 0, "wrong"),
+        ("[[1], []]", "[[1]]", 0, "wrong"),
+        ("{1: 2}", "{3: 2}", 0, "wrong"),
         ("1.000001", "1.0", 0, "wrong"),
         ("1.000001, np.inf", "1.0, np.inf", 1e-5, "right"),
         ("1.0", "np.inf", 1e-5, "wrong"),

@@ -7,11 +7,11 @@ import pytest
 np = pytest.importorskip("numpy")
 numba = pytest.importorskip("numba")
 
-from numba.extending import intrinsic  # noqa: E402
+from numba.extending import intrinsic
 
-from kshim.memory import overlap, routines  # noqa: E402
-from kshim.memory.generated import View  # noqa: E402
-from kshim.memory.routines import Walk  # noqa: E402
+from kshim.memory import overlap, routines
+from kshim.memory.generated import View
+from kshim.memory.routines import Walk
 
 pytestmark = pytest.mark.host("numba")
 

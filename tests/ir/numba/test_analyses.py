@@ -7,15 +7,15 @@ import pytest
 np = pytest.importorskip("numpy")
 numba = pytest.importorskip("numba")
 
-from numba import types  # noqa: E402
-from numba.core import compiler, typed_passes  # noqa: E402
-from numba.core.registry import cpu_target  # noqa: E402
-from numba.experimental import jitclass  # noqa: E402
+from numba import types
+from numba.core import compiler, typed_passes
+from numba.core.registry import cpu_target
+from numba.experimental import jitclass
 
-from kshim.ir.numba import effects, kinds, summaries  # noqa: E402
-from kshim.ir.numba.aliasing import ANYWHERE, Aliases, Overlap  # noqa: E402
-from kshim.ir.numba.code import Code  # noqa: E402
-from kshim.ir.numba.views import Views  # noqa: E402
+from kshim.ir.numba import effects, kinds, summaries
+from kshim.ir.numba.aliasing import ANYWHERE, Aliases, Overlap
+from kshim.ir.numba.code import Code
+from kshim.ir.numba.views import Views
 
 pytestmark = pytest.mark.host("numba")
 

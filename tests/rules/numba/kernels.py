@@ -8,6 +8,8 @@ from numba import njit
 from numba.core.errors import NumbaPerformanceWarning
 
 from kshim import journal
+from kshim.memory.compare import difference
+from tests.harm import arguments_of
 
 
 def vector(n=8):
@@ -47,16 +49,20 @@ class Compiled:
         return self.function.get_metadata(self.function.signatures[0])["parfor_diagnostics"]
 
 
-def agree(kernel, *inputs, parallel=False):
-    """Each input is a function that makes the arguments anew."""
-    function = njit(parallel=parallel)(kernel)
-    with journal.listening() as events, warnings.catch_warnings():
+def agree(kernel, *calls, tolerance=0, types=True, **options):
+    """Each call is a tuple of arguments, or a function that makes them anew. `options` go to `njit`."""
+    function = njit(**options)(kernel)
+    with journal.listening() as events, warnings.catch_warnings(), np.errstate(all="ignore"):
         warnings.simplefilter("ignore", NumbaPerformanceWarning)
-        for make in inputs:
-            ours, theirs = make(), make()
+        for call in calls:
+            ours, theirs = arguments_of(call), arguments_of(call)
             got, want = function(*ours), kernel(*theirs)
-            np.testing.assert_equal(got, want)
-            np.testing.assert_equal(ours, theirs)
-            assert getattr(got, "dtype", None) == getattr(want, "dtype", None) or np.ndim(want) == 0
+            assert difference(got, want, tolerance, types) == "", arguments_of(call)
+            assert difference(ours, theirs, tolerance) == "", "the arguments differ after the call"
     assert [event for event in events if event.action == "problem"] == []
     return Compiled(function, {event.rule for event in events if event.action == "fired"})
+
+
+def same(kernel, *calls, **options):
+    """`agree`, for a test that goes on with the compiled function."""
+    return agree(kernel, *calls, **options).function

@@ -5,9 +5,9 @@ import pytest
 
 numba = pytest.importorskip("numba")
 
-from numba import prange  # noqa: E402
+from numba import prange
 
-from tests.rules.numba.kernels import agree, matrix, vector  # noqa: E402
+from tests.rules.numba.kernels import agree, matrix, vector
 
 pytestmark = pytest.mark.host("numba")
 

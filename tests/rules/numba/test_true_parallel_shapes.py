@@ -3,10 +3,10 @@ import pytest
 
 numba = pytest.importorskip("numba")
 
-from numba import prange  # noqa: E402
+from numba import prange
 
-import kshim  # noqa: E402
-from tests.rules.numba.kernels import agree, vector  # noqa: E402
+import kshim
+from tests.rules.numba.kernels import agree, vector
 
 pytestmark = pytest.mark.host("numba")
 

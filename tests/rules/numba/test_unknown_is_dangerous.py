@@ -8,10 +8,10 @@ import pytest
 np = pytest.importorskip("numpy")
 numba = pytest.importorskip("numba")
 
-from numba.experimental import jitclass  # noqa: E402
-from numba.extending import overload  # noqa: E402
+from numba.experimental import jitclass
+from numba.extending import overload
 
-from tests.rules.numba.kernels import agree, matrix, vector, views  # noqa: E402
+from tests.rules.numba.kernels import agree, matrix, vector, views
 
 pytestmark = [pytest.mark.host("numba"), pytest.mark.filterwarnings("error::kshim.KshimWarning")]
 

@@ -1,9 +1,9 @@
 import pytest
 
 numba = pytest.importorskip("numba")
-from numba import prange  # noqa: E402
+from numba import prange
 
-from tests.rules.numba.kernels import agree, distinct, matrix, vector, views  # noqa: E402
+from tests.rules.numba.kernels import agree, distinct, matrix, vector, views
 
 pytestmark = pytest.mark.host("numba")
 RULE = "checked-noalias"

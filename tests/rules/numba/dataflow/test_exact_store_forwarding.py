@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 numba = pytest.importorskip("numba")
-from numba import prange  # noqa: E402
+from numba import prange
 
-from tests.rules.numba.kernels import agree, distinct  # noqa: E402
+from tests.rules.numba.kernels import agree, distinct
 
 pytestmark = pytest.mark.host("numba")
 RULE = "exact-store-forwarding"

@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 numba = pytest.importorskip("numba")
-from numba import njit  # noqa: E402
+from numba import njit
 
-from tests.rules.numba.kernels import agree, distinct, matrix  # noqa: E402
+from tests.rules.numba.kernels import agree, distinct, matrix
 
 pytestmark = pytest.mark.host("numba")
 RULE = "keep-aliased-stores"

@@ -4,7 +4,7 @@ import pytest
 
 numba = pytest.importorskip("numba")
 
-from tests.rules.numba.kernels import agree, vector  # noqa: E402
+from tests.rules.numba.kernels import agree, vector
 
 pytestmark = pytest.mark.host("numba")
 RULE = "keep-masked-selections"

@@ -4,7 +4,7 @@ import pytest
 
 numba = pytest.importorskip("numba")
 
-import kshim  # noqa: E402
+import kshim
 
 pytestmark = pytest.mark.host("numba")
 

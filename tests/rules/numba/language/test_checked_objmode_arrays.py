@@ -8,7 +8,7 @@ import pytest
 
 numba = pytest.importorskip("numba")
 
-from numba import njit, objmode, types  # noqa: E402
+from numba import njit, objmode, types
 
 pytestmark = pytest.mark.host("numba")
 

@@ -5,9 +5,9 @@ import pytest
 
 numba = pytest.importorskip("numba")
 
-from numba.core.errors import NumbaValueError  # noqa: E402
+from numba.core.errors import NumbaValueError
 
-from kshim.core import journal  # noqa: E402
+from kshim.core import journal
 
 pytestmark = pytest.mark.host("numba")
 

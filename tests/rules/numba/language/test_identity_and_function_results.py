@@ -5,7 +5,7 @@ import pytest
 
 numba = pytest.importorskip("numba")
 
-from numba import njit, typed, types  # noqa: E402
+from numba import njit, typed, types
 
 pytestmark = [
     pytest.mark.host("numba"),

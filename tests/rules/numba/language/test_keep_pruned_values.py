@@ -3,9 +3,9 @@ import pytest
 import kshim
 
 numba = pytest.importorskip("numba")
-from numba import njit  # noqa: E402
+from numba import njit
 
-from tests.rules.numba.kernels import agree  # noqa: E402
+from tests.rules.numba.kernels import agree
 
 pytestmark = pytest.mark.host("numba")
 RULE = "keep-pruned-values"

@@ -3,9 +3,9 @@ import pytest
 
 numba = pytest.importorskip("numba")
 
-from numba import njit  # noqa: E402
+from numba import njit
 
-from kshim import journal  # noqa: E402
+from kshim import journal
 
 pytestmark = pytest.mark.host("numba")
 

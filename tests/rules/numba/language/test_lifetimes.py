@@ -9,11 +9,11 @@ import pytest
 
 numba = pytest.importorskip("numba")
 
-from numba import types  # noqa: E402
-from numba.experimental import jitclass  # noqa: E402
-from numba.typed import Dict, List  # noqa: E402
+from numba import types
+from numba.experimental import jitclass
+from numba.typed import Dict, List
 
-from tests.rules.numba.kernels import agree  # noqa: E402
+from tests.rules.numba.kernels import agree
 
 pytestmark = pytest.mark.host("numba")
 

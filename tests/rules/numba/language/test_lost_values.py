@@ -5,9 +5,9 @@ import pytest
 
 numba = pytest.importorskip("numba")
 
-from numba import literal_unroll  # noqa: E402
+from numba import literal_unroll
 
-from tests.rules.numba.kernels import agree  # noqa: E402
+from tests.rules.numba.kernels import agree
 
 pytestmark = pytest.mark.host("numba")
 

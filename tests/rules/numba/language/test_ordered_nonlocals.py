@@ -2,8 +2,8 @@ import pytest
 
 numba = pytest.importorskip("numba")
 
-import kshim  # noqa: E402
-from tests.rules.numba.kernels import agree  # noqa: E402
+import kshim
+from tests.rules.numba.kernels import agree
 
 pytestmark = pytest.mark.host("numba")
 RULE = "ordered-nonlocals"

@@ -3,7 +3,7 @@ import pytest
 
 numba = pytest.importorskip("numba")
 
-from tests.rules.numba.kernels import agree, distinct  # noqa: E402
+from tests.rules.numba.kernels import agree, distinct
 
 pytestmark = pytest.mark.host("numba")
 RULE = "safe-list-to-array"

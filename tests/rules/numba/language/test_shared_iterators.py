@@ -3,7 +3,7 @@ import pytest
 
 numba = pytest.importorskip("numba")
 
-from kshim import journal  # noqa: E402
+from kshim import journal
 
 pytestmark = pytest.mark.host("numba")
 

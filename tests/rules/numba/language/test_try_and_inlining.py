@@ -7,10 +7,10 @@ import pytest
 
 numba = pytest.importorskip("numba")
 
-from numba import literal_unroll, njit, prange  # noqa: E402
+from numba import literal_unroll, njit, prange
 
-import kshim  # noqa: E402
-from tests.rules.numba.kernels import agree  # noqa: E402
+import kshim
+from tests.rules.numba.kernels import agree
 
 pytestmark = pytest.mark.host("numba")
 

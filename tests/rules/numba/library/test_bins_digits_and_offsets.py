@@ -5,8 +5,8 @@ import pytest
 
 numba = pytest.importorskip("numba")
 
-import kshim  # noqa: E402
-from tests.rules.numba.library.comparing import same  # noqa: E402
+import kshim
+from tests.rules.numba.kernels import same
 
 pytestmark = pytest.mark.host("numba")
 

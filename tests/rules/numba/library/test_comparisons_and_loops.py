@@ -7,7 +7,7 @@ import pytest
 
 numba = pytest.importorskip("numba")
 
-from numba.typed import Dict, List  # noqa: E402
+from numba.typed import Dict, List
 
 pytestmark = pytest.mark.host("numba")
 

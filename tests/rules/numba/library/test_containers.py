@@ -7,7 +7,7 @@ import pytest
 
 numba = pytest.importorskip("numba")
 
-from tests.rules.numba.library.comparing import same  # noqa: E402
+from tests.rules.numba.kernels import same
 
 pytestmark = pytest.mark.host("numba")
 ENDS = list(product([-5, -1, 0, 1, 2, 7], repeat=2))

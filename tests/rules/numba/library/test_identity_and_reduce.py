@@ -8,7 +8,7 @@ import pytest
 
 numba = pytest.importorskip("numba")
 
-from tests.rules.numba.library.comparing import same  # noqa: E402
+from tests.rules.numba.kernels import same
 
 pytestmark = [pytest.mark.host("numba"), pytest.mark.filterwarnings("ignore:ufunc.reduce")]
 

@@ -3,7 +3,7 @@ import pytest
 
 numba = pytest.importorskip("numba")
 
-from tests.rules.numba.kernels import agree  # noqa: E402
+from tests.rules.numba.kernels import agree
 
 pytestmark = pytest.mark.host("numba")
 

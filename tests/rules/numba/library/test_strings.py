@@ -9,7 +9,7 @@ import pytest
 
 numba = pytest.importorskip("numba")
 
-from tests.rules.numba.library.comparing import same  # noqa: E402
+from tests.rules.numba.kernels import same
 
 pytestmark = pytest.mark.host("numba")
 TEXTS = ["", "a", "aaa", " a b\tc ", ",a,,b,,", "一,,二\x1c三"]

@@ -1,0 +1,87 @@
+"""The process that runs right programs, with or without kshim as its environment says."""
+
+from contextlib import nullcontext
+from dataclasses import asdict
+from functools import partial
+from importlib import import_module
+
+import numpy as np
+
+import kshim
+from kshim.core import journal
+from kshim.matrix import observation, worker
+from kshim.memory.compare import difference
+from tests.harm import arguments_of
+
+_CALLERS = """
+def callers({first}, {second}, {third}):
+    first = kernel({first})
+    results = [first, first]
+    for i in prange(2):
+        results[i] = kernel({either})
+    return first, results[0], results[1]
+"""
+
+
+def callers_of(kernel, count, parallel):
+    """One function, to save a compilation: it calls the kernel itself, and then from two threads at once."""
+    import numba
+
+    first, second, third = (", ".join(f"{letter}{k}" for k in range(count)) for letter in "abc")
+    either = ", ".join(f"b{k} if i == 0 else c{k}" for k in range(count))
+    names = {"kernel": kernel, "prange": numba.prange, "__name__": __name__}
+    source = _CALLERS.format(first=first, second=second, third=third, either=either)
+    exec(source.replace("(, , )", "()"), names)
+    return numba.njit(parallel=parallel)(names["callers"])
+
+
+def watch_kernel(program, seen, warm):
+    import numba
+
+    kernel = numba.njit(cache=True, **program.options)(program.function)
+    for number, call in enumerate(program.calls):
+        observation.call(seen, f"call {number}", kernel, partial(arguments_of, call))
+        if not kshim.installed() and not program.promised:
+            got, want = outcome(kernel, call), outcome(program.function, call)
+            wrong = difference(got, want, tolerance=1e-6, types=False)
+            assert not wrong, f"call {number} is not right without kshim: {wrong}"
+    if program.callers and not warm:
+        first = partial(arguments_of, program.calls[0])
+        # Not every threading layer lets a parallel loop start another.
+        callers = callers_of(kernel, len(first()), parallel=not program.options.get("parallel"))
+        if not kshim.installed():
+            callers(*first(), *first(), *first())
+        observation.call(seen, "callers", callers, lambda: [*first(), *first(), *first()])
+
+
+def outcome(function, call):
+    arguments = arguments_of(call)
+    try:
+        with np.errstate(all="ignore"):
+            result = function(*arguments)
+            return {"result": list(result) if hasattr(result, "__next__") else result, "arguments": arguments}
+    except Exception as error:
+        return {"error": type(error).__name__, "result": "raised"}
+
+
+def run(request):
+    module, name, rule, start = request.split()
+    program = getattr(import_module(module), name).program
+    # Few machines have the drivers that the rewrites of kernel text are for.
+    forced = kshim.installed() and ".drivers." in module
+    with (
+        kshim.configured(enable=rule) if forced else nullcontext(),
+        journal.listening() as events,
+        observation.watching() as seen,
+    ):
+        if program.calls:
+            watch_kernel(program, seen, start == "warm")
+        else:
+            script = program.function()
+            script()  # an error here fails the test, where an observed one would only be compared
+            observation.call(seen, "script", script, list)
+    return {"seen": asdict(seen), "fired": any(e.rule == rule and e.action == "fired" for e in events)}
+
+
+if __name__ == "__main__":
+    worker.serve({"compiled": run})
