@@ -41,7 +41,7 @@ class Observation:
 
 def harm(plain: Observation, patched: Observation) -> dict[str, str]:
     """Each way in which a right program fares otherwise under kshim, by the name of the field."""
-    found = {}
+    found: dict[str, str] = {}
     for path in {**plain.values, **patched.values}:
         if (before := plain.values.get(path)) != (after := patched.values.get(path)):
             found.setdefault("values", f"{path} is {after}, and {before} without kshim")
