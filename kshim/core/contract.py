@@ -7,6 +7,9 @@ The program gets what it would have got without the rule, and one warning. There
 - If the cure has run the host's function on operands of its own, that cannot be undone, and `KshimError`
   is raised.
 
+A rule that finds, once the types are known, that a right program could notice its edit calls `withdraw`. The
+function is then compiled again without it, with a note in the journal and no warning.
+
 An error that the host raises with the rule left out is the program's own, and comes with no warning.
 """
 
@@ -58,6 +61,10 @@ class _Abandoned(BaseException):
     """Unwinds an attempt. It is no `Exception`, so that Numba does not take it for a typing error."""
 
 
+class _Withdrawn(Exception):
+    """Stands among an attempt's failures for a rule that has left of its own accord."""
+
+
 _attempt: ContextVar[_Attempt | None] = ContextVar("attempt", default=None)
 
 
@@ -78,6 +85,12 @@ def _abandon_attempt(rule: str, error: Exception) -> None:
         raise _Abandoned
 
 
+def withdraw(rule: str, reason: str) -> None:
+    """Start the function that is being compiled again, without the rule. Returns only if it cannot."""
+    _abandon_attempt(rule, _Withdrawn(reason))
+
+
+@journal.deferring_warnings()
 def compile_with_retries(compile_once: Callable[[], T], kernel: str) -> T:
     """Compile from bytecode, and again without each rule that fails or makes Numba refuse the function."""
     failures: dict[str, Exception] = {}
@@ -97,7 +110,10 @@ def compile_with_retries(compile_once: Callable[[], T], kernel: str) -> T:
             break
         failures |= attempt.failures
     for rule, failure in failures.items():
-        journal.problem(rule, _cause(failure), kernel)
+        if isinstance(failure, _Withdrawn):
+            journal.note(rule, str(failure), kernel)
+        else:
+            journal.problem(rule, _cause(failure), kernel)
     return result
 
 

@@ -45,6 +45,7 @@ _events: dict[tuple[Event, str, int], Event] = {}
 _listeners: list[tuple[list[Event], int | None]] = []
 _lock = threading.Lock()
 _kernel = ContextVar("kernel", default="")
+_deferred: ContextVar[list[str] | None] = ContextVar("deferred", default=None)
 
 
 def _renew_lock() -> None:
@@ -84,6 +85,19 @@ def compiling(kernel: str) -> Iterator[None]:
         yield
     finally:
         _kernel.reset(token)
+
+
+@contextmanager
+def deferring_warnings() -> Iterator[None]:
+    """Warn when the outermost such block ends. Numba drops the warnings of a call that it rejects."""
+    messages: list[str] = []
+    token = _deferred.set(messages)
+    try:
+        yield
+    finally:
+        _deferred.reset(token)
+        for message in messages:
+            _warn(message)
 
 
 def current_kernel() -> str:
@@ -160,7 +174,14 @@ def _alert(event: Event, message: str) -> None:
     if settings.current().strict:
         raise KshimError(message)
     if new:
-        warnings.warn(f"kshim: {message}", KshimWarning, stacklevel=3)
+        _warn(message)
+
+
+def _warn(message: str) -> None:
+    if (waiting := _deferred.get()) is None:
+        warnings.warn(f"kshim: {message}", KshimWarning, stacklevel=4)
+    else:
+        waiting.append(message)
 
 
 def _place(file: str, line: int) -> tuple[str, int]:

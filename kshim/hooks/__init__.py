@@ -78,14 +78,18 @@ def _review_settings() -> None:
 
 
 def uninstall() -> None:
-    """Remove every hook and patch. Kernels that are already compiled stay as they are."""
+    """Remove the hooks and patches. Kernels that are already compiled stay as they are.
+
+    A later function may link in such a kernel, so Numba's cache files then stay apart from its usual ones.
+    """
     global _installed
     _installed = False
     imports.forget()
     workers.uninstall()
     if _active:
+        cache = sys.modules.get(f"{__name__}.numba_cache")
         _active.clear()
-        _import(f"{__name__}.patching").undo()
+        _import(f"{__name__}.patching").undo(everything=not (cache and cache.stays_apart()))
 
 
 def refresh(change: "Callable[[], None]" = lambda: None) -> None:

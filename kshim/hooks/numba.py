@@ -1,7 +1,7 @@
 """Numba on the CPU: name the function being compiled, take its LLVM IR, and keep caches apart."""
 
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from importlib.util import find_spec
 from types import FunctionType
 from typing import Any
@@ -53,7 +53,7 @@ def install_rules(just_imported: bool) -> None:
     special = now.enable or now.only or now.compat or now.strict or catalog.plugins()
     if special or not just_imported or find_spec("numba_dpex") or find_spec("numba_cuda"):
         return _install_rules()
-    waiting = True
+    waiting, early = True, set[str]()
 
     def wrap(original: Callable[..., Any]) -> Callable[..., Any]:
         def first_step(*args: Any, **kwargs: Any) -> Any:
@@ -67,18 +67,45 @@ def install_rules(just_imported: bool) -> None:
 
         return first_step
 
+    def install_early(*rules: str) -> bool:
+        """For the rules that act even where all code comes from the cache. Says whether any was missing."""
+        if not waiting or early.issuperset(rules):
+            return False
+        with global_compiler_lock, guard("kshim", "numba kernels"):
+            early.update(rules)
+            if waiting:
+                apply_rules(stack(), only=early)
+        return True
+
     def wrap_decoration(original: Callable[..., None]) -> Callable[..., None]:
-        # A dispatcher takes its defaults as it is made, and gets those of keyword-only parameters wrong.
         def init(self: Any, py_func: Any, *args: Any, **kwargs: Any) -> None:
-            has_keywords = getattr(getattr(py_func, "__code__", None), "co_kwonlyargcount", 0)
-            (wrap(original) if has_keywords else original)(self, py_func, *args, **kwargs)
+            if isinstance(py_func, FunctionType):
+                install_early(*_rules_for_defaults(py_func))
+            original(self, py_func, *args, **kwargs)
 
         return init
 
+    def wrap_value(original: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
+        def get_compile_result(self: Any, sig: Any) -> Any:
+            is_new = install_early("own-function-results", "declared-function-results")
+            return self.get_compile_result(sig) if is_new else original(self, sig)
+
+        return get_compile_result
+
     seam("numba.core.dispatcher:Dispatcher.__init__", ("self", "py_func"), wrap_decoration)
+    seam("numba.core.dispatcher:Dispatcher.get_compile_result", ("self", "sig"), wrap_value)
     if not all(seam(target, None, wrap, optional=True) for target in _FIRST_STEPS):
         waiting = False
         _install_rules()
+
+
+def _rules_for_defaults(function: FunctionType) -> Iterator[str]:
+    """A dispatcher takes its defaults as it is made, and finds its code in the cache by their types."""
+    if function.__code__.co_kwonlyargcount:
+        yield "keyword-only-arguments"
+    for value in (*(function.__defaults__ or ()), *(function.__kwdefaults__ or {}).values()):
+        if isinstance(value, tuple | complex) or (isinstance(value, float) and str(value) == "-0.0"):
+            yield "distinct-defaults"
 
 
 def _install_rules() -> None:

@@ -31,15 +31,24 @@ def install(module: str) -> None:
     if not _rule_sets and numba.compiled_already():
         _rule_sets.append("none")
     for method in ("load", "save", "flush", "_load_index"):
-        seam(f"{module}:IndexDataCacheFile.{method}", ("self",), _redirect)
-    seam(f"{module}:Cache.__init__", ("self", "py_func"), _name_function)
-    seam(f"{module}:IndexDataCacheFile.load", ("self", "key"), _unwrap)
-    seam(f"{module}:IndexDataCacheFile.save", ("self", "key", "data"), _save_events)
+        seam(f"{module}:IndexDataCacheFile.{method}", ("self",), _redirect, lasts=True)
+    seam(f"{module}:Cache.__init__", ("self", "py_func"), _name_function, lasts=True)
+    seam(f"{module}:IndexDataCacheFile.load", ("self", "key"), _unwrap, lasts=True)
+    seam(f"{module}:IndexDataCacheFile.save", ("self", "key", "data"), _save_events, lasts=True)
+
+
+def stays_apart() -> bool:
+    """For `uninstall`: whether code that was made under some rule may be in this process."""
+    if not set(_rule_sets) - {"none"}:
+        _rule_sets.clear()
+        return False
+    remember_rules()
+    return True
 
 
 def remember_rules() -> list[str]:
     """Note the rules in force. Each compilation and each use of the cache does."""
-    rules = _rules(settings.current())
+    rules = _in_force()
     if rules not in _rule_sets:
         _rule_sets.append(rules)
     return _rule_sets
@@ -50,7 +59,7 @@ def _redirect(original: Callable[..., Any]) -> Callable[..., Any]:
         history = remember_rules()
         if history == ["none"] or ".kshim-" in self._index_name:
             return original(self, *args)
-        mark = sha256(repr((history, _rules(settings.current()), _source_digest())).encode()).hexdigest()[:12]
+        mark = sha256(repr((history, _in_force(), _source_digest())).encode()).hexdigest()[:12]
         base = f"{self._index_name.removesuffix('.nbi')}.kshim-{mark}"
         return original(type(self)(self._cache_path, base, self._source_stamp), *args)
 
@@ -93,6 +102,10 @@ def _unwrap(original: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
         return entry
 
     return load
+
+
+def _in_force() -> str:
+    return _rules(settings.current()) if hooks.installed() else "none"
 
 
 @cache

@@ -3,7 +3,7 @@
 import os
 import sys
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import AbstractContextManager
 from importlib import import_module
 from importlib.machinery import PathFinder
@@ -28,8 +28,9 @@ TargetOf = Callable[[tuple[Any, ...], dict[str, Any]], list[Stack]]
 _HOOKS, _TOOLS = -1, sys.maxsize
 """A hook's own wrappers lie inside all rules, and those of a tool such as `verify` outside."""
 
+_LASTING = "lasting"
 _wanted: dict[str, list[Wrapper]] = {}
-"""The wrappers of each host's rules, and under "" those of hooks and tools."""
+"""The wrappers of each host's rules, and under "" and `_LASTING` those of hooks and tools."""
 _sites: dict[tuple[int, str], Site] = {}
 _site_of: dict[int, Site] = {}
 """Where each wrapper that is in place lies, by its `id`."""
@@ -57,25 +58,30 @@ def seam(
     optional: bool = False,
     *,
     outermost: bool = False,
+    lasts: bool = False,
 ) -> bool:
-    """Install a hook's or a tool's own wrapper, given as a `Patch` is, and say whether it is in place yet."""
+    """Install a hook's or a tool's own wrapper, given as a `Patch` is, and say whether it is in place yet.
+
+    One that `lasts` is left in place by `undo`.
+    """
     wrapper = Wrapper(Patch(target, params, wrap, optional), _TOOLS if outermost else _HOOKS)
+    group = _LASTING if lasts else ""
     with _lock:
-        known = _wanted.setdefault("", [])
+        known = _wanted.setdefault(group, [])
         if wrapper in known:
             return id(known[known.index(wrapper)]) in _site_of
         known.append(wrapper)
-    _schedule(wrapper, "")
+    _schedule(wrapper, group)
     return id(wrapper) in _site_of
 
 
-def apply_rules(stack: Stack, target_of: TargetOf | None = None) -> None:
-    """Exchange the host's patches and passes for those of the rules that are due now."""
+def apply_rules(stack: Stack, target_of: TargetOf | None = None, only: Collection[str] = ()) -> None:
+    """Exchange the host's patches and passes for those of the rules that are due now, or of some of them."""
     if not catalog.patches(stack.host):
         return
     from kshim.hooks import releases
 
-    wanted = list(_due(stack, target_of))
+    wanted = list(_due(stack, target_of, only))
     with _lock:
         earlier, _wanted[stack.host] = _wanted.get(stack.host, []), wanted
     # At each site the old wrappers give way to all the new ones at once, so no call goes without.
@@ -84,15 +90,14 @@ def apply_rules(stack: Stack, target_of: TargetOf | None = None) -> None:
     for wrapper in wanted:
         if not any(wrapper is other for other in ready):
             _schedule(wrapper, stack.host)
-    if wanted:
+    if wanted and not only:
         releases.review(stack, [(str(wrapper.rule), wrapper.patch.target) for wrapper in wanted])
 
 
-def undo() -> None:
+def undo(everything: bool) -> None:
     with _lock:
-        wrappers = [wrapper for group in _wanted.values() for wrapper in group]
-        _wanted.clear()
-        _exchange(wrappers, [])
+        groups = [_wanted.pop(name) for name in list(_wanted) if everything or name != _LASTING]
+        _exchange([wrapper for group in groups for wrapper in group], [])
 
 
 def patches_of(rule: str, host: str) -> Iterator[Patch]:
@@ -109,13 +114,13 @@ def original_of(target: str) -> Any:
     return (_sites.get(_key(*locate(target))) or Site(*locate(target))).original
 
 
-def _due(stack: Stack, target_of: TargetOf | None) -> Iterator[Wrapper]:
+def _due(stack: Stack, target_of: TargetOf | None, only: Collection[str]) -> Iterator[Wrapper]:
     from kshim.hooks import policy
 
     for decision in policy.decisions(stack):
         rule = decision.rule
         by_device = target_of if policy.depends_on_device(rule, stack) else None
-        if decision.on or by_device:
+        if (decision.on or by_device) and (not only or rule in only):
             condition = _condition(decision, by_device)
             with guard(rule, f"{stack.host} kernels"):
                 position = catalog.position(rule)

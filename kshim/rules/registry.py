@@ -76,6 +76,7 @@ RULES = {
     "quoted-captured-strings": _by_release("numba.language.quoted_captured_strings"),
     "empty-comprehensions": _by_release("numba.language.empty_comprehensions"),
     "lasting-dict-iterators": _by_release("numba.language.lasting_dict_iterators"),
+    "fresh-stored-containers": _by_release("numba.language.fresh_stored_containers"),
     "kept-python-containers": _by_release("numba.language.kept_python_containers"),
     "unsigned-merges": _by_release("numba.language.unsigned_merges"),
     "distinct-error-arguments": _by_release("numba.language.distinct_error_arguments"),

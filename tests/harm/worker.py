@@ -13,30 +13,11 @@ from kshim.matrix import observation, worker
 from kshim.memory.compare import difference
 from tests.harm import arguments_of
 
-_CALLERS = """
-def callers({first}, {second}, {third}):
-    first = kernel({first})
-    results = [first, first]
-    for i in prange(2):
-        results[i] = kernel({either})
-    return first, results[0], results[1]
-"""
-
-
-def callers_of(kernel, count, parallel):
-    """One function, to save a compilation: it calls the kernel itself, and then from two threads at once."""
-    import numba
-
-    first, second, third = (", ".join(f"{letter}{k}" for k in range(count)) for letter in "abc")
-    either = ", ".join(f"b{k} if i == 0 else c{k}" for k in range(count))
-    names = {"kernel": kernel, "prange": numba.prange, "__name__": __name__}
-    source = _CALLERS.format(first=first, second=second, third=third, either=either)
-    exec(source.replace("(, , )", "()"), names)
-    return numba.njit(parallel=parallel)(names["callers"])
-
 
 def watch_kernel(program, seen, warm):
     import numba
+
+    from tests.harm.callers import callers_of
 
     kernel = numba.njit(cache=True, **program.options)(program.function)
     for number, call in enumerate(program.calls):
@@ -47,8 +28,7 @@ def watch_kernel(program, seen, warm):
             assert not wrong, f"call {number} is not right without kshim: {wrong}"
     if program.callers and not warm:
         first = partial(arguments_of, program.calls[0])
-        # Not every threading layer lets a parallel loop start another.
-        callers = callers_of(kernel, len(first()), parallel=not program.options.get("parallel"))
+        callers = callers_of(kernel, len(first()))
         if not kshim.installed():
             callers(*first(), *first(), *first())
         observation.call(seen, "callers", callers, lambda: [*first(), *first(), *first()])

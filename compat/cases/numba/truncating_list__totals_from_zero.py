@@ -1,4 +1,4 @@
-"""Totals that start as a list of zeros."""
+"""Means of totals that start as a list of zeros."""
 
 import numpy as np
 from numba import njit
@@ -8,7 +8,7 @@ def kernel(values):
     totals = [0] * 2
     for i, each in enumerate(values):
         totals[i % 2] += each
-    return totals
+    return totals[0] / len(values), totals[1] / len(values)
 
 
 def compiled():

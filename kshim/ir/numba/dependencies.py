@@ -1,11 +1,10 @@
 """A digest of what a compiled function has frozen from outside itself: constants and the code of helpers.
 
-A start from a warm cache runs this, so it imports no other part of kshim.
+A start from a warm cache runs this, so it imports none of the analyses.
 """
 
-import dis
 import os
-import sys
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from enum import Enum
@@ -17,7 +16,10 @@ from typing import Any
 import numpy as np
 from numba.core.typing.templates import builtin_registry
 
-_LIBRARIES = {"numba", "numpy", "kshim", *sys.stdlib_module_names}
+from kshim.ir.numba.frozen import frozen_globals, is_library
+
+_IDENTITY = re.compile(r"(0x|#)[0-9a-f]{6,}")
+"""The name of a jitclass's type, for one, holds an address."""
 _CONSTANTS = (int, float, complex, str, bytes, slice, range, np.dtype, type(None))
 
 
@@ -27,51 +29,23 @@ def digest(function: FunctionType) -> str:
     return sha256(repr(facts).encode()).hexdigest() if facts else ""
 
 
-@cache
-def _names(code: CodeType) -> list[list[str]]:
-    """Each global that the code or an inner function loads, with the attributes that it then takes."""
-    chains: list[list[str]] = []
-    is_open = False
-    for step in dis.get_instructions(code):
-        if step.opname == "LOAD_GLOBAL":
-            chains.append([step.argval])
-        elif step.opname in ("LOAD_ATTR", "LOAD_METHOD") and is_open:
-            chains[-1].append(step.argval)
-        elif step.opname != "EXTENDED_ARG":
-            is_open = False
-        is_open = is_open or step.opname == "LOAD_GLOBAL"
-    return chains + [
-        chain for inner in code.co_consts if isinstance(inner, CodeType) for chain in _names(inner)
-    ]
-
-
-def _is_library(module: object) -> bool:
-    return str(module).partition(".")[0] in _LIBRARIES
-
-
 def _all_names(code: CodeType) -> set[str]:
     return set(code.co_names).union(*(_all_names(c) for c in code.co_consts if isinstance(c, CodeType)))
 
 
 def _of_globals(function: FunctionType, seen: set[int]) -> Iterator[Any]:
     names = _all_names(function.__code__)
-    for name, *attributes in _names(function.__code__):
-        if name in function.__globals__:
-            value = function.__globals__[name]
-            while attributes and isinstance(value, ModuleType) and not _is_library(value.__name__):
-                value = getattr(value, attributes.pop(0), None)
-            # A function that is called in object mode is not frozen.
-            if not ("objmode" in names and isinstance(value, FunctionType) and not _templates(value)):
-                yield from _of_value(_opened(value, names), seen)
+    for value in frozen_globals(function):
+        yield from _of_value(_opened(value, names), seen)
     for template in builtin_registry.attributes:
         overload = getattr(template, "_overload_func", None)
-        if overload and getattr(template, "_attr", None) in names and not _is_library(overload.__module__):
+        if overload and getattr(template, "_attr", None) in names and not is_library(overload.__module__):
             yield from _of_value(overload, seen)
 
 
 def _opened(value: Any, names: set[str]) -> Any:
     """A module that is kept in a variable stands for those of its attributes that the function names."""
-    if isinstance(value, ModuleType) and not _is_library(value.__name__):
+    if isinstance(value, ModuleType) and not is_library(value.__name__):
         return tuple(vars(value)[name] for name in sorted(names & vars(value).keys()))
     return value
 
@@ -102,22 +76,28 @@ def _contents(array: Any) -> Any:
 def _of_object(value: Any, seen: set[int]) -> Iterator[Any]:
     # Numba's functions, ufuncs, intrinsics and stencils all keep the Python function behind them.
     wrapped = None
-    if _is_library(type(value).__module__):
+    if is_library(type(value).__module__):
         stencil = getattr(value, "kernel_ir", None)
         wrapped = stencil.func_id.func if stencil else getattr(value, "__wrapped__", None)
-    if isinstance(value, type) and (hasattr(value, "class_type") or not _is_library(value.__module__)):
+    if isinstance(value, type) and (hasattr(value, "class_type") or not is_library(value.__module__)):
         yield from _of_class(value, seen)
-    elif isinstance(wrapped, FunctionType) and not _is_library(wrapped.__module__):
+    elif isinstance(wrapped, FunctionType) and not is_library(wrapped.__module__):
         options = {**getattr(value, "targetoptions", {}), **getattr(value, "locals", {})}
-        yield sorted((key, sorted(v) if isinstance(v, set) else repr(v)) for key, v in options.items())
-        yield [] if getattr(value, "_can_compile", True) else list(map(str, value.nopython_signatures))
+        # Numba empties an option that is a dict as it compiles, so those give no facts.
+        for key, option in sorted(options.items()):
+            yield key, sorted(option) if isinstance(option, set) else list(_of_value(option, seen))
+        yield [] if getattr(value, "_can_compile", True) else list(map(_text, value.nopython_signatures))
         yield from _of_function(wrapped, seen)
-    elif isinstance(value, FunctionType) and not _is_library(value.__module__):
+    elif isinstance(value, FunctionType) and not is_library(value.__module__):
         yield from _of_plain_function(value, seen)
     elif isinstance(value, type | np.ufunc) or (callable(value) and hasattr(value, "__name__")):
         yield value.__name__
     elif type(value).__module__.startswith("numba.core.types"):
-        yield str(value)
+        yield _text(value)
+
+
+def _text(kind: Any) -> str:
+    return _IDENTITY.sub("", str(kind))
 
 
 def _of_class(value: Any, seen: set[int]) -> Iterator[Any]:
@@ -125,7 +105,7 @@ def _of_class(value: Any, seen: set[int]) -> Iterator[Any]:
     if issubclass(value, Enum):
         yield from _of_value(tuple(value.__members__.items()), seen)
     elif compiled := getattr(value, "class_type", None):
-        yield str(compiled.struct)
+        yield _text(compiled.struct)
         accessors = [pair for both in compiled.jit_props.values() for pair in both.items()]
         yield from _of_value(
             (*compiled.jit_methods.items(), *compiled.jit_static_methods.items(), *accessors), seen

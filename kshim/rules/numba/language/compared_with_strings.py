@@ -4,15 +4,16 @@ Numba takes whatever is not a string for unequal to every string.
 
 Before::
 
-    names == "elm"          # False
+    np.any(names == "elm")  # False
     a.dtype == "float64"    # False
 
 After::
 
-    names == "elm"          # an array of booleans
+    np.any(names == "elm")  # of an array of booleans
     a.dtype == "float64"    # True for an array of doubles
 
 A dtype is compared with any name of it that is a constant. A name in a variable must be one of NumPy's own.
+A function whose result would get another type, as by `return names == "elm"`, is left as Numba compiles it.
 """
 
 import operator
@@ -72,4 +73,4 @@ def _edit(state: Any) -> bool:
     return changed
 
 
-CURES = (retyping("compared-with-strings", _edit),)
+CURES = (retyping("compared-with-strings", _edit, on_trial=True),)

@@ -13,23 +13,31 @@ After::
 """
 
 from collections.abc import Callable
+from math import copysign
 from typing import Any
-from weakref import ref
-
-from numba.core.types.abstract import _typecache
 
 from kshim.core import journal
 from kshim.core.cures import Patch
 
 
+def _kinds(value: Any) -> Any:
+    """What equal values can differ in."""
+    if isinstance(value, tuple):
+        return type(value).__name__, *map(_kinds, value)
+    return type(value).__name__, isinstance(value, float | complex) and _has_negative_zero(value)
+
+
+def _has_negative_zero(number: complex) -> bool:
+    return any(part == 0 and copysign(1, part) < 0 for part in (number.real, number.imag))
+
+
 def _wrap(original: Callable[[Any, Any], None]) -> Callable[[Any, Any], None]:
     def init(self: Any, value: Any) -> None:
         original(self, value)
-        # The key stays Numba's unless it is taken, since a warm start looks for that in the cache.
-        known = _typecache.get(ref(self)) if isinstance(value, tuple | float | complex) else None
-        if known and (other := known()) and other.name != self.name:
+        # The key is part of a cache entry's, so it must not depend on which default came first.
+        if isinstance(value, tuple) or (isinstance(value, float | complex) and _has_negative_zero(value)):
             journal.fired("distinct-defaults", repr(value))
-            self._value_key = self._value_key, self.name
+            self._value_key = self._value_key, _kinds(value)
 
     return init
 

@@ -17,6 +17,7 @@ import operator
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 from numba.core import ir
 from numba.core.ir_utils import get_definition, guard
 
@@ -34,7 +35,9 @@ def _clamp_lengths(func_ir: Any, block: Any) -> None:
         sizes = statement.value.items if getattr(statement.value, "op", "") == "build_tuple" else []
         if sizes and operator_of(guard(get_definition, func_ir, sizes[0])) is operator.sub:
             zero = define_before(func_ir, block, statement, ir.Const(0, statement.loc))
-            sizes[0] = call_before(func_ir, block, statement, max, [sizes[0], zero])
+            # Between unsigned bounds, the difference has wrapped round.
+            signed = call_before(func_ir, block, statement, np.intp, [sizes[0]])
+            sizes[0] = call_before(func_ir, block, statement, max, [signed, zero])
             journal.fired("empty-comprehensions", at=statement.loc)
 
 

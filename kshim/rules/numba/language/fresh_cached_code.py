@@ -13,11 +13,14 @@ After::
     ...                         # the entry holds a digest of `site.G`, and is used only while that matches
 
 The digest covers the values of the globals that the function loads, and the code, options and globals of its
-helpers, at any depth. A function that uses only NumPy, Numba and the standard library has none.
+helpers, at any depth. A function that uses only NumPy, Numba and the standard library has none. A global that
+is read only in object mode, or in a branch that another global rules out, is not frozen, and does not count.
 """
 
 from collections.abc import Callable
 from typing import Any
+
+from numba.core.funcdesc import FunctionDescriptor
 
 from kshim.core import journal
 from kshim.core.cures import Patch
@@ -28,7 +31,9 @@ def _wrap(original: Callable[[Any, Any, Any], None]) -> Callable[[Any, Any, Any]
         from kshim.ir.numba import dependencies
 
         function = getattr(self, "kshim_function", None)
-        if digest := function and dependencies.digest(function):
+        # In object mode, a global is looked up at each call.
+        freezes = function and all(each.native for each in data if isinstance(each, FunctionDescriptor))
+        if digest := freezes and dependencies.digest(function):
             journal.fired("fresh-cached-code", kernel=f"{function.__module__}.{function.__qualname__}")
             # A warm start loads no rule, so it is `hooks.numba_cache` that checks the digest.
             data = {"kshim_dependencies": digest, "data": data}

@@ -11,15 +11,14 @@ After::
 
     root(parents, parents[at])      # linked in, like any other callee
 
-Functions that call each other cannot be linked in that way. They are not cached, and a warning says so.
+Functions that call each other cannot be linked in that way. They are not cached, since their code would
+end the next process as it loads.
 """
 
-import warnings
 from collections.abc import Callable
 from typing import Any
 
 from numba.core.codegen import RuntimeLinker
-from numba.core.errors import NumbaWarning
 
 from kshim.core import journal
 from kshim.core.cures import Patch
@@ -47,8 +46,6 @@ def _refusing_pointers(original: Callable[[Any, Any], bool]) -> Callable[[Any, A
             return original(self, cres)
         name = cres.fndesc.qualname
         journal.fired(_RULE, "not cached", kernel=f"{cres.fndesc.modname}.{name}")
-        message = f'Cannot cache compiled function "{name}" as it uses functions that call each other'
-        warnings.warn_explicit(message, NumbaWarning, self._locator._py_file, self._lineno)
         return False
 
     return check_cachable

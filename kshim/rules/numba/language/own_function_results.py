@@ -16,7 +16,8 @@ After::
     scale(1.0)                  # 2.5
 
 The version with another result type is compiled apart. A type that is declared, as by the signature of one
-function in a tuple, still holds for calls through the value.
+function in a tuple, still holds for calls through the value. Functions of which one returns an int64 and
+another a uint64 have no common type, and keep Numba's choice.
 """
 
 from collections.abc import Callable
@@ -36,7 +37,10 @@ _RULE = "own-function-results"
 
 def _copy(function: Any) -> Any:
     pipeline = function._compiler.pipeline_class
-    return type(function)(function.py_func, function.locals, function.targetoptions, pipeline_class=pipeline)
+    copy = type(function)(function.py_func, function.locals, function.targetoptions, pipeline_class=pipeline)
+    for name in ("_cache", "_cache_hits", "_cache_misses"):
+        setattr(copy, name, getattr(function, name))
+    return copy
 
 
 def _own_version(function: Any, args: Any) -> Any:
@@ -46,8 +50,6 @@ def _own_version(function: Any, args: Any) -> Any:
     if "kshim_trial" not in vars(function):
         function.kshim_trial = _copy(function)
     trial = function.kshim_trial
-    for name in ("_cache", "_cache_hits", "_cache_misses"):
-        setattr(trial, name, getattr(function, name))
     with suppress(NumbaError):
         trial.compile(args)
     return trial.overloads.get(args)
@@ -55,8 +57,8 @@ def _own_version(function: Any, args: Any) -> Any:
 
 def _fits(function: Any, own: Any, wanted: Any) -> bool:
     layout = function.targetctx.get_value_type
-    is_alike = types.unliteral(own) == wanted or (isinstance(own, types.Array) and own.unify(None, wanted))
-    return bool(is_alike) and layout(own) == layout(wanted)
+    is_wider = isinstance(own, types.Array) and own.unify(None, wanted) and layout(own) == layout(wanted)
+    return bool(is_wider or types.unliteral(own) == wanted)
 
 
 def _twin(function: Any, sig: Any, had_twin: bool) -> Any:
@@ -65,11 +67,13 @@ def _twin(function: Any, sig: Any, had_twin: bool) -> Any:
     if (version := _own_version(function, sig.args)) is None:
         return None
     own, wanted = version.signature.return_type, sig.return_type
-    if is_new:
+    # Numba's version for a type that only says less, as int64 does of a constant, serves direct calls too.
+    is_alike = _fits(function, own, wanted)
+    if is_new and (own == wanted or not is_alike):
         function.add_overload(version)
-    if _fits(function, own, wanted):
+    if is_alike:
         return None
-    conversion = None if types.unliteral(own) == wanted else function.typingctx.can_convert(own, wanted)
+    conversion = function.typingctx.can_convert(own, wanted)
     widens = function._can_compile and conversion is not None and conversion <= Conversion.safe
     if not (widens or is_new or had_twin):
         return None
@@ -106,16 +110,15 @@ def _common_result(functions: Any, args: Any, context: Any) -> Any:
         results.add(types.unliteral(version.signature.return_type))
     # A function that always raises has the result type None, but it fits any.
     results.discard(types.none)
-    return _keeping_integers(context.unify_types(*results), list(results)) if results else None
+    common = context.unify_types(*results) if results else None
+    return None if _rounds_integers(common, list(results)) else common
 
 
-def _keeping_integers(common: Any, results: list[Any]) -> Any:
-    """Signed and unsigned integers together would become floats, and lose bits."""
+def _rounds_integers(common: Any, results: list[Any]) -> bool:
+    """No type holds both int64 and uint64, and Numba's common one for them is a float."""
     if isinstance(common, types.BaseTuple):
-        items = [_keeping_integers(item, [each[at] for each in results]) for at, item in enumerate(common)]
-        return types.BaseTuple.from_types(items, getattr(common, "instance_class", None))
-    is_rounded = isinstance(common, types.Float) and all(isinstance(each, types.Integer) for each in results)
-    return types.int64 if is_rounded else common
+        return any(_rounds_integers(item, [each[at] for each in results]) for at, item in enumerate(common))
+    return isinstance(common, types.Float) and all(isinstance(each, types.Integer) for each in results)
 
 
 def _unifying(original: Callable[..., Any]) -> Callable[..., Any]:

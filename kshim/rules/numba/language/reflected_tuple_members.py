@@ -24,7 +24,8 @@ from kshim.core.cures import Patch
 def _is_written_back(kind: Any) -> bool:
     if isinstance(kind, types.BaseTuple):
         return any(map(_is_written_back, kind))
-    return isinstance(kind, types.List | types.Set) and kind.reflected
+    # Numba can read a list of lists, but not write it back.
+    return isinstance(kind, types.List | types.Set) and kind.reflected and not kind.dtype.reflected
 
 
 def _wrap(original: Callable[..., Any]) -> Callable[..., Any]:

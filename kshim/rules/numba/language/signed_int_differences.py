@@ -1,59 +1,137 @@
-"""A difference of results of `int()` can be negative.
+"""A difference of results of `int()` is negative where its sign matters.
 
 In Numba, `int(x)` of an unsigned integer is still unsigned. So the usual way to subtract pixels safely
 gives a number near 2**64.
 
 Before::
 
-    int(a[i]) - int(b[i])
+    d = int(a[i]) - int(b[i])
+    total += abs(d); mean += d / n
 
 After::
 
-    np.int64(int(a[i])) - np.int64(int(b[i]))
+    d = int(a[i]) - int(b[i])
+    total += np.uint64(abs(np.int64(d))); mean += np.int64(d) / n
 
-This covers a subtraction or negation whose operands are made only of `int()` of integers narrower than 64
-bits, by `+`, `-` and `*`. Every other `int()` keeps its type, so it still mixes with `uint64` as before.
+Every variable keeps its type. The difference is read as signed where it is compared, turned into a float, or
+given to `abs`, `min` or `max`; sums, products and stores of integers wrap round to the right bits anyway. One
+that is returned or passed on as it is stays unsigned.
+
+This covers what `+`, `-`, `*` and `abs` make of `int()` of narrower integers, if an int64 must hold it.
 """
 
+import math
 import operator
+from itertools import product
 from typing import Any
 
 import numpy as np
-from numba.core import types
-from numba.core.ir_utils import get_definition, guard
+from numba.core import ir, types
 
-from kshim.ir.numba.callees import is_call_of
-from kshim.rules.numba.support.retyping import call_before, operands_of, operations, operator_of, retyping
+from kshim.ir.numba.callees import calls_to, define_before, is_call_of, value_of
+from kshim.rules.numba.support.retyping import call_before, operands_of, operator_of, retyping
+from kshim.rules.numba.support.uses import COMPARISONS, STORES, Uses, merged, value_in
+
+Bounds = dict[str, tuple[int, int]]
+"""The least and the greatest value that Python could give each variable."""
 
 
 def _is_unsigned(kind: Any) -> bool:
     return isinstance(kind, types.Integer) and not kind.signed
 
 
-def _is_made_by_int(state: Any, variable: Any) -> bool:
-    value = guard(get_definition, state.func_ir, variable)
+def _is_inexact(kind: Any) -> bool:
+    return isinstance(kind.dtype if isinstance(kind, types.Array) else kind, types.Float | types.Complex)
+
+
+def _extremes(uses: Uses, statement: Any, bounds: Bounds) -> list[int]:
+    """Values among which the result's least and greatest lie. There are none if an operand is unknown."""
+    value = statement.value
     if operator_of(value) in (operator.add, operator.sub, operator.mul, operator.neg):
-        return all(_is_made_by_int(state, operand) for operand in operands_of(value))
-    if not is_call_of(state.func_ir, value, int):
+        operands = [bounds.get(each.name, ()) for each in operands_of(value)]
+        return [operator_of(value)(*each) for each in product(*operands)]
+    if is_call_of(uses.func_ir, value, abs):
+        return [0, *map(abs, bounds[value.args[0].name])]
+    sources = merged(value)
+    is_known = all(each.name in bounds and uses.type(each) == uses.type(statement.target) for each in sources)
+    return [end for each in sources for end in bounds[each.name]] if is_known else []
+
+
+def _bounds(uses: Uses, conversions: list[Any]) -> Bounds:
+    bounds = {each.name: (0, uses.type(each).maxval) for each in conversions if uses.is_free(each)}
+    waiting = list(bounds)
+    while waiting:
+        for statement in uses.readers[waiting.pop()]:
+            target = statement.target if isinstance(statement, ir.Assign) else None
+            if (
+                target
+                and target.name not in bounds
+                and _is_unsigned(uses.type(target))
+                and uses.is_free(target)
+            ):
+                found = _extremes(uses, statement, bounds)
+                if found and max(map(abs, found)) < 2**63:
+                    bounds[target.name] = min(found), max(found)
+                    waiting.append(target.name)
+    return bounds
+
+
+def _needs_the_sign(uses: Uses, statement: Any, bounds: Bounds) -> bool:
+    if isinstance(statement, STORES):
+        return _is_inexact(uses.type(statement.target))
+    value = value_in(statement)
+    is_call = getattr(value, "op", None) == "call"
+    operands = operands_of(value) if operator_of(value) else value.args if is_call else ()
+    # Beside another uint64, a signed number would go through a float.
+    if any(uses.type(each) == types.uint64 and each.name not in bounds for each in operands):
         return False
-    kind = state.typemap[variable.name]
-    return _is_unsigned(kind) and kind.bitwidth < 64
+    if operator_of(value):
+        return operator_of(value) in COMPARISONS or _is_inexact(uses.type(statement.target))
+    callee = value_of(uses.func_ir, value.func) if operands else None
+    is_numeric = any(
+        callee is each for each in (float, min, max, np.float32, np.float64, *vars(math).values())
+    )
+    return callee is abs or (is_numeric and isinstance(uses.type(statement.target), types.Float))
+
+
+def _read_as_signed(uses: Uses, block: Any, statement: Any, names: set[str]) -> None:
+    def signed(variable: Any) -> Any:
+        is_named = variable.name in names
+        return call_before(uses.func_ir, block, statement, np.int64, [variable]) if is_named else variable
+
+    value = statement.value
+    if isinstance(statement, STORES):
+        statement.value = signed(value)
+    elif value.op != "call":
+        value._kws.update({side: signed(value._kws[side]) for side in ("lhs", "rhs")})
+    else:
+        value.args = list(map(signed, value.args))
+        if is_call_of(uses.func_ir, value, abs, min, max):
+            result = define_before(uses.func_ir, block, statement, value)
+            own_type = getattr(np, uses.type(statement.target).name)
+            statement.value = call_before(uses.func_ir, block, statement, own_type, [result])
 
 
 def _edit(state: Any) -> bool:
-    found = [
-        (block, statement)
-        for block, statement in operations(state.func_ir, operator.sub, operator.neg)
-        if all(_is_unsigned(state.typemap.get(each.name)) for each in operands_of(statement.value))
-        and all(_is_made_by_int(state, each) for each in operands_of(statement.value))
+    if types.uint64 not in state.typemap.values():
+        return False
+    results = [(each.target, state.typemap.get(each.target.name)) for _, each in calls_to(state.func_ir, int)]
+    conversions = [target for target, kind in results if _is_unsigned(kind) and kind.bitwidth < 64]
+    if not conversions:
+        return False
+    uses = Uses(state)
+    bounds = _bounds(uses, conversions)
+    negative = [
+        name for name, (least, _) in bounds.items() if least < 0 and state.typemap[name].bitwidth == 64
     ]
-    for block, statement in found:
-        value = statement.value
-        for side in ("value",) if value.op == "unary" else ("lhs", "rhs"):
-            setattr(
-                value, side, call_before(state.func_ir, block, statement, np.int64, [getattr(value, side)])
-            )
-    return bool(found)
+    due = {
+        id(each) for name in negative for each in uses.readers[name] if _needs_the_sign(uses, each, bounds)
+    }
+    wide = {name for name in bounds if state.typemap[name] == types.uint64}
+    for block in state.func_ir.blocks.values():
+        for statement in [each for each in block.body if id(each) in due]:
+            _read_as_signed(uses, block, statement, wide)
+    return bool(due)
 
 
 CURES = (retyping("signed-int-differences", _edit),)

@@ -14,15 +14,24 @@ After::
     for part in literal_unroll(parts):
         n = len(part)
         if n > 2: return n
+
+A variable that would get values of several types is left as Numba compiles it, since their common type would
+reach the function's result.
 """
 
 from collections.abc import Callable
 from typing import Any
 
+from numba.core import ir, types
 from numba.core.analysis import compute_cfg_from_blocks, compute_live_map, compute_use_defs
 
-from kshim.core import journal
+from kshim.core import contract, journal
 from kshim.core.cures import Patch
+from kshim.ir.numba.callees import statements_of
+from kshim.rules.numba.support.retyping import INFERENCE, withdrawn_if_refused
+from kshim.rules.numba.support.uses import merged
+
+_RULE = "unrolled-exits"
 
 
 def _wrap(original: Callable[[Any, Any, Any], None]) -> Callable[[Any, Any, Any], None]:
@@ -33,12 +42,40 @@ def _wrap(original: Callable[[Any, Any, Any], None]) -> Callable[[Any, Any, Any]
         # Numba keeps the names that it takes to be alive at the start of the loop.
         kept = state.func_ir.variable_lifetime.livemap
         if missing := set().union(*(live[label] for label in loop.exits)) - kept[loop.header]:
-            journal.fired("unrolled-exits", ", ".join(sorted(missing)))
+            journal.fired(_RULE, ", ".join(sorted(missing)))
+            state.metadata.setdefault(_RULE, set()).update(missing)
             kept[loop.header] = kept[loop.header] | missing
         original(self, state, loop_info)
 
     return unroll_loop
 
 
-_TARGET = "numba.core.untyped_passes:MixedContainerUnroller.unroll_loop"
-CURES = (Patch(_TARGET, ("self", "state", "loop_info"), _wrap),)
+def _mixes_types(state: Any, names: set[str]) -> bool:
+    assignments = (each for each in statements_of(state.func_ir) if isinstance(each, ir.Assign))
+    return any(
+        types.unliteral(state.typemap[source.name]) != types.unliteral(state.typemap[each.target.name])
+        for each in assignments
+        if each.target.name.partition(".")[0] in names and not isinstance(each.value, ir.Var)
+        for source in merged(each.value)
+    )
+
+
+def _checking_types(original: Callable[[Any, Any], bool]) -> Callable[[Any, Any], bool]:
+    def run_pass(self: Any, state: Any) -> bool:
+        if not (kept := state.metadata.get(_RULE)):
+            return original(self, state)
+        with withdrawn_if_refused(_RULE):
+            changed = original(self, state)
+        if _mixes_types(state, {name.partition(".")[0] for name in kept}):
+            contract.withdraw(_RULE, "a variable would get another type")
+        return changed
+
+    return run_pass
+
+
+CURES = (
+    Patch(
+        "numba.core.untyped_passes:MixedContainerUnroller.unroll_loop", ("self", "state", "loop_info"), _wrap
+    ),
+    Patch(INFERENCE, ("self", "state"), _checking_types),
+)

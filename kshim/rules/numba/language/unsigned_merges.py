@@ -6,96 +6,116 @@ Before::
 
     best = 0                        # a float, from here on
     if found: best = hashes[i]
+    out[0] = best
 
 After::
 
-    best = np.uint64(0)
-    if found: best = hashes[i]
+    best, exact = 0, np.uint64(0)
+    if found: best = exact = hashes[i]
+    out[0] = exact
 
-This covers a variable that is only compared, converted or stored in an array. One that takes part in
-arithmetic stays a float, since it could wrap round as a `uint64`. So does one that is returned as it is.
+The variable stays a float, and so does all that is computed from it or returned. The exact copy serves where
+it is converted to an integer, stored in an array of integers, or compared with unsigned ones.
 """
 
-import operator
-from collections import defaultdict
 from typing import Any
 
 import numpy as np
 from numba.core import ir, types
 
-from kshim.ir.numba.callees import is_call_of, statements_of
-from kshim.rules.numba.support.retyping import operator_of, retyping
-
-_COMPARISONS = (operator.eq, operator.ne, operator.lt, operator.le, operator.gt, operator.ge)
-
-
-def _merged(statement: Any) -> list[str]:
-    """The variables that an assignment passes on as they are."""
-    value = statement.value
-    if getattr(value, "op", None) == "phi":
-        return [each.name for each in value.incoming_values if isinstance(each, ir.Var)]
-    return [value.name] if isinstance(value, ir.Var) else []
+from kshim.ir.graphs import postorder
+from kshim.ir.numba.callees import define_before, is_call_of, statements_of
+from kshim.ir.numba.emit import insert
+from kshim.rules.numba.support.retyping import call_before, operands_of, operator_of, retyping
+from kshim.rules.numba.support.uses import COMPARISONS, STORES, Uses, merged, value_in
 
 
-def _is_harmless(state: Any, statement: Any, names: set[str]) -> bool:
-    """Whether a statement that reads these variables does with a `uint64` what it did with a float."""
-    if isinstance(statement, ir.SetItem | ir.StaticSetItem):
-        return isinstance(state.typemap[statement.target.name], types.Array)
-    if not isinstance(statement, ir.Assign):
+def _is_unsigned(kind: Any) -> bool:
+    return isinstance(kind, types.Integer) and not kind.signed
+
+
+def _is_small_constant(kind: Any) -> bool:
+    return isinstance(kind, types.IntegerLiteral) and kind.literal_value >= 0
+
+
+def _unsigned_floats(uses: Uses, merges: list[Any]) -> set[str]:
+    """The floats that can only hold such constants and unsigned integers."""
+    sources = {each.target.name: merged(each.value) for each in merges if uses.is_free(each.target)}
+    passed_to: dict[str, list[str]] = {}
+    for name, variables in sources.items():
+        for each in variables:
+            passed_to.setdefault(each.name, []).append(name)
+    kinds = {name: uses.typemap.get(name) for name in passed_to.keys() - sources.keys()}
+    others = [name for name, kind in kinds.items() if not (_is_unsigned(kind) or _is_small_constant(kind))]
+    return sources.keys() - set(postorder(others, passed_to))
+
+
+def _takes_an_integer(uses: Uses, statement: Any, names: set[str]) -> bool:
+    if isinstance(statement, STORES):
+        target = uses.type(statement.target)
+        return isinstance(target, types.Array) and isinstance(target.dtype, types.Integer)
+    value = value_in(statement)
+    if operator_of(value) in COMPARISONS:
+        return all(each.name in names or _is_unsigned(uses.type(each)) for each in operands_of(value))
+    if getattr(value, "op", None) != "call" or not isinstance(uses.type(statement.target), types.Integer):
         return False
+    return isinstance(uses.type(value.func), types.NumberClass) or is_call_of(uses.func_ir, value, int)
+
+
+def _add_copies(uses: Uses, names: set[str]) -> dict[str, Any]:
+    """A `uint64` beside each of these variables."""
+    blocks = uses.func_ir.blocks
+    scope, loc = blocks[min(blocks)].scope, blocks[min(blocks)].loc
+    exact = {name: scope.redefine("$exact", loc) for name in sorted(names)}
+
+    def incoming(variable: Any, label: int) -> Any:
+        if not isinstance(variable, ir.Var) or not _is_small_constant(kind := uses.type(variable)):
+            return exact.get(getattr(variable, "name", ""), variable)
+        constant = ir.Const(np.uint64(kind.literal_value), variable.loc)
+        return define_before(uses.func_ir, blocks[label], blocks[label].terminator, constant)
+
+    for block in blocks.values():
+        for statement in [each for each in block.find_insts(ir.Assign) if each.target.name in names]:
+            if isinstance(value := statement.value, ir.Var):
+                copy = exact[value.name]
+            else:
+                copy = ir.Expr.phi(value.loc)
+                copy.incoming_values += map(incoming, value.incoming_values, value.incoming_blocks)
+                copy.incoming_blocks += value.incoming_blocks
+            insert(block, statement, after=[ir.Assign(copy, exact[statement.target.name], statement.loc)])
+    return exact
+
+
+def _read_the_copies(func_ir: Any, block: Any, statement: Any, exact: dict[str, Any]) -> None:
     value = statement.value
-    op = getattr(value, "op", None)
-    if op == "call":
-        is_conversion = isinstance(state.typemap[value.func.name], types.NumberClass)
-        return is_conversion or is_call_of(state.func_ir, value, bool, float, int)
-    return statement.target.name in names or operator_of(value) in _COMPARISONS
-
-
-def _readers(func_ir: Any, names: set[str]) -> list[Any]:
-    def reads(statement: Any) -> bool:
-        used = statement.list_vars()
-        is_assignment = isinstance(statement, ir.Assign)
-        return any(each.name in names for each in used if not (is_assignment and each is statement.target))
-
-    return list(filter(reads, statements_of(func_ir)))
-
-
-def _groups(assignments: list[Any], typemap: Any) -> list[set[str]]:
-    """The variables that hand values to one another, apart from those that already are `uint64`."""
-    group_of: dict[str, set[str]] = defaultdict(set)
-    for statement in assignments:
-        names = {statement.target.name, *_merged(statement)}
-        group = set().union(*({name} | group_of[name] for name in names if typemap.get(name) != types.uint64))
-        group_of.update(dict.fromkeys(group, group))
-    return list({id(group): group for group in group_of.values()}.values())
-
-
-def _is_small_constant(value: Any) -> bool:
-    is_constant = isinstance(value, ir.Const | ir.Global | ir.FreeVar)
-    return is_constant and type(value.value) is int and 0 <= value.value < 2**63
+    if isinstance(statement, STORES):
+        statement.value = exact.get(value.name, value)
+    elif value.op != "call":
+        value.lhs, value.rhs = (exact.get(each.name, each) for each in operands_of(value))
+    else:
+        value.args = [exact.get(each.name, each) for each in value.args]
+        # `int` of a float is signed.
+        if is_call_of(func_ir, value, int):
+            statement.value = call_before(func_ir, block, statement, np.int64, value.args)
 
 
 def _edit(state: Any) -> bool:
-    typemap, changed = state.typemap, False
-    if types.uint64.name not in {kind.name for kind in typemap.values()}:
+    func_ir, typemap = state.func_ir, state.typemap
+    # Numba would take a second variable that a parallel loop assigns for another reduction.
+    if types.uint64 not in typemap.values() or state.flags.auto_parallel.enabled:
         return False
-    assignments = [each for each in statements_of(state.func_ir) if isinstance(each, ir.Assign)]
-    merges = [each for each in assignments if _merged(each)]
-    if not any(typemap.get(each.target.name) == types.float64 for each in merges):
+    merges = [each for each in statements_of(func_ir) if merged(value_in(each))]
+    merges = [each for each in merges if typemap.get(each.target.name) == types.float64]
+    if not merges:
         return False
-    for names in _groups(merges, typemap):
-        sources = [each for each in assignments if each.target.name in names and not _merged(each)]
-        if (
-            any(typemap.get(name) == types.float64 for name in names)
-            and sources
-            and all(_is_small_constant(each.value) for each in sources)
-            and not any(name.partition(".")[0] in state.locals for name in names)
-            and all(_is_harmless(state, each, names) for each in _readers(state.func_ir, names))
-        ):
-            for each in sources:
-                each.value = ir.Const(np.uint64(each.value.value), each.loc)
-            changed = True
-    return changed
+    uses = Uses(state)
+    names = _unsigned_floats(uses, merges)
+    due = {id(each) for name in names for each in uses.readers[name] if _takes_an_integer(uses, each, names)}
+    exact = _add_copies(uses, names) if due else {}
+    for block in func_ir.blocks.values():
+        for statement in [each for each in block.body if id(each) in due]:
+            _read_the_copies(func_ir, block, statement, exact)
+    return bool(due)
 
 
 CURES = (retyping("unsigned-merges", _edit),)

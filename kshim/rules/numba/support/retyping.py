@@ -1,40 +1,60 @@
 """For cures that need a function's types to see a fault, and whose edit then changes those types."""
 
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
 from typing import Any
 
-from numba.core import ir
+from numba.core import ir, types
+from numba.core.errors import TypingError
 from numba.core.ir_utils import build_definitions
 
-from kshim.core import journal
+from kshim.core import contract, journal
 from kshim.core.cures import Patch
 from kshim.ir.numba.callees import define_before
 
+INFERENCE = "numba.core.typed_passes:NopythonTypeInference.run_pass"
 
-def retyping(rule: str, edit: Callable[[Any], bool], repeats: bool = False) -> Patch:
+
+def retyping(rule: str, edit: Callable[[Any], bool], on_trial: bool = False) -> Patch:
     """`edit` gets the compiler's state. If it says that it changed the function, types are inferred again.
 
-    With `repeats`, it then gets the new types, until it changes nothing.
+    An edit that is `on_trial` is withdrawn unless the function still compiles, and has the same result type.
     """
 
     def wrap(original: Callable[[Any, Any], bool]) -> Callable[[Any, Any], bool]:
         def run_pass(self: Any, state: Any) -> bool:
             declared = state.return_type
             changed = original(self, state)
-            while edit(state):
-                journal.fired(rule)
-                state.func_ir._definitions = build_definitions(state.func_ir.blocks)
-                state.return_type = declared
-                # The edit may call a function that was defined after this compilation began.
-                state.typingctx.refresh()
+            if (on_trial and not contract.can_start_again()) or not edit(state):
+                return changed
+            state.func_ir._definitions = build_definitions(state.func_ir.blocks)
+            earlier, state.return_type = _result_of(state), declared
+            # The edit may call a function that was defined after this compilation began.
+            state.typingctx.refresh()
+            with withdrawn_if_refused(rule) if on_trial else nullcontext():
                 changed = original(self, state)
-                if not repeats:
-                    break
+            if on_trial and _result_of(state) != earlier:
+                contract.withdraw(rule, f"its result would no longer be of the type {earlier}")
+            journal.fired(rule)
             return changed
 
         return run_pass
 
-    return Patch("numba.core.typed_passes:NopythonTypeInference.run_pass", ("self", "state"), wrap)
+    return Patch(INFERENCE, ("self", "state"), wrap)
+
+
+@contextmanager
+def withdrawn_if_refused(rule: str) -> Iterator[None]:
+    """For type inference after an edit that a right program must not notice."""
+    try:
+        yield
+    except TypingError:
+        contract.withdraw(rule, "it would no longer compile")
+        raise
+
+
+def _result_of(state: Any) -> Any:
+    return types.unliteral(getattr(state.return_type, "yield_type", state.return_type))
 
 
 def operations(func_ir: Any, *functions: Any) -> Iterator[tuple[Any, Any]]:

@@ -1,10 +1,13 @@
 import sys
 
+import numpy as np
 import pytest
 
 numba = pytest.importorskip("numba")
 
+
 from kshim import journal
+from tests.harm import right
 
 pytestmark = [
     pytest.mark.host("numba"),
@@ -153,3 +156,35 @@ def test_a_function_without_handlers_is_left_alone():
     with journal.listening() as events:
         assert numba.njit(lambda n: len([x for x in range(n)]))(3) == 3  # noqa: C416
     assert "balanced-try-blocks" not in {event.rule for event in events}
+
+
+def test_a_handler_keeps_the_arrays_that_it_uses(python):
+    program = """
+        import kshim
+        import numpy as np
+        from numba import njit
+
+        @njit
+        def kernel(n):
+            a, b = np.arange(n), np.arange(n + 1)
+            try:
+                c = a + b
+            except Exception:
+                c = a
+            others = np.full(n, 99), np.full(n, 98)
+            return c.sum(), others
+
+        print(kernel(3)[0])
+    """
+    assert python(program, NUMBA_OPT=1).stdout.split() == ["3"]
+
+
+@right((np.arange(4), 1), (np.arange(4), 0))
+def test_a_caught_error_with_nothing_after_it(v, n):
+    total = v * 2
+    for each in v:
+        try:
+            total[each] += each // n
+        except Exception:
+            total[each] = -1
+    return total

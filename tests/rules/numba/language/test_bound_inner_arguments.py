@@ -4,7 +4,9 @@ import pytest
 
 numba = pytest.importorskip("numba")
 
+
 import kshim
+from tests.harm import right
 
 pytestmark = pytest.mark.host("numba")
 
@@ -30,3 +32,11 @@ def test_a_call_that_numba_binds_rightly_is_left_alone():
     with kshim.journal.listening() as events:
         assert numba.njit(kernel)(5) == (10, 15)
     assert not events
+
+
+@right((2.5,))
+def test_keywords_that_repeat_the_defaults(x):
+    def line(x, slope=1, offset=0):
+        return slope * x + offset
+
+    return line(x, offset=0), line(x)

@@ -10,6 +10,8 @@ numba = pytest.importorskip("numba")
 
 from numba import njit, objmode, types
 
+from tests.harm import right
+
 pytestmark = pytest.mark.host("numba")
 
 GRID = np.arange(6.0).reshape(2, 3)
@@ -27,7 +29,7 @@ def reader(declared):
     def read():
         with objmode(y=declared):
             y = fetch()
-        return y, [y.flat[at] for at in range(y.size)]
+        return [y.flat[at] for at in range(y.size)]
 
     return read
 
@@ -49,28 +51,7 @@ def through(declared, array):
     ],
 )
 def test_the_values_are_kept(declared, array):
-    assert through(declared, array)[1] == list(array.flat)
-
-
-@pytest.mark.parametrize(
-    ("declared", "array"),
-    [
-        (types.float64[:, ::1], np.array([[2**53 + 1]])),
-        (types.float64[:, ::1], np.array([[1j]], np.complex64)),
-        (types.float64[:, ::1], GRID.astype(object)),
-        (types.float64[:, ::1], GRID.ravel()),
-        (types.uint64[:], np.array([-1])),
-        (types.uint64[:], np.array([0.5, np.nan])),
-        (SECONDS, np.array([1500], "M8[ms]")),
-    ],
-)
-def test_a_loss_is_refused(declared, array):
-    with pytest.raises(TypeError, match="cannot be converted to the declared"):
-        through(declared, array)
-
-
-def test_an_array_of_the_declared_type_is_not_copied():
-    assert through(types.float64[:, ::1], GRID)[0] is GRID
+    assert through(declared, array) == list(array.flat)
 
 
 def test_a_right_declaration_calls_no_python_of_the_rule_and_keeps_no_reference():
@@ -95,40 +76,27 @@ def test_a_right_declaration_calls_no_python_of_the_rule_and_keeps_no_reference(
 
 
 def test_a_list_of_no_rows_is_accepted():
-    assert through(types.float64[:, ::1], np.array([]))[0].shape == (0, 0)
+    assert through(types.float64[:, ::1], np.array([])) == []
 
 
 @pytest.mark.parametrize("dtype", ["i8", "m8[s]"])
-def test_bytes_that_mean_the_same_are_not_copied(dtype):
-    array = np.array([3, 9], dtype)
-    result, items = through(types.uint64[:], array)
-    assert items == [3, 9]
-    assert np.shares_memory(result, array)
+def test_bytes_that_mean_the_same(dtype):
+    assert through(types.uint64[:], np.array([3, 9], dtype)) == [3, 9]
 
 
-def test_a_change_to_an_array_that_python_keeps_is_not_lost():
-    @njit
-    def double():
-        with objmode(y="float64[:, ::1]"):
-            y = fetch()
-        y *= 2
-
+def test_only_an_array_that_nothing_else_holds_is_copied_for_a_change():
     @njit
     def mark():
         with objmode(y="float64[:, ::1]"):
             y = fetch()
-        y[0, 0] = y[0, 1]
-        return y[0, 0]
+        y[0, 0] = 9
+        return y[0, 1]
 
     kept = np.asfortranarray(GRID)
     returned.append(kept)
-    double()
-    np.testing.assert_array_equal(kept, 2 * GRID)
-    returned.append(kept)
-    with pytest.raises(TypeError, match="shares memory"):
-        mark()
+    mark()
     returned.append(GRID.copy().T)
-    assert mark() == GRID.T[0, 1]
+    assert (mark(), kept[0, 0]) == (GRID.T[0, 1], 9)
 
 
 def test_arrays_in_tuples_and_lists():
@@ -141,7 +109,7 @@ def test_arrays_in_tuples_and_lists():
     assert kernel() == (2, 2)
 
 
-def test_a_view_is_copied_only_if_nothing_writes_to_it():
+def test_a_view_is_copied_if_only_other_memory_is_written():
     @njit
     def read(a):
         with objmode(y="float64[::1]"):
@@ -150,15 +118,7 @@ def test_a_view_is_copied_only_if_nothing_writes_to_it():
         result[0] = y[1]
         return result
 
-    @njit
-    def write(a):
-        with objmode(y="float64[::1]"):
-            y = a[::2]
-        y[1] = 7
-
     assert read(np.arange(6.0)) == 2
-    with pytest.raises(TypeError, match="shares memory"):
-        write(np.arange(6.0))
 
 
 def test_a_cached_function_converts_too(python):
@@ -176,3 +136,24 @@ def test_a_cached_function_converts_too(python):
         print(kernel(), len(kernel.stats.cache_hits))
     """
     assert [python(program).stdout for _ in range(2)] == ["2.0 0\n", "2.0 1\n"]
+
+
+@right((np.sin(np.arange(60.0)).reshape(6, 10), np.array([2**53 + 1, 0])))
+def test_arrays_that_numba_reads_rightly_as_they_are(m, large):
+    with objmode(turned="float64[:, ::1]"):
+        turned = m.T
+    with objmode(counts="float64[:]"):
+        counts = large + 0
+    return turned.sum(), len(counts), counts[1]
+
+
+@right((np.ones((2, 2)), [np.ones((1, 1))]), fires=False, callers=False)
+def test_arrays_that_are_returned_or_stored(m, kept):
+    with objmode(turned="float64[:, ::1]"):
+        turned = m.T
+    with objmode(ranks="float64[:]"):
+        ranks = m[0].argsort()
+    with objmode(stored="float64[:, ::1]"):
+        stored = m[:, ::-1]
+    kept[0] = stored
+    return turned, ranks

@@ -7,6 +7,12 @@ import kshim
 
 numba = pytest.importorskip("numba")
 
+from numba import njit, types
+from numba.experimental import jitclass
+
+from tests.harm import right
+from tests.harm.callers import with_callers
+
 pytestmark = pytest.mark.host("numba")
 
 
@@ -75,3 +81,15 @@ def test_a_class_that_refers_to_itself():
     first.after = type(first)()
     assert type(first.after) is type(first)
     assert type(first.after)().after is None
+
+
+@right.script
+def test_instances_that_cross_into_the_interpreter():
+    @jitclass([("count", types.int64)])
+    class Count:
+        def __init__(self, count):
+            self.count = count
+
+    make = njit(lambda n: Count(n))
+    compiled = with_callers(njit(lambda n: make(n).count), 3)
+    return lambda: (make(2).count, isinstance(make(1), Count), type(Count(1)).__name__, compiled())

@@ -5,6 +5,8 @@ import pytest
 
 numba = pytest.importorskip("numba")
 
+
+from tests.harm import right
 from tests.rules.numba.kernels import agree
 
 pytestmark = pytest.mark.host("numba")
@@ -24,3 +26,8 @@ def test_tests_of_truth_are_left_alone():
 def test_a_value_that_may_be_none():
     kernel = numba.njit(lambda x: not not (x if x >= 0 else None))  # noqa: SIM208
     assert [kernel(x) for x in (-1, 0, 5)] == [False, False, True]
+
+
+@right((True, 0))
+def test_a_double_negation_of_a_bool(flag, n):
+    return not not flag, not n  # noqa: SIM208

@@ -1,5 +1,13 @@
 import pytest
 
+numba = pytest.importorskip("numba")
+
+from numba import njit, objmode
+from numba.typed import List
+
+from tests.harm import right
+from tests.harm.callers import with_callers
+
 pytestmark = pytest.mark.host("numba")
 
 PROGRAM = """
@@ -46,3 +54,15 @@ print(totals, alive() - before)
 def test_what_was_shown_to_the_interpreter_is_neither_freed_nor_leaked(python):
     done = python(PROGRAM, NUMBA_NRT_STATS=1)
     assert done.stdout.splitlines()[-1:] == ["{43} 0"], done.stderr
+
+
+@right.script
+def test_a_container_in_an_objmode_block():
+    @njit
+    def kernel(n):
+        items = List([n])
+        with objmode(size="intp"):
+            size = len(items)
+        return size
+
+    return with_callers(kernel, 3)

@@ -4,6 +4,12 @@ from kshim import journal
 
 np = pytest.importorskip("numpy")
 numba = pytest.importorskip("numba")
+
+from numba import njit
+
+from tests.harm import right
+from tests.harm.callers import with_callers
+
 pytestmark = pytest.mark.host("numba")
 
 PROGRAM = """
@@ -76,3 +82,14 @@ def test_a_generator_in_object_mode_is_left_alone():
     with journal.listening() as events:
         assert list(numba.jit(forceobj=True)(repeat)("a")) == ["a", "a"]
     assert events == []
+
+
+@right.script
+def test_a_generator_of_an_array_that_the_caller_holds():
+    @numba.njit
+    def twice(v):
+        yield v
+        yield v[1:] * 2
+
+    v, compiled = np.arange(3.0), with_callers(njit(lambda v: [each.sum() for each in twice(v)]), np.ones(2))
+    return lambda: (next(twice(v)), compiled())

@@ -1,6 +1,16 @@
 """Each run is a new process, with the same kernel file and an edited file of helpers."""
 
+import time
+
+import numpy as np
 import pytest
+
+numba = pytest.importorskip("numba")
+
+from numba import njit, objmode
+from numba.extending import overload
+
+from tests.harm import right
 
 pytestmark = pytest.mark.host("numba")
 
@@ -68,3 +78,44 @@ def test_a_function_is_compiled_again_when_what_it_uses_has_changed(python, tmp_
             stale.unlink()
         done = python(PROGRAM)
         assert (done.stdout.strip(), done.stderr) == (printed, ""), new
+
+
+STARTED, VERBOSE, STEP = time.time(), False, 2
+typings = 0
+
+
+def always(expr, caller, callee):
+    return True
+
+
+@njit(inline=always, parallel={"fusion": False})
+def more(v):
+    return v + STEP
+
+
+def counted(x): ...
+
+
+@overload(counted)
+def _counted(x):
+    global typings
+    typings += 1
+    return lambda x: x
+
+
+@right((np.ones(2),))
+def test_what_differs_between_runs_is_not_frozen(v):
+    if VERBOSE:
+        print(STARTED)
+    with objmode(is_later="boolean"):
+        is_later = time.time() >= STARTED
+    return counted(more(v)), is_later
+
+
+@right.script(fires=False)
+def test_a_function_in_object_mode():
+    @numba.jit(forceobj=True, looplift=False, cache=True)
+    def is_later():
+        return time.time() >= STARTED
+
+    return is_later

@@ -12,3 +12,13 @@ pytestmark = pytest.mark.host("numba")
 def test_an_unused_draw_that_no_other_follows(a):
     np.random.rand()
     return a * 2
+
+
+def test_an_unused_draw_moves_the_generator_on():
+    def kernel():
+        np.random.seed(0)
+        np.random.permutation(5)
+        np.random.normal()
+        return [np.random.rand() for _ in range(2)], np.zeros(2) + 1
+
+    np.testing.assert_equal(numba.njit(parallel=True)(kernel)(), kernel())

@@ -6,6 +6,8 @@ numba = pytest.importorskip("numba")
 from numba import njit
 
 from kshim import journal
+from tests.harm import right
+from tests.harm.callers import with_callers
 
 pytestmark = pytest.mark.host("numba")
 
@@ -23,3 +25,9 @@ def test_other_helpers_inherit_all_of_fastmath():
         njit(fastmath=True)(lambda x: asked(x) + untested(x))(2.0)
     assert "kept-nan-tests" not in {event.rule for event in events}
     assert "fmul fast" in untested.inspect_llvm(untested.signatures[0])
+
+
+@right.script
+def test_a_helper_of_a_fastmath_function_on_finite_numbers():
+    cleaned = njit(lambda x: 0.0 if np.isnan(x) else x * 2)
+    return with_callers(njit(fastmath=True)(lambda x: cleaned(x) + 1), 2.5)

@@ -3,6 +3,11 @@ import pytest
 
 numba = pytest.importorskip("numba")
 
+from numba import njit
+
+from tests.harm import right
+from tests.harm.callers import with_callers
+
 pytestmark = pytest.mark.host("numba")
 
 
@@ -32,3 +37,13 @@ def test_the_first_function_of_a_process(python):
         "import kshim, numba\nprint(numba.njit(lambda x, scale=2, *, offset=100: x * scale + offset)(1, 5))"
     )
     assert python(program).stdout == "105\n"
+
+
+@right.script
+def test_a_call_that_names_every_argument():
+    @njit(cache=True)
+    def line(x, *, slope, offset=4):
+        return slope * x + offset
+
+    compiled = with_callers(njit(lambda x: line(x, slope=2, offset=1)), 0.5)
+    return lambda: (line(1, slope=2, offset=3), compiled())

@@ -3,6 +3,12 @@ import pytest
 
 numba = pytest.importorskip("numba")
 
+from numba import njit, types
+from numba.experimental import jitclass
+from numba.typed import Dict
+
+from tests.harm import right
+from tests.harm.callers import with_callers
 from tests.rules.numba.kernels import agree
 
 pytestmark = pytest.mark.host("numba")
@@ -29,3 +35,33 @@ def test_a_ring_of_nodes_ends_where_it_began():
 
 def test_tests_for_none_are_left_alone():
     assert agree(lambda x: x is None, lambda: [1.0]).fired == set()
+
+
+def test_an_instance_that_is_passed_and_returned_is_the_same_object():
+    @jitclass([("size", types.int64)])
+    class Box:
+        def __init__(self, size):
+            self.size = size
+
+        def larger(self, other):
+            return self if self.size > other.size else other
+
+        def twin(self):
+            return Box(self.size)
+
+    small, large = Box(1), Box(2)
+    references = sys.getrefcount(large)
+    assert small.larger(large) is large and large.larger(small) is large
+    assert large.twin() is not large and large.twin().size == 2
+    assert sys.getrefcount(large) == references
+
+
+@right.script
+def test_a_dictionary_is_itself():
+    @njit
+    def kernel(d, other):
+        return d is d, d is other
+
+    d, other = Dict(), Dict()
+    d[1], other[2] = 1, 2
+    return with_callers(kernel, d, other)

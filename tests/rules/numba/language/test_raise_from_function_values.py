@@ -9,6 +9,11 @@ import kshim
 
 numba = pytest.importorskip("numba")
 
+from numba import njit
+
+from tests.harm import right
+from tests.harm.callers import with_callers
+
 pytestmark = [pytest.mark.host("numba"), pytest.mark.filterwarnings("ignore:First-class function")]
 
 SIGNATURE = numba.float64(numba.float64)
@@ -112,3 +117,9 @@ def test_code_from_the_cache_raises_too(tmp_path):
     env = {**os.environ, "PYTHONPATH": os.pathsep.join(sys.path), "NUMBA_CACHE_DIR": str(tmp_path)}
     runs = [subprocess.check_output([sys.executable, program], env=env, text=True) for _ in range(2)]
     assert runs == ["0\n", "2\n"]
+
+
+@right.script
+def test_functions_in_a_global_tuple_that_do_not_raise():
+    steps = njit(SIGNATURE)(lambda x: x + 1), njit(SIGNATURE)(lambda x: x * 2)
+    return with_callers(njit(lambda at, x: steps[at](x)), 1, 2.5)

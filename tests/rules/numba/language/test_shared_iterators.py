@@ -3,7 +3,11 @@ import pytest
 
 numba = pytest.importorskip("numba")
 
+from numba import njit
+
 from kshim import journal
+from tests.harm import right
+from tests.harm.callers import with_callers
 
 pytestmark = pytest.mark.host("numba")
 
@@ -93,3 +97,16 @@ def test_iterators_of_their_own_are_left_alone():
     with journal.listening() as events:
         assert list(numba.njit(nested)(np.arange(3))) == list(nested(np.arange(3)))
     assert events == []
+
+
+def with_positions(v):
+    items = iter(v)
+    for at, each in enumerate(items):
+        yield at + each
+    yield len(list(zip(items, v[:0])))  # noqa: B905
+
+
+@right.script
+def test_an_iterator_whose_position_is_not_used_again():
+    generator = njit(with_positions)
+    return with_callers(njit(lambda v: list(generator(v))), np.arange(3))

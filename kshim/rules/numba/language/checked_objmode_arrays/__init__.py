@@ -12,57 +12,67 @@ After::
     with objmode(y="float64[:]"):
         y = np.arange(3)        # 0.0, 1.0, 2.0
 
-An array of the declared type is passed on as it is, at the cost of a few comparisons in native code. So is
-one whose bytes already mean the same, such as small unsigned integers or the ticks of times. Any other is
-copied. `TypeError` is raised if the copy would have other values or dimensions, or would part the function
-from memory that it goes on to change. If such memory only has the other of C and Fortran order, and the
-function picks no item of it, it is left as Numba reads it, which is right for work on all items alike.
+An array of the declared type is passed on as it is, at the cost of a few comparisons in native code. Any
+other is copied, if the copy has the same values and nothing can tell it from the array. So it is left as
+Numba reads it if the function returns it or hands it on, or if it shares memory that the function may change.
 """
 
 from collections.abc import Callable
 from contextvars import ContextVar
 from typing import Any
 
-from numba.core import types
+import numpy as np
+from numba.core import ir
 
 from kshim.core import journal
 from kshim.core.cures import Patch
+from kshim.ir.numba.callees import is_call_of
 from kshim.rules.numba.language.checked_objmode_arrays.conversion import Block, Use, arrays_in
 from kshim.rules.numba.support.handover import holding
 
 _block: ContextVar[Block | None] = ContextVar("objmode_block", default=None)
+_SHOW_MEMORY = {"view", "tobytes", "data", "strides", "flags"}
+_ROUND_BY_ORDER = {"sum", "mean", "prod", "var", "std"}
 
 
-def _use(lower: Any, call: Any) -> Use:
+def _use(lower: Any, call: Any) -> Use | None:
+    """None if a copy could be told from the array, even where nothing else refers to that."""
     from kshim.ir.numba import effects
     from kshim.ir.numba.aliasing import Aliases
-    from kshim.ir.numba.code import Code
+    from kshim.ir.numba.code import Code, expression
 
     code = Code(lower.func_ir.blocks, lower.fndesc.typemap)
-    own = [each for each in code.statements if getattr(each, "value", None) is call]
-    others = [each for each in code.statements if getattr(each, "value", None) is not call]
     aliases = Aliases(code)
-    held = set[Any]().union(*(aliases.reach(each.name) for s in own for each in (s.target, *call.args)))
-    touches = [each for each in effects.touches(code, others) if aliases.reach(each.name) & held]
-    indices = [code.type(each.index) for each in touches if each.index]
-    # Unknown code, such as another block, is taken to change only the arrays that it is given.
+    own = next(each for each in code.statements if getattr(each, "value", None) is call)
+    site, others = aliases.made_by[id(own)], [each for each in code.statements if each is not own]
+
+    def leads_to_it(variable: Any) -> bool:
+        return site in aliases.reach(variable.name)
+
+    def uses(op: str) -> list[Any]:
+        found = filter(None, (expression(each, op) for each in others))
+        return [each for each in found if any(map(leads_to_it, each.list_vars()))]
+
+    attributes = {each.attr for each in uses("getattr")}
+    is_returned = any(isinstance(each, ir.Return) and leads_to_it(each.value) for each in others)
+    is_handed_on = site in aliases.exposed | aliases.closure(aliases.outside - {site})
+    if is_returned or is_handed_on or attributes & _SHOW_MEMORY:
+        return None
+    shared = aliases.visible_outside()
     is_changed = any(
-        each.write and (not each.deep or list(arrays_in(code.type(each.name)))) for each in touches
+        each.write and aliases.reach(each.name) & shared for each in effects.touches(code, others)
     )
-    return Use(is_changed, not all(map(_is_slices, indices)))
-
-
-def _is_slices(kind: Any) -> bool:
-    parts = kind if isinstance(kind, types.BaseTuple) else [kind]
-    return all(isinstance(part, types.SliceType | types.EllipsisType) for part in parts)
+    reductions = [getattr(np, name) for name in _ROUND_BY_ORDER]
+    is_reduced = any(is_call_of(lower.func_ir, each, *reductions) for each in uses("call"))
+    return Use(is_changed, is_reduced or bool(attributes & _ROUND_BY_ORDER))
 
 
 def _noting_block(original: Callable[..., Any]) -> Callable[..., Any]:
     def lower_call(self: Any, fnty: Any, expr: Any, signature: Any) -> Any:
         declared, block = fnty.dispatcher.output_types, None
-        if list(arrays_in(declared)):
+        if list(arrays_in(declared)) and (use := _use(self, expr)):
             journal.fired("checked-objmode-arrays")
-            block = Block(declared, _use(self, expr))
+            block = Block(declared, use)
         with holding(_block, block):
             return original(self, fnty, expr, signature)
 

@@ -15,7 +15,8 @@ class Use(NamedTuple):
     """What the rest of the function may do to the arrays that a block takes or returns."""
 
     is_changed: bool
-    is_indexed: bool
+    is_reduced: bool
+    """Numba sums contiguous memory in its order, so a copy in the other order would round otherwise."""
 
 
 def _members(declared: Any) -> list[Any]:
@@ -67,30 +68,19 @@ def _fields(dtype: Any) -> list[Any]:
 
 
 def _conformed_array(declared: Any, value: Any, use: Use, is_held: bool) -> Any:
-    dtype, is_pinned = dtype_of(declared), is_held and use.is_changed
+    dtype = dtype_of(declared)
     # Numba refuses these itself.
     if not isinstance(value, np.ndarray) or (dtype is not None and value.itemsize != dtype.itemsize):
         return value
     if value.shape == (0,) and declared.ndim > 1:
         # What `np.array` makes of a list of no rows.
         return np.empty((0,) * declared.ndim, value.dtype if dtype is None else dtype)
-    result, reason = value, "its values would change"
-    if value.ndim != declared.ndim:
-        result, reason = None, "it has other dimensions"
-    elif dtype is not None and value.dtype != dtype:
-        result = _converted(value, dtype)
-    if is_pinned and result is value and value.flags.forc and not use.is_indexed:
+    if value.ndim != declared.ndim or (is_held and use.is_changed):
         return value
-    if result is not None and declared.layout != "A" and not result.flags[declared.layout]:
-        result = result.copy(declared.layout)
-    if is_pinned and result is not None and result is not value:
-        result, reason = None, "it shares memory with an array that may be changed"
-    if result is None:
-        raise TypeError(
-            f"an objmode block returned a {value.ndim}d array of {value.dtype} that cannot be "
-            f"converted to the declared {declared}: {reason}"
-        )
-    return result
+    result = value if dtype is None or value.dtype == dtype else _converted(value, dtype)
+    if result is None or (result is value and use.is_reduced and value.flags.forc):
+        return value
+    return result if declared.layout == "A" or result.flags[declared.layout] else result.copy(declared.layout)
 
 
 def _is_held(holder: Any, at: int) -> bool:

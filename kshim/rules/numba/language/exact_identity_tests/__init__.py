@@ -11,7 +11,8 @@ After::
     address(activation) == address(relu)
 
 Strings, views and the types of numbers are left to Numba, since compiled code does not know which Python
-object such a value was.
+object such a value was. So is a test of a `FunctionType` value against a named function: that would put the
+function's address in the code, which could then not be cached.
 """
 
 import operator
@@ -27,8 +28,8 @@ def _run(state: Any) -> bool:
     changed = False
     for block, statement in list(operations(state.func_ir, operator.is_, operator.is_not)):
         kinds = [state.typemap.get(each.name) for each in operands_of(statement.value)]
-        are_others = all(isinstance(kind, types.Dispatcher) for kind in kinds) and kinds[0] != kinds[1]
-        if not are_others and all(isinstance(kind, types.Dispatcher | types.FunctionType) for kind in kinds):
+        is_the_same = isinstance(kinds[0], types.Dispatcher) and kinds[0] == kinds[1]
+        if is_the_same or all(isinstance(kind, types.FunctionType) for kind in kinds):
             from kshim.rules.numba.language.exact_identity_tests.comparisons import replace
 
             replace(state, block, statement)

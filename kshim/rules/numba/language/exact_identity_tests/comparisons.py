@@ -15,14 +15,9 @@ _OBJECT = 1
 @intrinsic
 def _is_same(typing_context: Any, left: Any, right: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        if isinstance(left, types.Dispatcher) and left == right:
+        if isinstance(left, types.Dispatcher):
             return cgutils.true_bit
-        objects = (
-            builder.extract_value(value, _OBJECT)
-            if isinstance(kind, types.FunctionType)
-            else context.get_constant_generic(builder, kind, kind.dispatcher)
-            for kind, value in zip(signature.args, args, strict=True)
-        )
+        objects = (builder.extract_value(value, _OBJECT) for value in args)
         return builder.icmp_unsigned("==", *(builder.ptrtoint(each, cgutils.intp_t) for each in objects))
 
     return types.boolean(left, right), generate

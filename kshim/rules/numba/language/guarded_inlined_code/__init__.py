@@ -67,7 +67,7 @@ def _with_arguments(original: Callable[[Any, Any], None]) -> Callable[[Any, Any]
     """Numba drops the arguments of an exception inside `try`, though a `finally` passes it on."""
 
     def lower_try_dynamic_raise(self: Any, inst: Any) -> None:
-        if not hasattr(inst.loc, "kshim_inlined"):
+        if not getattr(inst.loc, "kshim_keeps_arguments", False):
             return original(self, inst)
         self.lower_dynamic_raise(inst)
         self.builder.remove(self.builder.block.terminator)

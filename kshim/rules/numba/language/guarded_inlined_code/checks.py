@@ -8,10 +8,12 @@ from typing import Any
 
 from numba import literal_unroll
 from numba.core import ir
-from numba.core.ir_utils import next_label
+from numba.core.ir_utils import get_definition, next_label
+from numba.core.ir_utils import guard as guard_lookup
 from numba.core.targetconfig import ConfigStack
 from numba.core.unsafe import eh
 
+from kshim.ir.graphs import postorder
 from kshim.ir.numba.callees import is_call_of, value_of
 from kshim.rules.numba.language.guarded_inlined_code.steps import steps_of
 from kshim.rules.numba.support import try_steps
@@ -29,6 +31,7 @@ def guard(
         return []  # The call stands in front of the `try`.
     covered, whole = set(_in_own_try(func_ir, inlined)), _must_stay_whole(func_ir, inlined)
     branch, added = rest[-1], list[tuple[int, Any]]()
+    is_passed_on = _may_pass_on(func_ir, branch.truebr)
 
     def add(body: list[Any]) -> int:
         label = int(next_label())
@@ -46,7 +49,7 @@ def guard(
     for block in inlined.values():
         body = block.body[:-1]
         *steps, following = [body] if whole else steps_of(func_ir, body, covered, own)
-        noted = _noted(block.terminator)
+        noted = _noted(block.terminator, is_passed_on)
         following += [noted, ir.Jump(escape(), noted.loc)] if noted else [block.terminator]
         for step in reversed(steps):
             check = calling(eh.exception_check, func_ir, block, _FAILED)
@@ -83,10 +86,35 @@ def _must_stay_whole(func_ir: Any, inlined: dict[int, Any]) -> bool:
     return is_unrolled or bool(flags and flags.auto_parallel.enabled)
 
 
-def _noted(terminator: Any) -> Any:
+def _may_pass_on(func_ir: Any, handler: int) -> bool:
+    """Whether a handler can raise its exception again, as `finally` does and `except Exception` does not."""
+    edges, raising = {}, set()
+    for label, block in func_ir.blocks.items():
+        last = block.body[-1] if block.body and block.body[-1].is_terminator else None
+        test = guard_lookup(get_definition, func_ir, last.cond) if isinstance(last, ir.Branch) else None
+        if is_call_of(func_ir, test, bool):
+            test = guard_lookup(get_definition, func_ir, test.args[0])
+        if is_call_of(func_ir, test, eh.exception_check):
+            edges[label] = [last.falsebr]
+        elif not is_call_of(func_ir, test, eh.exception_match):
+            edges[label] = last.get_targets() if last else []
+        if any(map(_raises_again, block.body)):
+            raising.add(label)
+    return not raising.isdisjoint(postorder([handler], edges))
+
+
+def _raises_again(statement: Any) -> bool:
+    if isinstance(statement, ir.Raise | ir.TryRaise):
+        return statement.exception is None
+    is_static = isinstance(statement, ir.StaticRaise | ir.StaticTryRaise)
+    return is_static and (statement.exc_class is None or "RERAISE" in str(statement.exc_args))
+
+
+def _noted(terminator: Any, is_passed_on: bool) -> Any:
     """For a `raise`, the statement that only notes the exception."""
     loc = copy(terminator.loc)
-    loc.kshim_inlined = True  # Numba replaces the statement, and passes its location on.
+    # Only the interpreter frees an exception's arguments. Numba replaces the statement, but not its location.
+    loc.kshim_keeps_arguments = is_passed_on
     if isinstance(terminator, ir.Raise):
         return ir.TryRaise(terminator.exception, loc)
     if isinstance(terminator, ir.StaticRaise):

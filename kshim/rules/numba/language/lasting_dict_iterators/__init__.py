@@ -10,20 +10,21 @@ Before::
 
 After::
 
-    for key in table:       # the position is on the heap, and is freed with the iterator
+    for key in table:       # the position is saved with the generator's variables
         yield key
 
-An iterator that only serves a loop with no `yield` inside, or a builtin such as `list`, is left alone.
+An iterator that is returned or put in a container has its position on the heap, which is freed with it.
 """
 
-from collections.abc import Iterator
 from typing import Any
 
 from numba.core import ir, types
 
-from kshim.ir.numba import kinds
+from kshim.ir.graphs import postorder
 from kshim.ir.numba.callees import is_call_of, statements_of
+from kshim.rules.numba.language.lasting_dict_iterators import generators
 from kshim.rules.numba.support.retyping import call_before, retyping
+from kshim.rules.numba.support.uses import merged, value_in
 
 _ITERABLES = (
     types.DictType,
@@ -31,15 +32,6 @@ _ITERABLES = (
     types.DictValuesIterableType,
     types.DictItemsIterableType,
 )
-_CONSUMERS = (next, list, set, dict, sorted, min, max, sum, any, all)
-
-
-def _iterates_a_dict(kind: Any) -> bool:
-    if kinds.is_a(kind, types.ZipType):
-        return any(map(_iterates_a_dict, kind.source_types))
-    if kinds.is_a(kind, types.EnumerateType):
-        return _iterates_a_dict(kind.source_type)
-    return kinds.is_a(kind, types.DictIteratorType)
 
 
 def _makes_an_iterator(func_ir: Any, value: Any) -> bool:
@@ -47,48 +39,49 @@ def _makes_an_iterator(func_ir: Any, value: Any) -> bool:
 
 
 def _passes_on(func_ir: Any, value: Any) -> bool:
-    is_copy = isinstance(value, ir.Var) or getattr(value, "op", None) == "phi"
-    return is_copy or _makes_an_iterator(func_ir, value)
+    is_wrapping = getattr(value, "op", None) in ("cast", "build_tuple") or _makes_an_iterator(func_ir, value)
+    return is_wrapping or bool(merged(value))
 
 
-def _lasting_uses(func_ir: Any) -> Iterator[str]:
-    """The variables that are alive at a `yield`, or with which more is done than iterating."""
-    for point in func_ir.generator_info.get_yield_points() if func_ir.generator_info else ():
-        yield from point.live_vars
-    for statement in statements_of(func_ir):
-        value = statement.value if isinstance(statement, ir.Assign) else None
-        only_iterates = getattr(value, "op", None) == "iternext" or is_call_of(func_ir, value, *_CONSUMERS)
-        if not (only_iterates or _passes_on(func_ir, value)):
-            yield from (variable.name for variable in statement.list_vars())
+def _keeps_its_operands(statement: Any, typemap: Any) -> bool:
+    value = value_in(statement)
+    if getattr(value, "op", None) == "call":
+        return getattr(typemap.get(value.func.name), "typing_key", None) in ("list.append", "list.insert")
+    is_store = isinstance(statement, ir.Return | ir.SetItem | ir.StaticSetItem)
+    return is_store or getattr(value, "op", None) == "build_list"
 
 
 def _edit(state: Any) -> bool:
     func_ir, typemap = state.func_ir, state.typemap
-    iterators = {name for name, kind in typemap.items() if _iterates_a_dict(kind)}
-    lasting = iterators.intersection(_lasting_uses(func_ir)) if iterators else set()
-    if not lasting:
+    iterators = {name for name, kind in typemap.items() if generators.positions_in(kind)}
+    # Numba releases nothing of a generator that is dropped early.
+    if not iterators or func_ir.is_generator:
         return False
-    assignments = [each for block in func_ir.blocks.values() for each in block.find_insts(ir.Assign)]
-    steps = [each for each in assignments if _passes_on(func_ir, each.value)]
-    while (
-        sources := {v.name for s in steps if s.target.name in lasting for v in s.list_vars()}
-        & iterators - lasting
-    ):
-        lasting |= sources
-    from kshim.rules.numba.language.lasting_dict_iterators.heap import iterate
-
-    changed = False
+    statements = statements_of(func_ir)
+    kept = [v.name for each in statements if _keeps_its_operands(each, typemap) for v in each.list_vars()]
+    sources = {
+        each.target.name: [variable.name for variable in each.list_vars() if variable.name in iterators]
+        for each in statements
+        if _passes_on(func_ir, value_in(each))
+    }
+    lasting, changed = set(postorder(iterators.intersection(kept), sources)), False
     for block in func_ir.blocks.values():
-        for statement in list(block.find_insts(ir.Assign)):
-            value = statement.value
-            if statement.target.name not in lasting or not _makes_an_iterator(func_ir, value):
-                continue
-            given = [value.value] if value.op == "getiter" else list(value.args)
-            for at, source in enumerate(given):
-                if kinds.is_a(typemap.get(source.name), _ITERABLES):
-                    given[at], changed = call_before(func_ir, block, statement, iterate, [source]), True
-            value._kws.update({"value": given[0]} if value.op == "getiter" else {"args": given})
+        for statement in [each for each in block.find_insts(ir.Assign) if each.target.name in lasting]:
+            if _makes_an_iterator(func_ir, statement.value):
+                changed |= _move_to_the_heap(state, block, statement)
     return changed
 
 
-CURES = (retyping("lasting-dict-iterators", _edit),)
+def _move_to_the_heap(state: Any, block: Any, statement: Any) -> bool:
+    from kshim.rules.numba.language.lasting_dict_iterators.heap import iterate
+
+    value, changed = statement.value, False
+    given = [value.value] if value.op == "getiter" else list(value.args)
+    for at, source in enumerate(given):
+        if isinstance(state.typemap.get(source.name), _ITERABLES):
+            given[at], changed = call_before(state.func_ir, block, statement, iterate, [source]), True
+    value._kws.update({"value": given[0]} if value.op == "getiter" else {"args": given})
+    return changed
+
+
+CURES = (retyping("lasting-dict-iterators", _edit), *generators.PATCHES)

@@ -1,16 +1,15 @@
 """An iterator over a typed dictionary whose position is on the heap."""
 
-import ctypes
 from typing import Any
 
 from llvmlite import ir
-from numba import _helperlib
 from numba.core import cgutils, types
 from numba.core.imputils import call_getiter
 from numba.extending import intrinsic
 
-_POSITION_BYTES = ctypes.CFUNCTYPE(ctypes.c_size_t)(_helperlib.c_helpers["dict_iter_sizeof"])()
-_BLOCK = ir.LiteralStructType([cgutils.voidptr_t, ir.ArrayType(cgutils.int8_t, _POSITION_BYTES)])
+from kshim.rules.numba.language.lasting_dict_iterators.generators import POSITION
+
+_BLOCK = ir.LiteralStructType([cgutils.voidptr_t, POSITION])
 """A reference to the dictionary, and the position."""
 
 
@@ -43,7 +42,7 @@ def iterate(typingctx: Any, source: Any) -> Any:
         iterator = context.make_helper(builder, kind, call_getiter(context, builder, source, args[0]))
         dictionary = context.make_helper(builder, kind.parent, iterator.parent)
         builder.store(builder.bitcast(dictionary.meminfo, cgutils.voidptr_t), reference)
-        builder.store(builder.load(builder.bitcast(iterator.state, position.type)), position)
+        builder.store(builder.load(builder.bitcast(iterator.state, position.type), align=1), position)
         dictionary.meminfo = builder.bitcast(block, dictionary.meminfo.type)
         iterator.parent, iterator.state = dictionary._getvalue(), builder.bitcast(position, cgutils.voidptr_t)
         return iterator._getvalue()

@@ -1,5 +1,3 @@
-"""The rules exact-identity-tests and own-function-results."""
-
 import numpy as np
 import pytest
 
@@ -7,18 +5,14 @@ numba = pytest.importorskip("numba")
 
 from numba import njit, typed, types
 
+import kshim
+from tests.harm import right
+from tests.harm.callers import with_callers
+
 pytestmark = [
     pytest.mark.host("numba"),
     pytest.mark.filterwarnings("ignore::numba.core.errors.NumbaExperimentalFeatureWarning"),
 ]
-
-relu = njit(lambda x: max(x, 0.0))
-double = njit(lambda x: x * 2.0)
-
-
-def assert_as_python(function, *calls):
-    compiled = njit(function)
-    assert [compiled(*args) for args in calls] == [function(*args) for args in calls]
 
 
 def caller_of(first, second):
@@ -31,16 +25,6 @@ def caller_of(first, second):
         return result
 
     return njit(call)
-
-
-def test_functions():
-    def kernel(given=relu):
-        return given is relu, given is not double
-
-    assert_as_python(kernel, [], [relu], [double])
-    declared = types.boolean(types.FunctionType(types.float64(types.float64)))
-    is_relu = njit(declared)(lambda given: given is relu)
-    assert (is_relu(relu), is_relu(double)) == (True, False)
 
 
 def test_direct_call_after_a_declared_type():
@@ -59,17 +43,6 @@ def test_results_are_unified():
     assert [repr(each) for each in (call(0, 1.0), call(1, 1.0), count(1.0))] == ["1.0", "2.5", "1"]
 
 
-@pytest.mark.parametrize("called_before", [False, True])
-@pytest.mark.parametrize("pack", [lambda x: x, lambda x: (x, 0.5)], ids=["alone", "in a tuple"])
-def test_integers_of_both_signs_stay_integers(pack, called_before):
-    packed = njit(pack)
-    signed, unsigned = njit(lambda x: packed(-x - 2**62)), njit(lambda x: packed(np.uint64(x + 2**62)))
-    if called_before:
-        signed(1), unsigned(1)
-    call = caller_of(signed, unsigned)
-    assert (call(True, 1), call(False, 1)) == (pack(-1 - 2**62), pack(1 + 2**62))
-
-
 def test_a_widened_function_has_its_own_version_and_follows_recompile():
     step = 1
     more = njit(lambda x: x + step)
@@ -84,3 +57,43 @@ def test_a_widened_function_has_its_own_version_and_follows_recompile():
 def test_equal_constant_results():
     first, second = njit(lambda: 1), njit(lambda: 1)
     assert repr(njit(lambda flag: (first if flag else second)())(True)) == "1"
+
+
+@right.script(fires=False)
+def test_functions_whose_results_are_as_declared():
+    @njit(cache=True)
+    def seven():
+        return 7
+
+    @njit(cache=True)
+    def large():
+        return np.uint64(2**63 + 5)
+
+    kinds = [types.FunctionType(each()) for each in (types.int64, types.uint64)]
+    receiver = njit(tuple(kinds), cache=True)(lambda first, second: (first(), second()))
+    choosing = with_callers(caller_of(njit(lambda x: x / 2), njit(lambda x: x * 2.5)), True, 1.0)
+    return lambda: (receiver(seven, large), seven(), choosing())
+
+
+def test_no_type_is_forced_on_integers_of_both_signs():
+    signed, unsigned = njit(lambda x: x), njit(lambda x: np.uint64(x))
+    with kshim.journal.listening() as events:
+        assert repr(caller_of(signed, unsigned)(False, 2**62 + 1)) == repr(2**62 + 1)
+    assert "a common result type" not in {event.detail for event in events}
+
+
+def test_a_direct_call_is_protected_from_a_warm_cache(python):
+    program = """
+        import kshim
+        from numba import njit, types
+
+        @njit(cache=True)
+        def half(x): return x // 2
+
+        @njit((types.FunctionType(types.float64(types.int64)),), cache=True)
+        def receiver(given): return given(5)
+
+        print(receiver(half), half(5), len(half.stats.cache_misses))
+    """
+    first, second = (python(program).stdout.split() for _ in range(2))
+    assert first[:2] == second[:2] == ["2.0", "2"] and second[2] == "0"

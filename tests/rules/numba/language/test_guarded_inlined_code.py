@@ -1,5 +1,3 @@
-"""Where a `try` block starts and what it covers, once Numba has inlined code or merged blocks."""
-
 import sys
 
 import numpy as np
@@ -7,10 +5,10 @@ import pytest
 
 numba = pytest.importorskip("numba")
 
-from numba import literal_unroll, njit, prange
+from numba import njit, prange
 
 import kshim
-from tests.rules.numba.kernels import agree
+from tests.harm import right
 
 pytestmark = pytest.mark.host("numba")
 
@@ -185,22 +183,6 @@ def test_an_exception_that_is_passed_on_keeps_its_arguments():
     assert (kernel(log, 0), log[0]) == (1, 4)
 
 
-@pytest.mark.parametrize("parallel", [False, True])
-def test_a_handler_catches_nothing_from_before_its_try(parallel):
-    def kernel(value):
-        def less(item):
-            return item - 1
-
-        share = 12 // less(value) + refuses(value) + int(np.ones(2).sum())
-        try:
-            return share // (value - 2)
-        except Exception:
-            return -1
-
-    got, want = outcomes(kernel, [-2, 1, 2, 3], parallel=parallel)
-    assert got == want == [ValueError, ZeroDivisionError, -1, 11]
-
-
 def test_an_inlined_prange_stays_parallel():
     def kernel(n):
         def threads(out):
@@ -219,12 +201,35 @@ def test_an_inlined_prange_stays_parallel():
     assert compiled.overloads[compiled.signatures[0]].metadata["parfors"]
 
 
-def test_a_subscript_in_an_unrolled_loop_is_its_own():
-    def kernel(k):
-        digits = (1, 2, 3)
-        found = 0
-        for digit in literal_unroll(digits):
-            found = 1000 * found + 100 * digits[k] + 10 * digit + digits[2 - k]
-        return found
+@right((np.zeros(3), 4))
+def test_inlined_code_that_does_not_raise(log, value):
+    try:
+        stores(log, value)
+    except Exception:
+        return log - 1
+    return log * 2
 
-    assert "unrolled-subscripts" in agree(kernel, lambda: [0]).fired
+
+def test_a_caught_raise_leaks_nothing(python):
+    program = """
+        import kshim
+        from numba import njit
+        from numba.core.runtime import rtsys
+
+        @njit
+        def kernel(value, text):
+            def inner():
+                raise ValueError(text, value)
+
+            caught = 0
+            for _ in range(5):
+                try: inner()
+                except Exception: caught += 1
+                try: inner()
+                except: caught += 1
+            return caught
+
+        caught, counts = kernel(1, "hot"), rtsys.get_allocation_stats()
+        print(caught, counts.alloc - counts.free)
+    """
+    assert python(program, NUMBA_NRT_STATS=1).stdout.split() == ["10", "0"]

@@ -1,0 +1,29 @@
+import numpy as np
+import pytest
+
+numba = pytest.importorskip("numba")
+
+from tests.harm import right
+from tests.rules.numba.kernels import agree
+
+pytestmark = pytest.mark.host("numba")
+
+
+NAMES = np.array(["elm", "oak"])
+
+
+@right((NAMES, np.ones(2)))
+def test_comparisons_that_find_nothing(names, v):
+    return np.any(names == "ash"), 1 if v.dtype == "int8" else 2
+
+
+@right((NAMES, False), fires=False, callers=False)
+def test_a_result_that_would_get_another_type(names, compare):
+    return names == "elm" if compare else False
+
+
+def test_arrays_and_dtypes_are_compared_with_strings():
+    agree(
+        lambda names, v: (np.sum(names == "elm"), np.all(names != "oak"), v.dtype == "f8"),
+        (NAMES, np.ones(1)),
+    )

@@ -1,0 +1,19 @@
+import pytest
+
+numba = pytest.importorskip("numba")
+
+from numba import prange
+
+from tests.harm import right
+
+pytestmark = pytest.mark.host("numba")
+
+
+@right((3,), parallel=True)
+def test_a_loop_whose_print_is_not_reached(n):
+    total = 0
+    for i in prange(n):
+        total += i
+        if i > n:
+            print(i)
+    return total

@@ -1,0 +1,26 @@
+import numpy as np
+import pytest
+
+numba = pytest.importorskip("numba")
+
+from tests.harm import right
+from tests.rules.numba.kernels import agree
+
+pytestmark = pytest.mark.host("numba")
+
+
+@pytest.mark.parametrize("parallel", [False, True])
+def test_a_comprehension_over_an_empty_range_is_empty(parallel):
+    def kernel(n):
+        return np.array([i * 0.5 for i in range(n - 1)]), np.array([i * 0.5 for i in range(2, n)])
+
+    agree(kernel, lambda: [0], lambda: [4], parallel=parallel)
+
+
+@right((np.array([0, 2, 3], np.uint32), np.ones(3), 0))
+def test_a_range_between_unsigned_offsets(indptr, data, i):
+    return np.array([data[j] * 2 for j in range(indptr[i], indptr[i + 1])])
+
+
+def test_an_empty_range_between_unsigned_offsets():
+    agree(lambda v: len(np.array([j * 0.5 for j in range(v[1], v[0])])), (np.array([1, 3], np.uint64),))

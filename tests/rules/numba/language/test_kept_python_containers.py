@@ -1,0 +1,45 @@
+import gc
+import weakref
+
+import numpy as np
+import pytest
+
+numba = pytest.importorskip("numba")
+
+from numba import types
+from numba.experimental import jitclass
+from numba.typed import List
+
+import kshim
+
+pytestmark = pytest.mark.host("numba")
+
+
+@pytest.mark.parametrize("kind", [list, set])
+def test_python_containers_come_back_from_a_typed_list(kind):
+    callbacks = list(gc.callbacks)
+    with kshim.configured(enable="kept-python-containers"):
+        rows = List()
+        # Numba compiles `append` once for each type, and no other test has these.
+        for n in range(50):
+            rows.append(kind([np.int16(n)]))
+        others = [kind([-1]) for _ in range(1000)]
+        assert list(rows) == [kind([n]) for n in range(50)] and others
+    assert gc.callbacks == callbacks
+
+
+def test_a_set_is_let_go_after_its_holder():
+    with kshim.configured(enable="kept-python-containers"):
+
+        @jitclass([("seen", types.Set(types.int64))])
+        class Visits:
+            def __init__(self, seen):
+                self.seen = seen
+
+        first = {1}
+        visits, watched = Visits(first), weakref.ref(first)
+        del first
+        assert visits.seen is watched()
+        del visits
+        others = [Visits({n}) for n in range(100)]
+    assert watched() is None and others[5].seen == {5}

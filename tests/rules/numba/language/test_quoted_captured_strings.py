@@ -1,0 +1,29 @@
+import pytest
+
+numba = pytest.importorskip("numba")
+
+from numba import njit
+
+from tests.harm import right
+
+pytestmark = pytest.mark.host("numba")
+
+
+def test_captured_and_default_strings_stay_text():
+    apply = numba.njit(lambda function, x: function(x))
+
+    @numba.njit
+    def kernel():
+        word = "it's"
+        return apply(lambda s, end="None": s + word + end, "1")
+
+    assert kernel() == "1it'sNone"
+
+
+applied = njit(lambda function, x: function(x))
+
+
+@right((3,))
+def test_a_captured_string_that_reads_as_a_string(n):
+    tag = "'a'"
+    return applied(lambda x: x + (len(tag) > 0), n)
