@@ -45,10 +45,13 @@ def harm(plain: Observation, patched: Observation) -> dict[str, str]:
     for path in {**plain.values, **patched.values}:
         if (before := plain.values.get(path)) != (after := patched.values.get(path)):
             found.setdefault("values", f"{path} is {after}, and {before} without kshim")
-    for name in ("signatures", "warnings"):
-        if differing := set(getattr(plain, name)) ^ set(getattr(patched, name)):
-            gained = differing & set(getattr(patched, name))
-            found[name] = f"only with kshim: {sorted(gained)}; only without: {sorted(differing - gained)}"
+    # A cure may compile a function that the bug had left out, or a further version on trial.
+    compiled = {each.partition("(")[0] for each in patched.signatures}
+    lost = [each for each in plain.signatures if each not in patched.signatures]
+    if lost := [each for each in lost if each.partition("(")[0] in compiled]:
+        found["signatures"] = f"{lost} without kshim, {patched.signatures} with it"
+    if plain.warnings != patched.warnings:
+        found["warnings"] = f"{patched.warnings} with kshim, {plain.warnings} without"
     for name, sign in (("cache_hits", -1), ("allocations", 1), ("leaks", 1), ("held", 1)):
         if sign * abs(getattr(patched, name)) > sign * abs(getattr(plain, name)):
             found[name] = f"{getattr(patched, name)} with kshim, {getattr(plain, name)} without"

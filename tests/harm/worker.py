@@ -22,16 +22,19 @@ def watch_kernel(program, seen, warm):
     kernel = numba.njit(cache=True, **program.options)(program.function)
     for number, call in enumerate(program.calls):
         observation.call(seen, f"call {number}", kernel, partial(arguments_of, call))
-        if not kshim.installed() and not program.promised:
-            got, want = outcome(kernel, call), outcome(program.function, call)
-            wrong = difference(got, want, tolerance=1e-6, types=False)
-            assert not wrong, f"call {number} is not right without kshim: {wrong}"
     if program.callers and not warm:
         first = partial(arguments_of, program.calls[0])
         callers = callers_of(kernel, len(first()))
         if not kshim.installed():
             callers(*first(), *first(), *first())
         observation.call(seen, "callers", callers, lambda: [*first(), *first(), *first()])
+    return kernel
+
+
+def check_that_it_is_right(kernel, calls):
+    for number, call in enumerate(calls):
+        wrong = difference(outcome(kernel, call), outcome(kernel.py_func, call), tolerance=1e-6, types=False)
+        assert not wrong, f"call {number} is not right without kshim: {wrong}"
 
 
 def outcome(function, call):
@@ -55,11 +58,13 @@ def run(request):
         observation.watching() as seen,
     ):
         if program.calls:
-            watch_kernel(program, seen, start == "warm")
+            kernel = watch_kernel(program, seen, start == "warm")
         else:
             script = program.function()
             script()  # an error here fails the test, where an observed one would only be compared
             observation.call(seen, "script", script, list)
+    if program.calls and start == "cold" and not (kshim.installed() or program.promised):
+        check_that_it_is_right(kernel, program.calls)
     return {"seen": asdict(seen), "fired": any(e.rule == rule and e.action == "fired" for e in events)}
 
 

@@ -188,6 +188,40 @@ def test_uninstall_restores_numba_and_install_cures_again():
     assert answer() == 9
 
 
+def test_after_uninstall_no_cured_code_reaches_numbas_own_cache(python):
+    program = """
+        import kshim, numba, numpy as np
+
+        last = numba.njit(lambda a: a.flat[-1])
+        ARRAY = np.arange(12)[4:10].reshape(2, 3)
+        last(ARRAY)
+        kshim.uninstall()
+
+        @numba.njit(cache=True)
+        def caller(a):
+            return last(a)
+
+        print(caller(ARRAY), len(caller.stats.cache_hits))
+    """
+    runs = [python(program, KSHIM=switch).stdout.split() for switch in (1, 0, 1)]
+    assert runs == [["9", "0"], ["3", "0"], ["9", "1"]]
+
+
+def test_a_warning_outlives_a_call_that_numba_rejects(monkeypatch):
+    from kshim.rules.numba.support import flat_indices
+
+    monkeypatch.setattr(flat_indices, "_wrapped", lambda *_: 1 / 0)
+    callee = numba.njit(lambda a: a.flat[-1])
+
+    def stub(a): ...
+
+    # The first of these compiles the callee, and is then refused.
+    numba.extending.overload(stub)(lambda a: lambda a: callee(a).missing)
+    numba.extending.overload(stub)(lambda a: lambda a: 1)
+    with pytest.warns(kshim.KshimWarning, match="negative-flat-index was not applied"):
+        numba.njit(lambda a: stub(a))(np.ones(2))
+
+
 def test_a_rule_can_spare_one_kernel():
     with kshim.configured(disable="negative-flat-index@last"):
         assert (answer(), answer(lambda a: a.flat[-1])) == (3, 9)

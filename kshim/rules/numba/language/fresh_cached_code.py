@@ -32,8 +32,8 @@ def _wrap(original: Callable[[Any, Any, Any], None]) -> Callable[[Any, Any, Any]
 
         function = getattr(self, "kshim_function", None)
         # In object mode, a global is looked up at each call.
-        freezes = function and all(each.native for each in data if isinstance(each, FunctionDescriptor))
-        if digest := freezes and dependencies.digest(function):
+        freezes = all(each.native for each in data if isinstance(each, FunctionDescriptor))
+        if function and freezes and (digest := dependencies.digest(function)):
             journal.fired("fresh-cached-code", kernel=f"{function.__module__}.{function.__qualname__}")
             # A warm start loads no rule, so it is `hooks.numba_cache` that checks the digest.
             data = {"kshim_dependencies": digest, "data": data}

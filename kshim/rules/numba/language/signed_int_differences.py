@@ -29,7 +29,7 @@ import numpy as np
 from numba.core import ir, types
 
 from kshim.ir.numba.callees import calls_to, define_before, is_call_of, value_of
-from kshim.rules.numba.support.retyping import call_before, operands_of, operator_of, retyping
+from kshim.rules.numba.support.retyping import call_before, operands_of, operations, operator_of, retyping
 from kshim.rules.numba.support.uses import COMPARISONS, STORES, Uses, merged, value_in
 
 Bounds = dict[str, tuple[int, int]]
@@ -121,17 +121,21 @@ def _edit(state: Any) -> bool:
         return False
     uses = Uses(state)
     bounds = _bounds(uses, conversions)
-    negative = [
-        name for name, (least, _) in bounds.items() if least < 0 and state.typemap[name].bitwidth == 64
-    ]
+    wide = {name for name in bounds if state.typemap[name] == types.uint64}
+    negative = {name for name in wide if bounds[name][0] < 0}
     due = {
         id(each) for name in negative for each in uses.readers[name] if _needs_the_sign(uses, each, bounds)
     }
-    wide = {name for name in bounds if state.typemap[name] == types.uint64}
+    negations = [pair for pair in operations(state.func_ir, operator.neg) if pair[1].target.name in negative]
+    for block, statement in negations:
+        # Numba negates a narrow integer before it widens it.
+        statement.value.value = call_before(
+            state.func_ir, block, statement, np.uint64, [statement.value.value]
+        )
     for block in state.func_ir.blocks.values():
         for statement in [each for each in block.body if id(each) in due]:
             _read_as_signed(uses, block, statement, wide)
-    return bool(due)
+    return bool(due or negations)
 
 
 CURES = (retyping("signed-int-differences", _edit),)

@@ -184,7 +184,7 @@ def test_a_caught_error_with_nothing_after_it(v, n):
     total = v * 2
     for each in v:
         try:
-            total[each] += each // n
+            total[each] += int(each) // n
         except Exception:
             total[each] = -1
     return total

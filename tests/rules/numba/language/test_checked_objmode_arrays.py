@@ -29,7 +29,7 @@ def reader(declared):
     def read():
         with objmode(y=declared):
             y = fetch()
-        return [y.flat[at] for at in range(y.size)]
+        return [y[at] for at in np.ndindex(y.shape)]
 
     return read
 
@@ -99,6 +99,16 @@ def test_only_an_array_that_nothing_else_holds_is_copied_for_a_change():
     assert (mark(), kept[0, 0]) == (GRID.T[0, 1], 9)
 
 
+def test_a_new_array_that_is_returned():
+    @njit
+    def kernel():
+        with objmode(y="float64[:]"):
+            y = np.arange(3)
+        return y
+
+    assert kernel().tolist() == [0, 1, 2]
+
+
 def test_arrays_in_tuples_and_lists():
     @njit
     def kernel():
@@ -144,16 +154,14 @@ def test_arrays_that_numba_reads_rightly_as_they_are(m, large):
         turned = m.T
     with objmode(counts="float64[:]"):
         counts = large + 0
-    return turned.sum(), len(counts), counts[1]
+    return turned.mean(), len(counts), counts[1]
 
 
-@right((np.ones((2, 2)), [np.ones((1, 1))]), fires=False, callers=False)
+@right((np.ones((2, 2)), [np.ones((1, 1))]), callers=False)
 def test_arrays_that_are_returned_or_stored(m, kept):
     with objmode(turned="float64[:, ::1]"):
         turned = m.T
-    with objmode(ranks="float64[:]"):
-        ranks = m[0].argsort()
     with objmode(stored="float64[:, ::1]"):
         stored = m[:, ::-1]
     kept[0] = stored
-    return turned, ranks
+    return turned

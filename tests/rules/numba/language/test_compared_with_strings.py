@@ -12,7 +12,7 @@ pytestmark = pytest.mark.host("numba")
 NAMES = np.array(["elm", "oak"])
 
 
-@right((NAMES, np.ones(2)))
+@right((NAMES, np.ones(2)), allocates="the items are compared, as in NumPy")
 def test_comparisons_that_find_nothing(names, v):
     return np.any(names == "ash"), 1 if v.dtype == "int8" else 2
 

@@ -93,7 +93,8 @@ def more(v):
     return v + STEP
 
 
-def counted(x): ...
+def counted(x):
+    return x
 
 
 @overload(counted)

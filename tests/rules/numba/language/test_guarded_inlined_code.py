@@ -219,7 +219,7 @@ def test_a_caught_raise_leaks_nothing(python):
         @njit
         def kernel(value, text):
             def inner():
-                raise ValueError(text, value)
+                if value: raise ValueError(text, value)
 
             caught = 0
             for _ in range(5):

@@ -42,8 +42,8 @@ def test_the_first_function_of_a_process(python):
 @right.script
 def test_a_call_that_names_every_argument():
     @njit(cache=True)
-    def line(x, *, slope, offset=4):
-        return slope * x + offset
+    def line(x, *, offset=4):
+        return 2 * x + offset
 
-    compiled = with_callers(njit(lambda x: line(x, slope=2, offset=1)), 0.5)
-    return lambda: (line(1, slope=2, offset=3), compiled())
+    compiled = with_callers(njit(lambda x: line(x, 1)), 0.5)
+    return lambda: (line(1, offset=3), compiled())

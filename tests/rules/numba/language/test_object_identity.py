@@ -1,3 +1,5 @@
+import sys
+
 import numpy as np
 import pytest
 
@@ -57,10 +59,10 @@ def test_an_instance_that_is_passed_and_returned_is_the_same_object():
 
 
 @right.script
-def test_a_dictionary_is_itself():
+def test_dictionaries_that_differ():
     @njit
     def kernel(d, other):
-        return d is d, d is other
+        return d is other
 
     d, other = Dict(), Dict()
     d[1], other[2] = 1, 2

@@ -24,6 +24,6 @@ applied = njit(lambda function, x: function(x))
 
 
 @right((3,))
-def test_a_captured_string_that_reads_as_a_string(n):
-    tag = "'a'"
-    return applied(lambda x: x + (len(tag) > 0), n)
+def test_a_captured_string_that_is_only_tested(n):
+    tag = "7"
+    return applied(lambda x: x if tag else -x, n)

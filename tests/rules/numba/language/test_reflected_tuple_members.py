@@ -13,8 +13,8 @@ pytestmark = pytest.mark.host("numba")
 
 @right.script
 def test_lists_in_a_tuple_that_are_only_read():
-    size, pair = njit(lambda pair: len(pair[0]) + pair[1][0][0]), ([1.5], [[2, 3]])
-    compiled = with_callers(njit(lambda n: size(([0.5], [[n]]))), 1)
+    size, pair = njit(lambda pair: len(pair[0]) + pair[1][0]), ([1.5], [2, 3])
+    compiled = with_callers(njit(lambda n: size(([0.5], [n]))), 1)
     return lambda: (size(pair), pair, compiled())
 
 

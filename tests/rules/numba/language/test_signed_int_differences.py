@@ -38,7 +38,15 @@ def test_differences_of_converted_bytes_are_signed_where_it_matters():
         rest -= b
         out[0] = a * a - b * b - a
         either = rest if v[0] else b - a
-        return -a < 0, rest * 0.5, rest / 2, abs(abs(rest) - b), float(either), min(rest, 0.5), out * rest
+        return (
+            -a < 0,
+            rest * 0.5,
+            rest / 2,
+            abs(abs(rest) - b),
+            float(either),
+            float(min(rest, 0)),
+            out * rest,
+        )
 
     agree(kernel, (np.array([3, 250], np.uint8), np.zeros(1, np.float64)))
 

@@ -22,8 +22,9 @@ def test_a_subscript_in_an_unrolled_loop_is_its_own():
 
 
 @right((1,))
-def test_equal_constants(k):
-    digits, found = (4, 4), 0
+def test_a_subscript_that_counts_only_in_its_own_turn(k):
+    digits = (4, 5)
+    found = 0
     for digit in literal_unroll(digits):
-        found += digit * digits[k]
+        found += digit * digits[k] * (digit == 5)
     return found

@@ -13,8 +13,9 @@ After::
         y = np.arange(3)        # 0.0, 1.0, 2.0
 
 An array of the declared type is passed on as it is, at the cost of a few comparisons in native code. Any
-other is copied, if the copy has the same values and nothing can tell it from the array. So it is left as
-Numba reads it if the function returns it or hands it on, or if it shares memory that the function may change.
+other is copied, if the copy has the same values and nothing can tell it from the array. So an array that
+shares its memory is left as Numba reads it, if the function returns it, hands it on, or may change that
+memory.
 """
 
 from collections.abc import Callable
@@ -54,17 +55,16 @@ def _use(lower: Any, call: Any) -> Use | None:
         return [each for each in found if any(map(leads_to_it, each.list_vars()))]
 
     attributes = {each.attr for each in uses("getattr")}
+    if attributes & _SHOW_MEMORY:
+        return None
     is_returned = any(isinstance(each, ir.Return) and leads_to_it(each.value) for each in others)
     is_handed_on = site in aliases.exposed | aliases.closure(aliases.outside - {site})
-    if is_returned or is_handed_on or attributes & _SHOW_MEMORY:
-        return None
     shared = aliases.visible_outside()
-    is_changed = any(
-        each.write and aliases.reach(each.name) & shared for each in effects.touches(code, others)
-    )
+    writes = (each for each in effects.touches(code, others) if each.write)
+    may_change = is_returned or is_handed_on or any(aliases.reach(each.name) & shared for each in writes)
     reductions = [getattr(np, name) for name in _ROUND_BY_ORDER]
     is_reduced = any(is_call_of(lower.func_ir, each, *reductions) for each in uses("call"))
-    return Use(is_changed, is_reduced or bool(attributes & _ROUND_BY_ORDER))
+    return Use(may_change, is_reduced or bool(attributes & _ROUND_BY_ORDER))
 
 
 def _noting_block(original: Callable[..., Any]) -> Callable[..., Any]:

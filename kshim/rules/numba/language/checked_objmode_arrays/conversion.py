@@ -12,9 +12,9 @@ from numba.np.numpy_support import as_dtype
 
 
 class Use(NamedTuple):
-    """What the rest of the function may do to the arrays that a block takes or returns."""
+    """What the rest of the function, or its caller, may do to the arrays that a block takes or returns."""
 
-    is_changed: bool
+    may_change: bool
     is_reduced: bool
     """Numba sums contiguous memory in its order, so a copy in the other order would round otherwise."""
 
@@ -75,7 +75,7 @@ def _conformed_array(declared: Any, value: Any, use: Use, is_held: bool) -> Any:
     if value.shape == (0,) and declared.ndim > 1:
         # What `np.array` makes of a list of no rows.
         return np.empty((0,) * declared.ndim, value.dtype if dtype is None else dtype)
-    if value.ndim != declared.ndim or (is_held and use.is_changed):
+    if value.ndim != declared.ndim or (is_held and use.may_change):
         return value
     result = value if dtype is None or value.dtype == dtype else _converted(value, dtype)
     if result is None or (result is value and use.is_reduced and value.flags.forc):

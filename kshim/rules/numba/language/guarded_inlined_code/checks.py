@@ -90,8 +90,8 @@ def _may_pass_on(func_ir: Any, handler: int) -> bool:
     """Whether a handler can raise its exception again, as `finally` does and `except Exception` does not."""
     edges, raising = {}, set()
     for label, block in func_ir.blocks.items():
-        last = block.body[-1] if block.body and block.body[-1].is_terminator else None
-        test = guard_lookup(get_definition, func_ir, last.cond) if isinstance(last, ir.Branch) else None
+        last: Any = block.body[-1] if block.body and block.body[-1].is_terminator else None
+        test: Any = guard_lookup(get_definition, func_ir, last.cond) if isinstance(last, ir.Branch) else None
         if is_call_of(func_ir, test, bool):
             test = guard_lookup(get_definition, func_ir, test.args[0])
         if is_call_of(func_ir, test, eh.exception_check):

@@ -84,4 +84,4 @@ def _move_to_the_heap(state: Any, block: Any, statement: Any) -> bool:
     return changed
 
 
-CURES = (retyping("lasting-dict-iterators", _edit), *generators.PATCHES)
+CURES = (retyping("lasting-dict-iterators", _edit), *generators.CURES)

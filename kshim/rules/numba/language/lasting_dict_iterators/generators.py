@@ -8,8 +8,7 @@ from llvmlite import ir
 from numba import _helperlib
 from numba.core import cgutils, types
 
-from kshim.core import journal
-from kshim.core.cures import Patch
+from kshim.core.cures import Pass, Patch
 
 _BYTES = ctypes.CFUNCTYPE(ctypes.c_size_t)(_helperlib.c_helpers["dict_iter_sizeof"])()
 _WORDS = -(-_BYTES // ctypes.sizeof(ctypes.c_size_t))
@@ -32,17 +31,15 @@ def _room_for(state_types: Any) -> Any:
     return types.UniTuple(types.UniTuple(types.intp, _WORDS), count) if count else None
 
 
-def _with_room(original: Callable[..., Any]) -> Callable[..., Any]:
-    def get_generator_type(self: Any, *args: Any, **kwargs: Any) -> Any:
-        own = original(self, *args, **kwargs)
-        room = _room_for(own.state_types)
-        # The position of an iterator that is an argument lies with the caller, who may go on with it.
-        if room is None or any(map(positions_in, own.arg_types)):
-            return own
-        state = [*own.state_types, room]
-        return types.Generator(own.gen_func, own.yield_type, own.arg_types, state, own.has_finalizer)
-
-    return get_generator_type
+def _add_room(state: Any) -> bool:
+    own = state.return_type
+    room = _room_for(own.state_types) if state.func_ir.is_generator else None
+    # The position of an iterator that is an argument lies with the caller, who may go on with it.
+    if room is None or any(map(positions_in, own.arg_types)):
+        return False
+    kinds = [*own.state_types, room]
+    state.return_type = types.Generator(own.gen_func, own.yield_type, own.arg_types, kinds, own.has_finalizer)
+    return True
 
 
 def _live_positions(point: Any) -> Iterator[tuple[str, list[int], Any]]:
@@ -61,7 +58,6 @@ def _saving(original: Callable[[Any], None]) -> Callable[[Any], None]:
         original(self)
         builder = self.builder
         for name, path, saved in _live_positions(self):
-            journal.fired("lasting-dict-iterators", at=self.inst.loc)
             pointer = builder.extract_value(self.lower.loadvar(name), path)
             with builder.if_then(cgutils.is_not_null(builder, pointer), likely=True):
                 builder.store(builder.load(builder.bitcast(pointer, saved.type), align=1), saved)
@@ -86,8 +82,9 @@ def _restoring(original: Callable[[Any], None]) -> Callable[[Any], None]:
     return lower_yield_resume
 
 
-PATCHES = (
-    Patch("numba.core.typeinfer:TypeInferer.get_generator_type", ("self", "typdict"), _with_room),
+CURES = (
+    # This is the last pass that decides a generator's state.
+    Pass("numba.core.typed_passes:PreLowerStripPhis", _add_room, "after"),
     Patch("numba.core.generators:LowerYield.lower_yield_suspend", ("self",), _saving),
     Patch("numba.core.generators:LowerYield.lower_yield_resume", ("self",), _restoring),
 )
