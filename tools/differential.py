@@ -7,7 +7,7 @@
 
 A run of a program is right, wrong, a leak, refused (Numba raised), crashed or a hang. The verdicts:
 
-    harmed          right without kshim; with it not right, or other bits or dtypes, a leak or a warning
+    harmed          right without kshim; with it not right, or other bits or types, a leak or a warning
     still wrong     right neither way
     warned          not right without kshim, and kshim says that it could not apply a rule
     cured           right only with kshim
@@ -150,7 +150,9 @@ def _report(summaries: Mapping[Path, Summary]) -> None:
         for kind in verdicts.FINDINGS:
             for seed in summary[kind]:
                 why = "; ".join(filter(None, [on[seed].get("message"), *on[seed].get("problems", [])]))
-                print(f"  {kind} {seed}: {on[seed]['outcome']}; {why[:150] or 'other bits or dtypes'}")
+                print(
+                    f"  {kind} {seed}: {on[seed]['outcome']}; {why[:150] or 'other bits, types or warnings'}"
+                )
         if summary["unfinished"]:
             print(f"  {summary['unfinished']} programs have no verdict yet")
 

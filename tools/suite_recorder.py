@@ -7,6 +7,7 @@ import sys
 import time
 from collections.abc import Generator
 from contextlib import AbstractContextManager, nullcontext
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -24,15 +25,16 @@ def _name(item: pytest.Item) -> str:
 
 
 def _listening() -> AbstractContextManager[list[Any]]:
-    journal = sys.modules.get("kshim.journal")
-    return journal.listening() if journal else nullcontext([])
+    return import_module("kshim.core.journal").listening() if "kshim" in sys.modules else nullcontext([])
 
 
 @pytest.hookimpl(trylast=True)
 def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
     path = Path(os.environ[VARIABLE])
     records = read(path)
-    items[:] = [item for item in items if not finished(records, _name(item))]
+    other = read(Path(os.environ["SUITE_PASSED"])) if os.environ.get("SUITE_PASSED") else {}
+    passed = {test for test, record in other.items() if record["outcome"] == "passed"}
+    items[:] = [item for item in items if not finished(records, _name(item)) and _name(item) not in passed]
     for item in items:
         if records.get(_name(item), {}).get("outcome") != "waiting":
             append(path, _name(item), "waiting")

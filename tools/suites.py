@@ -1,6 +1,6 @@
 """Run other projects' test suites without and with kshim, and list the tests whose outcomes differ.
 
-    python -m tools.suites 'numba-*'
+    python -m tools.suites 'numba.*' --arm needed       # each module of Numba's own tests
     PYOPENCL_SOURCE=$PWD/pyopencl-2026.1.5 python -m tools.suites pyopencl --forced
 
 Every outcome is appended to a file as it comes, so a stopped run goes on where it stopped.
@@ -18,14 +18,17 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from hashlib import sha256
+from importlib.util import find_spec
 from pathlib import Path
 from string import Template
 from typing import Any
 
+from kshim.core import documents
 from tools import records
 from tools.records import Records
 
 RECORDER = "tools.suite_recorder"
+NUMBA_EXPECTS = documents.read_toml(Path(__file__).with_name("numba_expects.toml"))
 
 
 @dataclass(frozen=True)
@@ -44,33 +47,24 @@ class Suite:
         return next((why for glob, why in self.explained.items() if fnmatch.fnmatchcase(name, glob)), "")
 
 
-def _numba(*modules: str) -> tuple[str, ...]:
-    return ("--pyargs", *(f"numba.tests.{module}" for module in modules))
+def _numba_suites() -> dict[str, Suite]:
+    """One for each module, since every compilation reaches some patch. Those in `gdb` need a debugger."""
+    spec = find_spec("numba")
+    folder = Path(spec.origin).with_name("tests") if spec and spec.origin else None
+    paths = sorted(folder.rglob("test_*.py")) if folder else []
+    names = [".".join(path.relative_to(folder).with_suffix("").parts) for path in paths]
+    suites = {
+        f"numba.{name}": Suite(("--pyargs", f"numba.tests.{name}"), explained=NUMBA_EXPECTS)
+        for name in names
+        if not name.startswith("gdb.")
+    }
+    # The runner class starts each other class in a child and reports one outcome for all its tests.
+    arguments = ("--pyargs", "numba.tests.test_parfors", "-k", "not TestParforsRunner")
+    return suites | {"numba.test_parfors": Suite(arguments, {"SUBPROC_TEST": "1"}, NUMBA_EXPECTS)}
 
 
 SUITES: dict[str, Suite] = {
-    # The runner class starts each other class in a child and reports one outcome for all its tests.
-    "numba-parfors": Suite(
-        (*_numba("test_parfors_passes", "test_parfors"), "-k", "not TestParforsRunner"),
-        {"SUBPROC_TEST": "1"},
-        dict.fromkeys(
-            ("*::test_kmeans", "*::test_parfor_options"),
-            "its own pipeline gives no argument types, so comprehensions cannot be proved parallel",
-        ),
-    ),
-    "numba-array-exprs": Suite(_numba("test_array_exprs")),
-    "numba-array-analysis": Suite(
-        _numba("test_array_analysis"),
-        explained={"*::test_slice": "it expects no size check between slices whose lengths may differ"},
-    ),
-    "numba-closures": Suite(_numba("test_closure")),
-    "numba-comprehensions": Suite(_numba("test_comprehension")),
-    "numba-gufuncs": Suite(_numba("npyufunc.test_gufunc", "npyufunc.test_update_inplace")),
-    "numba-caching": Suite(
-        _numba("test_caching", "test_parfors_caching", "npyufunc.test_caching"),
-        explained={"*::test_recompile": "it expects cached code that holds another value of a global"},
-    ),
-    "numba-ufuncs": Suite(_numba("test_ufuncs", "npyufunc.test_ufunc", "npyufunc.test_dufunc")),
+    **_numba_suites(),
     "pyopencl": Suite(
         ("$PYOPENCL_SOURCE/test",),
         {"PYOPENCL_TEST": "portable"},
@@ -95,19 +89,23 @@ def default_rules() -> str:
     return ",".join(sorted({bug.rule for bug in policy.bugs() if bug.default}))
 
 
+def _known() -> str:
+    return ", ".join(["numba.MODULE", *(name for name in SUITES if not name.startswith("numba."))])
+
+
 def _record_file(folder: Path, name: str, arm: str, enable: str) -> Path:
     forced = "+" + sha256(enable.encode()).hexdigest()[:8] if arm == "on" and enable else ""
     return folder / f"{name}.{arm}{forced}.jsonl"
 
 
-def run_arm(suite: Suite, arm: str, path: Path, enable: str = "") -> None:
-    """Run the tests that `path` has no outcome for, in a new process after each crash."""
+def run_arm(suite: Suite, arm: str, path: Path, enable: str = "", passed: Path | str = "") -> None:
+    """Run the tests that have no outcome in `path` and are not `passed`, in a new process after each crash."""
     options = ["-q", "-p", RECORDER, "-p", "no:cacheprovider", "-c", os.devnull]
     try:
         arguments = ["-m", "pytest", *options, *(Template(arg).substitute(os.environ) for arg in suite.args)]
     except KeyError as error:
         raise RuntimeError(f"set {error.args[0]} to the absolute path of the project's source") from None
-    env = {**suite.env, "KSHIM_ENABLE": enable, "SUITE_RECORD": str(path)}
+    env = {**suite.env, "KSHIM_ENABLE": enable, "SUITE_RECORD": str(path), "SUITE_PASSED": str(passed)}
     records.complete(arguments, arm == "on", path, env)
 
 
@@ -135,6 +133,10 @@ def compare(suite: Suite, off: Records, on: Records) -> dict[str, Any]:
     }
 
 
+def _passed(path: Path) -> Records:
+    return {test: record for test, record in records.read(path).items() if record["outcome"] == "passed"}
+
+
 def _findings(result: Mapping[str, Any]) -> list[dict[str, Any]]:
     return [*result["differences"], *result["warnings"]]
 
@@ -160,8 +162,13 @@ def _show(name: str, result: Mapping[str, Any]) -> None:
 
 def main(argv: Sequence[str] | None = None) -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("suites", nargs="+", metavar="SUITE", help="globs over: " + ", ".join(SUITES))
-    parser.add_argument("--arm", choices=["off", "on", "both", "none"], default="both", help="what to run")
+    parser.add_argument("suites", nargs="+", metavar="SUITE", help=f"globs over: {_known()}")
+    parser.add_argument(
+        "--arm",
+        choices=["off", "on", "both", "needed", "none"],
+        default="both",
+        help="what to run; `needed` runs without kshim only what does not pass with it",
+    )
     parser.add_argument("--enable", default="", help="KSHIM_ENABLE for the arm with kshim")
     parser.add_argument("--forced", action="store_true", help="also force every default rule past its gate")
     parser.add_argument("--out", type=Path, default=Path("build/suites"), help="folder for the outcomes")
@@ -176,7 +183,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     for pattern in args.suites:
         matches = fnmatch.filter(SUITES, pattern.strip().lower())
         if not matches:
-            parser.error(f"no suite matches {pattern!r}; known: {', '.join(SUITES)}")
+            parser.error(f"no suite matches {pattern!r}; known: {_known()}")
         names += [name for name in matches if name not in names]
 
     args.out.mkdir(parents=True, exist_ok=True)
@@ -190,20 +197,26 @@ def main(argv: Sequence[str] | None = None) -> int:
         elif args.redo:
             _forget(paths["on"], [t for t, r in on.items() if fnmatch.filter(r.get("rules", []), args.redo)])
         try:
+            if args.arm == "needed":
+                run_arm(SUITES[name], "on", paths["on"], enable)
+                if _passed(paths["on"]).keys() != records.read(paths["on"]).keys():
+                    run_arm(SUITES[name], "off", paths["off"], passed=paths["on"])
             for arm, path in paths.items():
                 if args.arm in (arm, "both"):
                     run_arm(SUITES[name], arm, path, enable)
         except RuntimeError as error:
             print(f"{name}: {error}", file=sys.stderr)
             return 2
-        results[name] = compare(SUITES[name], *map(records.read, paths.values()))
+        off, on = map(records.read, paths.values())
+        results[name] = compare(SUITES[name], _passed(paths["on"]) | off if args.arm == "needed" else off, on)
         if not args.json:
             _show(name, results[name])
     if args.json:
         print(json.dumps(results, indent=2))
     if any(not row["explanation"] for result in results.values() for row in _findings(result)):
         return 1
-    return 2 if any(result["unfinished"] or not result["compared"] for result in results.values()) else 0
+    is_empty = not any(result["compared"] for result in results.values())
+    return 2 if is_empty or any(result["unfinished"] for result in results.values()) else 0
 
 
 if __name__ == "__main__":

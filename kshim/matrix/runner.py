@@ -13,6 +13,7 @@ from kshim.core import gate, settings
 from kshim.core.stack import Stack
 from kshim.matrix import freshness, verdicts
 from kshim.matrix.cases import Case
+from kshim.matrix.harm import Observation, harm
 from kshim.matrix.process import Worker
 from kshim.matrix.results import Cell
 from kshim.matrix.verdicts import Run
@@ -81,12 +82,21 @@ def _order(case: Case) -> tuple[bool, str]:
     return case.control, case.enable
 
 
+def _noticed(before: dict[str, Any], after: dict[str, Any]) -> list[str]:
+    """What kshim has changed besides the values."""
+    return [
+        name for name in harm(Observation(**before["seen"]), Observation(**after["seen"])) if name != "values"
+    ]
+
+
 def _cell(
     name: str, stack: Stack, case: Case, want: dict[str, Any], before: dict[str, Any], after: dict[str, Any]
 ) -> Cell:
     if "status" in want:
         return unavailable(name, case, f"the reference did not run: {want['shown']}")
     unpatched, patched = (Run(a["status"], a["shown"], a.get("bits", "")) for a in (before, after))
+    if unpatched.status == patched.status == "right" and (noticed := _noticed(before, after)):
+        patched = replace(patched, bits=f"{patched.bits}, with other {' and '.join(noticed)}")
     gated = is_gated(case, stack)
     verdict, reason = verdicts.judge(unpatched, patched, gated)
     return Cell(

@@ -17,7 +17,10 @@ ALL = (*FAILING, CURED, STALE, HEALTHY, UNAVAILABLE)
 
 @dataclass(frozen=True)
 class Run:
-    """`status` is right, wrong, error, crash or hang; `bits` is a digest of what the program can notice."""
+    """`status` is right, wrong, error, crash or hang; `bits` is a digest of the result's bytes.
+
+    That of a patched run goes on to name what else a right program could notice, such as a result type.
+    """
 
     status: str
     shown: str

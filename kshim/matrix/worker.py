@@ -11,7 +11,9 @@ import shutil
 import signal
 import sys
 from collections.abc import Callable, Mapping
+from dataclasses import asdict
 from functools import partial
+from hashlib import sha256
 from importlib import import_module
 from itertools import product
 from pathlib import Path
@@ -104,7 +106,8 @@ def compiled(path: str) -> dict[str, Any]:
     return {
         "status": "wrong" if compare.difference(got, want, tolerance) else "right",
         "shown": _shown(got),
-        "bits": seen.digest(),
+        "bits": sha256(repr(seen.values).encode()).hexdigest()[:16],
+        "seen": asdict(seen),
         "fired": sorted({event.rule for event in events if event.action == "fired"}),
         "problems": [f"{event.rule}: {event.detail}" for event in events if event.action == "problem"],
     }

@@ -11,7 +11,7 @@ They stand in their rule's test file, which is how the rule is known:
         twice = numba.vectorize(lambda x: 2 * x)
         return lambda: twice(np.arange(4))
 
-`kshim/matrix/observation.py` says what is compared. Whatever has `cache=True`, as each kernel does, also runs
+`kshim/matrix/harm.py` says what is compared. Whatever has `cache=True`, as each kernel does, also runs
 in a second pair of processes, which must load it.
 """
 

@@ -9,7 +9,7 @@ import pytest
 
 from kshim import hooks
 from kshim.hooks import policy
-from kshim.matrix.observation import Observation, harm
+from kshim.matrix.harm import Observation, harm
 from kshim.matrix.process import Worker
 from kshim.rules.registry import RULES
 

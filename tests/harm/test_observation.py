@@ -8,6 +8,7 @@ import pytest
 numba = pytest.importorskip("numba")
 
 from kshim.matrix import observation
+from kshim.matrix.harm import harm
 
 pytestmark = pytest.mark.host("numba")
 kept = []
@@ -42,20 +43,21 @@ def warning(v):
     ],
 )
 def test_what_the_interpreter_can_see(changed, field):
-    assert list(observation.harm(observed(lambda v: v + 0), observed(changed))) == [field]
+    assert list(harm(observed(lambda v: v + 0), observed(changed))) == [field]
 
 
 def test_another_result_type():
     def size_as(kind):
         return observed(numba.njit(lambda v: kind(len(v))))
 
-    assert list(observation.harm(size_as(np.int64), size_as(np.int32))) == ["signatures"]
+    assert list(harm(size_as(np.int64), size_as(np.int32))) == ["signatures"]
 
 
 def test_allocations_leaks_and_cache_hits(python):
     program = """
         import numba, numpy as np
         from kshim.matrix import observation
+        from kshim.matrix.harm import harm
 
         def observed(function, **options):
             with observation.watching() as seen:
@@ -73,7 +75,7 @@ def test_allocations_leaks_and_cache_hits(python):
 
         cold, warm = observed(once, cache=True), observed(once, cache=True)
         for pair in (warm, cold), (cold, observed(twice)), (observed(raising), observed(leaking)):
-            print(*observation.harm(*pair))
+            print(*harm(*pair))
     """
     done = python(program, KSHIM=0, NUMBA_NRT_STATS=1)
     assert done.stdout.splitlines() == ["cache_hits", "allocations", "allocations leaks"], done.stderr

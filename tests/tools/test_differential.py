@@ -236,6 +236,6 @@ def test_the_command_and_the_script_show_a_wrong_result_and_its_cure(tmp_path, p
     script = command("--show", CURED).stdout
     assert not re.search(r"^(from|import) (tools|kshim)", script, re.MULTILINE)
     plain = python(script)
-    assert (plain.returncode, ": wrong got" in plain.stdout) == (1, True), plain.stderr
+    assert (plain.returncode, ": wrong [" in plain.stdout) == (1, True), plain.stderr
     patched = python(["-m", "kshim", "run", "program.py"])
     assert patched.returncode == 0, patched.stdout + patched.stderr

@@ -32,6 +32,14 @@ def test_differences_are_found_past_a_crash_and_nothing_runs_twice(tmp_path, mon
     assert (tmp_path / "ran").read_text() == "xx"
 
 
+def test_only_what_does_not_pass_with_kshim_needs_a_run_without(tmp_path, monkeypatch, capsys):
+    (tmp_path / "test_sample.py").write_text(TESTS)
+    monkeypatch.setattr(suites, "SUITES", {"sample": suites.Suite((str(tmp_path / "test_sample.py"),))})
+    assert suites.main(["sample", "--arm=needed", f"--out={tmp_path}", "--json"]) == 1
+    result = json.loads(capsys.readouterr().out)["sample"]
+    assert (result["compared"], len(result["differences"]), (tmp_path / "ran").read_text()) == (3, 1, "x")
+
+
 def test_an_unknown_suite_is_named(capsys):
     with pytest.raises(SystemExit):
         suites.main(["nope"])

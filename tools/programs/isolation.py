@@ -15,10 +15,12 @@ import time
 import traceback
 import warnings
 from collections.abc import Callable
+from dataclasses import asdict
 from functools import partial
 from pathlib import Path
 from typing import Any
 
+from kshim.matrix import observation
 from tools.programs import trial
 from tools.programs.loading import load
 from tools.programs.program import Program
@@ -76,7 +78,8 @@ def check(program: Program, seconds: float) -> dict[str, Any]:
     start = time.process_time()
     try:
         compiled = load(program.source, *placements.values(), compiled=True)
-        trial.compile_kernel(compiled, next(iter(placements.values())))
+        with observation.watching() as seen:
+            trial.compile_kernel(compiled, next(iter(placements.values())))
     except Exception as error:
         return {"outcome": "refused", "message": trial.describe(error)}
     compile_seconds = round(time.process_time() - start, 2)
@@ -90,4 +93,5 @@ def check(program: Program, seconds: float) -> dict[str, Any]:
         "message": message,
         "seconds": compile_seconds,
         "placements": found,
+        "seen": asdict(seen),
     }

@@ -2,6 +2,10 @@
 
 from __future__ import annotations
 
+import inspect
+import re
+
+from kshim.memory import compare
 from tools.programs.program import Program, definitions_for, text_of
 
 _MAIN = """
@@ -40,7 +44,8 @@ def standalone(program: Program) -> str:
         "# The rest is the same for every seed.\n",
         quoted("WITH_NUMBA", text_of("with_numba")),
         quoted("WITHOUT_NUMBA", text_of("without_numba")),
-        text_of("trial").split('"""\n', 1)[1],
+        inspect.getsource(compare),
+        re.sub(r"from kshim.*\n", "", text_of("trial").split('"""\n', 1)[1]),
         _MAIN,
     ]
     return "\n".join(parts)

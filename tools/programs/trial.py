@@ -1,18 +1,19 @@
 """Calls a compiled kernel many times, and compares with the interpreter and Numba's allocation counters.
 
-`--show` copies this file into a script, so it imports nothing from the project.
+`--show` copies this file and the comparison into a script, so it imports nothing else from the project.
 """
 
 import ast
 import gc
 import hashlib
 import itertools
-import warnings
 from collections.abc import Iterator
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
+
+from kshim.memory.compare import bits, difference
 
 ENVIRONMENT = {
     # glibc overwrites each block that it frees, but for those that go to its per-thread cache.
@@ -78,32 +79,9 @@ def call(names: Names, placement: str, fill: int) -> Any:
     return [result, memory, *apart]
 
 
-def leaves(value: Any) -> list[Any]:
-    """The arrays and scalars in a result. Numba returns the latter as Python's own, whatever their width."""
-    if isinstance(value, list | tuple):
-        return [np.asarray(len(value)), *(leaf for item in value for leaf in leaves(item))]
-    return [np.asarray(value.item() if isinstance(value, np.generic) else value)]
-
-
-def difference(got: Any, want: Any) -> str:
-    """Where two calls differ in a shape or a value, if they do."""
-    for x, y in itertools.zip_longest(leaves(got), leaves(want)):
-        if x is None or y is None or x.shape != y.shape:
-            return f"got {x!r}, want {y!r}"
-        unequal = np.asarray((x != y) & ((x == x) | (y == y)))
-        if unequal.any():
-            at = np.flatnonzero(unequal)[:6].tolist()
-            return f"got {x.ravel()[at].tolist()}, want {y.ravel()[at].tolist()} at {at} of {x.shape}"
-    return ""
-
-
 def fingerprint(value: Any) -> str:
-    """Tells apart what `difference` does not: element types, and the signs of zeros."""
-    digest = hashlib.sha256()
-    for leaf in leaves(value):
-        bits = np.where(leaf == leaf, leaf, np.nan) if leaf.dtype.kind == "f" else leaf  # any NaN will do
-        digest.update(f"{leaf.dtype.str}{leaf.shape}".encode() + bits.tobytes())
-    return digest.hexdigest()[:12]
+    """Tells apart what a comparison of values does not: element types, and the signs of zeros."""
+    return hashlib.sha256(repr(bits(value)).encode()).hexdigest()[:12]
 
 
 def describe(error: BaseException) -> str:
@@ -112,11 +90,8 @@ def describe(error: BaseException) -> str:
 
 def compile_kernel(names: Names, placement: str) -> None:
     from numba import typeof
-    from numba.core.errors import NumbaWarning
 
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", NumbaWarning)
-        names["kernel"].compile(tuple(map(typeof, inputs(names, placement, 0)[1])))
+    names["kernel"].compile(tuple(map(typeof, inputs(names, placement, 0)[1])))
     names["kernel"].disable_compile()
 
 
@@ -137,15 +112,15 @@ def run(compiled: Names, interpreted: Names, placement: str) -> dict[str, Any]:
         results = [call(compiled, placement, number % FILLS) for number in range(CALLS)]
     except Exception as error:
         return {"outcome": "refused", "message": describe(error)}
-    message = next(filter(None, map(difference, results, itertools.cycle(wanted))), "")
-    bits = fingerprint(results)
+    message = next(filter(None, map(partial(difference, types=False), results, itertools.cycle(wanted))), "")
+    digest = fingerprint(results)
     del results
     # Numba releases nothing when a kernel raises.
     leaked = 0 if NO_EXTREMUM in wanted else _allocated() - before
     if message:
         return {"outcome": "wrong", "message": message, "leaked": leaked}
-    exact = bits == fingerprint([wanted[number % FILLS] for number in range(CALLS)])
-    found = {"outcome": "leak" if leaked else "right", "leaked": leaked, "bits": bits, "exact": exact}
+    exact = digest == fingerprint([wanted[number % FILLS] for number in range(CALLS)])
+    found = {"outcome": "leak" if leaked else "right", "leaked": leaked, "bits": digest, "exact": exact}
     if leaked:
         found["message"] = f"{abs(leaked)} blocks {'not freed' if leaked > 0 else 'freed twice'}"
     return found

@@ -8,6 +8,8 @@ from __future__ import annotations
 
 from typing import Any
 
+from kshim.matrix.harm import Observation, harm
+
 Record = dict[str, Any]
 
 FINDINGS = ("harmed", "still wrong", "warned")
@@ -47,6 +49,12 @@ def verdict(off: Record | None, on: Record) -> str | None:
     # An outcome with no placements, as of a program that did not compile, holds for all.
     without, patched = off.get("placements", {}), on.get("placements", {})
     found = {_judge(without.get(name, off), patched.get(name, on)) for name in {*without, *patched} or [""]}
+    if (
+        off["outcome"] in _RIGHT_VALUES
+        and "seen" in on
+        and harm(*(Observation(**x["seen"]) for x in (off, on)))
+    ):
+        found.add("harmed")
     if on.get("problems"):
         found.add("harmed" if off["outcome"] in _RIGHT_VALUES else "warned")
         found.discard("still wrong")  # it is no longer silent

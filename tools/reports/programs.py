@@ -48,21 +48,14 @@ def load() -> dict[str, Program]:
 
 def _result(program: Program, nb: Any) -> Any:
     try:
-        return list(compare.leaves(program(nb), "").values())
+        return program(nb)
     except Exception as error:
         return error
 
 
-def _agree(got: Any, want: Any) -> bool:
-    """Integers must be equal as integers, which a comparison with a float would not show."""
-    if want.dtype.kind in "iu":
-        return bool(got.tolist() == want.tolist())
-    allowed = TOLERANCE * np.abs(np.nan_to_num(want, posinf=0, neginf=0)) if want.dtype.kind in "fc" else 0
-    return not compare.differing(got, want, allowed).any()
-
-
 def _shown(result: Any) -> str:
-    return (repr(result) if isinstance(result, Exception) else str([each.tolist() for each in result]))[:300]
+    leaves = compare.leaves(result, "").values()
+    return (repr(result) if isinstance(result, Exception) else str([each.tolist() for each in leaves]))[:300]
 
 
 def run(program: Program) -> tuple[str, dict[str, str]]:
@@ -71,8 +64,7 @@ def run(program: Program) -> tuple[str, dict[str, str]]:
     if isinstance(got, Exception):
         is_the_same = isinstance(got, type(want)) and not isinstance(got, NumbaError)
         outcome = "right" if is_the_same else "refused"
-    elif isinstance(want, Exception) or len(got) != len(want):
-        outcome = "wrong"
     else:
-        outcome = "right" if all(map(_agree, got, want)) else "wrong"
+        is_wrong = isinstance(want, Exception) or compare.difference(got, want, TOLERANCE, types=False)
+        outcome = "wrong" if is_wrong else "right"
     return outcome, {} if outcome == "right" else {"got": _shown(got), "want": _shown(want)}

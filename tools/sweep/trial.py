@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from numba import njit, typeof
 
+from kshim.memory.compare import difference, differing
 from tools.sweep import calls, values
 
 TRIALS = 120
@@ -93,14 +94,14 @@ def verdict(got: Any, want: Any) -> str:
     if got.shape != want.shape:
         return "wrong"
     if {got.dtype.kind, want.dtype.kind} & {"m", "M"}:
-        is_same = got.dtype.kind == want.dtype.kind and np.array_equal(got, want, equal_nan=True)
+        is_same = got.dtype.kind == want.dtype.kind and not difference(got, want, types=False)
         return "right" if is_same else "wrong"
     sizes = [each.real.itemsize for each in (got, want) if each.dtype.kind in "fc"]
     tolerance = {2: 1e-2, 4: 1e-4}.get(min(sizes), 1e-7) if sizes else 0
     if not tolerance:
-        return "right" if np.array_equal(got, want) else "wrong"
+        return "wrong" if difference(got, want, types=False) else "right"
     got, want = got.astype(complex), want.astype(complex)
-    if not np.allclose(got, want, tolerance, tolerance, equal_nan=True):
+    if differing(got, want, tolerance * (1 + np.where(np.isfinite(want), np.abs(want), 0))).any():
         return "wrong"
     signs = np.signbit(got.real) != np.signbit(want.real)
     return "zero sign" if np.any(signs & (got == 0) & (want == 0)) else "right"

@@ -18,4 +18,4 @@ def compiled():
 
 def reference():
     # Numba widens the steps of a fused expression to machine integers, and no rule may change that.
-    return kernel(*(x.astype(np.int64) for x in inputs()))
+    return kernel(*(x.astype(np.int64) for x in inputs())).astype(np.uint8)
