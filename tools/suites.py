@@ -99,7 +99,7 @@ def _record_file(folder: Path, name: str, arm: str, enable: str) -> Path:
 
 
 def run_arm(suite: Suite, arm: str, path: Path, enable: str = "", passed: Path | str = "") -> None:
-    """Run the tests that have no outcome in `path` and are not `passed`, in a new process after each crash."""
+    """Run the tests that are not in `path` or `passed`, in a new process after each crash."""
     options = ["-q", "-p", RECORDER, "-p", "no:cacheprovider", "-c", os.devnull]
     try:
         arguments = ["-m", "pytest", *options, *(Template(arg).substitute(os.environ) for arg in suite.args)]

@@ -15,5 +15,5 @@ def test_a_function_that_returns_what_is_declared():
     word = njit(lambda n: "ab" * n)
     kind = types.FunctionType(types.unicode_type(types.int64))
     receiver = njit(types.int64(kind))(lambda source: len(source(2)))
-    compiled = with_callers(njit(lambda n: receiver(word) + n), 1)
+    compiled = with_callers(word, 1)
     return lambda: (receiver(word), compiled())

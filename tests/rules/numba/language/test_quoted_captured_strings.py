@@ -24,6 +24,6 @@ applied = njit(lambda function, x: function(x))
 
 
 @right((3,))
-def test_a_captured_string_that_is_only_tested(n):
+def test_a_captured_string_that_is_not_used(n):
     tag = "7"
-    return applied(lambda x: x if tag else -x, n)
+    return applied(lambda x: (x, tag)[0], n)

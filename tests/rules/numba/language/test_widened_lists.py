@@ -16,7 +16,7 @@ def test_counts_stay_integers_where_a_caller_can_tell(labels, normalise):
     counts = [0] * 3
     for k in labels:
         counts[k] += 1
-    ways = counts[0] ** 25 + 1
+    ways = counts[0] * 2**55 + 1
     if normalise:
         for k in range(3):
             counts[k] /= len(labels)
