@@ -14,7 +14,7 @@ NAMES = np.array(["elm", "oak"])
 
 @right((NAMES, np.ones(2)), allocates="the items are compared, as in NumPy")
 def test_comparisons_that_find_nothing(names, v):
-    return np.sum(names == "ash"), 1 if v.dtype == "int8" else 2
+    return np.where(names == "ash", 1, 2).max(), 1 if v.dtype == "int8" else 2
 
 
 @right((NAMES, False), fires=False, callers=False)
@@ -24,6 +24,10 @@ def test_a_result_that_would_get_another_type(names, compare):
 
 def test_arrays_and_dtypes_are_compared_with_strings():
     agree(
-        lambda names, v: (np.sum(names == "elm"), np.sum(names != "oak"), v.dtype == "f8"),
+        lambda names, v: (
+            np.where(names == "elm", 1, 2).sum(),
+            np.where(names != "oak", 1, 2).min(),
+            v.dtype == "f8",
+        ),
         (NAMES, np.ones(1)),
     )

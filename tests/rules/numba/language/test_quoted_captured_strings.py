@@ -2,7 +2,6 @@ import pytest
 
 numba = pytest.importorskip("numba")
 
-from numba import njit
 
 from tests.harm import right
 
@@ -20,7 +19,7 @@ def test_captured_and_default_strings_stay_text():
     assert kernel() == "1it'sNone"
 
 
-applied = njit(lambda function, x: function(x))
+applied = numba.extending.register_jitable(lambda function, x: function(x))
 
 
 @right((3,))
