@@ -81,7 +81,10 @@ class Aliases:
         self.made_by: dict[int, str] = {}
         """The site that a statement allocates, by the statement's `id`."""
         self._sites: dict[str, set[str]] = defaultdict(set)
-        self._holds: dict[str, set[str]] = defaultdict(set)
+        self._holds: dict[frozenset[str], set[str]] = {}
+        """What each of a group of sites may hold. Without types, many stores go into one large group."""
+        self._groups: dict[str, set[frozenset[str]]] = defaultdict(set)
+        self._closures: dict[frozenset[str], set[str]] = {}
         self._containers: set[str] = set()
         self._assignments: list[tuple[str, Sources]] = []
         self._stores: list[tuple[str, Sequence[str]]] = []
@@ -124,12 +127,16 @@ class Aliases:
         return Overlap.CALLER if mine & theirs else Overlap.NONE
 
     def closure(self, sites: set[str]) -> set[str]:
-        found, waiting = set(sites), list(sites)
-        while waiting:
-            new = self._holds.get(waiting.pop(), set()) - found
-            found |= new
-            waiting += new
-        return found
+        key = frozenset(sites)
+        if key not in self._closures:
+            found, new, opened = set(sites), sites, set[frozenset[str]]()
+            while new:
+                groups = set[frozenset[str]]().union(*(self._groups.get(site, ()) for site in new)) - opened
+                opened |= groups
+                new = set[str]().union(*map(self._holds.__getitem__, groups)) - found
+                found |= new
+            self._closures[key] = found
+        return self._closures[key]
 
     def _arrive(self, name: str, source: str) -> None:
         self.outside.add(outside_site(source))
@@ -192,9 +199,10 @@ class Aliases:
     def _solve(self) -> None:
         size = -1
         while size != (size := sum(map(len, [*self._sites.values(), *self._holds.values()]))):
+            # They may be out of date within a round, but not in the last, which changes nothing.
+            self._closures.clear()
             for target, found in self._assignments:
-                new = {site for name in found.same for site in self.sites(name)}
-                new.update(site for name in found.within for site in self.reach(name))
+                new = set[str]().union(*map(self.sites, found.same), *map(self.reach, found.within))
                 self._sites[target] |= (
                     new - self._containers if kinds.is_flat(self.code.type(target)) else new
                 )
@@ -204,6 +212,8 @@ class Aliases:
 
     def _hold(self, containers: set[str], values: Sequence[str]) -> None:
         if values:
-            held = {site for name in values for site in self.reach(name)}
-            for site in list(containers):
-                self._holds[site] |= held
+            group = frozenset(containers)
+            if group not in self._holds:
+                for site in group:
+                    self._groups[site].add(group)
+            self._holds.setdefault(group, set()).update(*map(self.reach, values))

@@ -1,6 +1,7 @@
 """Find statements in Numba IR, and the Python function that a call names. This loads no analysis."""
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from numba.core import ir
@@ -10,6 +11,18 @@ from numba.core.ir_utils import get_definition, guard
 def statements_of(func_ir: Any) -> list[Any]:
     """Those of the function's own blocks. `code.walk` also looks into parallel loops."""
     return [statement for block in func_ir.blocks.values() for statement in block.body]
+
+
+def readers_in(statements: Iterable[Any]) -> defaultdict[str, list[Any]]:
+    """For each variable, the statements that read it. One that reads it twice is there twice."""
+    readers = defaultdict(list)
+    for statement in statements:
+        read = statement.list_vars()
+        if isinstance(statement, ir.Assign):
+            read.remove(statement.target)
+        for variable in read:
+            readers[variable.name].append(statement)
+    return readers
 
 
 def value_of(func_ir: Any, variable: Any) -> Any:

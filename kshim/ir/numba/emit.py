@@ -51,6 +51,13 @@ class Emitter:
         self.calltypes[expr] = signature(result, types.intp, types.intp)
         return self.assign(expr, result)
 
+    def convert(self, variable: Any, kind: Any) -> Any:
+        """A call, because the body of a parallel loop is typed again and would lose a mere cast."""
+        callee = self.assign(self.ir.Global(str(kind), kind, self.near.loc), types.NumberClass(kind))
+        expr = self.ir.Expr.call(callee, [variable], (), self.near.loc)
+        self.calltypes[expr] = signature(kind, types.unliteral(self.typemap[variable.name]))
+        return self.assign(expr, kind)
+
     def tuple(self, items: Sequence[Any]) -> Any:
         typ = types.BaseTuple.from_types([self.typemap[item.name] for item in items])
         return self.assign(self.ir.Expr.build_tuple(list(items), self.near.loc), typ)
@@ -77,3 +84,10 @@ def insert(block: Any, statement: Any, before: Sequence[Any] = (), after: Sequen
     """Put new statements round one of a block's. Numba's `==` on statements would compare their contents."""
     at = next(at for at, other in enumerate(block.body) if other is statement)
     block.body[at : at + 1] = [*before, statement, *after]
+
+
+def block_of(like: Any, statements: list[Any]) -> Any:
+    """A new block with the scope and the location of another."""
+    block = type(like)(like.scope, like.loc)
+    block.body = statements
+    return block

@@ -1,7 +1,7 @@
 """Tell when two variables are the very same view, by giving equal keys to equal computations."""
 
 import operator
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from itertools import zip_longest
 from typing import Any
 
@@ -25,6 +25,9 @@ class Views:
         self._types: dict[Key, Any] = {}
         """The type of each array that a view is cut from."""
         self._arguments: set[Key] = set()
+        self._run(statements)
+
+    def _run(self, statements: Iterable[Any]) -> None:
         for statement in statements:
             for step in statement.init_block.body if isinstance(statement, Parfor) else [statement]:
                 if isinstance(step, ir.Assign):
@@ -32,13 +35,22 @@ class Views:
                     self._latest[step.target.name] = step
 
     @classmethod
-    def at(cls, code: Code, statement: Any, inclusive: bool = True) -> "Views":
-        """As a parallel loop begins, or as another statement has just run; or else just before either."""
+    def along(cls, code: Code, statements: Iterable[Any], inclusive: bool) -> Iterator[tuple[Any, "Views"]]:
+        """Each of these statements in the code's order, with keys that hold until the next one is asked for.
+
+        They are those as a parallel loop begins, or as another statement has just run; or else just before.
+        """
+        wanted = set(map(id, statements))
         for block in all_blocks(code.blocks):
-            for position, other in enumerate(block.body):
-                if other is statement:
-                    return cls(code, block.body[: position + inclusive])
-        return cls(code, [statement])
+            views, done = cls(code, ()), 0
+            for position in [at for at, statement in enumerate(block.body) if id(statement) in wanted]:
+                views._run(block.body[done : (done := position + inclusive)])
+                yield block.body[position], views
+
+    @classmethod
+    def at(cls, code: Code, loop: Any) -> "Views":
+        """As a parallel loop begins."""
+        return next((views for _, views in cls.along(code, [loop], True)), None) or cls(code, [loop])
 
     def key(self, name: str) -> Key:
         return self._key(name, self._latest.get(name))

@@ -11,6 +11,9 @@ from kshim import journal
 from kshim.memory.compare import difference
 from tests.harm import arguments_of
 
+FRACTIONS = np.random.RandomState(0).rand(101)
+"""The last bits of their sum show the order in which they were added."""
+
 
 def vector(n=8):
     return np.arange(1.0, n + 1) * 5 % 13
@@ -18,6 +21,10 @@ def vector(n=8):
 
 def matrix(n=4):
     return vector(n * n).reshape(n, n)
+
+
+def counting(*shape):
+    return np.arange(1.0, np.prod(shape) + 1).reshape(shape)
 
 
 def distinct(count, n=8):
@@ -43,6 +50,10 @@ class Compiled:
     def loops(self):
         """How many parallel loops the function launches."""
         return len(self.diagnostics.hoist_info)
+
+    @property
+    def fusions(self):
+        return sum(map(len, self.diagnostics.fusion_info.values()))
 
     @property
     def diagnostics(self):

@@ -11,12 +11,12 @@ After::
 
     ~(a[i] * b[i] != 0)
 
-The expression is still one loop. One whose result is a number, such as `(a + b) * 1.5`, keeps the machine
-integers that Numba documents.
+The expression is still one loop. A part that goes on into arithmetic is still a machine integer, 0 or 1. An
+expression whose result is a number, such as `(a + b) * 1.5`, is left as Numba documents it.
 """
 
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from numba.core import ir, types
@@ -24,31 +24,42 @@ from numba.core import ir, types
 from kshim.core import journal
 from kshim.core.cures import Patch
 
+_ARITHMETIC = (operator.add, operator.mul)
 
-def _is_in_condition(rewriter: Any, part: Any) -> bool:
-    """Whether the whole expression that this part is being merged into is boolean."""
+
+def _enclosing(rewriter: Any, part: Any) -> Iterator[Any]:
+    """The statements that this part is being merged into, up to that of the whole expression."""
     merged = rewriter.array_assigns
-    whole = next(statement for statement in merged.values() if statement.value is part).target
-    # Only the block still has the statements as written: merged ones no longer name their operands.
-    for statement in rewriter.crnt_block.find_insts(ir.Assign):
-        is_merged = whole.is_temp and statement.target.name in merged and isinstance(statement.value, ir.Expr)
-        if is_merged and whole.name in (var.name for var in statement.value.list_vars()):
-            whole = statement.target
-    return bool(rewriter.typemap[whole.name].dtype == types.boolean)
+    if vars(rewriter).get("kshim_merged") is not merged:
+        # Only the block still has the statements as written: merged ones no longer name their operands.
+        written = [s for s in rewriter.crnt_block.find_insts(ir.Assign) if s.target.name in merged]
+        rewriter.kshim_merged = merged
+        rewriter.kshim_users = {v.name: s for s in written for v in s.value.list_vars() if v.is_temp}
+    name = next(name for name, statement in merged.items() if statement.value is part)
+    while statement := rewriter.kshim_users.get(name):
+        yield statement
+        name = statement.target.name
 
 
 def _wrap(original: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
     def translate_expr(self: Any, ir_expr: Any) -> Any:
+        def is_boolean(statement: Any) -> bool:
+            return bool(self.typemap[statement.target.name].dtype == types.boolean)
+
         tree = original(self, ir_expr)
-        is_boolean = ir_expr.op == "arrayexpr" and ir_expr.ty.dtype == types.boolean
-        if (
-            not is_boolean
-            or tree[0] not in (operator.add, operator.mul)
-            or not _is_in_condition(self, ir_expr)
+        if ir_expr.op != "arrayexpr" or ir_expr.ty.dtype != types.boolean or tree[0] not in _ARITHMETIC:
+            return tree
+        enclosing = _enclosing(self, ir_expr)
+        user = next(enclosing)
+        # Within a longer sum or product of masks, any number but zero will do for True.
+        if (is_boolean(user) and user.value._kws.get("fn") in _ARITHMETIC) or not is_boolean(
+            [user, *enclosing][-1]
         ):
             return tree
         journal.fired("boolean-subexpressions", f"the expression on line {ir_expr.loc.line}")
-        return operator.ne, [tree, ir.Const(0, ir_expr.loc)]
+        zero = ir.Const(0, ir_expr.loc)
+        truth = operator.ne, [tree, zero]
+        return truth if is_boolean(user) else (operator.add, [truth, zero])
 
     return translate_expr
 

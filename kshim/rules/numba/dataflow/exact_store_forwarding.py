@@ -14,7 +14,7 @@ After::
     total += uint8(x)          # 44
 
 The conversion is the one that the store makes, so the temporary array still goes. Where no conversion
-would do, the load stays.
+would do, the load stays. The floats of an array expression keep any extra precision that Numba gives them.
 """
 
 from collections.abc import Callable
@@ -22,8 +22,7 @@ from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import Any
 
-from numba.core import ir, ir_utils, types
-from numba.core.typing import signature
+from numba.core import ir, types
 
 from kshim.core import journal
 from kshim.core.cures import Patch
@@ -81,14 +80,22 @@ def _has_type(function: _Function, code: Any, name: str, item: Any) -> bool:
 
 
 def _convert(function: _Function, body: list[Any], load: Any, item: Any) -> None:
-    """A call, because the body of a parallel loop is typed again and would lose a mere cast."""
-    callee = ir.Var(load.target.scope, ir_utils.mk_unique_var("$kshim_type"), load.loc)
-    function.typemap[callee.name] = types.NumberClass(item)
-    given = types.unliteral(function.typemap[load.value.name])
-    load.value = ir.Expr.call(callee, [load.value], (), load.loc)
-    function.calltypes[load.value] = signature(item, given)
+    from kshim.ir.numba.emit import Emitter
+
+    emit = Emitter(None, function.typemap, function.calltypes, load.target)
+    emit.convert(load.value, item)
+    load.value = emit.body.pop().value
     position = next(i for i, other in enumerate(body) if other is load)
-    body.insert(position, ir.Assign(ir.Global(str(item), item, load.loc), callee, load.loc))
+    body[position:position] = emit.body
+
+
+def _only_rounds(code: Any, array: str, value: str, item: Any) -> bool:
+    """The steps within one array expression keep their extra precision too."""
+    from kshim.ir.numba.code import expression
+
+    made = expression(code.definition(array), "call")
+    is_inexact = all(isinstance(kind, types.Float | types.Complex) for kind in (code.type(value), item))
+    return is_inexact and made is not None and "kshim_for_expression" in made._kws
 
 
 def _mend(function: _Function, body: list[Any], forwarded: list[tuple[Any, Any]], alias_map: Any) -> None:
@@ -101,7 +108,8 @@ def _mend(function: _Function, body: list[Any], forwarded: list[tuple[Any, Any]]
         is_plain = not holds_memory(item) and not code.holds_memory(load.value.name)
         if is_plain and not _has_changed(code, body, load, read.value.name, alias_map):
             item = getattr(code.type(read.value.name), "dtype", item)
-            if _has_type(function, code, load.value.name, item):
+            value = load.value.name
+            if _has_type(function, code, value, item) or _only_rounds(code, read.value.name, value, item):
                 continue
             if isinstance(item, types.Number | types.Boolean):
                 _convert(function, body, load, item)
@@ -109,6 +117,16 @@ def _mend(function: _Function, body: list[Any], forwarded: list[tuple[Any, Any]]
                 continue
         load.value = read
         journal.fired(RULE, f"the load on line {line} stays", at=load.loc)
+
+
+def _wrap_expression(original: Callable[..., Any]) -> Callable[..., Any]:
+    def arrayexpr_to_parfor(self: Any, *args: Any) -> Any:
+        parfor = original(self, *args)
+        for call in parfor.init_block.find_exprs("call"):
+            call.kshim_for_expression = True
+        return parfor
+
+    return arrayexpr_to_parfor
 
 
 def _wrap_simplify(original: Callable[..., None]) -> Callable[..., None]:
@@ -131,6 +149,9 @@ def _wrap_forwarding(original: Callable[..., None]) -> Callable[..., None]:
 
 
 CURES = (
+    Patch(
+        "numba.parfors.parfor:ConvertNumpyPass._arrayexpr_to_parfor", ("self", "equiv_set"), _wrap_expression
+    ),
     Patch("numba.parfors.parfor:simplify", ("func_ir", "typemap", "calltypes"), _wrap_simplify),
     Patch(
         "numba.parfors.parfor:_update_parfor_get_setitems",

@@ -24,6 +24,7 @@ from typing import Any
 from numba.core import ir, types
 
 from kshim.core.cures import Pass
+from kshim.rules.numba.support import serial_loops
 
 
 def _selection_use(code: Any, statement: Any) -> Any:
@@ -67,6 +68,7 @@ def _hide_stale_selections(state: Any) -> bool:
             if load and code.selects_copy(load) and _is_stale(code, selection, statement):
                 stale.append((block, statement, var))
     for block, statement, var in stale:
+        serial_loops.note(state.func_ir)
         emit = Emitter(state.typingctx, state.typemap, state.calltypes, var)
         # Numba follows copies back to the selection, but not a cast.
         hidden = emit.assign(ir.Expr.cast(var, var.loc), state.typemap[var.name])
@@ -79,4 +81,4 @@ def _hide_stale_selections(state: Any) -> bool:
     return bool(stale)
 
 
-CURES = (Pass("numba.core.typed_passes:ParforPass", _hide_stale_selections),)
+CURES = (serial_loops.NO_WARNING, Pass("numba.core.typed_passes:ParforPass", _hide_stale_selections))

@@ -14,26 +14,63 @@ After::
     bits = 6
     return bits + z
 
-The constant is the one that Numba computed to choose the branch, and the branch is still pruned.
+The constant is the one that Numba computed to choose the branch, and the branch is still pruned. True and
+False stay 1 and 0 in arithmetic, subscripts and most calls, where those are as good.
 """
 
 import operator
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 from numba.core import ir, ir_utils, types
 
 from kshim.core import journal
 from kshim.core.cures import Patch
+from kshim.ir.numba.callees import define_before, is_call_of, readers_in, statements_of
 
 RULE = "keep-pruned-values"
+_SHOWING = (bool, print, str, repr, isinstance, type, np.full, np.where, np.array)
+_LOGIC = (operator.and_, operator.or_, operator.xor, operator.iand, operator.ior, operator.ixor)
 
 
-def _restore(func_ir: Any, folded: list[tuple[Any, Any]]) -> None:
-    used = [var.name for block in func_ir.blocks.values() for s in block.body for var in s.list_vars()]
-    for statement, operation in folded:
-        # Its assignment and the test of the branch are two mentions.
-        if used.count(statement.target.name) <= 2:
+def _may_need_integer(func_ir: Any, statement: Any) -> bool:
+    """Whether a statement is right with 1 for True, and might have another type or value with True itself."""
+    value: Any = statement.value if isinstance(statement, ir.Assign) else None
+    op = getattr(value, "op", "")
+    if op == "call":
+        return not is_call_of(func_ir, value, *_SHOWING)
+    if op in ("binop", "inplace_binop"):
+        return value.fn not in _LOGIC
+    return isinstance(statement, ir.SetItem) or op in ("unary", "getitem")
+
+
+def _restore_truth(func_ir: Any, block: Any, statement: Any, readers: dict[str, list[Any]]) -> bool:
+    """Give True or False to the readers that show the difference, themselves or through their copies."""
+
+    def shows(reader: Any) -> bool:
+        reached = [reader]
+        for each in reached:
+            if isinstance(each, ir.Assign) and isinstance(each.value, ir.Var):
+                reached += [new for new in readers[each.target.name] if not any(new is s for s in reached)]
+        is_test = (
+            is_call_of(func_ir, reader.value, bool) if isinstance(reader, ir.Assign) else reader.is_terminator
+        )
+        return not is_test and not any(_may_need_integer(func_ir, each) for each in reached)
+
+    chosen = [reader for reader in readers[statement.target.name] if shows(reader)]
+    if chosen:
+        truth = define_before(func_ir, block, statement, ir.Const(bool(statement.value.value), statement.loc))
+        for reader in chosen:
+            ir_utils.replace_vars_stmt(reader, {statement.target.name: truth})
+    return bool(chosen)
+
+
+def _restore(func_ir: Any, folded: list[tuple[Any, Any, Any]]) -> None:
+    readers = readers_in(statements_of(func_ir))
+    for block, statement, operation in folded:
+        # The test of the branch is one.
+        if len(readers[statement.target.name]) <= 1:
             continue
         left, right = (
             ir_utils.guard(ir_utils.find_const, func_ir, v) for v in (operation.lhs, operation.rhs)
@@ -41,9 +78,15 @@ def _restore(func_ir: Any, folded: list[tuple[Any, Any]]) -> None:
         constant = statement.value
         # With None on one side, the operation was a test of a type.
         value = bool(constant.value) if left is None or right is None else operation.fn(left, right)
-        if (type(value), value) != (type(constant.value), constant.value):
+        if (type(value), value) == (type(constant.value), constant.value):
+            continue
+        if not (isinstance(value, bool) and value == constant.value):
             constant.value = value
-            journal.fired(RULE, f"the expression on line {statement.loc.line} is {value!r}", at=statement.loc)
+        elif _restore_truth(func_ir, block, statement, readers):
+            func_ir._definitions = ir_utils.build_definitions(func_ir.blocks)
+        else:
+            continue
+        journal.fired(RULE, f"the expression on line {statement.loc.line} is {value!r}", at=statement.loc)
 
 
 def _contains(whole: Any, item: Any) -> bool:
@@ -55,11 +98,13 @@ def _contains(whole: Any, item: Any) -> bool:
 
 def _wrap(original: Callable[[Any, Any], None]) -> Callable[[Any, Any], None]:
     def dead_branch_prune(func_ir: Any, called_args: Any) -> None:
-        assignments = (s for block in func_ir.blocks.values() for s in block.find_insts(ir.Assign))
         operations = [
-            (s, s.value) for s in assignments if isinstance(s.value, ir.Expr) and s.value.op == "binop"
+            (block, s, s.value)
+            for block in func_ir.blocks.values()
+            for s in block.find_insts(ir.Assign)
+            if isinstance(s.value, ir.Expr) and s.value.op == "binop"
         ]
-        searches = [operation for _, operation in operations if operation.fn is operator.contains]
+        searches = [operation for *_, operation in operations if operation.fn is operator.contains]
         for search in searches:
             search.fn = _contains
         try:
@@ -67,7 +112,7 @@ def _wrap(original: Callable[[Any, Any], None]) -> Callable[[Any, Any], None]:
         finally:
             for search in searches:
                 search.fn = operator.contains
-        if folded := [pair for pair in operations if isinstance(pair[0].value, ir.Const)]:
+        if folded := [each for each in operations if isinstance(each[1].value, ir.Const)]:
             _restore(func_ir, folded)
 
     return dead_branch_prune

@@ -11,40 +11,102 @@ After::
 
     reduce(lambda x, y: x if x > y else y, values, 0.0)     # the largest, found in one thread
 
-Any other `reduce` of the same function then runs in one thread too.
+The result has the type of the items, as Numba gives it, and a `ValueError` says so if an integer cannot hold
+it. A function that computes with the running value, and every other `reduce`, stays parallel.
 """
 
+from collections import defaultdict
 from collections.abc import Callable
 from copy import copy
-from dis import get_instructions, hasjabs, hasjrel
-from functools import reduce
 from typing import Any
 
-from numba.core.ir_utils import get_definition, guard
+from numba.core import ir, ir_utils, types
+from numba.extending import overload
 
 from kshim.core import journal
 from kshim.core.cures import Patch
-from kshim.ir.numba.callees import calls_to, value_of
+from kshim.ir.numba.callees import define_before, value_of
+from kshim.rules.numba.support import serial_loops
+
+
+def _as_item(items: Any, value: Any) -> Any:
+    """Only compiled code can call this."""
+    raise NotImplementedError
+
+
+@overload(_as_item, strict=False)
+def _convert_to_item(items: Any, value: Any) -> Any:
+    if not (isinstance(items, types.Array) and isinstance(items.dtype, types.Number | types.Boolean)):
+        return lambda items, value: value
+    kind, is_exact = items.dtype, isinstance(items.dtype, types.Integer | types.Boolean)
+
+    def convert(items: Any, value: Any) -> Any:
+        item = kind(value)
+        if is_exact and item != value:
+            raise ValueError(
+                "the result of a parallel reduce does not fit its items' type; use astype on them"
+            )
+        return item
+
+    return convert
 
 
 def _chooses(func_ir: Any, step: Any) -> bool:
-    definition = guard(get_definition, func_ir, step)
+    """Whether the function may return its running value as it is, and returns nothing computed from that."""
+    definition = ir_utils.guard(ir_utils.get_definition, func_ir, step)
     is_inner = getattr(definition, "op", "") == "make_function"
-    code = definition.code if is_inner else getattr(value_of(func_ir, step), "py_func", None)
-    return bool(code and any(each.opcode in (*hasjabs, *hasjrel) for each in get_instructions(code)))
+    function: Any = getattr(value_of(func_ir, step), "py_func", None)
+    if not (is_inner or function):
+        return False
+    names = (function or func_ir.func_id.func).__globals__
+    code = ir_utils.get_ir_of_code(names, definition.code if is_inner else function.__code__)
+    definitions = defaultdict(list, ir_utils.build_definitions(code.blocks))
+    results = (block.terminator for block in code.blocks.values())
+    waiting = [(each.value.name, False) for each in results if isinstance(each, ir.Return)]
+    seen, ways = set(waiting), set()
+    for name, is_computed in waiting:
+        for value in definitions[name]:
+            if isinstance(value, ir.Arg) and value.index == 0:
+                ways.add(is_computed)
+            is_copy = isinstance(value, ir.Var) or getattr(value, "op", "") == "cast"
+            read = value.list_vars() if isinstance(value, ir.Expr) else [value] * is_copy
+            new = {(each.name, is_computed or not is_copy) for each in read} - seen
+            seen |= new
+            waiting += new
+    return ways == {False}
 
 
-def _wrap(original: Callable[[Any], Any]) -> Callable[[Any], Any]:
-    def run(self: Any) -> Any:
-        calls = calls_to(self.func_ir, reduce) if self.parallel_options.reduction else ()
-        if any(_chooses(self.func_ir, step) for _, statement in calls for step in statement.value.args[:1]):
-            journal.fired("exact-parallel-reduce")
-            # This pass then writes each `reduce` as a plain loop. The others keep the function's options.
-            self.parallel_options = copy(self.parallel_options)
-            self.parallel_options.reduction = False
-        return original(self)
+def _wrap(original: Callable[..., Any]) -> Callable[..., Any]:
+    def inline_reduction(self: Any, work_list: Any, block: Any, i: int, expr: Any, call_name: Any) -> Any:
+        func_ir, options = self.func_ir, self.parallel_options
+        is_parallel = call_name == ("reduce", "_functools") and options.reduction and len(expr.args) > 1
+        if not (is_parallel and _chooses(func_ir, expr.args[0])):
+            return original(self, work_list, block, i, expr, call_name)
+        statement = block.body[i]
+        journal.fired("exact-parallel-reduce", at=statement.loc)
+        serial_loops.note(func_ir)
+        result = define_before(func_ir, block, statement, expr)
+        convert = define_before(func_ir, block, statement, ir.Global("as_item", _as_item, statement.loc))
+        statement.value = ir.Expr.call(convert, [expr.args[1], result], (), statement.loc)
+        func_ir._definitions[statement.target.name] = [
+            statement.value if each is expr else each for each in func_ir._definitions[statement.target.name]
+        ]
+        # With this option, Numba writes the call as a plain loop.
+        self.parallel_options = copy(options)
+        self.parallel_options.reduction = False
+        try:
+            return original(self, work_list, block, i, expr, call_name)
+        finally:
+            self.parallel_options = options
 
-    return run
+    return inline_reduction
 
 
-CURES = (Patch("numba.core.inline_closurecall:InlineClosureCallPass.run", ("self",), _wrap),)
+CURES = (
+    Patch(
+        "numba.core.inline_closurecall:InlineClosureCallPass._inline_reduction",
+        ("self", "work_list", "block", "i", "expr", "call_name"),
+        _wrap,
+    ),
+    serial_loops.NO_WARNING,
+)

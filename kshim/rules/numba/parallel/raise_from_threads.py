@@ -15,8 +15,8 @@ After::
         ...                             # the first thread that raises sets `failure`
     if failure: raise failure
 
-Other threads finish their shares first. A `prange` whose optimised code cannot raise is left alone. As with
-any exception in compiled code, the function does not release the arrays that it holds.
+Other threads finish their shares first, and the function releases its arrays as it leaves. A `prange` whose
+optimised code cannot raise is left alone.
 """
 
 from collections.abc import Callable
@@ -28,6 +28,7 @@ from numba.core import callconv, cgutils
 
 from kshim.core import journal
 from kshim.core.cures import Patch
+from kshim.rules.numba.support import error_exits, snapshot_cures
 from kshim.rules.numba.support.failures import can_raise
 from kshim.rules.numba.support.handover import holding
 
@@ -37,6 +38,8 @@ _FAILURE = ir.LiteralStructType([callconv.errcode_t, callconv.excinfo_ptr_t])
 
 _in_threads: ContextVar[bool] = ContextVar("in_threads", default=False)
 """Whether the loop that is being built gets the address of a `_FAILURE`."""
+_launches: ContextVar[list[tuple[Any, Any]] | None] = ContextVar("launches", default=None)
+"""For the parallel loop that is being lowered: the address of its `_FAILURE`, and its bounds."""
 
 
 class SizeError(AssertionError, ValueError):
@@ -49,7 +52,8 @@ def _fields(builder: Any, address: Any) -> list[Any]:
 
 
 def _new_failure(builder: Any) -> Any:
-    return builder.bitcast(cgutils.alloca_once_value(builder, _FAILURE(None)), cgutils.voidptr_t)
+    """It is cleared once, on entry to the function."""
+    return builder.bitcast(cgutils.alloca_once(builder, _FAILURE), cgutils.voidptr_t)
 
 
 def _status(context: Any, builder: Any, address: Any) -> Any:
@@ -62,15 +66,22 @@ def _record_error(original: Callable[..., None]) -> Callable[..., None]:
             return original(self, builder, pyapi, status)
         # A cached loop may also serve a serial ufunc, which passes no address.
         address = builder.function.args[-1]
-        with builder.if_else(cgutils.is_null(builder, address)) as (serial, parallel):
-            with serial:
+        is_parallel = cgutils.is_not_null(builder, address)
+        is_first = cgutils.alloca_once_value(builder, cgutils.false_bit)
+        with builder.if_then(is_parallel):
+            builder.store(cgutils.is_null(builder, builder.load(_fields(builder, address)[0])), is_first)
+        # The loop holds the GIL here, so one thread comes at a time.
+        with builder.if_else(builder.load(is_first)) as (first, other):
+            with first:
+                for value, field in zip(
+                    (status.code, status.excinfoptr), _fields(builder, address), strict=True
+                ):
+                    builder.store(value, field)
+            with other:
+                # Raising an exception is also what frees its arguments.
                 original(self, builder, pyapi, status)
-            with parallel:
-                # The loop holds the GIL here, so one thread comes at a time.
-                code, details = _fields(builder, address)
-                with builder.if_then(cgutils.is_null(builder, builder.load(code))):
-                    builder.store(status.code, code)
-                    builder.store(status.excinfoptr, details)
+                with builder.if_then(builder.and_(is_parallel, status.is_user_exc)):
+                    pyapi.err_clear()
 
     return raise_error
 
@@ -89,27 +100,49 @@ def _as_numpys_error(original: Callable[..., None]) -> Callable[..., None]:
 
 def _launch_parfor(original: Callable[..., None]) -> Callable[..., None]:
     def call_parallel_gufunc(lowerer: Any, cres: Any, *args: Any, **kwargs: Any) -> None:
-        if not can_raise(cres):
+        launches, builder = _launches.get(), lowerer.builder
+        if launches is None or not can_raise(cres):
             return original(lowerer, cres, *args, **kwargs)
-        builder = lowerer.builder
         address = _new_failure(builder)
         with holding(_in_threads, True):
             original(lowerer, cres, *args, **kwargs)
         calls = (each for each in reversed(builder.block.instructions) if isinstance(each, ir.CallInstr))
         launch = next(call for call in calls if call.callee.name.startswith(".kernel."))
         launch.operands = [*launch.operands[:-1], address]
-        status = _status(lowerer.context, builder, address)
-        # Numba runs the statements that it has hoisted even if the loop has no iteration. By now it has put
-        # the loaded bounds in the list.
-        has_failed = status.is_error
-        for start, stop, _ in args[4]:
-            bounds = (builder.sext(bound, cgutils.intp_t) for bound in (start, stop))
-            has_failed = builder.and_(has_failed, builder.icmp_signed("<", *bounds))
-        with builder.if_then(has_failed, likely=False):
-            lowerer.call_conv.return_status_propagate(builder, status)
-        return journal.fired(_RULE, f"the loop on line {lowerer.loc.line}", at=lowerer.loc)
+        # By now Numba has put the loaded bounds in the list.
+        return launches.append((address, args[4]))
 
     return call_parallel_gufunc
+
+
+def _lower_parfor(original: Callable[[Any, Any], None]) -> Callable[[Any, Any], None]:
+    """The exception waits until Numba has freed the threads' partial sums."""
+
+    def lower_parfor(lowerer: Any, parfor: Any) -> None:
+        launches = list[tuple[Any, Any]]()
+        with holding(_launches, launches):
+            original(lowerer, parfor)
+        for address, ranges in launches:
+            _raise_failure(lowerer, parfor, address, ranges)
+            journal.fired(_RULE, f"the loop on line {parfor.loc.line}", at=parfor.loc)
+
+    return lower_parfor
+
+
+def _raise_failure(lowerer: Any, parfor: Any, address: Any, ranges: Any) -> None:
+    builder, since = lowerer.builder, len(lowerer.function.blocks)
+    status = _status(lowerer.context, builder, address)
+    builder.store(_FAILURE(None), builder.bitcast(address, _FAILURE.as_pointer()))
+    # Numba runs the statements that it has hoisted even if the loop has no iteration.
+    has_failed = status.is_error
+    for start, stop, _ in ranges:
+        bounds = (builder.sext(bound, cgutils.intp_t) for bound in (start, stop))
+        has_failed = builder.and_(has_failed, builder.icmp_signed("<", *bounds))
+    with builder.if_then(has_failed, likely=False):
+        lowerer.call_conv.return_status_propagate(builder, status)
+    for _ in error_exits.exits(builder, since):
+        snapshot_cures.free_copies(lowerer, parfor)
+    error_exits.release_variables(lowerer, parfor, since)
 
 
 def _raising_after(context: Any, launcher: Any) -> Any:
@@ -157,6 +190,7 @@ CURES = (
     Patch("numba.core.callconv:BaseCallConv.raise_error", ("self", "builder"), _record_error),
     Patch("numba.core.callconv:CPUCallConv.return_user_exc", ("self", "builder", "exc"), _as_numpys_error),
     Patch("numba.parfors.parfor_lowering:call_parallel_gufunc", _LAUNCH, _launch_parfor),
+    Patch("numba.parfors.parfor_lowering:_lower_parfor_parallel", ("lowerer", "parfor"), _lower_parfor),
     Patch(f"{_UFUNCS}:build_gufunc_wrapper", ("py_func", "cres"), _launch_ufunc(1)),
     Patch(
         f"{_UFUNCS}:build_ufunc_wrapper", ("library", "ctx", "fname", "signature", "cres"), _launch_ufunc(4)

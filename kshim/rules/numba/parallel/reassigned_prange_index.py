@@ -13,14 +13,16 @@ Before::
 After::
 
     for i in prange(n):
-        j = np.intp(i)          # no longer a plain copy
-        if i > 0: j = i - 1
-        out[i] = a[j]
+        j, at = i, np.intp(i)   # no longer a plain copy
+        if i > 0: j = i - 1; at = np.intp(j)
+        out[i] = a[at]
 
-If all the other values are unsigned, the subscript stays unsigned too.
+Only subscripts get the new variable, so all else keeps its type. If the other values are all unsigned, the
+subscript stays unsigned too.
 """
 
-import operator
+from collections import defaultdict
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -33,72 +35,110 @@ from kshim.rules.numba.support.pranges import prange_of
 from kshim.rules.numba.support.retyping import call_before, retyping
 
 
-def _reached(names: set[str], assignments: list[Any], *ops: str) -> set[str]:
-    """These variables, and those that get their values by plain copies or by these operations."""
-    steps = [s for s in assignments if isinstance(s.value, ir.Var) or getattr(s.value, "op", None) in ops]
-    while new := {s.target.name for s in steps if any(v.name in names for v in s.list_vars())} - names:
-        names = names | new
-    return names
+def _op(statement: Any) -> str:
+    return getattr(statement.value, "op", "") if isinstance(statement, ir.Assign) else ""
 
 
-def _subscript(statement: Any) -> Any:
-    node = statement.value if isinstance(statement, ir.Assign) else statement
-    is_access = isinstance(node, ir.SetItem | ir.DelItem) or getattr(node, "op", None) == "getitem"
-    return node.index.name if is_access else None
+def _copied(statement: Any) -> list[Any]:
+    """The variables that a copy or a merge hands on."""
+    values = statement.value.incoming_values if _op(statement) == "phi" else [statement.value]
+    return [each for each in values if isinstance(each, ir.Var)]
 
 
-def _index_copies(header: Any, assignments: list[Any]) -> set[str]:
-    made = (each for each in header.find_insts(ir.Assign) if getattr(each.value, "op", None) == "pair_first")
-    return _reached({each.target.name for each in made}, assignments)
+def _reached(names: Iterable[str], edges: dict[str, list[str]]) -> set[str]:
+    found, waiting = set(names), list(names)
+    while waiting:
+        new = set(edges.get(waiting.pop(), ())) - found
+        found |= new
+        waiting += new
+    return found
 
 
-def _meets_only_unsigned(typemap: Any, copies: set[str], assignments: list[Any]) -> bool:
-    """Whether all that is merged with the index is unsigned, and so is never a negative subscript."""
-    merged = _reached(copies, assignments, "phi")
-    phis = (s.value for s in assignments if s.target.name in merged and getattr(s.value, "op", None) == "phi")
-    others = {each.name for phi in phis for each in phi.incoming_values if isinstance(each, ir.Var)} - merged
-    return all(isinstance(typemap[name], types.Integer) and not typemap[name].signed for name in others)
+class _Loop:
+    def __init__(self, state: Any, loop: Any) -> None:
+        self.func_ir, self.typemap = state.func_ir, state.typemap
+        header = state.func_ir.blocks[loop.header]
+        blocks = [state.func_ir.blocks[label] for label in sorted(loop.body - {loop.header})]
+        self.statements = [(block, statement) for block in blocks for statement in block.body]
+        self.assigned = {
+            s.target.name: (block, s) for block, s in self.statements if isinstance(s, ir.Assign)
+        }
+        self.sources = {name: [v.name for v in _copied(s)] for name, (_, s) in self.assigned.items()}
+        edges = defaultdict(list)
+        for statement in [*header.find_insts(ir.Assign), *(s for _, s in self.assigned.values())]:
+            is_carried = _op(statement) == "phi" and statement.target.name not in self.assigned
+            for source in () if is_carried else _copied(statement):
+                edges[source.name].append(statement.target.name)
+        self.indices = _reached([s.target.name for s in header.body if _op(s) == "pair_first"], edges)
+        merges = [
+            name for name in self.indices & self.assigned.keys() if _op(self.assigned[name][1]) == "phi"
+        ]
+        self.merged = _reached(merges, edges)
+        """The variables that may be the index, and may be something else."""
 
+    def _parts(self, index: Any) -> list[Any]:
+        _, made = self.assigned.get(index.name, (None, None))
+        return list(made.value.items) if _op(made) == "build_tuple" else [index]
 
-def _merges(header: Any, copies: set[str], statements: list[Any]) -> list[tuple[Any, int]]:
-    """Each merge of values that leads to a subscript, with the place of a copy of the index among them."""
-    assignments = [each for each in statements if isinstance(each, ir.Assign)]
-    subscripts = set(map(_subscript, statements))
-    return [
-        (statement, at)
-        for statement in assignments
-        if getattr(statement.value, "op", None) == "phi"
-        and not any(statement is each for each in header.body)
-        for at, value in enumerate(statement.value.incoming_values)
-        if isinstance(value, ir.Var) and value.name in copies
-        if _reached({statement.target.name}, assignments, "phi", "build_tuple") & subscripts
-    ]
+    def mend(self) -> bool:
+        subscripts = [
+            (block, statement, node)
+            for block, statement in self.statements
+            for node in [statement.value if _op(statement) == "getitem" else statement]
+            if node is not statement or isinstance(node, ir.SetItem | ir.DelItem)
+            if any(part.name in self.merged for part in self._parts(node.index))
+        ]
+        sources = {name: self.sources[name] for name in self.merged}
+        reached = _reached({p.name for *_, node in subscripts for p in self._parts(node.index)}, sources)
+        if not all(isinstance(self.typemap.get(name), types.Number) for name in reached & self.merged):
+            return False
+        twins = self._twins(sorted(reached & self.merged))
+        for block, statement, node in subscripts:
+            parts = [twins.get(part.name, part) for part in self._parts(node.index)]
+            if node.index.name in twins:
+                node.index = parts[0]
+            else:
+                node.index = define_before(
+                    self.func_ir, block, statement, ir.Expr.build_tuple(parts, node.loc)
+                )
+        return bool(subscripts)
 
+    def _twins(self, names: list[str]) -> dict[str, Any]:
+        """For each variable, an integer that goes through the same copies and merges."""
+        others = {source for name in names for source in self.sources[name]} - self.indices
+        is_unsigned = all(not getattr(self.typemap.get(name), "signed", True) for name in others)
+        made = [self.assigned[name] for name in names]
+        twins = {s.target.name: block.scope.redefine("$kshim_index", s.loc) for block, s in made}
 
-def _convert(func_ir: Any, merge: Any, at: int, keeps_type: bool) -> None:
-    values, block = merge.value.incoming_values, func_ir.blocks[merge.value.incoming_blocks[at]]
-    if keeps_type:
-        define_before(func_ir, block, block.terminator, ir.Expr.unary(operator.pos, values[at], merge.loc))
-    else:
-        call_before(func_ir, block, block.terminator, np.intp, [values[at]])
-    # Numba refuses the loop if a copy of its index is assigned from a variable of another name.
-    values[at] = block.body[-2].target = block.scope.redefine(merge.target.unversioned_name, merge.loc)
+        def twin(value: Any, label: int) -> Any:
+            if not isinstance(value, ir.Var) or value.name in twins:
+                return twins.get(getattr(value, "name", ""), value)
+            block = self.func_ir.blocks[label]
+            return call_before(
+                self.func_ir, block, block.terminator, np.uintp if is_unsigned else np.intp, [value]
+            )
+
+        for block, statement in made:
+            if _op(statement) == "phi":
+                value = ir.Expr.phi(statement.loc)
+                value.incoming_blocks = list(statement.value.incoming_blocks)
+                value.incoming_values = list(
+                    map(twin, statement.value.incoming_values, value.incoming_blocks)
+                )
+            else:
+                value = twins[statement.value.name]
+            at = next(at for at, other in enumerate(block.body) if other is statement)
+            block.body.insert(at, ir.Assign(value, twins[statement.target.name], statement.loc))
+        return twins
 
 
 def _edit(state: Any) -> bool:
-    func_ir, edits = state.func_ir, []
-    is_parallel = state.flags.auto_parallel.enabled and any(calls_to(func_ir, prange))
-    for loop in compute_cfg_from_blocks(func_ir.blocks).loops().values() if is_parallel else ():
-        header = func_ir.blocks[loop.header]
-        if (call := prange_of(func_ir, header)) and len(call.args) == 1:
-            statements = [each for label in loop.body for each in func_ir.blocks[label].body]
-            assignments = [each for each in statements if isinstance(each, ir.Assign)]
-            copies = _index_copies(header, assignments)
-            keeps_type = _meets_only_unsigned(state.typemap, copies, assignments)
-            edits += [(*merge, keeps_type) for merge in _merges(header, copies, statements)]
-    for edit in edits:
-        _convert(func_ir, *edit)
-    return bool(edits)
+    func_ir = state.func_ir
+    if not (state.flags.auto_parallel.enabled and any(calls_to(func_ir, prange))):
+        return False
+    loops = compute_cfg_from_blocks(func_ir.blocks).loops().values()
+    calls = [(loop, prange_of(func_ir, func_ir.blocks[loop.header])) for loop in loops]
+    return sum(_Loop(state, loop).mend() for loop, call in calls if call and len(call.args) == 1) > 0
 
 
 CURES = (retyping("reassigned-prange-index", _edit),)

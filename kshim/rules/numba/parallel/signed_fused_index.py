@@ -11,34 +11,88 @@ Before::
 
 After::
 
-    for i in range(n):
+    for i in unsigned_range(n):
         out[i] = 0
-        out[i] = -i
+        out[i] = -intp(i)
 
-The loops still fuse. Where the index only selects elements, its sign cannot show, and nothing changes.
+The loops still fuse, and the first keeps its index. Nothing changes where the index only selects elements, or
+where the program may rely on its being unsigned: if it meets a `uint64`, or goes to a helper.
 """
 
 from collections.abc import Callable
+from contextvars import ContextVar
 from typing import Any
 
-from numba.core import ir, types
+from numba.core import ir, ir_utils, types
 
 from kshim.core import journal
 from kshim.core.cures import Patch
+from kshim.ir.numba.callees import readers_in
+from kshim.ir.numba.emit import Emitter
+from kshim.rules.numba.support.handover import holding
+
+_calltypes: ContextVar[Any] = ContextVar("calltypes", default=None)
 
 
-def _sign_shows(index: str, statement: Any, typemap: Any) -> bool:
-    if all(variable.name != index for variable in statement.list_vars()):
-        return False
-    if not isinstance(statement, ir.Assign):
-        return False
+def _sign_shows(names: set[str], statement: Any, typemap: Any) -> bool:
+    """Whether an assignment's value or type depends on the sign of these variables' type."""
     value = statement.value
     if getattr(value, "op", None) in ("binop", "inplace_binop"):
         # With a signed operand or a float, the result is the same either way.
-        return all(
-            v.name == index or not getattr(typemap[v.name], "signed", True) for v in (value.lhs, value.rhs)
-        )
+        others = (typemap[v.name] for v in (value.lhs, value.rhs) if v.name not in names)
+        return all(not getattr(kind, "signed", True) for kind in others)
+    if getattr(value, "op", None) == "call" and isinstance(typemap[value.func.name], types.NumberClass):
+        return False
     return getattr(value, "op", None) not in ("getitem", "build_tuple")
+
+
+def _needing_a_sign(index: str, parfor: Any, typemap: Any) -> list[Any]:
+    """The assignments that read the index and show its sign, unless anything may rely on an unsigned one."""
+    from kshim.ir.numba import kinds
+    from kshim.ir.numba.code import walk
+
+    readers = readers_in(each for each in walk(parfor.loop_body) if isinstance(each, ir.Assign))
+    derived, waiting = {index}, [index]
+    while waiting:
+        for statement in readers[waiting.pop()]:
+            if _sign_shows(derived, statement, typemap):
+                given = [typemap[each.name] for each in statement.list_vars()]
+                if any(kinds.is_object(k) or getattr(k, "dtype", k) == types.uint64 for k in given):
+                    return []
+                if statement.target.name not in derived and not isinstance(
+                    typemap[statement.target.name], types.Float
+                ):
+                    derived.add(statement.target.name)
+                    waiting.append(statement.target.name)
+    return [statement for statement in readers[index] if _sign_shows(derived, statement, typemap)]
+
+
+def _convert(loops: list[Any], statements: list[Any], typemap: Any) -> None:
+    from kshim.ir.numba.code import all_blocks, walk
+
+    indices, left = {loop.loop_nests[0].index_variable.name for loop in loops}, set(map(id, statements))
+    blocks = [block for loop in loops for block in all_blocks(loop.loop_body)]
+    blocks += [s.init_block for loop in loops for s in walk(loop.loop_body) if isinstance(s, type(loop))]
+    for block in blocks:
+        body = []
+        for statement in block.body:
+            if id(statement) in left:
+                left.remove(id(statement))
+                index = next(each for each in statement.list_vars() if each.name in indices)
+                emit = Emitter(None, typemap, _calltypes.get(), index)
+                signed = {index.name: emit.convert(index, types.intp)}
+                statement.value = ir_utils.replace_vars_inner(statement.value, signed)
+                body += emit.body
+            body.append(statement)
+        block.body = body
+
+
+def _wrap_pass(original: Callable[[Any], None]) -> Callable[[Any], None]:
+    def run(self: Any) -> None:
+        with holding(_calltypes, self.calltypes):
+            original(self)
+
+    return run
 
 
 def _wrap(original: Callable[..., Any]) -> Callable[..., Any]:
@@ -46,14 +100,11 @@ def _wrap(original: Callable[..., Any]) -> Callable[..., Any]:
         equiv_set: Any, parfor1: Any, parfor2: Any, metadata: Any, func_ir: Any, typemap: Any
     ) -> Any:
         kept, lost = (parfor.loop_nests[0].index_variable.name for parfor in (parfor1, parfor2))
-        statements = (statement for block in parfor2.loop_body.values() for statement in block.body)
-        at_risk = (typemap[kept], typemap[lost]) == (types.uintp, types.intp) and any(
-            _sign_shows(lost, statement, typemap) for statement in statements
-        )
+        loses_sign = (typemap[kept], typemap[lost]) == (types.uintp, types.intp)
+        at_risk = _needing_a_sign(lost, parfor2, typemap) if loses_sign else []
         fused, report = original(equiv_set, parfor1, parfor2, metadata, func_ir, typemap)
         if fused is not None and at_risk:
-            del typemap[kept]
-            typemap[kept] = types.intp
+            _convert([parfor1, parfor2], at_risk, typemap)
             journal.fired("signed-fused-index", f"the loop on line {parfor2.loc.line}", at=parfor2.loc)
         return fused, report
 
@@ -61,6 +112,7 @@ def _wrap(original: Callable[..., Any]) -> Callable[..., Any]:
 
 
 CURES = (
+    Patch("numba.parfors.parfor:ParforFusionPass.run", ("self",), _wrap_pass),
     Patch(
         "numba.parfors.parfor:try_fuse",
         ("equiv_set", "parfor1", "parfor2", "metadata", "func_ir", "typemap"),

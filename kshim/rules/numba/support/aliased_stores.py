@@ -1,5 +1,6 @@
 """The cures of `keep-aliased-stores`, for Numba's compiler or numba-cuda's copy of it."""
 
+from collections import defaultdict
 from collections.abc import Callable
 from contextvars import ContextVar
 from functools import cache, partial
@@ -43,7 +44,7 @@ def _complete(rule: str, code: Any, alias_map: dict[str, set[str]], arg_aliases:
     added: dict[str, set[str] | None] = {}
     for target in known:
         sites = aliases.sites(target)
-        sharing = {name for name, found in reach.items() if found & sites and name != target}
+        sharing = (name for name, found in reach.items() if name != target and not found.isdisjoint(sites))
         if sites & visible:
             added[target] = None
         elif missed := {name for name in sharing if target not in alias_map.get(name, ())}:
@@ -55,13 +56,15 @@ def _complete(rule: str, code: Any, alias_map: dict[str, set[str]], arg_aliases:
             others = added[target]
             if others is None or others & live[id(statement)]:
                 journal.fired(rule, f"the store on line {statement.loc.line} is kept", at=statement.loc)
+    more = defaultdict(set)
     for target, others in added.items():
         if others is None:
             arg_aliases.add(target)
         for name in others or ():
-            # Numba shares one set among several names, so none is changed in place.
-            alias_map[name] = {*alias_map.get(name, ()), target}
-            alias_map[target] = {*alias_map.get(target, ()), name}
+            more[name].add(target)
+            more[target].add(name)
+    # Numba shares one set among several names, so none is changed in place.
+    alias_map.update({name: new.union(alias_map.get(name, ())) for name, new in more.items()})
 
 
 def _code_of(func_ir: Any, blocks: Any, typemap: Any) -> Any:

@@ -26,16 +26,13 @@ def add_to(assumed: Assumptions, lowerer: Any) -> None:
         label for loop in analysis.compute_cfg_from_blocks(blocks).loops().values() for label in loop.body
     }
     code = Code(blocks, lowerer.fndesc.typemap)
-    for statement in (statement for label, statement in taken if label in looped):
+    for statement, views in Views.along(code, (s for label, s in taken if label in looped), False):
         source, target = (arg.name for arg in statement.value.args)
         read, written = roots(code, source), roots(code, target)
         if read is None or written is None or read & written:
             continue
         # One array may be passed as both, if the two views are then the same or share nothing.
-        walk, views = (
-            snapshots.test_of(code.typemap, statement).walk,
-            Views.at(code, statement, inclusive=False),
-        )
+        walk = snapshots.test_of(code.typemap, statement).walk
         may_be_one = walk is not Walk.ANY and views.in_step(
             source, target, walk is Walk.ORDERED, of_two_arguments=True
         )

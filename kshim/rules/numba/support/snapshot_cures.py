@@ -26,6 +26,13 @@ def _release(state: Any) -> bool:
     return False
 
 
+def free_copies(lowerer: Any, parfor: Any) -> None:
+    """For a function that leaves straight after a loop, and so skips the release of the loop's snapshots."""
+    for statement in _snapshots().taken_by(parfor.init_block) if _snapshots() else ():
+        name = statement.target.name
+        _snapshots().free(lowerer.context, lowerer.builder, lowerer.typeof(name), lowerer.loadvar(name))
+
+
 def _wrap_kernel(original: Callable[..., Any]) -> Callable[..., Any]:
     """A snapshot is usually its source under a second name, so the two must not be declared distinct."""
 

@@ -121,10 +121,10 @@ def _taker(test: Test) -> Any:
     return define("snapshot", snapshot)
 
 
-def _free(context: Any, builder: Any, kind: Any, value: Any) -> None:
+def free(context: Any, builder: Any, kind: Any, value: Any) -> None:
     if isinstance(kind, types.BaseTuple):
         for _, part, member in _members(builder, kind, value):
-            _free(context, builder, part, member)
+            free(context, builder, part, member)
         return
     address = words.address_of(builder, builder.extract_value(value, field(context, kind, "parent")))
     with address.differs(0).then(likely=False):
@@ -133,13 +133,45 @@ def _free(context: Any, builder: Any, kind: Any, value: Any) -> None:
 
 def _release_typer(typingctx: Any, snapshot: Any, source: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        _free(context, builder, snapshot, args[0])
+        free(context, builder, snapshot, args[0])
         return context.get_dummy_value()
 
     return types.none(snapshot, source), generate
 
 
 _release = define("none", _release_typer)
+
+
+def _preserved_typer(typingctx: Any, array: Any, targets: Any) -> Any:
+    """A new reference to the array, or to a copy if it meets a target or if there are no targets."""
+    array = without_optional(array)
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        routines.link(context)
+        source, result = (
+            View.of(context, builder, array, args[0]),
+            cgutils.alloca_once_value(builder, args[0]),
+        )
+        written = zip(targets, cgutils.unpack_tuple(builder, args[1], len(targets)), strict=True)
+        views = [source, *(View.of(context, builder, *target) for target in written)]
+        pairs = [(0, number, Walk.ANY) for number in range(1, len(views))]
+        needed = overlap.any_interferes(views, pairs).value if pairs else cgutils.true_bit
+        with builder.if_else(needed) as (copied, kept):
+            with copied:
+                meminfo = context.nrt.meminfo_alloc_aligned(builder, source.size.value, 32)
+                address = words.address_of(builder, context.nrt.meminfo_data(builder, meminfo))
+                overlap.copy_to(address, source)
+                copy = moved(context, array, args[0], source, address)
+                builder.store(with_fields(context, builder, array, copy, meminfo=meminfo), result)
+            with kept:
+                context.nrt.incref(builder, array, args[0])
+        return builder.load(result)
+
+    return array(array, targets), generate
+
+
+preserved = define("snapshot", _preserved_typer)
+"""Unlike a snapshot, this is an array like any other, which the program's own code may keep or box."""
 
 
 def take(emit: Emitter, source: Any, target: Any, test: Test) -> Any:
@@ -213,7 +245,7 @@ def take_put_off(lowerer: Any, setup: Any) -> None:
     for statement in taken_by(setup):
         name, kinds = statement.target.name, lowerer.fndesc.calltypes[statement.value].args
         source, target = map(lowerer._cast_var, statement.value.args, kinds)
-        _free(context, builder, kinds[0], lowerer.loadvar(name))
+        free(context, builder, kinds[0], lowerer.loadvar(name))
         view, test = View.of(context, builder, kinds[1], target), test_of(lowerer.fndesc.typemap, statement)
         builder.store(_take(context, builder, kinds[0], source, view, test), lowerer.getvar(name))
 

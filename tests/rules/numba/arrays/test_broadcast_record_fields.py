@@ -3,6 +3,8 @@ import pytest
 
 numba = pytest.importorskip("numba")
 
+
+from tests.harm import right
 from tests.rules.numba.kernels import agree
 
 pytestmark = pytest.mark.host("numba")
@@ -36,3 +38,10 @@ def test_a_value_that_is_part_of_the_field():
         records[0]["p"] = records[0]["p"][0][:2].reshape(2, 1)
 
     agree(kernel, inputs(2, 3))
+
+
+@right(inputs(2, 3))
+def test_a_value_of_the_fields_shape(records, value):
+    records[0]["p"] = value
+    records[1]["q"] = records[0]["q"]
+    return records[0]["p"][1, 2]

@@ -1,8 +1,10 @@
 import pytest
 
 numba = pytest.importorskip("numba")
+
 from numba import prange
 
+from tests.harm import right
 from tests.rules.numba.kernels import agree, distinct, matrix, vector, views
 
 pytestmark = pytest.mark.host("numba")
@@ -69,3 +71,13 @@ def test_a_single_store_is_left_alone():
             out[i] = a[i] * 2.0
 
     assert agree(kernel, distinct(2), views(LOW, LOW), parallel=True).fired == set()
+
+
+@right((matrix(), matrix()), parallel=True)
+def test_arrays_that_are_apart(out, m):
+    total = 0.0
+    for i in prange(len(m)):
+        for j in range(m.shape[1]):
+            out[i, 0] += m[i, j] / 7
+        total += out[i, 0]
+    return total

@@ -2,9 +2,11 @@ import numpy as np
 import pytest
 
 numba = pytest.importorskip("numba")
+
 from numba import prange
 
-from tests.rules.numba.kernels import agree, distinct
+from tests.harm import right
+from tests.rules.numba.kernels import FRACTIONS, agree, distinct
 
 pytestmark = pytest.mark.host("numba")
 RULE = "exact-store-forwarding"
@@ -71,3 +73,8 @@ def test_a_value_of_the_same_type_is_left_alone():
 
     compiled = agree(kernel, lambda: [np.arange(8)], parallel=True)
     assert (compiled.loops, compiled.fired) == (1, set())
+
+
+@right((FRACTIONS.astype("f4"), np.arange(101, dtype="u1")), parallel=True)
+def test_sums_of_expressions_keep_their_bits(single, small):
+    return (single * 3).sum(), (small + small).sum()

@@ -1,10 +1,15 @@
+from collections import namedtuple
+
 import numpy as np
 import pytest
 
 numba = pytest.importorskip("numba")
+
 from numba import njit
 
-from tests.rules.numba.kernels import agree, distinct, matrix
+from tests.harm import right
+from tests.rules.numba.kernels import agree, distinct, matrix, vector
+from tests.rules.numba.stores import Store
 
 pytestmark = pytest.mark.host("numba")
 RULE = "keep-aliased-stores"
@@ -94,3 +99,44 @@ def test_a_temporary_array_still_goes():
     assert compiled.fired == set()
     annotated = compiled.function.overloads[compiled.function.signatures[0]].type_annotation
     assert not any("attr=empty" in str(s) for block in annotated.blocks.values() for s in block.body)
+
+
+Totals = namedtuple("Totals", "size shape ndim")
+
+
+def test_fields_named_like_an_arrays():
+    def kernel(totals, data):
+        large = [x for x in data if x > 4]
+        totals.size[0] = len(large)
+        totals.shape[1] += sum(large)
+        totals.ndim[2] = 7
+
+    agree(kernel, lambda: [Totals(vector(), vector(), vector()), vector()])
+
+
+def test_a_method_named_like_an_arrays():
+    def kernel(buffer):
+        store = Store(buffer)
+        for n in [k + 1 for k in range(2)]:
+            part = store.copy()
+            part[n] = -n
+
+    agree(kernel, lambda: [vector()])
+
+
+def test_a_store_to_an_array_that_was_yielded():
+    def kernel(n):
+        for size in [k + 2 for k in range(n)]:
+            block = np.zeros(size)
+            yield block
+            block[1] = size
+
+    np.testing.assert_equal(list(numba.njit(kernel)(3)), list(kernel(3)))
+
+
+@right((matrix(),))
+def test_a_store_of_what_is_there_already(m):
+    first = [q * 0 for q in (1, 2)][1]
+    for row in m:
+        row[first] = row[0]
+    return m

@@ -4,6 +4,8 @@ import pytest
 
 numba = pytest.importorskip("numba")
 
+
+from tests.harm import right
 from tests.rules.numba.kernels import agree, vector
 
 pytestmark = pytest.mark.host("numba")
@@ -45,3 +47,10 @@ def test_a_plain_masked_assignment_stays_parallel():
     compiled = agree(kernel, inputs, parallel=True)
     assert compiled.loops == 1
     assert RULE not in compiled.fired
+
+
+@right(inputs, parallel=True, allocates="the selection, which NumPy makes too")
+def test_a_change_outside_the_selection(a, b, mask):
+    saved = b[mask]
+    b[2] = -1.0
+    a[mask] = saved

@@ -2,9 +2,11 @@ import numpy as np
 import pytest
 
 numba = pytest.importorskip("numba")
+
 from numba import prange
 
-from tests.rules.numba.kernels import agree, distinct
+from tests.harm import right
+from tests.rules.numba.kernels import agree, distinct, vector
 
 pytestmark = pytest.mark.host("numba")
 RULE = "safe-hoisting"
@@ -63,8 +65,8 @@ def test_a_scratch_array_is_still_hoisted():
     def kernel(a):
         out = np.empty(len(a))
         for i in prange(len(a)):
+            scratch = np.empty(2)
             for j in range(2):
-                scratch = np.empty(2)
                 scratch[0], scratch[1] = a[i], j
                 out[i] = scratch[0] + scratch[1]
         return out
@@ -73,3 +75,29 @@ def test_a_scratch_array_is_still_hoisted():
     (info,) = compiled.diagnostics.hoist_info.values()
     assert "safe-hoisting" not in compiled.fired
     assert "scratch" in [statement.target.name for statement in info["hoisted"]]
+
+
+def test_statements_that_may_raise_stay_in_their_branch_or_loop():
+    def kernel(a, n, mask):
+        out = np.ones(len(a))
+        for i in prange(len(a)):
+            if n > 0:
+                out[i] += np.zeros(n).sum()
+            for k in range(n):
+                scratch = np.empty(n)
+                scratch[0] = k
+                out[i] += scratch[0]
+            if len(mask) == len(a):
+                out[i] += a[mask][0]
+        return out
+
+    agree(kernel, (vector(), -1, vector(3) > 0), (vector(), 3, vector() > 5), parallel=True)
+
+
+@right((vector(), 2), parallel=True)
+def test_scratch_in_a_branch_is_allocated_once_for_each_thread(a, n):
+    for i in prange(len(a)):
+        if a[i] > 0:
+            scratch = np.empty(n)
+            scratch[0] = a[i]
+            a[i] = scratch[0] * 2

@@ -2,9 +2,11 @@ import numpy as np
 import pytest
 
 numba = pytest.importorskip("numba")
+
 from numba import prange
 
-from tests.rules.numba.kernels import agree, distinct, matrix, vector, views
+from tests.harm import right
+from tests.rules.numba.kernels import FRACTIONS, agree, distinct, matrix, vector, views
 
 pytestmark = pytest.mark.host("numba")
 RULE = "safe-loop-fusion"
@@ -165,3 +167,21 @@ def test_the_tests_for_overlap_load_from_the_cache(python):
         print(np.array_equal(got, want), sum(kernel.stats.cache_hits.values()))
     """
     assert [python(program).stdout for _ in range(2)] == ["True 0\n", "True 1\n"]
+
+
+def test_a_temporary_crosses_from_one_launch_to_the_next():
+    def kernel(x, y, a):
+        t = a * 2.0
+        x[:] = t
+        y[:] = t
+
+    overlaps = views(LOW, SHIFTED, HIGH), views(SHIFTED, HIGH, LOW), views(LOW, LOW, LOW)
+    assert agree(kernel, distinct(3), *overlaps, parallel=True).loops == 1
+
+
+@right((FRACTIONS * 0, FRACTIONS * 0, FRACTIONS), parallel=True)
+def test_a_temporary_between_arrays_that_are_apart_is_not_allocated(x, y, a):
+    t = a * 2.0
+    x[:] = t
+    y[:] = t
+    return t.sum()

@@ -2,8 +2,10 @@ import numpy as np
 import pytest
 
 numba = pytest.importorskip("numba")
+
 from numba import prange
 
+from tests.harm import right
 from tests.rules.numba.kernels import agree, distinct, matrix
 
 pytestmark = pytest.mark.host("numba")
@@ -40,3 +42,12 @@ def test_an_unrelated_load_still_makes_way_for_fusion():
 
     compiled = agree(kernel, distinct(1), parallel=True)
     assert (compiled.loops, compiled.fired) == (1, set())
+
+
+@right((4,), parallel=True)
+def test_a_store_of_what_is_there_already(n):
+    a = np.ones(n)
+    v = np.flip(a)
+    t = a * 2.0
+    v[0] = 1.0
+    return t, a

@@ -1,10 +1,15 @@
+import shutil
+
 import numpy as np
 import pytest
 
 numba = pytest.importorskip("numba")
-from numba import prange
 
-from tests.rules.numba.kernels import agree, distinct, matrix, views
+from numba import njit, prange
+from numba.extending import overload
+
+from tests.harm import right
+from tests.rules.numba.kernels import agree, counting, distinct, matrix, vector, views
 
 pytestmark = pytest.mark.host("numba")
 RULE = "snapshot-overlapping-sources"
@@ -53,12 +58,6 @@ def scattered(a):
     return order
 
 
-def masked(a):
-    flags = a > 2.0
-    flags[flags[::-1]] = False
-    return flags
-
-
 def product_output(a):
     m = a[:4].reshape(2, 2)
     np.dot(m, m, m)
@@ -85,14 +84,6 @@ def test_a_gufunc_that_writes_its_own_input():
         mirrored(v, v)
 
     agree(kernel, distinct(1))
-
-
-def test_a_mask_that_overlaps_its_target_is_read_first():
-    # NumPy is no reference here: it reads such a mask run by run, while it writes.
-    import numba
-
-    a = np.array([3.0, 3.0, 0.0, 3.0, 3.0, 3.0])
-    assert numba.njit(masked)(a).tolist() == [False, False, False, True, False, False]
 
 
 def test_statements_within_a_prange():
@@ -154,3 +145,118 @@ def test_a_stencil_whose_output_lies_on_its_input(parallel, options):
         compiled(ours[1:9], ours[shift : shift + 8])
         compiled(theirs[1:9].copy(), theirs[shift : shift + 8])
         np.testing.assert_equal(ours, theirs)
+
+
+def test_record_fields():
+    record = np.dtype([("id", "i4"), ("v", "f8", (4,))])
+
+    def kernel(records):
+        for each in records:
+            v = each["v"]
+            v[1:] -= v[:-1]
+
+    agree(kernel, lambda: [np.array([(1, vector(4)), (2, vector(4) + 1)], record)])
+
+
+def test_an_index_array_in_a_tuple_that_is_a_view_of_the_target():
+    def kernel(links):
+        links[1, links[1]] = 3
+
+    # Earlier releases read an index that overlaps its target while they write.
+    pytest.importorskip("numpy", "2.1")
+    links = np.array([[9, 9, 9, 9], [1, 2, 0, 0]])
+    numba.njit(kernel)(links)
+    assert links.tolist() == [[9, 9, 9, 9], [3, 3, 3, 0]]
+
+
+def test_a_ufuncs_output_among_star_arguments():
+    def kernel(a):
+        operands = (a[:-1], a[:-1], a[1:])
+        np.add(*operands)
+
+    agree(kernel, lambda: [vector()])
+
+
+def test_a_gufunc_whose_output_overlaps_its_input():
+    if numba.version_info.short < (0, 60):
+        pytest.skip("this Numba cannot call a gufunc from compiled code")
+
+    @numba.guvectorize(["void(f8[:], f8[:])"], "(n)->(n)")
+    def negated(x, out):
+        for i in range(len(x)):
+            out[i] = -x[i]
+
+    def kernel(m):
+        negated(m[:-1], m[1:])
+
+    agree(kernel, lambda: [matrix()])
+
+
+def test_an_inlined_overload():
+    def shifted_last(a):
+        a[1:] += a[:-1]
+        return a.flat[-2]
+
+    overload(shifted_last, inline="always")(lambda a: shifted_last)
+    agree(lambda a: shifted_last(a[2:]), lambda: [vector()])
+
+
+def test_overlap_without_the_runtime():
+    def kernel(a, b):
+        a -= b
+
+    ours, theirs = (views(np.s_[1:], np.s_[:-1])() for _ in range(2))
+    numba.njit(_nrt=False)(kernel)(*ours)
+    kernel(*theirs)
+    np.testing.assert_equal(ours, theirs)
+
+
+@right((counting(4, 3), counting(4, 3)))
+def test_rows_that_are_apart_or_the_same(m, other):
+    for i in range(len(m)):
+        row, head = m[i], m[i, :-1]
+        row += other[i]
+        head -= m[i, 1:]
+    return m[0, 0]
+
+
+@right((np.array([True, True, False, True, True, True]),), fires=False, callers=False)
+def test_a_mask_that_numpy_reads_as_it_writes(flags):
+    flags[flags[::-1]] = False
+
+
+@pytest.mark.skipif(numba.version_info.short < (0, 61), reason="compiled code cannot call a gufunc")
+def test_a_gufunc_may_show_its_copy_to_the_interpreter(capsys):
+    @numba.guvectorize(["void(f8[:], f8[:])"], "(n)->(n)")
+    def shown(v, out):
+        print(v)
+
+    njit(lambda v: shown(v, v))(np.ones(1))
+    assert capsys.readouterr().out == "[1.]\n"
+
+
+def test_the_routines_go_into_an_extension(python):
+    pytest.importorskip("setuptools")
+    if not shutil.which("cc"):
+        pytest.skip("there is no C compiler")
+    program = """
+        import kshim
+        from numba import njit
+        from numba.pycc import CC
+
+        extension = CC("shifted")
+
+        @njit
+        def subtract(a, b):
+            a -= b
+
+        @extension.export("both", "void(f8[:], f8[:])")
+        def both(a, b):
+            a += b
+            subtract(a, b)
+
+        extension.compile()
+    """
+    assert python(program).returncode == 0
+    use = "import numpy, shifted; a = numpy.arange(4.0); shifted.both(a[1:], a[:-1]); print(a)"
+    assert python(["-c", use], KSHIM=0).stdout == "[0. 1. 2. 2.]\n"

@@ -1,10 +1,15 @@
+import ctypes
+
 import numpy as np
 import pytest
 
 numba = pytest.importorskip("numba")
+
 from numba import njit
 
-from tests.rules.numba.kernels import agree, distinct
+from tests.harm import right
+from tests.rules.numba.kernels import agree, distinct, matrix, vector
+from tests.rules.numba.stores import Store
 
 pytestmark = pytest.mark.host("numba")
 RULE = "timely-array-expressions"
@@ -59,3 +64,44 @@ def test_calls_that_only_read_leave_one_loop():
         return a * 2.0 + total(a) * a.max() - np.sum(a) + clear(np.ones(2))
 
     assert agree(kernel, distinct(1)).fired == set()
+
+
+def test_methods_that_are_called_without_being_named():
+    def kernel(a):
+        store = Store(a)
+        return a * 2.0 + store[0], a * 3.0 + store.size, a * 4.0 + len(store)
+
+    agree(kernel, lambda: [vector()])
+
+
+def test_a_c_function_that_is_given_an_address():
+    @numba.cfunc(numba.float64(numba.types.CPointer(numba.float64)))
+    def clear_first(pointer):
+        pointer[0] = 0.0
+        return 1.0
+
+    clear = ctypes.CFUNCTYPE(ctypes.c_double, ctypes.c_void_p)(clear_first.address)
+
+    def kernel(a):
+        address = a.ctypes.data
+        return a * 2.0 - clear(address)
+
+    agree(kernel, lambda: [vector()])
+
+
+def test_keyword_and_star_arguments():
+    @numba.njit
+    def clear(keep, target):
+        target[0] = keep[0] - 100
+        return 1.0
+
+    def kernel(a, b):
+        pair = (b, a)
+        return a * 2.0 + clear(target=a, keep=b), b * 2.0 + clear(*(a, b)), a * 3.0 + clear(*pair)
+
+    agree(kernel, lambda: [vector(), vector() + 1])
+
+
+@right((matrix().T, vector()))
+def test_a_call_that_writes_another_array(a, b):
+    return a * 2.0 + clear(b)

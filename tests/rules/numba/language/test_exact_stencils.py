@@ -1,13 +1,15 @@
 """Stencils against the interpreter, which runs the kernel once for each cell."""
 
+import sys
+from contextlib import suppress
+
 import numpy as np
 import pytest
 
 numba = pytest.importorskip("numba")
 
-from numba.core.errors import NumbaValueError
-
 from kshim.core import journal
+from tests.harm import right
 
 pytestmark = pytest.mark.host("numba")
 
@@ -28,7 +30,7 @@ class Around:
     @staticmethod
     def shifted(part, at):
         if not isinstance(part, slice):
-            return part + at
+            return part + at if part + at >= 0 else sys.maxsize
         stop = None if part.stop is None or part.stop + at < 0 else part.stop + at
         return slice(part.start + at, stop, part.step)
 
@@ -37,7 +39,9 @@ def interpreted(kernel, reach, *args):
     result = np.zeros(args[0].shape)
     for cell in np.ndindex(result.shape):
         if all(-low <= at < n - high for at, n, (low, high) in zip(cell, result.shape, reach, strict=True)):
-            result[cell] = kernel(*(Around(x, cell) if np.ndim(x) else x for x in args))
+            # A cell whose read leaves the array is border too.
+            with suppress(IndexError):
+                result[cell] = kernel(*(Around(x, cell) if np.ndim(x) else x for x in args))
     return result
 
 
@@ -56,7 +60,7 @@ def chosen(a, b, w):
     source = a if a[0] > 4 else b
     for each in (a, b):
         w += each[0]
-    return source[k] + w
+    return source[k] + w + 0 * a[1]
 
 
 def chosen_cell(a, b, w):
@@ -71,8 +75,8 @@ def chosen_cell(a, b, w):
     ("kernel", "array", "reach", "is_given"),
     [
         (sliced, A, ((-2, 2),), True),
-        (chosen, A, ((-2, 1),), False),
-        (chosen_cell, GRID, ((-1, 0), (0, 1)), False),
+        (chosen, A, ((0, 1),), False),
+        (chosen_cell, GRID, ((-1, 0), (0, 0)), False),
     ],
 )
 def test_each_cell_is_what_the_kernel_says(kernel, array, reach, is_given, parallel):
@@ -82,7 +86,16 @@ def test_each_cell_is_what_the_kernel_says(kernel, array, reach, is_given, paral
     np.testing.assert_array_equal(got, interpreted(kernel, reach, *args))
 
 
-def test_a_computed_offset_has_to_stay_in_the_inferred_neighbourhood():
+@pytest.mark.parametrize("parallel", [False, True])
+def test_a_cell_whose_read_leaves_the_array_keeps_the_value_of_out(parallel):
+    stencil = numba.stencil(chosen_cell)
+    run = numba.njit(parallel=parallel)(lambda a, out: stencil(a, a, 99.0, out=out))
+    want = np.full(GRID.shape, -1.0)
+    want[1:, :-1] = GRID[1:, 1:]
+    np.testing.assert_array_equal(run(GRID, np.full(GRID.shape, -1.0)), want)
+
+
+def test_a_computed_offset_may_leave_the_inferred_neighbourhood():
     def kernel(a, n):
         k = 0
         if a[0] > 3:
@@ -91,18 +104,32 @@ def test_a_computed_offset_has_to_stay_in_the_inferred_neighbourhood():
 
     stencil = numba.stencil(kernel)
     run = numba.njit(lambda a, n: stencil(a, n))
-    np.testing.assert_array_equal(run(A, 1), interpreted(kernel, ((0, 1),), A, 1))
-    with pytest.raises(ValueError, match="'neighborhood' option required"):
-        run(A, 2)
+    for n in 1, 2, -3:
+        np.testing.assert_array_equal(run(A, n), interpreted(kernel, ((0, 1),), A, n))
 
 
-def test_a_variable_that_is_relative_on_one_path_is_refused():
-    @numba.stencil(standard_indexing=("table",))
-    def kernel(a, table):
-        return (a if a[0] > 3 else table)[1] + a[0] * a[1]
+@numba.stencil(standard_indexing=("table",))
+def wary(a, other, table, wide):
+    if wide:  # noqa: SIM108
+        step = 2
+    else:
+        step = 1
+    source = other if wide else a
+    far = source[3] if wide else 0.0
+    return a[step] + far + (a if wide else table)[1]
 
-    with pytest.raises(NumbaValueError, match="on some paths only"):
-        kernel(A, A)
+
+@right.script
+def test_offsets_and_arrays_that_are_never_chosen():
+    @numba.njit(parallel=True)
+    def rows(m):
+        out = np.empty_like(m)
+        for i in numba.prange(len(m)):
+            out[i] = row(m[i])
+        return out
+
+    row = numba.njit(lambda a: wary(a, a[:1], a, False))
+    return lambda: (row(A), rows(GRID))
 
 
 def test_one_array_is_indexed_in_both_ways_and_a_short_one_is_all_border():

@@ -1,11 +1,13 @@
+import numpy as np
 import pytest
 
-import kshim
-
 numba = pytest.importorskip("numba")
+
 from numba import njit
 
-from tests.rules.numba.kernels import agree
+import kshim
+from tests.harm import right
+from tests.rules.numba.kernels import agree, vector
 
 pytestmark = pytest.mark.host("numba")
 RULE = "keep-pruned-values"
@@ -48,3 +50,11 @@ def test_none_is_found_only_in_a_tuple_that_has_it():
         return found
 
     agree(kernel, lambda: [None])
+
+
+@right((vector(), None))
+def test_a_truth_value_in_arithmetic(a, weights):
+    is_plain = weights is None
+    if is_plain:
+        a = a + 1
+    return np.float32(a[0]) * is_plain, ~is_plain, (a[0] > 1) & is_plain == 1

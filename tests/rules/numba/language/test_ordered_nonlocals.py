@@ -2,7 +2,9 @@ import pytest
 
 numba = pytest.importorskip("numba")
 
+
 import kshim
+from tests.harm import right
 from tests.rules.numba.kernels import agree
 
 pytestmark = pytest.mark.host("numba")
@@ -81,3 +83,13 @@ def test_a_value_that_is_held_over_a_conditional_expression():
 
     with kshim.configured(strict=True):
         assert numba.njit(kernel)(5) == kernel(5)
+
+
+@right((7,))
+def test_a_variable_that_is_read_after_its_assignment(x):
+    def tick():
+        nonlocal x
+        x += 1
+        return x
+
+    return tick() + x

@@ -3,7 +3,9 @@ import pytest
 
 numba = pytest.importorskip("numba")
 
-from tests.rules.numba.kernels import agree, distinct
+
+from tests.harm import right
+from tests.rules.numba.kernels import FRACTIONS, agree, distinct, vector
 
 pytestmark = pytest.mark.host("numba")
 RULE = "safe-list-to-array"
@@ -40,7 +42,7 @@ def dtype_by_position(a):
 
 
 @pytest.mark.parametrize("kernel", [inner_loop_too, looks_at_itself, dtype_by_position])
-def test_the_list_stays_a_list(kernel):
+def test_the_array_is_that_of_the_list(kernel):
     assert RULE in agree(kernel, distinct(1)).fired
 
 
@@ -75,3 +77,44 @@ def test_a_comprehension_stays_parallel():
 
     compiled = agree(kernel, distinct(1), parallel=True)
     assert (compiled.loops, compiled.fired) == (1, set())
+
+
+def test_a_list_that_counts_itself():
+    def kernel(a):
+        items = []
+        for i in range(1, len(a)):
+            items.append(len(items) * a[i])
+        return np.array(items)
+
+    assert agree(kernel, distinct(1), parallel=True).loops == 1
+
+
+def test_a_turn_that_reads_what_the_last_has_stored_stays_serial():
+    def kernel(a):
+        items = []
+        for i in range(1, len(a)):
+            a[i] += a[i - 1]
+            items.append(a[i])
+        return np.array(items)
+
+    assert agree(kernel, distinct(1), parallel=True).loops == 0
+
+
+@right((FRACTIONS,), parallel=True)
+def test_a_sum_a_store_and_a_dtype_beside_a_list(a):
+    items, total, copy = [], 0.0, np.empty(len(a))
+    for i in range(len(a)):
+        total += a[i]
+        copy[i] = a[i]
+        items.append(1 / (a[i] - a[0]))
+    return np.array(items, np.float64), total, copy
+
+
+@right((vector(), False), callers=False, parallel=True)
+def test_a_dependence_in_a_branch_that_is_not_taken(a, is_running):
+    items = []
+    for i in range(len(a)):
+        if is_running:
+            a[i] += a[i - 1]
+        items.append(1 / (a[i] - 5))
+    return np.array(items)

@@ -17,23 +17,70 @@ After::
     point.x = 1
     del scratch
 
-Only the place of the release moves. A record that is returned from an array that the function has made and
-kept to itself is first copied to a ring of up to 1024 records, and stays right until the ring has gone round.
+Only the place of the release moves. A record of up to 1 KiB that is returned from an array that the function
+has made and kept to itself is first copied to the caller's stack. A compiled caller offers that room only if
+it is done with the record before it makes the same call again.
 """
 
+from collections.abc import Callable
 from typing import Any
 
 from numba.core import types
 
-from kshim.core.cures import Pass
+from kshim.core.cures import Pass, Patch
+from kshim.rules.numba.support import error_exits
 
 
 def _run(state: Any) -> bool:
     if not state.typemap or not any(isinstance(kind, types.Record) for kind in state.typemap.values()):
         return False
-    from kshim.rules.numba.arrays.live_records import lifetimes
+    from kshim.rules.numba.arrays.live_records import callers, lifetimes
 
+    callers.mark_calls(state)
     return lifetimes.extend(state)
 
 
-CURES = (Pass("numba.core.typed_passes:IRLegalization", _run, "after"),)
+def _wrap_statement(original: Callable[[Any, Any], None]) -> Callable[[Any, Any], None]:
+    def lower_inst(self: Any, inst: Any) -> None:
+        since = len(self.function.blocks)
+        self.builder.kshim_room = vars(inst).get("kshim_room")
+        original(self, inst)
+        if "kshim_holds_longer" in vars(inst):
+            error_exits.release_variables(self, inst, since)
+
+    return lower_inst
+
+
+def _wrap_python_caller(original: Callable[..., None]) -> Callable[..., None]:
+    """The interpreter gets a copy of the record at once."""
+
+    def build_wrapper(self: Any, api: Any, builder: Any, *args: Any) -> None:
+        builder.kshim_room = "own"
+        original(self, api, builder, *args)
+
+    return build_wrapper
+
+
+def _wrap_call(original: Callable[..., Any]) -> Callable[..., Any]:
+    def call_function(self: Any, builder: Any, callee: Any, resty: Any, *args: Any, **kwargs: Any) -> Any:
+        result = original(self, builder, callee, resty, *args, **kwargs)
+        if type(resty) is types.Record and (room := vars(builder).get("kshim_room")):
+            from kshim.rules.numba.arrays.live_records import rooms
+
+            if resty.size <= rooms.LARGEST:
+                rooms.offer(builder, room == "given")
+        return result
+
+    return call_function
+
+
+CURES = (
+    Pass("numba.core.typed_passes:IRLegalization", _run, "after"),
+    Patch("numba.core.lowering:Lower.lower_inst", ("self", "inst"), _wrap_statement),
+    Patch(
+        "numba.core.callwrapper:PyCallWrapper.build_wrapper", ("self", "api", "builder"), _wrap_python_caller
+    ),
+    Patch(
+        "numba.core.callconv:CPUCallConv.call_function", ("self", "builder", "callee", "resty"), _wrap_call
+    ),
+)

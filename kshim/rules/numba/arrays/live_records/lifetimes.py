@@ -8,7 +8,8 @@ from numba.core import ir, postproc, types
 
 from kshim.ir.numba.callees import is_call_of, statements_of
 from kshim.ir.numba.emit import Emitter
-from kshim.rules.numba.arrays.live_records.ring import rescued
+from kshim.rules.numba.arrays.live_records.rooms import rescued
+from kshim.rules.numba.support.error_exits import held_after
 
 _ALLOCATORS = (np.zeros, np.empty, np.full, np.zeros_like, np.empty_like, np.full_like, np.copy)
 _PLAIN = (
@@ -17,21 +18,21 @@ _PLAIN = (
 )
 
 
-def _borrows(kind: Any) -> bool:
+def borrows(kind: Any) -> bool:
     """Whether a value may be, or hold, an address in an array without a reference to that array."""
     if isinstance(kind, types.BaseTuple):
-        return any(map(_borrows, kind))
+        return any(map(borrows, kind))
     if isinstance(kind, types.Pair):
-        return _borrows(kind.first_type)
+        return borrows(kind.first_type)
     if isinstance(kind, types.Optional):
-        return _borrows(kind.type)
+        return borrows(kind.type)
     return isinstance(kind, types.Record | types.NestedArray)
 
 
 def _owns(kind: Any) -> bool:
     if isinstance(kind, types.ArrayIterator):
         kind = kind.array_type
-    return isinstance(kind, types.Array) and isinstance(kind.dtype, types.Record) and not _borrows(kind)
+    return isinstance(kind, types.Array) and isinstance(kind.dtype, types.Record) and not borrows(kind)
 
 
 def _is_the_callers(func_ir: Any, name: str, seen: tuple[str, ...] = ()) -> bool:
@@ -50,7 +51,7 @@ def _owners(state: Any) -> dict[str, dict[str, Any]]:
     """For each variable that borrows, the function's own arrays that it may lie in, by name."""
     typemap = state.typemap
     assignments = [s for block in state.func_ir.blocks.values() for s in block.find_insts(ir.Assign)]
-    borrowing = [s for s in assignments if _borrows(typemap.get(s.target.name))]
+    borrowing = [s for s in assignments if borrows(typemap.get(s.target.name))]
     owners: dict[str, dict[str, Any]] = defaultdict(dict)
     known = -1
     while known != (known := sum(map(len, owners.values()))):
@@ -68,9 +69,9 @@ def _uses(state: Any, statement: Any, owners: dict[str, dict[str, Any]]) -> list
     return list({name: array for used in names for name, array in owners.get(used, {}).items()}.values())
 
 
-def _is_plain(kind: Any) -> bool:
+def is_plain(kind: Any) -> bool:
     """Whether a value cannot keep a reference to an array."""
-    return all(map(_is_plain, kind)) if isinstance(kind, types.BaseTuple) else isinstance(kind, _PLAIN)
+    return all(map(is_plain, kind)) if isinstance(kind, types.BaseTuple) else isinstance(kind, _PLAIN)
 
 
 def _dies_here(state: Any, name: str) -> bool:
@@ -80,9 +81,7 @@ def _dies_here(state: Any, name: str) -> bool:
         if isinstance(statement, ir.Assign) and statement.target.name == name:
             if not is_call_of(state.func_ir, statement.value, *_ALLOCATORS):
                 return False
-        elif len(others) < len(statement.list_vars()) and not all(
-            _is_plain(state.typemap[n]) for n in others
-        ):
+        elif len(others) < len(statement.list_vars()) and not all(is_plain(state.typemap[n]) for n in others):
             return False
     return True
 
@@ -103,6 +102,7 @@ def extend(state: Any) -> bool:
     func_ir, owners = state.func_ir, _owners(state)
     if not owners or func_ir.is_generator:
         return False
+    held_before = held_after(func_ir.blocks)
     processor = postproc.PostProcessor(func_ir)
     processor.remove_dels()
     # Numba places each release after the last mention, so an array is mentioned for as long as that takes.
@@ -119,7 +119,12 @@ def extend(state: Any) -> bool:
     for block in func_ir.blocks.values():
         block.body = [statement for statement in block.body if id(statement) not in mentions]
         last = block.terminator
-        if isinstance(last, ir.Return) and isinstance(state.typemap[last.value.name], types.Record):
-            arrays = _uses(state, last, owners)
-            _rescue(state, block, [a for a in arrays if _dies_here(state, a.name)])
+        if isinstance(last, ir.Return) and type(state.return_type) is types.Record:
+            _rescue(state, block, [a for a in _uses(state, last, owners) if _dies_here(state, a.name)])
+    # An exception must not leak an array that Numba would have released by then.
+    held, owning = held_after(func_ir.blocks), {name for found in owners.values() for name in found}
+    for statement in statements_of(func_ir):
+        longer = held[id(statement)] - held_before.get(id(statement), owning)
+        if longer & owning and not statement.is_terminator:
+            statement.kshim_holds_longer = True
     return True

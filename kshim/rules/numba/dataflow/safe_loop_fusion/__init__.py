@@ -46,11 +46,11 @@ class _Fusion:
         self.fuse: Any = None
         self._hazards: Any = None
 
-    def hazards(self) -> Any:
-        """The analysis of the function as it is now."""
+    def hazards(self, *loops: Any) -> Any:
+        """An analysis that knows every statement of these loops."""
         from kshim.rules.numba.dataflow.safe_loop_fusion.hazards import Hazards
 
-        if self._hazards is None:
+        if self._hazards is None or not self._hazards.knows(loops):
             self._hazards = Hazards(self.state.func_ir.blocks, self.state.typemap)
         return self._hazards
 
@@ -59,14 +59,14 @@ class _Fusion:
 
     def objection(self, first: Any, second: Any) -> str:
         """Why the loops must stay apart for now. If there is no reason, they are made ready to fuse."""
-        verdict = self.hazards().judge(first, second)
+        verdict = self.hazards(first, second).judge(first, second)
         if verdict.refusal:
             return str(verdict.refusal)
         if not verdict.copies_suffice:
             # Segments keep their temporary arrays, so first let every other fusion remove what it can.
             self.postponed = True
             return "their arrays may overlap"
-        self.forget()
+        self._hazards.forget_loops(first, second)
         if verdict.hazards:
             self._read_copies(first, second, verdict.hazards)
         return ""
@@ -90,7 +90,7 @@ class _Fusion:
         )
 
     def join_postponed(self) -> None:
-        from kshim.rules.numba.dataflow.safe_loop_fusion import segments
+        from kshim.rules.numba.dataflow.safe_loop_fusion import segments, temporaries
 
         self.forget()
         for block in self.state.func_ir.blocks.values():
@@ -106,6 +106,7 @@ class _Fusion:
                     )
                     joined = segments.join(self.state, chain, pairs, self._fuse_and_report)
                     block.body[start : start + len(chain)] = [joined]
+                    temporaries.spare(self.state, block, joined)
                     self.forget()
                 start += 1
 

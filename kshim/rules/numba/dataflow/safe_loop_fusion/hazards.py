@@ -1,5 +1,6 @@
 """What could go wrong if two loops ran as one."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import product
 from typing import Any
@@ -41,14 +42,23 @@ class Verdict:
 
 
 class Hazards:
-    """Holds until a loop changes. Moving statements about changes nothing that it has learnt."""
+    """Holds until statements are added. Moving them about changes nothing that it has learnt."""
 
     def __init__(self, blocks: Any, typemap: Any) -> None:
         self._code = Code(blocks, typemap)
+        self._statements = set(map(id, self._code.statements))
         self._aliases = Aliases(self._code)
         self._accesses: dict[int, list[loops.Access]] = {}
         self._views: dict[int, Views] = {}
         self._variables: dict[int, tuple[set[str], set[str]]] = {}
+
+    def knows(self, loops: Iterable[Any]) -> bool:
+        return self._statements.issuperset(map(id, flatten(loops)))
+
+    def forget_loops(self, *fused: Any) -> None:
+        for known in (self._accesses, self._views, self._variables):
+            for loop in fused:
+                known.pop(id(loop), None)
 
     def judge(self, first: Any, second: Any) -> Verdict:
         code, aliases = self._code, self._aliases

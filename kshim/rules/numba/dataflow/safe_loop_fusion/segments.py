@@ -12,7 +12,7 @@ from typing import Any
 
 from numba.core import cgutils, ir, ir_utils, types
 
-from kshim.ir.numba.emit import Emitter
+from kshim.ir.numba.emit import Emitter, block_of
 from kshim.memory import overlap, routines
 from kshim.memory.generated import View
 from kshim.memory.routines import Walk
@@ -73,12 +73,6 @@ def launch_in_turn(lowerer: Any, setup: Any, launch: Callable[[], None]) -> None
         builder.branch(again)
 
 
-def _block(like: Any, statements: list[Any]) -> Any:
-    block = ir.Block(like.scope, like.loc)
-    block.body = statements
-    return block
-
-
 def _guard(loop: Any, test: list[Any], is_due: Any) -> None:
     """Numba takes the lowest label for a body's entry, and the highest for its end."""
     entry = ir_utils.next_label()
@@ -93,5 +87,5 @@ def _guard(loop: Any, test: list[Any], is_due: Any) -> None:
             block.body[-1] = ir.Branch(last.cond, labels[last.truebr], labels[last.falsebr], last.loc)
         elif last is None or not last.is_terminator:
             block.body.append(ir.Jump(end, loop.loc))
-    first = _block(loop.init_block, [*test, ir.Branch(is_due, min(body), end, loop.loc)])
-    loop.loop_body = {entry: first, **body, end: _block(loop.init_block, [])}
+    first = block_of(loop.init_block, [*test, ir.Branch(is_due, min(body), end, loop.loc)])
+    loop.loop_body = {entry: first, **body, end: block_of(loop.init_block, [])}

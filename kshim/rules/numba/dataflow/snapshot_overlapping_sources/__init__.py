@@ -1,8 +1,8 @@
 """An array statement whose source overlaps its target gives NumPy's result.
 
 Trigger: an in-place operator, a NumPy function, gufunc or stencil with an output, or under ``parallel=True``
-a slice assignment, whose source may be another view of its target; or a store whose mask or index array may
-be. Numba's loop then reads items that it has already overwritten.
+a slice assignment, whose source may be another view of its target; or a store whose index array may be,
+where NumPy reads that first. Numba's loop then reads items that it has already overwritten.
 
 Before::
 

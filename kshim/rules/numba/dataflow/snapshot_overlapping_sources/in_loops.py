@@ -6,7 +6,7 @@ from numba.parfors.parfor import Parfor
 
 from kshim.ir.numba import loops
 from kshim.ir.numba.aliasing import Aliases
-from kshim.ir.numba.code import Code, all_blocks, walk
+from kshim.ir.numba.code import Code, walk
 from kshim.ir.numba.views import Views
 from kshim.memory.routines import Walk
 from kshim.rules.numba.dataflow.snapshot_overlapping_sources.need import may_meet
@@ -24,23 +24,16 @@ def protect(state: Any) -> bool:
     if not any(map(_is_array_statement, walk(blocks))):
         return False
     aliases = Aliases(Code(blocks, state.typemap))
-    outermost = set(map(id, blocks.values()))
+    outermost = {id(statement) for block in blocks.values() for statement in block.body}
     found = []
-    for block in all_blocks(blocks):
+    for loop, views in Views.along(aliases.code, filter(_is_array_statement, walk(blocks)), True):
         # A loop within a parallel loop runs on one thread, from first to last.
-        itemwise = Walk.ITEMWISE if id(block) in outermost else Walk.ORDERED
-        for position, loop in enumerate(block.body):
-            if _is_array_statement(loop):
-                order = Walk.ANY if loop.patterns[0][0] == "stencil" else itemwise
-                views = Views(aliases.code, block.body[: position + 1])
-                accesses = loops.accesses(aliases.code, loop)
-                sources = dict.fromkeys(access.name for access in accesses if not access.write)
-                for target in (access.name for access in accesses if access.write):
-                    found += [
-                        (loop, s, target, order)
-                        for s in sources
-                        if may_meet(aliases, views, s, target, order)
-                    ]
+        itemwise = Walk.ITEMWISE if id(loop) in outermost else Walk.ORDERED
+        order = Walk.ANY if loop.patterns[0][0] == "stencil" else itemwise
+        accesses = loops.accesses(aliases.code, loop)
+        sources = dict.fromkeys(access.name for access in accesses if not access.write)
+        for target in (access.name for access in accesses if access.write):
+            found += [(loop, s, target, order) for s in sources if may_meet(aliases, views, s, target, order)]
     for loop, source, target, order in found:
         snapshots.take_for_loop(state, loop, loop, source, target, order)
     return bool(found)

@@ -6,7 +6,9 @@ from functools import partial
 from operator import setitem
 from typing import Any
 
+import numpy as np
 from numba.core import ir, types
+from numba.stencils.stencil import StencilFunc
 
 from kshim.ir.numba import calls, library
 from kshim.ir.numba.aliasing import Aliases
@@ -28,6 +30,8 @@ class _Source:
     replace: Callable[[Any], None]
     in_fortran_order: bool = False
     is_index: bool = False
+    reaches_program: bool = False
+    """Whether a kernel of the program's gets the array itself."""
 
 
 def protect(state: Any, candidates: list[tuple[Any, Any]]) -> bool:
@@ -36,23 +40,26 @@ def protect(state: Any, candidates: list[tuple[Any, Any]]) -> bool:
     for block, statement in starred:
         _spell_out_arguments(state, block, statement)
     code = Code(state.func_ir.blocks, state.typemap) if starred else code
-    sources = [(block, s, source) for block, s in candidates for source in _sources(code, s)]
+    sources = {id(s): (block, found) for block, s in candidates if (found := list(_sources(code, s)))}
     if not sources:
         return False
     aliases, needed = Aliases(code), []
-    for block, statement, source in sources:
-        views = Views.at(code, statement, inclusive=False)
-        met = partial(
-            may_meet, aliases, views, source.variable.name, walk=source.walk, is_index=source.is_index
-        )
-        if targets := [target for target in source.targets if met(target=target.name)]:
-            needed.append((block, statement, source, targets))
+    for statement, views in Views.along(code, (s for _, s in candidates if id(s) in sources), False):
+        block, found = sources[id(statement)]
+        for source in found:
+            met = partial(
+                may_meet, aliases, views, source.variable.name, walk=source.walk, is_index=source.is_index
+            )
+            if targets := [target for target in source.targets if met(target=target.name)]:
+                needed.append((block, statement, source, targets))
     for block, statement, source, targets in needed:
         before, after, read = (
             Emitter.of(state, source.variable),
             Emitter.of(state, source.variable),
             source.variable,
         )
+        if source.reaches_program and code.is_array(read.name):
+            read, targets = before.call(snapshots.preserved, [read, before.tuple(targets)]), []
         for target in targets:
             # The statement may assign the very variable that it reads, and so drop the array too soon.
             held = before.assign(read, state.typemap[read.name]) if _assigns(statement, read) else read
@@ -83,17 +90,27 @@ def _spell_out_arguments(state: Any, block: Any, statement: Any) -> None:
 def _sources(code: Code, statement: Any) -> Iterator[_Source]:
     if isinstance(statement, ir.SetItem):
         # Numba itself copies a value that overlaps, but not a mask or an index array.
-        is_mask = getattr(code.type(statement.index.name), "dtype", None) == types.boolean
-        walk = Walk.ITEMWISE if is_mask and code.is_array(statement.index.name) else Walk.ANY
-        yield _Source(
-            statement.index, [statement.target], walk, partial(setattr, statement, "index"), is_index=True
-        )
+        if _numpy_reads_first(code.type(statement.index.name), code.type(statement.target.name)):
+            replace = partial(setattr, statement, "index")
+            yield _Source(statement.index, [statement.target], Walk.ANY, replace, is_index=True)
     elif operation := expression(statement, "inplace_binop"):
         fortran = _walks_in_fortran_order(code, [operation.lhs, operation.rhs])
         walk = Walk.ANY if operation.fn.__name__ == "imatmul" else Walk.ORDERED
         yield _Source(operation.rhs, [operation.lhs], walk, partial(setattr, operation, "rhs"), fortran)
     elif call := _library_writer(code, statement):
         yield from _sources_of_call(code, statement.value, call)
+
+
+def _numpy_reads_first(index: Any, target: Any) -> bool:
+    """Where NumPy itself reads an index as it writes, Numba's loop may be giving the interpreter's result."""
+    parts = list(index) if isinstance(index, types.BaseTuple) else [index]
+    masks = [part for part in parts if getattr(part, "dtype", None) == types.boolean]
+    if masks:
+        # NumPy turns a mask into indices, unless it is one for the whole array.
+        return len(parts) > 1 or getattr(masks[0], "ndim", 0) != getattr(target, "ndim", 0)
+    links = np.array([1, 2, 0])
+    links[links] = 0
+    return not links.any()
 
 
 def _sources_of_call(code: Code, value: Any, call: calls.Call) -> Iterator[_Source]:
@@ -110,8 +127,13 @@ def _sources_of_call(code: Code, value: Any, call: calls.Call) -> Iterator[_Sour
     )
     walk = Walk.ORDERED if is_ufunc else Walk.ITEMWISE if itemwise else Walk.ANY
     fortran = is_ufunc and _walks_in_fortran_order(code, [var for _, var in inputs])
+    is_kernel = walk is Walk.ANY and (
+        library.is_gufunc(call.function) or isinstance(call.function, StencilFunc)
+    )
     for at, var in inputs:
-        yield _Source(var, targets, walk, partial(setitem, value.args, at), fortran)
+        yield _Source(
+            var, targets, walk, partial(setitem, value.args, at), fortran, reaches_program=is_kernel
+        )
     for at, (key, var) in enumerate(value.kws):
         if key != "out" and (call.outputs or value.args):
             yield _Source(var, targets, walk, lambda new, at=at, key=key: setitem(value.kws, at, (key, new)))  # type: ignore[misc]

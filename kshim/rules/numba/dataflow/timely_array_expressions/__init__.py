@@ -67,7 +67,10 @@ def _wrap_match(original: Callable[..., bool]) -> Callable[..., bool]:
         if any(gaps.values()):
             from kshim.rules.numba.dataflow.timely_array_expressions import operands
 
-            operands.preserve(self.kshim_state, block, self.array_assigns, gaps)
+            # Merging expressions changes no alias, so one analysis serves all blocks.
+            if "kshim_aliases" not in vars(self):
+                self.kshim_aliases = operands.analyse(self.kshim_state)
+            operands.preserve(self.kshim_state, self.kshim_aliases, block, self.array_assigns, gaps)
         return matched
 
     return match

@@ -1,59 +1,30 @@
 """Give an operation that will be put off the operands that it has now."""
 
 import operator
-from functools import cache
 from typing import Any
 
-from numba.core import cgutils, ir, ir_utils
+from numba.core import ir, ir_utils
 
 from kshim.core import journal
 from kshim.ir.numba import effects
 from kshim.ir.numba.aliasing import Aliases, Overlap, sources
 from kshim.ir.numba.code import Code
 from kshim.ir.numba.emit import Emitter, insert
-from kshim.memory import overlap, routines, words
-from kshim.memory.generated import View, on_host
-from kshim.memory.routines import Walk
+from kshim.memory.generated import on_host
 from kshim.rules.numba.dataflow.timely_array_expressions import PRESERVED
 from kshim.rules.numba.support import snapshots
 
 RULE = "timely-array-expressions"
 
 
-def _preserved_typer(typingctx: Any, array: Any, targets: Any) -> Any:
-    """A new reference to the array, or to a copy if it meets a target or if there are no targets."""
-    array = snapshots.without_optional(array)
-
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        routines.link(context)
-        source, result = (
-            View.of(context, builder, array, args[0]),
-            cgutils.alloca_once_value(builder, args[0]),
-        )
-        written = zip(targets, cgutils.unpack_tuple(builder, args[1], len(targets)), strict=True)
-        views = [source, *(View.of(context, builder, *target) for target in written)]
-        pairs = [(0, number, Walk.ANY) for number in range(1, len(views))]
-        needed = overlap.any_interferes(views, pairs).value if pairs else cgutils.true_bit
-        with builder.if_else(needed) as (copied, kept):
-            with copied:
-                meminfo = context.nrt.meminfo_alloc_aligned(builder, source.size.value, 32)
-                address = words.address_of(builder, context.nrt.meminfo_data(builder, meminfo))
-                overlap.copy_to(address, source)
-                copy = snapshots.moved(context, array, args[0], source, address)
-                builder.store(snapshots.with_fields(context, builder, array, copy, meminfo=meminfo), result)
-            with kept:
-                context.nrt.incref(builder, array, args[0])
-        return builder.load(result)
-
-    return array(array, targets), generate
+def analyse(state: Any) -> Aliases:
+    return Aliases(Code(state.func_ir.blocks, state.typemap))
 
 
-_preserved = snapshots.define("snapshot", _preserved_typer)
-
-
-def preserve(state: Any, block: Any, operations: dict[str, Any], gaps: dict[str, list[Any]]) -> None:
-    code = Code(state.func_ir.blocks, state.typemap)
-    aliases = cache(lambda: Aliases(code))
+def preserve(
+    state: Any, aliases: Aliases, block: Any, operations: dict[str, Any], gaps: dict[str, list[Any]]
+) -> None:
+    code = aliases.code
     edits = []
     for name, gap in gaps.items():
         writes = [touch for touch in effects.touches(code, gap) if touch.write]
@@ -65,7 +36,7 @@ def preserve(state: Any, block: Any, operations: dict[str, Any], gaps: dict[str,
             harmful = [
                 write
                 for write in (writes if code.is_array(operand.name) else ())
-                if effects.overlap(aliases(), read, write) is not Overlap.NONE
+                if effects.overlap(aliases, read, write) is not Overlap.NONE
             ]
             if harmful or operand.name in assigned:
                 edits.append((operations[name], operand, harmful, _targets(code, harmful, assigned)))
@@ -76,7 +47,7 @@ def preserve(state: Any, block: Any, operations: dict[str, Any], gaps: dict[str,
             kept = emit.assign(operand, kind)
         elif on_host(code.type(operand.name)):
             arrays = emit.tuple([ir.Var(operand.scope, name, operand.loc) for name in targets])
-            kept = emit.call(_preserved, [operand, arrays], PRESERVED)
+            kept = emit.call(snapshots.preserved, [operand, arrays], PRESERVED)
         else:
             # An array on a device, whose own `+a` makes a copy there.
             kept = emit.call(operator.pos, [operand])

@@ -21,8 +21,8 @@ A call with `out` returns it with its own dtype. In parallel, the border is fill
 shorter than the neighbourhood, `cval` is not rounded on its way to a wider `out`, and one array may be
 passed both for relative and for standard indexing.
 
-It is an error to index a variable that holds a relatively indexed array on some paths only, and for a
-computed offset to leave the neighbourhood that Numba has inferred.
+The neighbourhood stays the one that Numba infers. Beyond its border, a cell is border only if the offset that
+it really chooses, or that of an array under another name, leaves the array.
 """
 
 from collections.abc import Callable
@@ -53,6 +53,8 @@ CURES = (
         "kernel index_names ndim neighborhood standard_indexed typemap calltypes",
         "serial",
     ),
+    _patch(f"{_SERIAL}._stencil_wrapper", "result", "serial"),
+    _patch(f"{_SERIAL}.replace_return_with_setitem", "blocks index_vars out_name", "serial"),
     _patch(f"{_SERIAL}._type_me", "argtys kwtys", "serial"),
     _patch(
         f"{_PARALLEL}._mk_stencil_parfor",

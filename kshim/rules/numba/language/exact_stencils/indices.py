@@ -42,13 +42,5 @@ def has_open_slice(blocks: Any, typemap: Any) -> bool:
 
 
 @njit
-def check_offset(offset: int, low: int, high: int) -> None:
-    if not low <= offset <= high:
-        raise ValueError(
-            "stencil kernel index is outside the inferred neighborhood, 'neighborhood' option required"
-        )
-
-
-@njit
 def not_negative(end: int) -> int:
     return max(end, 0)

@@ -2,7 +2,8 @@
 
 from collections.abc import Callable
 from contextvars import ContextVar
-from copy import copy
+from copy import copy, deepcopy
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,10 +11,9 @@ from numba.core import ir, types
 from numba.np.numpy_support import as_dtype
 
 from kshim.core import journal
-from kshim.ir.numba.code import expression
 from kshim.ir.numba.emit import Emitter
-from kshim.rules.numba.language.exact_stencils import indices
-from kshim.rules.numba.language.exact_stencils.reads import RULE, Read, extent, name_aliases, relative_reads
+from kshim.rules.numba.language.exact_stencils import borders, indices
+from kshim.rules.numba.language.exact_stencils.reads import RULE, inferred, name_aliases, relative_reads
 from kshim.rules.numba.support.handover import holding
 
 _has_open_slice: ContextVar[bool] = ContextVar("has_open_slice", default=False)
@@ -53,7 +53,10 @@ def mk_stencil_parfor(
             return_type = return_type.copy(dtype=wide)
     copies = _separate_standard_arrays(self, stencil_ir, stencil_func, arg_to_arr_dict)
     rest = index_offsets, target, return_type, stencil_func, arg_to_arr_dict
-    return [*copies, *original(self, label, in_args, out_arr, stencil_ir, *rest)]
+    *setup, loop, result = original(self, label, in_args, out_arr, stencil_ir, *rest)
+    cval = stencil_func.options.get("cval", 0 if out_arr is None else None)
+    borders.mend_stores(partial(Emitter.of, self), loop.loop_body, result.value.name, cval)
+    return [*copies, *setup, loop, result]
 
 
 def _separate_standard_arrays(self: Any, stencil_ir: Any, stencil_func: Any, passed: Any) -> list[Any]:
@@ -84,39 +87,28 @@ def replace_stencil_accesses(
     standard, ndim = stencil_func.options.get("standard_indexing", ()), len(parfor_vars)
     relative = [name for parameter, name in arg_to_arr_dict.items() if parameter not in standard]
     reads = relative_reads(stencil_ir.blocks, self.typemap, relative, ndim)
-    if aliases := name_aliases(reads, self.typemap, relative):
-        in_args = [*in_args, *aliases]
-    chosen = [read for read in reads if read.is_chosen]
-    for read in chosen if ndim > 1 else ():
-        _unpack_index(self, read)
-    if chosen and stencil_func.options.get("neighborhood") is None:
-        journal.fired(RULE, "the neighbourhood holds every offset that may be chosen")
-        # Without one, Numba asks for the `neighborhood` option.
-        is_known = not index_offsets and all(read.is_known for read in reads)
-        stencil_func = copy(stencil_func)
-        stencil_func.neighborhood = extent(reads, ndim) if is_known else None
+    is_given = stencil_func.options.get("neighborhood") is not None or bool(index_offsets)
+    watched = [
+        read for read in reads if not index_offsets and (read.is_alias or (read.is_chosen and not is_given))
+    ]
+    if watched and stencil_func.neighborhood is None:
+        trial, stencil_func = stencil_ir.copy(), copy(stencil_func)
+        trial.blocks = deepcopy(stencil_ir.blocks)
+        rest = parfor_vars, in_args, index_offsets, stencil_func, arg_to_arr_dict
+        stencil_func.neighborhood = inferred(
+            reads, ndim, lambda: [*zip(*original(self, trial, *rest), strict=True)]
+        )
+    in_args = [*in_args, *name_aliases(reads, self.typemap, relative)]
+    if watched:
+        journal.fired(RULE, "a cell whose read leaves the array is border")
+        borders.watch(partial(Emitter.of, self), stencil_ir.blocks, watched, parfor_vars)
+    for read in reads if is_given and ndim > 1 else ():
+        if read.is_chosen and not any(read is each for each in watched):
+            journal.fired(RULE, "an index is the tuple that was chosen")
+            emit = Emitter.of(self, read.statement.target)
+            borders.reindex(emit, read, borders.index_parts(emit, read, ndim))
     with holding(_has_open_slice, indices.has_open_slice(stencil_ir.blocks, self.typemap)):
         return original(self, stencil_ir, parfor_vars, in_args, index_offsets, stencil_func, arg_to_arr_dict)
-
-
-def _unpack_index(self: Any, read: Read) -> None:
-    """Numba takes the parts of an index from the last tuple of that name, and reads them late."""
-    subscript, loc = read.statement.value, read.statement.loc
-    body, kind = read.block.body, self.typemap[subscript.index.name]
-    before = [each for each, after in zip(body, body[1:], strict=False) if after is read.statement]
-    if not isinstance(kind, types.BaseTuple) or any(_builds(each, subscript.index) for each in before):
-        return
-    journal.fired(RULE, "an index is the tuple that was chosen")
-    parts = []
-    for axis, part in enumerate(kind):
-        item = ir.Expr.static_getitem(subscript.index, axis, None, loc)
-        self.calltypes[item] = None
-        parts.append(read.assign(item, part, self.typemap))
-    subscript.index = read.assign(ir.Expr.build_tuple(parts, loc), kind, self.typemap)
-
-
-def _builds(statement: Any, index: Any) -> bool:
-    return bool(expression(statement, "build_tuple")) and statement.target.name == index.name
 
 
 def add_offset_to_slice(

@@ -1,13 +1,13 @@
 """Find the subscripts of a kernel that are relative to the cell, and how far they reach."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from typing import Any
 
 from numba.core import ir, types
 from numba.core.errors import NumbaValueError
 
-from kshim.core import contract, journal
+from kshim.core import journal
 from kshim.ir.numba.code import expression
 from kshim.ir.numba.emit import Emitter, insert
 from kshim.rules.numba.language.exact_stencils.flow import SUBSCRIPTS, Flow
@@ -20,8 +20,8 @@ RULE = "exact-stencils"
 class Read:
     block: Any
     statement: Any
-    arrays: set[str]
-    """The arguments that it may read."""
+    is_alias: bool
+    """Whether the array goes by another name than its parameter's, so that Numba misses the read."""
     offsets: list[tuple[int | None, ...]]
     """None is an offset that is not known."""
     is_chosen: bool
@@ -40,21 +40,19 @@ class Read:
 
 
 def relative_reads(blocks: Any, typemap: Any, relative: Collection[str], ndim: int) -> list[Read]:
+    """Where a variable may hold a relatively indexed array or another, its name decides, as for Numba."""
     flow, found = Flow(blocks, typemap), []
     for block in blocks.values():
         for statement in block.body:
             if (read := expression(statement, *SUBSCRIPTS)) and _is_array(typemap.get(read.value.name)):
                 sources = [each for each in flow.sources(read.value, statement) if not _is_none(each)]
-                arrays = [each for each in sources if isinstance(each, str) and each in relative]
-                if arrays and len(arrays) < len(sources):
-                    message = (
-                        "This variable of a stencil kernel holds a relatively indexed array on some paths "
-                        "only. Index each array under its own name."
-                    )
-                    raise contract.refusal(NumbaValueError(message, loc=statement.loc))
-                if arrays:
+                if is_alias := read.value.name not in relative:
+                    is_relative = sources and all(isinstance(s, str) and s in relative for s in sources)
+                else:
+                    is_relative = not all(expression(each, *SUBSCRIPTS) for each in sources)
+                if is_relative:
                     offsets = [_parts(each, ndim) for each in flow.index(statement)]
-                    found.append(Read(block, statement, set(arrays), offsets, _is_chosen(flow, statement)))
+                    found.append(Read(block, statement, is_alias, offsets, _is_chosen(flow, statement)))
     return found
 
 
@@ -91,8 +89,13 @@ def name_aliases(reads: list[Read], typemap: Any, known: Collection[str]) -> lis
     return aliases
 
 
-def extent(reads: list[Read], ndim: int) -> list[list[int]]:
-    """The neighbourhood of the offsets that are known."""
-    offsets = [offset for read in reads for offset in read.offsets]
-    axes = ([0, *(n for offset in offsets if isinstance(n := offset[axis], int))] for axis in range(ndim))
+def inferred(reads: list[Read], ndim: int, as_numba_does: Callable[[], Any]) -> Any:
+    """Numba's neighbourhood for the kernel as it was written. Failing that, the one of its plain reads."""
+    try:
+        return as_numba_does()
+    except NumbaValueError:
+        if not all(read.is_known for read in reads):
+            raise
+    offsets = [offset for read in reads if not (read.is_chosen or read.is_alias) for offset in read.offsets]
+    axes = ([0, *(offset[axis] or 0 for offset in offsets)] for axis in range(ndim))
     return [[min(axis), max(axis)] for axis in axes]

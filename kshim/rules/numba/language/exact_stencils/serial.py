@@ -1,15 +1,43 @@
 """A stencil that is called from Python, or from a function that is not parallel."""
 
 from collections.abc import Callable
+from contextvars import ContextVar
 from copy import copy
+from functools import partial
 from typing import Any
 
 from numba.core import ir, ir_utils, types
 
 from kshim.core import journal
 from kshim.ir.numba.code import expression
-from kshim.rules.numba.language.exact_stencils import indices
-from kshim.rules.numba.language.exact_stencils.reads import RULE, Read, extent, name_aliases, relative_reads
+from kshim.ir.numba.emit import Emitter
+from kshim.rules.numba.language.exact_stencils import borders, indices
+from kshim.rules.numba.language.exact_stencils.reads import RULE, inferred, name_aliases, relative_reads
+from kshim.rules.numba.support.handover import holding
+
+_has_out: ContextVar[bool] = ContextVar("has_out", default=False)
+
+
+class _Untyped(Emitter):
+    """The loop is typed later. Until then, Numba asks only whether a part of an index is a slice."""
+
+    def call(self, function: Any, arguments: Any, name: str = "kshim") -> Any:
+        callee = self.assign(ir.Global(function.__name__, function, self.near.loc), types.Any)
+        return self.assign(ir.Expr.call(callee, list(arguments), (), self.near.loc), types.intp)
+
+
+def stencil_wrapper(original: Callable[..., Any], self: Any, result: Any, *args: Any) -> Any:
+    with holding(_has_out, result is not None):
+        return original(self, result, *args)
+
+
+def replace_return_with_setitem(
+    original: Callable[..., Any], self: Any, blocks: Any, index_vars: Any, out_name: str
+) -> Any:
+    labels = original(self, blocks, index_vars, out_name)
+    cval = self.options.get("cval", None if _has_out.get() else 0)
+    borders.mend_stores(partial(_Untyped, None, {}, {}), blocks, out_name, cval)
+    return labels
 
 
 def add_indices_to_kernel(
@@ -25,10 +53,20 @@ def add_indices_to_kernel(
 ) -> tuple[Any, set[str]]:
     relative = [name for name in kernel.arg_names if name not in standard_indexed]
     reads = relative_reads(kernel.blocks, typemap, relative, ndim)
+    named = {read.statement.value.value.name for read in reads if not read.is_alias}
+    is_given = self.options.get("neighborhood") is not None
+    watched = [read for read in reads if read.is_alias or (read.is_chosen and not is_given)]
+    if watched and neighborhood is None:
+        trial, _ = self.copy_ir_with_calltypes(kernel, {})
+        rest = None, standard_indexed, dict(typemap), dict(calltypes)
+        neighborhood = inferred(reads, ndim, lambda: original(self, trial, index_names, ndim, *rest)[0])
     _copy_assigned_parameters(kernel, typemap)
     aliases = {each.name for each in name_aliases(reads, typemap, relative)}
-    if self.options.get("neighborhood") is None and any(read.is_chosen for read in reads):
-        neighborhood = _inferred(reads, ndim, typemap)
+    if watched:
+        journal.fired(RULE, "a cell whose read leaves the array is border")
+        entry = kernel.blocks[min(kernel.blocks)]
+        cells = [ir.Var(entry.scope, name, entry.loc) for name in index_names]
+        borders.watch(partial(_Untyped, None, typemap, {}), kernel.blocks, watched, cells)
     if aliases:
         kernel = copy(kernel)
         kernel.arg_names = (*kernel.arg_names, *aliases)
@@ -37,7 +75,7 @@ def add_indices_to_kernel(
         self, kernel, index_names, ndim, neighborhood, standard_indexed, typemap, calltypes
     )
     _shift_whole_slices(kernel.blocks, calltypes, is_open)
-    return size, (indexed - aliases).union(*(read.arrays for read in reads))
+    return size, (indexed - aliases) | named
 
 
 def _copy_assigned_parameters(kernel: Any, typemap: Any) -> None:
@@ -50,32 +88,6 @@ def _copy_assigned_parameters(kernel: Any, typemap: Any) -> None:
         typemap[own.name] = typemap[name]
         ir_utils.replace_vars(blocks, {name: own})
         entry.prepend(ir.Assign(ir.Var(entry.scope, name, entry.loc), own, entry.loc))
-
-
-def _inferred(reads: list[Read], ndim: int, typemap: Any) -> list[list[int]] | None:
-    """The neighbourhood of every offset that may be chosen. Unknown ones are checked against it."""
-    unknown = [read for read in reads if not read.is_known]
-    if not all(
-        read.is_chosen and _is_of_integers(typemap[read.statement.value.index.name]) for read in unknown
-    ):
-        # Numba asks for the `neighborhood` option.
-        return None
-    journal.fired(RULE, "the neighbourhood holds every offset that may be chosen")
-    size = extent(reads, ndim)
-    for read in unknown:
-        index, loc = read.statement.value.index, read.statement.loc
-        check = read.assign(ir.Global("check_offset", indices.check_offset, loc), types.Any, typemap)
-        for axis, bounds in enumerate(size):
-            part = ir.Expr.static_getitem(index, axis, None, loc) if ndim > 1 else index
-            values = [part, *(ir.Const(each, loc) for each in bounds)]
-            args = [read.assign(each, types.intp, typemap) for each in values]
-            read.assign(ir.Expr.call(check, args, (), loc), types.none, typemap)
-    return size
-
-
-def _is_of_integers(kind: Any) -> bool:
-    parts = kind if isinstance(kind, types.BaseTuple) else [kind]
-    return all(isinstance(part, types.Integer) for part in parts)
 
 
 def _shift_whole_slices(blocks: Any, calltypes: Any, is_open: bool) -> None:

@@ -1,6 +1,7 @@
 """A division of Python numbers by zero raises `ZeroDivisionError` in a `prange`, as it does outside.
 
-Numba compiles the body of a parallel loop with NumPy's rules, so the result is infinite, NaN or 0.
+Numba compiles the body of a parallel loop with NumPy's rules, so the result is infinite, NaN or 0. Programs
+may rely on that and throw the result away, so the rule is off until enabled.
 
 Before::
 

@@ -73,9 +73,13 @@ def _of_diag(original: Callable[..., Any]) -> Callable[..., Any]:
 
 def _of_transpose(original: Callable[..., Any]) -> Callable[..., Any]:
     def analyze(self: Any, scope: Any, equiv_set: Any, loc: Any, args: Any, kws: Any) -> Any:
-        if "axes" in kws:
-            return journal.fired(RULE, f"np.transpose on line {loc.line}", at=loc)
-        return original(self, scope, equiv_set, loc, args, kws)
+        axes = kws.get("axes")
+        if axes is None or isinstance(self.typemap[axes.name], types.NoneType):
+            return original(self, scope, equiv_set, loc, args, kws)
+        journal.fired(RULE, f"np.transpose on line {loc.line}", at=loc)
+        # Numba looks for the axes only among the positional arguments, and there only for constants.
+        parts = getattr(guard(get_definition, self.func_ir, axes), "_kws", {}).get("items", [axes])
+        return original(self, scope, equiv_set, loc, [*args, *parts], {})
 
     return analyze
 

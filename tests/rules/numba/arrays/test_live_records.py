@@ -3,22 +3,15 @@ import pytest
 
 numba = pytest.importorskip("numba")
 
+from numba import njit, prange
+
+from tests.harm import right
 from tests.rules.numba.kernels import agree
 
 pytestmark = pytest.mark.host("numba")
 
+
 POINT = np.dtype([("x", "i8"), ("pair", "f8", (2,))])
-
-
-@pytest.mark.parametrize("parallel", [False, True])
-def test_a_sum_of_masks_counts_each_item_once(parallel):
-    agree(lambda v: ((v > 1) + (v > 2)) * v > 4, lambda: [np.arange(5.0)], parallel=parallel)
-
-
-def test_strings_keep_every_character_and_lose_their_padding():
-    names = np.array(["\u0100", "a\U00010000", "", "a\0b", "full"])
-    function = numba.njit(lambda names, at: names[at])
-    assert [function(names, at) for at in range(len(names))] == names.tolist()
 
 
 @numba.njit
@@ -65,3 +58,46 @@ def test_records_of_an_argument_are_left_alone():
             each["x"] = points[0]["x"] + 1
 
     assert agree(kernel, lambda: [np.zeros(2, POINT)]).fired == set()
+
+
+def test_a_record_is_passed_on_to_the_interpreter(python):
+    program = """
+        import kshim, numpy as np
+        from numba import njit
+
+        POINT = np.dtype([("x", "i8")])
+
+        @njit
+        def point(x):
+            made = np.zeros(400, POINT)[300]
+            made["x"] = x
+            return made
+
+        print(point(3)["x"], njit(lambda x: point(x))(4)["x"])
+    """
+    assert python(program, MALLOC_PERTURB_=165).stdout == "3 4\n"
+
+
+def test_a_record_outlasts_any_number_of_calls_in_any_thread():
+    @njit(parallel=True)
+    def kernel(out):
+        for i in prange(len(out)):
+            first = point(i)
+            for k in range(3000):
+                out[i] += point(k)["x"] - k
+            out[i] += first["x"]
+        return out
+
+    assert kernel(np.zeros(4, int)).tolist() == [0, 1, 2, 3]
+
+
+@right((2,), (0,))
+def test_a_record_whose_array_is_freed_sooner_without_the_rule(divisor):
+    points = np.zeros(2, POINT)
+    each = points[1]
+    each["x"] = 6
+    result = len(points)
+    result += 12 // divisor
+    if divisor < 0:
+        result += each["x"]
+    return result

@@ -1,8 +1,13 @@
+from contextlib import suppress
+
 import numpy as np
 import pytest
 
 numba = pytest.importorskip("numba")
 
+from numba import njit
+
+from tests.harm import right
 from tests.rules.numba.kernels import agree
 
 pytestmark = pytest.mark.host("numba")
@@ -48,29 +53,37 @@ def test_a_ufunc_that_cannot_raise_is_left_alone():
     assert agree(lambda x: twice(x), lambda: [3.0]).fired == set()
 
 
-def test_operands_must_broadcast_to_the_output():
-    shapes = (2, 3), (1, 3), (2, 1)
-    inputs = [lambda shape=shape: [np.ones(shape), np.zeros((2, 3))] for shape in shapes]
-    function = agree(lambda a, out: np.add(a, 1, out), *inputs).function
-    for a, out in ((2, 4), (2, 3)), ((2, 2), (2, 3)), ((2, 3), (1, 3)):
-        with pytest.raises(ValueError, match="broadcast"):
-            function(np.ones(a), np.zeros(out))
+def test_results_that_a_loop_adds_up_are_not_thrown_away():
+    @njit
+    def kernel(v):
+        roots, total = root(v), 0.0
+        for i in range(len(roots)):
+            total += roots[i]
+        return total
 
-
-def test_a_mask_is_held_against_its_own_axis():
-    def kernel(m, mask):
-        m[:, mask] = 0
-
-    function = agree(kernel, lambda: [np.ones((2, 3)), np.array([True, False, True])]).function
-    for length in 2, 4:
-        with pytest.raises(IndexError, match="boolean index"):
-            function(np.ones((2, 3)), np.zeros(length, bool))
-
-
-def test_an_index_range_may_be_empty_but_not_negative():
-    def kernel(shape):
-        return len(list(np.ndindex(shape)))
-
-    function = agree(kernel, lambda: [(2, 3)], lambda: [(0, 3)]).function
     with pytest.raises(ValueError, match="negative"):
-        function((2, -1))
+        kernel(np.array([4.0, -1.0]))
+
+
+@right.script
+def test_an_exception_leaks_nothing():
+    @njit
+    def kernel(v, k):
+        doubled, out = v * 2, np.empty_like(v)
+        root(doubled + k, out)
+        return root(doubled - k) + out
+
+    def run():
+        for k in -9, 9:
+            with suppress(ValueError):
+                kernel(np.ones(2), k)
+
+    return run
+
+
+@right((np.array([4.0, -1.0]),), fires=False, promised="nothing, but the bad results are thrown away")
+def test_results_that_are_thrown_away(v):
+    first = root(v[1])
+    if v[1] < 0:
+        first = 0.0
+    return np.where(v >= 0, root(v), first)

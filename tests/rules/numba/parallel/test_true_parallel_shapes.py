@@ -6,7 +6,8 @@ numba = pytest.importorskip("numba")
 from numba import prange
 
 import kshim
-from tests.rules.numba.kernels import agree, vector
+from tests.harm import right
+from tests.rules.numba.kernels import agree, counting, vector
 
 pytestmark = pytest.mark.host("numba")
 
@@ -133,3 +134,8 @@ def test_loops_fuse_as_before(kernel):
     after = agree(kernel, make, parallel=True)
     assert after.loops == before
     assert ("true-parallel-shapes" in after.fired) == (kernel is not steady)
+
+
+@right((counting(4, 3),), parallel=True)
+def test_a_transposed_row_still_broadcasts(m):
+    return np.transpose(np.ones((1, 4)), axes=(1, 0)) + m

@@ -1,5 +1,3 @@
-from functools import reduce
-
 import numpy as np
 import pytest
 
@@ -7,6 +5,7 @@ numba = pytest.importorskip("numba")
 
 from numba import prange
 
+from tests.harm import right
 from tests.rules.numba.kernels import agree, matrix, vector
 
 pytestmark = pytest.mark.host("numba")
@@ -63,9 +62,12 @@ def test_a_copy_that_stays_the_index_keeps_the_unsigned_loop():
     assert "reassigned-prange-index" not in agree(kernel, lambda: [vector()], parallel=True).fired
 
 
-def test_reduce_keeps_its_choices():
-    agree(lambda v: reduce(lambda x, y: x or y, v > 7, False), lambda: [np.arange(9)], parallel=True)
-
-
-def test_a_plain_reduce_stays_parallel():
-    assert agree(lambda v: reduce(lambda x, y: x + y, v, 0), lambda: [vector()], parallel=True).loops == 1
+@right((vector(), 99), parallel=True)
+def test_a_copy_keeps_its_type_outside_subscripts(a, limit):
+    out = np.zeros(len(a))
+    for i in prange(len(a)):
+        j = i
+        if a[i] > limit:
+            j = i - 1
+        out[i] = a[j] + j * 2**62
+    return out

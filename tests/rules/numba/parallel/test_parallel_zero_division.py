@@ -7,9 +7,16 @@ numba = pytest.importorskip("numba")
 
 from numba import njit, prange
 
+import kshim
 from tests.rules.numba.kernels import agree
 
 pytestmark = pytest.mark.host("numba")
+
+
+@pytest.fixture(autouse=True, scope="module")
+def enabled():
+    with kshim.configured(enable="parallel-zero-division"):
+        yield
 
 
 def test_python_numbers_raise():

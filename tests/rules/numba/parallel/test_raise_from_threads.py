@@ -5,7 +5,8 @@ numba = pytest.importorskip("numba")
 
 from numba import prange
 
-from tests.rules.numba.kernels import agree, vector
+from tests.harm import right
+from tests.rules.numba.kernels import FRACTIONS, agree, vector
 
 pytestmark = pytest.mark.host("numba")
 
@@ -104,3 +105,67 @@ def test_a_lookup_that_no_iteration_reaches_does_not_raise():
     assert kernel(np.zeros(3), np.zeros(0), table) == 0
     with pytest.raises(KeyError):
         kernel(np.ones(3), np.zeros(0), table)
+
+
+def test_sizes_that_differ_in_a_prange_raise_numpys_error_and_numbas():
+    @numba.njit(parallel=True)
+    def kernel(out, row):
+        for i in numba.prange(len(out)):
+            out[i, :] = row * 2
+
+    with pytest.raises(ValueError, match="Sizes of") as caught:
+        kernel(np.zeros((8, 4)), np.ones(3))
+    assert isinstance(caught.value, AssertionError)
+
+
+def test_allocations_that_no_iteration_reaches_do_not_raise():
+    def kernel(a, empty, window):
+        for i in prange(len(a)):
+            if window > 0:
+                scratch = np.empty(window)
+                scratch[0] = a[i]
+                a[i] = scratch[0] * 2
+        for i in prange(len(empty)):
+            scratch = np.empty(window)
+            scratch[0] = empty[i]
+            empty[i] = scratch[0] * 2
+
+    agree(kernel, (np.ones(3), np.ones(0), -1), (np.ones(3), np.ones(2), 2), parallel=True)
+
+
+@right((FRACTIONS,), parallel=True)
+def test_a_helper_that_could_raise(values):
+    result = 0.0
+    for i in prange(len(values)):
+        result += checked(values[i])
+    return result
+
+
+def test_an_exception_leaks_nothing(python):
+    program = """
+        import kshim, numpy as np
+        from numba import njit, prange
+        from numba.core.runtime import rtsys
+
+        @njit
+        def checked(x):
+            if x < 0:
+                raise ValueError("negative", x)
+            return x
+
+        @njit(parallel=True)
+        def kernel(values):
+            sums, total = np.cumsum(values), 0.0
+            for i in prange(len(values)):
+                total += checked(values[i]) * sums[i]
+            return total + sums[0]
+
+        values = -np.ones(8)
+        try:
+            kernel(values)
+        except ValueError:
+            pass
+        counts = rtsys.get_allocation_stats()
+        print(counts.alloc - counts.free, counts.alloc > 0)
+    """
+    assert python(program, NUMBA_NRT_STATS=1, NUMBA_NUM_THREADS=2).stdout == "0 True\n"

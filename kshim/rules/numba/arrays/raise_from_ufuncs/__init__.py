@@ -1,0 +1,144 @@
+"""An exception in a `@vectorize` or `@guvectorize` function reaches a compiled caller.
+
+Called from the interpreter, such a function raises. Called from compiled code, Numba drops its status and
+goes on with a result of zero.
+
+Before::
+
+    _, out[i] = kernel(v[i])
+
+After::
+
+    status, out[i] = kernel(v[i])
+    if status.is_error: raise status
+
+The caller releases its arrays as it leaves. It stays as Numba compiles it if it may throw the results away,
+as `np.where(v >= 0, root(v), 0)` does, or if the optimised code of the ufunc cannot raise. A loop over one
+that can is no longer vectorised.
+"""
+
+from collections.abc import Callable
+from contextvars import ContextVar
+from copy import copy
+from typing import Any
+
+from numba.core import types
+
+from kshim.core import contract, journal
+from kshim.core.cures import Pass, Patch
+from kshim.rules.numba.support import error_exits
+from kshim.rules.numba.support.failures import can_raise
+from kshim.rules.numba.support.handover import holding
+
+_RULE = "raise-from-ufuncs"
+_ignored: ContextVar[tuple[Any, ...]] = ContextVar("ignored", default=())
+"""The ufuncs whose results may be thrown away by the function that is being lowered."""
+_raising: ContextVar[list[Any] | None] = ContextVar("raising", default=None)
+"""The kernels whose errors the present statement raises, be they called within an array expression."""
+
+
+class _Propagating:
+    """A target context whose calls pass their exceptions on."""
+
+    def __init__(self, context: Any) -> None:
+        self._context = context
+        self.call_conv = copy(context.call_conv)
+        self.call_conv.call_function = self._call
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._context, name)
+
+    def _call(self, builder: Any, *args: Any, **kwargs: Any) -> Any:
+        status, result = self._context.call_conv.call_function(builder, *args, **kwargs)
+        with builder.if_then(status.is_error, likely=False):
+            self.call_conv.return_status_propagate(builder, status)
+        return status, result
+
+
+def _wrap(original: Callable[..., Any]) -> Callable[..., Any]:
+    def generate(self: Any, *args: Any) -> Any:
+        is_ignored = any(self.dufunc is each for each in _ignored.get())
+        if is_ignored or self.cres.objectmode or not can_raise(self.cres):
+            return original(self, *args)
+        kernel = copy(self)
+        kernel.context = _Propagating(self.context)
+        if (raising := _raising.get()) is not None:
+            raising.append(kernel)
+        journal.fired(_RULE, self.cres.fndesc.qualname)
+        return original(kernel, *args)
+
+    return generate
+
+
+def _wrap_kernel_class(original: Callable[[Any], Any]) -> Callable[[Any], Any]:
+    """In Numba 0.59, the class of each ufunc has a `generate` of its own."""
+
+    def make_dufunc_kernel(function: Any) -> Any:
+        kernel = original(function)
+        if "generate" in vars(kernel):
+            kernel.generate = contract.wrapped(_RULE, _wrap, kernel.generate)
+        return kernel
+
+    return make_dufunc_kernel
+
+
+def _find_ignored(state: Any) -> bool:
+    functions = (kind.typing_key for kind in (state.typemap or {}).values() if type(kind) is types.Function)
+    if any(type(each).__name__ in ("DUFunc", "GUFunc") for each in functions):
+        from kshim.rules.numba.arrays.raise_from_ufuncs.results import ignored_ufuncs
+
+        state.func_ir.kshim_ignored_ufuncs = ignored_ufuncs(state)
+    return False
+
+
+def _wrap_function(original: Callable[[Any], None]) -> Callable[[Any], None]:
+    """Array expressions and parallel loops are functions of their own, which are lowered within this call."""
+
+    def lower(self: Any) -> None:
+        with holding(_ignored, (*_ignored.get(), *vars(self.func_ir).get("kshim_ignored_ufuncs", ()))):
+            original(self)
+
+    return lower
+
+
+def _wrap_statement(original: Callable[[Any, Any], None]) -> Callable[[Any, Any], None]:
+    def lower_inst(self: Any, inst: Any) -> None:
+        since, outer, raising = len(self.function.blocks), _raising.get(), list[Any]()
+        with holding(_raising, raising):
+            original(self, inst)
+        if raising:
+            error_exits.release_variables(self, inst, since)
+            if outer is not None:
+                outer += raising
+
+    return lower_inst
+
+
+def _wrap_loop(original: Callable[..., Any]) -> Callable[..., Any]:
+    """While the loop runs, no variable holds its reference to the output."""
+
+    def numpy_ufunc_kernel(context: Any, builder: Any, sig: Any, args: Any, ufunc: Any, kernel: Any) -> Any:
+        starts = []
+
+        def start_loop(*given: Any) -> Any:
+            starts.append(len(builder.function.blocks))
+            return kernel(*given)
+
+        result = original(context, builder, sig, args, ufunc, start_loop)
+        if _raising.get() and context.enable_nrt and isinstance(sig.return_type, types.Array):
+            for _ in error_exits.exits(builder, starts[0]):
+                context.nrt.decref(builder, sig.return_type, result)
+        return result
+
+    return numpy_ufunc_kernel
+
+
+_LOOP = ("context", "builder", "sig", "args", "ufunc", "kernel_class")
+CURES = (
+    Pass("numba.core.typed_passes:NopythonTypeInference", _find_ignored, "after"),
+    Patch("numba.core.lowering:BaseLower.lower", ("self",), _wrap_function),
+    Patch("numba.core.lowering:Lower.lower_inst", ("self", "inst"), _wrap_statement),
+    Patch("numba.np.npyimpl:numpy_ufunc_kernel", _LOOP, _wrap_loop),
+    Patch("numba.np.npyimpl:_Kernel.generate", ("self",), _wrap, optional=True),
+    Patch("numba.np.ufunc.dufunc:make_dufunc_kernel", ("_dufunc",), _wrap_kernel_class),
+)

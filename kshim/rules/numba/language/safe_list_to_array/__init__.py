@@ -1,0 +1,96 @@
+"""A list is built directly as an array only when one loop appends one item on every turn.
+
+Trigger: `np.array(items)` follows a loop that appends to `items`, and the list is also used elsewhere, the
+loop can end early, or a dtype is passed by position. Numba keeps only that loop's items. Under
+``parallel=True`` it also runs the loop in parallel, although one turn may depend on the last.
+
+Before::
+
+    items = np.empty(n)
+    for j in range(n):
+        items[j] = -a[j]       # the first loop's items are lost
+
+After::
+
+    items = []
+    for i in range(n): items.append(a[i])
+    for j in range(n): items.append(-a[j])
+    np.array(items)
+
+The program runs as written. Plain comprehensions and append loops are still built in place, and in parallel,
+also with a sum beside them, with `len(items)` in the loop or with a dtype.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+from numba.core import inline_closurecall, ir, ir_utils
+
+from kshim.core import journal
+from kshim.core.cures import Patch
+from kshim.rules.numba.support import serial_loops
+
+RULE = "safe-list-to-array"
+
+
+def _wrap(original: Callable[..., bool]) -> Callable[..., bool]:
+    def inline_arraycall(
+        func_ir: Any,
+        cfg: Any,
+        visited: Any,
+        loop: Any,
+        swapped: Any,
+        enable_prange: bool = False,
+        typed: bool = False,
+    ) -> bool:
+        def build() -> bool:
+            return original(func_ir, cfg, visited, loop, swapped, enable_prange, typed)
+
+        block: Any = func_ir.blocks[next(iter(loop.exits))] if len(loop.exits) == 1 else None
+        found = block and ir_utils.guard(inline_closurecall._find_arraycall, func_ir, block)
+        if not found:
+            return build()
+        from kshim.rules.numba.language.safe_list_to_array.lists import Filled
+
+        filled, at = Filled(func_ir, cfg, loop, found[0].name, block, block.body[found[1]]), block.loc
+        if reason := filled.objection():
+            journal.fired(RULE, f"the list that ends on line {at.line} stays a list: {reason}", at=at)
+            if enable_prange:
+                serial_loops.note(func_ir)
+            return False
+        if not filled.appends:
+            return build()
+        if filled.build(build):
+            journal.fired(RULE, f"the array of line {at.line} has the list's length and dtype", at=at)
+        return True
+
+    return inline_arraycall
+
+
+def _wrap_parallel(original: Callable[[Any], None]) -> Callable[[Any], None]:
+    """Only types tell what a turn writes."""
+
+    def run(self: Any) -> None:
+        named = (s.value for block in self.func_ir.blocks.values() for s in block.find_insts(ir.Assign))
+        if any(isinstance(value, ir.Global) and value.name == "internal_prange" for value in named):
+            from kshim.rules.numba.language.safe_list_to_array import turns
+
+            for at in turns.keep_dependent_loops_serial(self):
+                journal.fired(
+                    RULE, f"the loop of line {at.line} stays serial: its turns depend on each other", at=at
+                )
+        original(self)
+
+    return run
+
+
+CURES = (
+    Patch(
+        "numba.core.inline_closurecall:_inline_arraycall",
+        ("func_ir", "cfg", "visited", "loop", "swapped", "enable_prange", "typed"),
+        _wrap,
+    ),
+    Patch("numba.parfors.parfor:PreParforPass.run", ("self",), _wrap_parallel),
+    serial_loops.NO_WARNING,
+    serial_loops.DIVISION,
+)

@@ -1,0 +1,102 @@
+"""Whether a list can be built as an array, and what Numba forgets when it does so."""
+
+import operator
+from collections import defaultdict
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numba.core import ir, ir_utils
+
+from kshim.ir.numba.callees import define_before, is_call_of, readers_in, statements_of
+from kshim.ir.numba.code import expression
+from kshim.rules.numba.support.retyping import call_before
+
+
+class _Variables:
+    """What a function does with each variable. One of these serves all its lists."""
+
+    def __init__(self, func_ir: Any) -> None:
+        statements = statements_of(func_ir)
+        self._readers, self._copies = readers_in(statements), defaultdict(set)
+        for statement in (each for each in statements if isinstance(each, ir.Assign)):
+            source = statement.value.value if expression(statement, "cast") else statement.value
+            if isinstance(source, ir.Var):
+                self._copies[source.name].add(statement.target.name)
+                self._copies[statement.target.name].add(source.name)
+
+    def note_store(self, store: Any, append: Any) -> None:
+        """A store has replaced the call of this method. What it stores may be the list of an inner loop."""
+        readers = self._readers[store.value.name]
+        readers[:] = [
+            store if expression(s, "call") and s.value.func.name == append.name else s for s in readers
+        ]
+
+    def uses(self, name: str) -> list[Any]:
+        """The statements that read the list under any name, but for those that only give it another."""
+        names, waiting = {name}, [name]
+        while waiting:
+            new = self._copies[waiting.pop()] - names
+            names |= new
+            waiting += new
+        return [
+            s
+            for each in sorted(names)
+            for s in self._readers[each]
+            if not (
+                isinstance(s, ir.Assign) and s.target.name in names and not expression(s, "inplace_binop")
+            )
+        ]
+
+
+class Filled:
+    """A list that a loop may fill, and that `conversion` in the block `end` then makes an array of."""
+
+    def __init__(self, func_ir: Any, cfg: Any, loop: Any, name: str, end: Any, conversion: Any) -> None:
+        self._func_ir, self._loop, self._end, self._conversion = func_ir, loop, end, conversion
+        if "kshim_variables" not in vars(cfg):
+            cfg.kshim_variables = _Variables(func_ir)
+        self._variables = cfg.kshim_variables
+        self._uses = [each for each in self._variables.uses(name) if each is not conversion]
+        self._ways_out = {label for label, _ in cfg.predecessors(next(iter(loop.exits)))}
+        self._homes = {
+            id(s): func_ir.blocks[label] for label in loop.body for s in func_ir.blocks[label].body
+        }
+        inside = [s for s in self._uses if id(s) in self._homes and isinstance(s, ir.Assign)]
+        self.appends = [s for s in inside if expression(s, "getattr") and s.value.attr == "append"]
+        self._lengths = [s for s in inside if is_call_of(func_ir, s.value, len)]
+
+    def objection(self) -> str:
+        """Why the list must stay a list."""
+        if not self.appends:
+            return ""
+        if len(self._uses) > len(self._lengths) + 1:
+            return "it has other uses"
+        return "" if self._ways_out == {self._loop.header} else "the loop may be cut short"
+
+    def build(self, as_numba_does: Callable[[], bool]) -> bool:
+        """Says whether there was anything to mend. Numba raises if it declines."""
+        func_ir, call = self._func_ir, expression(self._conversion, "call")
+        as_numba_does()
+        blocks = (func_ir.blocks[label] for label in self._loop.body)
+        stores = [
+            (block, s) for block in blocks for s in block.find_insts(ir.SetItem) if id(s) not in self._homes
+        ]
+        ((home, store),) = stores
+        store.kshim_is_append = True
+        self._variables.note_store(store, self.appends[0].target)
+        later = set(map(id, home.body[next(at for at, s in enumerate(home.body) if s is store) :]))
+        for statement in self._lengths:
+            block = self._homes[id(statement)]
+            count = call_before(func_ir, block, statement, np.intp, [store.index])
+            added = define_before(
+                func_ir, block, statement, ir.Const(int(id(statement) in later), statement.loc)
+            )
+            statement.value = ir.Expr.binop(operator.add, count, added, statement.loc)
+        dtype = call.args[1:2] if call else []
+        if dtype:
+            given = [self._conversion.value, *dtype]
+            self._conversion.value = call_before(func_ir, self._end, self._conversion, np.asarray, given)
+        if dtype or self._lengths:
+            func_ir._definitions = ir_utils.build_definitions(func_ir.blocks)
+        return bool(dtype or self._lengths)

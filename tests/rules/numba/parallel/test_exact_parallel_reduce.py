@@ -1,0 +1,37 @@
+from functools import reduce
+
+import numpy as np
+import pytest
+
+numba = pytest.importorskip("numba")
+
+
+from tests.harm import right
+from tests.rules.numba.kernels import FRACTIONS, agree, same, vector
+
+pytestmark = pytest.mark.host("numba")
+
+
+def test_reduce_keeps_its_choices():
+    agree(lambda v: reduce(lambda x, y: x or y, v > 7, False), lambda: [np.arange(9)], parallel=True)
+
+
+def test_a_plain_reduce_stays_parallel():
+    assert agree(lambda v: reduce(lambda x, y: x + y, v, 0), lambda: [vector()], parallel=True).loops == 1
+
+
+def test_a_result_that_the_items_cannot_hold_is_refused():
+    function = same(lambda v: reduce(lambda x, y: x if x > y else y, v, 2.5), (np.arange(5),), parallel=True)
+    with pytest.raises(ValueError, match="does not fit"):
+        function(np.arange(2))
+
+
+@right((FRACTIONS.astype("f4"),), parallel=True)
+def test_a_start_that_wins(v):
+    return reduce(lambda x, y: x if x > y else y, v, 2.0)
+
+
+@right((FRACTIONS,), callers=False, parallel=True)
+def test_a_sum_beside_a_choice_keeps_its_order(v):
+    largest = reduce(lambda x, y: x if x > y else y, v, 2.0)
+    return largest, reduce(lambda x, y: x + (y if y > 0.5 else 0.0), v, 0.0)
