@@ -10,7 +10,7 @@ from kshim.hooks import opencl_c, pipeline
 from kshim.hooks.patching import seam
 
 # What clspv sets up before it reads a program, so that `#if` takes the same branches here.
-_OPTIONS = ("--target=spir", "-DVULKAN=100", "-D__OPENCL_VERSION__=120")
+PREDEFINED = ("--target=spir", "-DVULKAN=100", "-D__OPENCL_VERSION__=120")
 
 
 @cache
@@ -30,7 +30,7 @@ def _take_source(original: Callable[..., bytes]) -> Callable[..., bytes]:
     @wraps(original)
     def compile(src: Any, *args: Any, **kwargs: Any) -> bytes:
         if type(src) in (str, bytes) and pipeline.due(stack()):
-            src = opencl_c.rewritten(src, stack(), _OPTIONS)
+            src = opencl_c.rewritten(src, stack(), PREDEFINED)
         return original(src, *args, **kwargs)
 
     return compile

@@ -2,6 +2,7 @@
 
 import os
 import platform
+import sys
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -142,14 +143,14 @@ def _rewrite(program: Any, options: Any, devices: Any, headers: Sequence[tuple[s
         given = split(os.fsdecode(program._process_build_options(context, options)[0]))
         with _include_options(headers) as includes:
             for target, device in targets.items():
-                source = rewrite_cache.rewritten(source, target, (*_predefined(device), *includes, *given))
+                source = rewrite_cache.rewritten(source, target, (*predefined(device), *includes, *given))
     if source != state["_source"]:
         state[_ORIGINAL] = written
         _set_source(program, source)
 
 
 @cache
-def _predefined(device: Any) -> list[str]:
+def predefined(device: Any) -> list[str]:
     """What the device's compiler sets up before it reads a program, so that `#if` goes the same way here."""
     major, minor = device.version.split()[1].split(".")[:2]
     extensions = device.extensions.split()
@@ -167,7 +168,7 @@ def _pocl_predefined(device: Any, extensions: list[str]) -> list[str]:
     """PoCL compiles for the processor, and under the newest standard that the device has."""
     options = ["-I.", "-Dcl_khr_int64=1", f"-DPOCL_DEVICE_ADDRESS_BITS={device.address_bits}"]
     if device.type & cl.device_type.CPU:
-        options += ["-U__SPIR__", "-U__SPIR64__", f"-D__{platform.machine()}__=1"]
+        options += [f"--target={platform.machine().lower()}-unknown-{sys.platform}", "-cl-ext=+all"]
     if device.version.startswith("OpenCL 3"):
         features = [feature.name for feature in getattr(device, "opencl_c_features", ())]
         options += ["-cl-std=CL3.0", *(f"-D{name}=1" for name in features)]

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from functools import cached_property
 
 from kshim.ir.graphs import postorder
+from kshim.ir.opencl.lazy import cached_property
 from kshim.ir.opencl.tree import VARIABLES, Node, Program, body, parameters
 from kshim.ir.opencl.uses import assignment, is_lane
 
@@ -57,8 +57,13 @@ class Accesses:
         self.program = program
         self._owners: dict[Node | None, frozenset[Node | None]] = {}
         self.all: list[Access] = []
+        skipped = -1
         for node in program.nodes:
-            if node.kind == "CALL_EXPR":
+            if node.index <= skipped:
+                continue
+            if _is_unevaluated(node):
+                skipped = node.last
+            elif node.kind == "CALL_EXPR":
                 self._add_call(node)
             elif is_place(node) and not _is_part_of_place(node):
                 self._add_place(node)
@@ -72,10 +77,8 @@ class Accesses:
             "FUNCTIONPROTO",
         ):
             return
-        if parent.kind == "CXX_UNARY_EXPR" or (parent.kind, parent.operator) == ("UNARY_OPERATOR", "&"):
+        if (parent.kind, parent.operator) == ("UNARY_OPERATOR", "&"):
             return
-        if parent.kind == "CSTYLE_CAST_EXPR" and node.outer is not parent.children[-1]:
-            return  # the operand of a `__typeof__` in the cast's type
         base = base_of(node)
         if base.kind == "CALL_EXPR" and not base.type.is_pointer:
             return
@@ -162,6 +165,16 @@ class Accesses:
             else:
                 found.append(None)
         return found
+
+
+def _is_unevaluated(node: Node) -> bool:
+    """Whether it is the operand of `sizeof`, or stands in a type, as that of `__typeof__` does."""
+    parent = node.parent
+    if parent.kind in ("CSTYLE_CAST_EXPR", "COMPOUND_LITERAL_EXPR"):
+        return node is not parent.children[-1]
+    if parent.kind == "VAR_DECL":
+        return node is not parent.initializer
+    return parent.kind in ("CXX_UNARY_EXPR", "PARM_DECL", "TYPEDEF_DECL")
 
 
 def is_place(node: Node) -> bool:

@@ -1,7 +1,8 @@
 """Refuse a program that is nested too deeply, before libclang overflows its stack on it.
 
 That would end the process. So the depth is first estimated, on the high side, from the tokens. The rare
-program whose estimate passes the limit is parsed in a child process, which measures it.
+program whose estimate passes the limit, or whose headers only a preprocessor can find, is first parsed in a
+child process.
 """
 
 from __future__ import annotations
@@ -16,6 +17,7 @@ from pathlib import Path
 
 from kshim import ir
 from kshim.ir.graphs import postorder
+from kshim.ir.opencl.headers import Sources
 from kshim.ir.source import SourceError
 
 LIMIT = 1000
@@ -26,7 +28,10 @@ TOO_DEEP = f"it is nested more than the limit of {LIMIT:,} levels deep"
 _COMMENT_OR_STRING = re.compile(r"""//[^\n]*|/\*.*?\*/|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'""", re.DOTALL)
 _DEFINITION = re.compile(r"^[ \t]*#[ \t]*define[ \t]+(\w+)(?:\(([^)\n]*)\))?(.*)", re.MULTILINE)
 _TOKEN = re.compile(r"\w+|[^\s\w]")
-_NESTING_WORDS = {"sizeof", "vec_step", "do", "__extension__"}
+_NESTING_WORDS = {
+    *("sizeof", "vec_step", "do", "__extension__", "_Alignof", "__alignof", "__alignof__"),
+    *("__real", "__real__", "__imag", "__imag__"),
+}
 _ARGUMENT = 10**9
 _SECONDS = 20
 
@@ -34,10 +39,13 @@ _Macros = Mapping[str, tuple[int, int]]
 """For each macro, the levels that it adds, and how often one of its statements repeats an argument."""
 
 
-def check(sources: str, text: str, options: Sequence[str]) -> None:
+def check(sources: Sources, text: str, options: Sequence[str]) -> None:
     """Raise SourceError if `text` is too deep. `sources` is that text with its headers."""
-    if estimate(sources) <= LIMIT:
+    if sources.is_complete and estimate(sources.text) <= LIMIT:
         return
+    # A frozen program's executable is the program itself.
+    if not sys.executable or getattr(sys, "frozen", False):
+        raise SourceError("it may be nested too deeply, and there is no Python to measure that in")
     folders = [str(Path(ir.__path__[0]).parent.parent), *filter(None, sys.path)]
     try:
         done = subprocess.run(
@@ -69,8 +77,11 @@ def estimate(sources: str) -> int:
     for name in postorder(uses, uses):
         measured = [_levels(body, macros, set(names)) for names, body in bodies[name]]
         own = max(_levels(body, macros, set()) for _, body in bodies[name])
-        macros[name] = min(own, LIMIT + 1), min(max(1, max(measured) // _ARGUMENT), LIMIT + 1)
-    return _levels(_TOKEN.findall(_DEFINITION.sub("", code)), macros, set())
+        # A body that ends in the name of a macro hands it the arguments that follow.
+        handed = [macros[body[-1]][1] for _, body in bodies[name] if body and body[-1] in macros]
+        macros[name] = min(own, LIMIT + 1), min(max(1, max(measured) // _ARGUMENT, *handed), LIMIT + 1)
+    pasted = max((levels for levels, _ in macros.values()), default=0) if "##" in code else 0
+    return pasted + _levels(_TOKEN.findall(_DEFINITION.sub("", code)), macros, set())
 
 
 def _levels(tokens: list[str], macros: _Macros, parameters: set[str]) -> int:
@@ -114,13 +125,7 @@ def _measure() -> None:
     from kshim.ir.opencl.parser import parse_unchecked
 
     try:
-        program = parse_unchecked(*json.load(sys.stdin))
-        levels: list[int] = []
-        for node in program.nodes:
-            levels.append(0 if node.parent is node else levels[node.parent.index] + 1)
-            if levels[-1] > LIMIT:
-                file, line = program.position(node)
-                raise SourceError(TOO_DEEP, line, file or None)
+        _ = parse_unchecked(*json.load(sys.stdin)).nodes
     except SourceError as error:
         print(json.dumps(error.args))
 

@@ -6,10 +6,9 @@ So a condition that decides whether a barrier is reached is the same for all, ho
 
 from __future__ import annotations
 
-from functools import cached_property
-
 from kshim.ir.graphs import postorder
 from kshim.ir.opencl.barriers import END, Barriers, is_optional
+from kshim.ir.opencl.lazy import cached_property
 from kshim.ir.opencl.tree import LOOPS, VARIABLES, Node, Program, body, parameters
 from kshim.ir.opencl.uses import assignment, is_addressed, root
 

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from functools import cached_property
 from typing import NamedTuple
 
+from kshim.ir.opencl.lazy import cached_property
 from kshim.ir.opencl.libclang import lib
 from kshim.ir.opencl.parser import PRELUDE
 from kshim.ir.opencl.tree import MAIN, MAIN_AFTER_HEADERS, Node, Program, Span

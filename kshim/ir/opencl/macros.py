@@ -34,11 +34,11 @@ class Macros:
         found = []
         for cursor in self._recorded.cursors("MACRO_INSTANTIATION"):
             definition = lib.getCursorReferenced(cursor)
+            if not definition.declaration:
+                continue  # a macro that is built in, such as `__LINE__`
             place = lib.getCursorLocation(definition)
             # The definitions of the command line count as a system header's, but are in no file.
-            if definition.declaration and not (
-                lib.Location_isInSystemHeader(place) and self._recorded.place(place)[0]
-            ):
+            if not (lib.Location_isInSystemHeader(place) and self._recorded.place(place)[0]):
                 found.append(Use(self._recorded.span(Node(cursor, None, 0)), definition))
         for use in sorted(found, key=lambda use: (use.span.file, use.span.start, -use.span.end)):
             last = self._uses[-1].span if self._uses else None

@@ -5,10 +5,9 @@ from __future__ import annotations
 import os
 import threading
 from collections.abc import Iterator, Sequence
-from ctypes import c_char_p
 
-from kshim.ir.opencl import depth, headers
-from kshim.ir.opencl.libclang import UnsavedFile, lib
+from kshim.ir.opencl import depth, headers, libclang
+from kshim.ir.opencl.libclang import lib
 from kshim.ir.opencl.options import joined
 from kshim.ir.opencl.prelude import prelude
 from kshim.ir.opencl.tree import MAIN, Program
@@ -19,6 +18,7 @@ PRELUDE = "/kshim-prelude.h"
 _ARGUMENTS = (
     *("-xcl", "-cl-std=CL1.2", "--target=spir64", "-nostdinc", "-cl-no-stdinc", "-include", PRELUDE),
     *("-Xclang", "-fdeclare-opencl-builtins", "-w", "-fno-spell-checking", "-ferror-limit=1"),
+    *("-Xclang", "-disable-pragma-debug-crash"),
     *("-D__ENDIAN_LITTLE__=1", "-D__IMAGE_SUPPORT__=1"),
     # Older drivers only warn of these.
     *("-Wno-int-conversion", "-Wno-implicit-int", "-Wno-incompatible-function-pointer-types"),
@@ -47,7 +47,9 @@ def parse(text: str, options: Sequence[str] = ()) -> Program:
     key = text, options, sources
     if getattr(_latest, "key", None) == key:
         return _latest.program
-    depth.check(sources.text, text, options)
+    if getattr(_latest, "checked", None) != hash(stamp := (text, *options, sources)):
+        depth.check(sources, text, options)
+        _latest.checked = hash(stamp)
     program = parse_unchecked(text, options)
     # Each due rule asks for the same text in turn.
     if len(text) <= _KEEP_LIMIT and sources.is_complete:
@@ -57,27 +59,12 @@ def parse(text: str, options: Sequence[str] = ()) -> Program:
 
 def parse_unchecked(text: str, options: Sequence[str], record: bool = False) -> Program:
     """A program that is too deep ends the process here. `record` keeps the uses of macros."""
-    source = text.encode(errors="surrogateescape")
-    header = prelude(headers.gather(text, options))
-    files = [
-        UnsavedFile(MAIN.encode(), source, len(source)),
-        UnsavedFile(PRELUDE.encode(), header, len(header)),
-    ]
+    files = {MAIN: text.encode(errors="surrogateescape"), PRELUDE: prelude(headers.gather(text, options))}
     arguments = [os.fsencode(argument) for argument in (*_ARGUMENTS, *_for_parser(options))]
-    index = lib.createIndex(0, 0)
-    unit = lib.parseTranslationUnit(
-        index,
-        MAIN.encode(),
-        (c_char_p * len(arguments))(*arguments),
-        len(arguments),
-        (UnsavedFile * len(files))(*files),
-        len(files),
-        _RECORD_DIRECTIVES if record else 0,
-    )
+    unit = libclang.parse(MAIN, files, arguments, _RECORD_DIRECTIVES if record else 0)
     if not unit:
-        lib.disposeIndex(index)
         raise SourceError(f"libclang cannot read it with the options {' '.join(options)!r}")
-    program = Program(index, unit, lambda: parse_unchecked(text, options, record=True))
+    program = Program(unit, lambda: parse_unchecked(text, options, record=True))
     for number in range(lib.getNumDiagnostics(unit)):
         diagnostic = lib.getDiagnostic(unit, number)
         try:

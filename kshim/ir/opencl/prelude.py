@@ -11,9 +11,9 @@ from itertools import product
 
 from kshim.ir.opencl import visible_text
 from kshim.ir.opencl.headers import Sources
+from kshim.ir.opencl.types import WIDTHS
 
 _SCALARS = ("char", "uchar", "short", "ushort", "int", "uint", "long", "ulong", "float", "double", "half")
-_WIDTHS = (2, 3, 4, 8, 16)
 _SIZES = {"size_t": "SIZE", "ptrdiff_t": "PTRDIFF", "intptr_t": "INTPTR", "uintptr_t": "UINTPTR"}
 _LIMITS = {"CHAR": 8, "SCHAR": 8, "SHRT": 16, "INT": 32, "LONG": 64}
 _FORMATS = {
@@ -42,7 +42,9 @@ _CONSTANTS = """
     UNORM_SHORT_565 UNORM_SHORT_555 UNORM_INT_101010 SIGNED_INT8 SIGNED_INT16 SIGNED_INT32 UNSIGNED_INT8
     UNSIGNED_INT16 UNSIGNED_INT32 HALF_FLOAT FLOAT R A RG RA RGB RGBA BGRA ARGB ABGR INTENSITY LUMINANCE Rx
     RGx RGBx DEPTH DEPTH_STENCIL sRGB sRGBx sRGBA sBGRA SUCCESS ENQUEUE_FAILURE ENQUEUE_FLAGS_NO_WAIT
-    ENQUEUE_FLAGS_WAIT_KERNEL ENQUEUE_FLAGS_WAIT_WORK_GROUP PROFILING_COMMAND_EXEC_TIME
+    ENQUEUE_FLAGS_WAIT_KERNEL ENQUEUE_FLAGS_WAIT_WORK_GROUP PROFILING_COMMAND_EXEC_TIME DEVICE_QUEUE_FULL
+    EVENT_ALLOCATION_FAILURE INVALID_ARG_SIZE INVALID_EVENT_WAIT_LIST INVALID_NDRANGE INVALID_QUEUE
+    OUT_OF_RESOURCES UNORM_INT_101010_2
 """
 # clang checks the bits of a sampler.
 _SAMPLER = {
@@ -74,6 +76,10 @@ typedef enum memory_scope { memory_scope_work_item, memory_scope_work_group, mem
 #define __opencl_c_atomic_scope_device 1
 typedef enum memory_order { memory_order_relaxed, memory_order_acquire = 2, memory_order_release,
   memory_order_acq_rel, memory_order_seq_cst } memory_order;
+enum { CL_COMPLETE, CL_RUNNING, CL_SUBMITTED, CL_QUEUED };
+#define CLK_NULL_QUEUE 0
+#define CLK_NULL_EVENT __builtin_astype((size_t)-1, clk_event_t)
+#define CLK_NULL_RESERVE_ID __builtin_astype((size_t)-1, reserve_id_t)
 typedef int kernel_enqueue_flags_t, clk_profiling_info;
 typedef struct { uint dimensions; size_t offset[3], all[3], group[3]; } ndrange_t;
 #endif
@@ -102,6 +108,7 @@ _EXTENSIONS = {
     "bitfield_": ("cl_khr_extended_bit_ops",),
     "bit_reverse": ("cl_khr_extended_bit_ops",),
 }
+_NEEDS = {"half": "defined(cl_khr_fp16)", "double": "defined(cl_khr_fp64)"}
 _BLOCK_TYPES = {"": "uint", "_ui": "uint", "_us": "ushort", "_uc": "uchar", "_ul": "ulong"}
 
 
@@ -122,11 +129,14 @@ def prelude(sources: Sources) -> bytes:
 def _intel_subgroups() -> Iterator[str]:
     """The builtins of cl_intel_subgroups, which libclang lacks."""
     declare = "__attribute__((overloadable)) {} intel_sub_group_{}({});".format
-    for of in (f"{scalar}{n}" for scalar in _SCALARS for n in ("", *_WIDTHS)):
-        yield from (declare(of, name, f"{of}, uint") for name in ("shuffle", "shuffle_xor", "broadcast"))
-        yield from (declare(of, name, f"{of}, {of}, uint") for name in ("shuffle_up", "shuffle_down"))
-    for kind, operation in product(("reduce", "scan_inclusive", "scan_exclusive"), ("add", "min", "max")):
-        yield from (declare(of, f"{kind}_{operation}", of) for of in _SCALARS)
+    for scalar in _SCALARS:
+        yield f"#if {_NEEDS.get(scalar, 1)}"
+        for of in (f"{scalar}{n}" for n in ("", *WIDTHS)):
+            yield from (declare(of, name, f"{of}, uint") for name in ("shuffle", "shuffle_xor", "broadcast"))
+            yield from (declare(of, name, f"{of}, {of}, uint") for name in ("shuffle_up", "shuffle_down"))
+        for kind, operation in product(("reduce", "scan_inclusive", "scan_exclusive"), ("add", "min", "max")):
+            yield declare(scalar, f"{kind}_{operation}", scalar)
+        yield "#endif"
     for (suffix, of), n in product(_BLOCK_TYPES.items(), ("", 2, 4, 8, 16)):
         for source in (f"const __global {of} *", f"const __local {of} *", "__read_only image2d_t, int2"):
             yield declare(f"{of}{n}", f"block_read{suffix}{n}", source)
@@ -148,13 +158,13 @@ def _optional() -> list[tuple[str, str]]:
     vectors = [
         (f"{name}{n}", f"typedef {name} {name}{n} __attribute__((ext_vector_type({n})));")
         for name in _SCALARS
-        for n in _WIDTHS
+        for n in WIDTHS
     ]
     return vectors + [(name.removesuffix("(x)"), f"#define {name} {value}") for name, value in _macros()]
 
 
 def _macros() -> Iterator[tuple[str, object]]:
-    for name in [*_SIZES, *(f"{scalar}{n}" for scalar in _SCALARS for n in ("", *_WIDTHS))]:
+    for name in [*_SIZES, *(f"{scalar}{n}" for scalar in _SCALARS for n in ("", *WIDTHS))]:
         yield f"as_{name}(x)", f"__builtin_astype((x), {name})"
     for name, bits in _LIMITS.items():
         yield f"{name}_MAX", 2 ** (bits - 1) - 1

@@ -2,26 +2,32 @@
 
 from __future__ import annotations
 
-import weakref
 from bisect import bisect_right
 from collections import Counter
 from collections.abc import Callable, Iterable
-from ctypes import POINTER, byref, c_uint, c_ulong, c_void_p, string_at
+from ctypes import POINTER, byref, c_uint
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache
 from typing import Any, TypeVar
 
 from kshim.ir.graphs import postorder, reverse
-from kshim.ir.opencl import libclang
-from kshim.ir.opencl.libclang import CONTINUE, RECURSE, Visitor, cursor_kind, lib
+from kshim.ir.opencl import depth, libclang
+from kshim.ir.opencl.lazy import cached_property
+from kshim.ir.opencl.libclang import CONTINUE, RECURSE, Handle, cursor_kind, lib
+from kshim.ir.opencl.native import on_large_stack
 from kshim.ir.opencl.types import CType
-from kshim.ir.source import Place
+from kshim.ir.source import Place, SourceError
 
 MAIN = "kshim-program.cl"
 MAIN_AFTER_HEADERS = "source"
 """What the program calls itself once its headers are written into it."""
 LOOPS = ("FOR_STMT", "WHILE_STMT", "DO_STMT")
 VARIABLES = ("VAR_DECL", "PARM_DECL")
+
+_MAY_BE_ARRAYS = (
+    *("UNEXPOSED_EXPR", "MEMBER_REF_EXPR", "STRING_LITERAL", "COMPOUND_LITERAL_EXPR", "INIT_LIST_EXPR"),
+    *("FIELD_DECL", "TYPEDEF_DECL", "TYPE_REF"),
+)
 
 Analysis = TypeVar("Analysis")
 
@@ -47,7 +53,10 @@ class Token:
 class Node:
     """A node's descendants are those whose `index` lies above its own, up to `last`."""
 
-    __slots__ = ("_is_wrapper", "_referenced", "children", "cursor", "index", "kind", "last", "parent")
+    __slots__ = (
+        *("_is_wrapper", "_referenced", "_type", "_variables"),
+        *("children", "cursor", "index", "kind", "last", "parent"),
+    )
 
     def __init__(self, cursor: Any, parent: Node | None, index: int) -> None:
         self.cursor, self.kind = cursor, cursor_kind(cursor.kind)
@@ -56,6 +65,10 @@ class Node:
         self.index = self.last = index
         self._is_wrapper: bool | None = None
         self._referenced: Any = None
+        self._type: CType | None = None
+        self._variables: dict[int, Node] = parent._variables if parent else {}
+        if self.kind in VARIABLES:
+            self._variables[cursor.declaration] = self
 
     def contains(self, other: Node) -> bool:
         return self.index <= other.index <= self.last
@@ -73,7 +86,37 @@ class Node:
 
     @property
     def type(self) -> CType:
-        return CType(lib.getCursorType(self.cursor))
+        if self._type is None:
+            shown = CType(lib.getCursorType(self.cursor))
+            is_pointer = shown.is_array and not self._is_array(shown)
+            self._type = shown.decayed(self._is_restrict_parameter()) if is_pointer else shown
+        return self._type
+
+    def _is_restrict_parameter(self) -> bool:
+        """Of `int v[restrict]`, only the function's type tells."""
+        if (self.kind, self.parent.kind) != ("PARM_DECL", "FUNCTION_DECL"):
+            return False
+        listed = lib.getTypeSpelling(lib.getCursorType(self.parent.cursor)).split(",")
+        own = parameters(self.parent)
+        return len(listed) == len(own) and "restrict" in listed[own.index(self)].rpartition("*")[2].split()
+
+    def _is_array(self, shown: CType) -> bool:
+        """libclang shows the pointer that `int v[]` declares as an array, in every expression that has it."""
+        if self.is_wrapper:
+            return self.children[0].type.is_array
+        if self.kind == "DECL_REF_EXPR":
+            variable = self._variables.get(self.referenced.declaration)
+            return variable is None or variable.type.is_array
+        if self.kind == "VAR_DECL":
+            # `__typeof__(v) w` and `__auto_type w = v` take the pointer's type.
+            return not any(one.type.is_decayed_from(shown) for one in self.children if one.is_expression)
+        if self.kind == "ARRAY_SUBSCRIPT_EXPR" or (self.kind, self.operator) == ("UNARY_OPERATOR", "*"):
+            return any(one.type.pointee.is_array for one in self.children)
+        return self.kind in _MAY_BE_ARRAYS
+
+    @property
+    def is_expression(self) -> bool:
+        return self.cursor.kind in libclang.EXPRESSIONS
 
     @property
     def result_type(self) -> CType:
@@ -132,7 +175,7 @@ class Node:
             if node.kind == "CALL_EXPR" or node.operator in (",", "=", "++", "--"):
                 return None
             pending += node.children
-        result = lib.Cursor_Evaluate(self.cursor)
+        result = lib.Cursor_Evaluate(self.cursor) if self.is_expression else None
         if not result:
             return None
         value = (
@@ -164,15 +207,23 @@ def _is_private_helper(function: Any) -> bool:
     return bool(is_private) and not lib.Cursor_hasAttrs(function)
 
 
+def _position(cursor: Any) -> tuple[str, int]:
+    file, line = libclang.presumed_location(lib.getCursorLocation(cursor))
+    return "" if file in (MAIN, MAIN_AFTER_HEADERS) else file, line
+
+
 def _tree(function: Any) -> list[Node]:
     """A function's nodes, parents first, numbered from zero."""
     nodes = [Node(function, None, 0)]
     stack = [(_identity(function), nodes[0])]
 
-    def visit(cursor: Any, parent: Any, _: Any) -> int:
+    def visit(cursor: Any, parent: Any) -> int:
         wanted = _identity(parent)
         while len(stack) > 1 and stack[-1][0] != wanted:
             stack.pop()[1].last = len(nodes) - 1
+        if len(stack) > depth.LIMIT:
+            file, line = _position(cursor)
+            raise SourceError(depth.TOO_DEEP, line, file or None)
         node = Node(cursor, stack[-1][1], len(nodes))
         nodes.append(node)
         node.parent.children.append(node)
@@ -181,22 +232,21 @@ def _tree(function: Any) -> list[Node]:
         stack.append((_identity(cursor), node))
         return RECURSE
 
-    lib.visitChildren(function, Visitor(visit), None)
+    libclang.visit(function, visit)
     for _, node in stack:
         node.last = len(nodes) - 1
     return nodes
 
 
 class Program:
-    """A parsed program. It owns libclang's memory, so nodes are valid only while it lives."""
+    """A parsed program."""
 
-    def __init__(self, index: int, unit: int, parse_with_directives: Callable[[], Program]) -> None:
+    def __init__(self, unit: Handle, parse_with_directives: Callable[[], Program]) -> None:
         self.unit, self._parse_with_directives = unit, parse_with_directives
         self._file_names: dict[int | None, str] = {None: ""}
         self._contents: dict[str, bytes] = {}
         self._spellings: dict[str, Counter[Token | None]] = {}
         self._analyses: dict[Callable[..., Any], Any] = {}
-        weakref.finalize(self, _dispose, index, unit)
 
     @cached_property
     def with_directives(self) -> Program:
@@ -218,7 +268,7 @@ class Program:
                 cursors.append(cursor)
             return CONTINUE
 
-        lib.visitChildren(lib.getTranslationUnitCursor(self.unit), Visitor(visit), None)
+        libclang.visit(lib.getTranslationUnitCursor(self.unit), visit)
         return [one for one in cursors if not lib.Location_isInSystemHeader(lib.getCursorLocation(one))]
 
     @cached_property
@@ -227,6 +277,9 @@ class Program:
 
         `static` and `inline` functions that nothing calls are left out. Headers hold many.
         """
+        return on_large_stack(self._read_functions)  # one thread for all of them
+
+    def _read_functions(self) -> list[Node]:
         cursors = self.cursors("FUNCTION_DECL")
         waiting: dict[int, list[int]] = {}
         pending = []
@@ -302,9 +355,7 @@ class Program:
 
     def contents(self, file: str) -> bytes:
         if file not in self._contents:
-            size = c_ulong()
-            address = lib.getFileContents(self.unit, self._handle(file), byref(size))
-            self._contents[file] = string_at(address, size.value)
+            self._contents[file] = libclang.contents(self.unit, self._handle(file))
         return self._contents[file]
 
     def text(self, span: Span) -> str:
@@ -312,22 +363,21 @@ class Program:
 
     def place(self, location: Any) -> tuple[str, int, int]:
         """The file, line and offset. Within a macro's body, they are those of the macro's use."""
-        file, line, offset = c_void_p(), c_uint(), c_uint()
-        lib.getFileLocation(location, byref(file), byref(line), None, byref(offset))
+        file, line, offset = libclang.file_location(location)
         if file.value not in self._file_names:
             self._file_names[file.value] = lib.getFileName(file)
-        return self._file_names[file.value], line.value, offset.value
+        return self._file_names[file.value], line, offset
 
     def position(self, node: Node) -> tuple[str, int]:
         """The header, if any, and the line that a driver's messages would give."""
-        file, line = lib.presumed(lib.getCursorLocation(node.cursor))
-        return "" if file in (MAIN, MAIN_AFTER_HEADERS) else file, line
+        return _position(node.cursor)
 
     def line(self, node: Node) -> int:
         return self.position(node)[1]
 
     def line_at(self, span: Span) -> int:
-        return int(lib.presumed(lib.getLocationForOffset(self.unit, self._handle(span.file), span.start))[1])
+        location = lib.getLocationForOffset(self.unit, self._handle(span.file), span.start)
+        return libclang.presumed_location(location)[1]
 
     def places(self, nodes: Iterable[Node]) -> list[Place]:
         """For each kernel that runs any of the nodes, the first. An uncalled helper stands for itself."""
@@ -437,8 +487,8 @@ class Program:
         lib.disposeTokens(self.unit, array, count)
         return found
 
-    def _handle(self, file: str) -> int:
-        return int(lib.getFile(self.unit, file.encode(errors="surrogateescape")))
+    def _handle(self, file: str) -> Any:
+        return lib.getFile(self.unit, file.encode(errors="surrogateescape"))
 
 
 def body(function: Node) -> Node | None:
@@ -447,8 +497,3 @@ def body(function: Node) -> Node | None:
 
 def parameters(function: Node) -> list[Node]:
     return [child for child in function.children if child.kind == "PARM_DECL"]
-
-
-def _dispose(index: int, unit: int) -> None:
-    lib.disposeTranslationUnit(unit)
-    lib.disposeIndex(index)

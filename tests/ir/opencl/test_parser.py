@@ -114,12 +114,25 @@ DOUBLING = "#define A0 n\n" + "".join(f"#define A{i + 1} A{i} + A{i}\n" for i in
         ("", " else ".join(f"if (n == {i}) {{ n++; }}" for i in range(1500))),
         (DOUBLING, "n = A16;"),
         ("#define TWICE(x) x + x\n", "n = " + "TWICE(" * 16 + "n" + ")" * 16 + ";"),
+        (DOUBLING + "#define JOIN(a, b) a ## b\n", "n = JOIN(A, 16);"),
+        ("#define TWICE(x) x x\n#define T TWICE\n", "n = " + "T(" * 16 + "!" + ")" * 16 + "n;"),
+        ("", "n = " + "__real " * 30000 + "n;"),
     ],
-    ids=["casts", "else if", "macros", "macro arguments"],
+    ids=["casts", "else if", "macros", "macro arguments", "a pasted name", "another name", "words"],
 )
 def test_deep_input_is_refused(top, statement):
     with pytest.raises(SourceError, match="limit of 1,000 levels"):
         verify(f"{top}kernel void k(int n) {{ {statement} }}")
+
+
+def test_a_deep_header_that_a_macro_names_is_refused(tmp_path):
+    (tmp_path / "deep.h").write_text("!" * 30000)
+    with pytest.raises(SourceError, match="limit of 1,000 levels"):
+        verify('#define DEEP "deep.h"\nvoid f(int n) {\n#include DEEP\nn; }', [f"-I{tmp_path}"])
+
+
+def test_intels_subgroups_are_known_on_a_device_without_halves():
+    verify(SUBGROUPS, ["-cl-std=CL3.0", "-Ucl_khr_fp16", "-cl-ext=-cl_khr_fp16"])
 
 
 def test_wide_input_is_not_refused():

@@ -105,6 +105,9 @@ def _open_call(call: Node, writer: Writer) -> None:
 
 
 def _allow_way_out(node: Node, writer: Writer) -> None:
-    """The compiler now sees a way to the function's end with no result, and would warn of it."""
-    if writer.program.function_of(node).result_type.kind != "VOID":
+    """The compiler now sees a way to the function's end, and would warn if there should be none."""
+    function = writer.program.function_of(node)
+    if function.result_type.kind != "VOID":
         writer.edits.prepend('#pragma clang diagnostic ignored "-Wreturn-type"')
+    if not writer.program.is_kernel(function):
+        writer.edits.prepend('#pragma clang diagnostic ignored "-Winvalid-noreturn"')

@@ -8,7 +8,7 @@ from kshim.ir.opencl.changes import Change, Writer
 from kshim.ir.opencl.tree import Program
 from kshim.ir.opencl.types import CType
 from kshim.rules.drivers.keep_loaded_values.c_hazards import endangered
-from kshim.rules.drivers.support.volatile import make_volatile, whole_place
+from kshim.rules.drivers.support.volatile import make_volatile, whole_type
 
 _UNSIGNED = {1: "uchar", 2: "ushort", 4: "uint", 8: "ulong"}
 _KEEP = "kshim_keep_"
@@ -18,7 +18,7 @@ def changes(program: Program) -> Iterator[Change]:
     for load in endangered(program):
         user = load.node.outer.parent
         is_kept = user.kind == "CALL_EXPR" and user.name.startswith(_KEEP)
-        if not is_kept and (load.pointer or not whole_place(load.node).type.is_volatile):
+        if not is_kept and (load.pointer or not whole_type(load.node).is_volatile):
             yield Change(load.node, "the load", partial(_keep, load))
 
 
@@ -38,6 +38,6 @@ def _keep(load: Access, writer: Writer) -> None:
 def _bits(of: CType) -> str | None:
     """The unsigned type of the same shape, for the types that need no extension to be named."""
     lane = of.element if of.kind == "EXTVECTOR" else of
-    if lane.builtin_name in (None, "bool", "half") or " " in lane.builtin_name:
+    if of.builtin_name is None or lane.builtin_name in ("bool", "half") or " " in of.builtin_name:
         return None
     return f"{_UNSIGNED[lane.size]}{of.count if of.kind == 'EXTVECTOR' else ''}"

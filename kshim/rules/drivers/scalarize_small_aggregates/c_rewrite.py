@@ -56,8 +56,7 @@ def _updated(program: Program) -> list[Node]:
         and (of := node.type).is_aggregate
         and of.size in _SIZES
         and of.is_private
-        # An array parameter is a pointer. What kshim has named is only a means of copying.
-        and (node.kind, of.kind) != ("PARM_DECL", "CONSTANTARRAY")
+        # What kshim has named is only a means of copying.
         and not node.name.startswith(PREFIX)
     ]
     if not small:

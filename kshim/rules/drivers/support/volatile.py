@@ -3,6 +3,7 @@
 from kshim.ir.opencl.accesses import holder, is_place
 from kshim.ir.opencl.changes import Writer
 from kshim.ir.opencl.tree import Node
+from kshim.ir.opencl.types import CType
 from kshim.ir.opencl.uses import is_lane
 
 # `__typeof__` keeps the address space, and also serves types that have no name.
@@ -18,6 +19,12 @@ def whole_place(place: Node) -> Node:
     return place
 
 
+def whole_type(place: Node) -> CType:
+    """The type of the `whole_place`. The vector of `p->x` has no expression of its own."""
+    whole = whole_place(place)
+    return whole.children[0].type.pointee if is_lane(whole) else whole.type
+
+
 def define(writer: Writer) -> None:
     writer.edits.prepend(_MACRO)
 
@@ -25,6 +32,8 @@ def define(writer: Writer) -> None:
 def make_volatile(place: Node, writer: Writer) -> None:
     define(writer)
     whole = packed_holder(place) or whole_place(place)
+    if is_lane(whole):
+        whole = whole.children[0].inner  # the pointer of `p->x`
     if whole.type.is_pointer and whole is not place:
         writer.wrap(whole, "(&kshim_volatile((*(", "))))")
     else:

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from functools import cached_property
 
 from kshim.ir.opencl.flow import Loop, Nesting, Reads
+from kshim.ir.opencl.lazy import cached_property
 from kshim.ir.opencl.tree import LOOPS, VARIABLES, Node, Program
 from kshim.ir.opencl.uses import assignment, receiver, unobserved, uses_of
 from kshim.ir.source import SourceError

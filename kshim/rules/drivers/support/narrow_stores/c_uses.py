@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterator
-from functools import cached_property
 
 from kshim.ir.graphs import postorder
 from kshim.ir.opencl.accesses import Access, Accesses, holder, is_place
 from kshim.ir.opencl.flow import Nesting
+from kshim.ir.opencl.lazy import cached_property
 from kshim.ir.opencl.tree import VARIABLES, Node, Program
 from kshim.ir.opencl.types import CType
 from kshim.ir.opencl.uses import assignment, is_addressed
 from kshim.rules.drivers.support.narrow_stores.choice import WIDEST, Use
-from kshim.rules.drivers.support.volatile import whole_place
+from kshim.rules.drivers.support.volatile import whole_place, whole_type
 
 _UNROLLED_ROUNDS = 16
 
@@ -61,7 +61,7 @@ def _shape(access: Access) -> tuple[int, int]:
         value = node.children[1].type
         lanes = value.count if value.kind == "EXTVECTOR" else 1
         return lanes, lanes * access.pointer.type.pointee.size
-    of = (node if node.kind == "VAR_DECL" else whole_place(node)).type
+    of = node.type if node.kind == "VAR_DECL" else whole_type(node)
     if of.kind == "RECORD" and of.size in (4, 8) and access.write and access.write is not node:
         source = access.write.children[1].inner
         # Such a copy from memory to memory becomes one wide load and store.
