@@ -5,7 +5,7 @@ import pytest
 import kshim
 from kshim import journal
 from tests.rules.drivers.kernel_text import context
-from tests.rules.drivers.pocl.kernels import RULES as POCL_RULES
+from tests.rules.drivers.pocl import RULES as POCL_RULES
 
 pytestmark = [pytest.mark.host("pyopencl"), pytest.mark.filterwarnings("ignore:Pre-build attribute access")]
 cl = pytest.importorskip("pyopencl")

@@ -29,4 +29,4 @@ def compiled():
 
 
 def reference():
-    return np.r_[v[:3] + 1, [0] * 5, v[7]]
+    return np.r_[v[:3] + 1, [0] * 5, v[7]].astype(np.int32)

@@ -24,4 +24,4 @@ def compiled():
 
 
 def reference():
-    return v * (1 + w.sum())
+    return v * (1 + w.sum(dtype=np.int32))

@@ -32,4 +32,4 @@ def compiled():
 
 
 def reference():
-    return np.r_[v[::-1] + 100, [-1] * 8, [0] * 16]
+    return np.r_[v[::-1] + 100, [-1] * 8, [0] * 16].astype(np.int32)

@@ -26,4 +26,4 @@ def compiled():
 
 
 def reference():
-    return pairs.reshape(32, 3, 2).sum(1)
+    return pairs.reshape(32, 3, 2).sum(1, dtype=pairs.dtype)

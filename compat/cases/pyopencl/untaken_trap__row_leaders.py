@@ -30,4 +30,4 @@ def compiled():
 
 
 def reference():
-    return np.r_[100:106, 200:206]
+    return np.r_[100:106, 200:206].astype(np.int32)

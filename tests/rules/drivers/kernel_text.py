@@ -12,6 +12,7 @@ from kshim.core.stack import Stack
 from kshim.hooks import pipeline
 
 WORK_ITEMS = 32
+BARRIER = "barrier(CLK_LOCAL_MEM_FENCE);"
 SEPARATOR = {".cl": "// ---- becomes ----\n", ".ll": "; ---- becomes ----\n"}
 
 
@@ -41,8 +42,8 @@ def left_alone(rule, text, form="opencl-c"):
     return " ".join(event.detail for event in events)
 
 
-def golden_files(test_file):
-    paths = sorted(Path(test_file).with_name("golden").iterdir())
+def golden_files(rule):
+    paths = sorted(Path(__file__).with_name(rule.replace("-", "_")).joinpath("golden").iterdir())
     marks = {".ll": [pytest.mark.host("llvmlite")], ".cl": []}
     return [pytest.param(path, id=path.name, marks=marks[path.suffix]) for path in paths]
 
@@ -111,3 +112,29 @@ def build(source, options=()):
     import pyopencl as cl
 
     return cl.Program(context(), source).build(["-w", *options])
+
+
+def group_kernel(body, top=""):
+    """`WAIT` stands for a barrier. The body is on line 4 if `top` is one line."""
+    return f"""{top}
+kernel void k(global int *in, global int *out, int n) {{
+  local int t[8]; int me = get_local_id(0);
+  {body}
+}}
+""".replace("WAIT", BARRIER)
+
+
+def checked_run(body, want, top=""):
+    """For a right program: a function that runs a `group_kernel` of 8 items, which must give `want(me)`."""
+    import numpy as np
+    import pyopencl as cl
+
+    # Without `-w`, so that a new message of the compiler is a new warning.
+    program, me = cl.Program(context(), group_kernel(body, top)).build(), np.arange(8, dtype=np.int32)
+
+    def run():
+        got = run_opencl(program, "k", me, np.zeros_like(me), np.int32(8))
+        assert got.tolist() == want(me).tolist()
+        return got
+
+    return run

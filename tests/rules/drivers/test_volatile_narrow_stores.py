@@ -2,12 +2,16 @@ import pytest
 
 from kshim.core.documents import COMPAT
 from kshim.matrix import ocloc
-from tests.rules.drivers.kernel_text import build, left_alone, rewritten, run_opencl
+from tests.harm import right
+from tests.rules.drivers.kernel_text import build, checked_run, left_alone, rewritten, run_opencl
 from tools import narrow_kernels
 
 RULE = "volatile-narrow-stores"
+
 BY_FIELDS = "out[i].re = n; out[i].im = n * i;"
+
 READ_BACK = "out[i + 32] = out[i];"
+
 IR = (COMPAT / "cases/llvmlite/narrow_store__read_back_whole.ll").read_text()
 
 
@@ -26,6 +30,7 @@ kernel void k(global const pair *restrict in, global pair *restrict out, int n) 
         (f"if (n) out[i] = (pair){{n, i}}; {READ_BACK}", ".im = kshim_value"),
         (f"if (n) {{ SET(out[i].re, n); SET(out[i].im, i); }} {READ_BACK}", "kshim_volatile(("),
         (f"vstore2((short2)(n, i), i, (global short *)out); {READ_BACK}", "kshim_vstore2_short2_global("),
+        ("global char2 *v = (global char2 *)out; if (n) { v->x = n; v[1].y = i; } v[2] = *v;", "(*(v))"),
         ("local pair t[32]; if (n) { t[i].re = n; t[i].im = i; } out[i] = t[i];", "((t[i].re))"),
         ("pair own[2] = {in[i], in[0]}; own[n].re = i; own[n].im = 1; out[i] = own[n];", "((own[n].re))"),
     ],
@@ -94,3 +99,13 @@ def test_generated_kernels_are_rewritten_whole_and_once(seed):
 def test_the_faulty_move_is_told_from_sound_ones(move, count):
     aliases = "".join(f".decl {name} v_type=G type=w num_elts=64 alias=<S, 0>\n" for name in "AB")
     assert len(ocloc.faulty_moves(f"{aliases}.decl C v_type=G type=w num_elts=32\n{move}")) == count
+
+
+@pytest.mark.host("pyopencl")
+@right.script
+def test_stores_to_lanes_through_a_pointer_and_in_a_helper():
+    helper = "void put(global uchar bytes[4], int v) { bytes[2] = v; bytes[3] = 0; }"
+    body = """global uchar4 *own = (global uchar4 *)out + me;
+        if (n) { own->x = me; own[0].y = 255; own->y++; put((global uchar *)own, 257); }
+        out[me] += own->x;"""
+    return checked_run(body, lambda me: 2 * me + 65536, helper)

@@ -3,12 +3,25 @@ import random
 import pytest
 
 from kshim.rules.drivers.split_vec3_math.builtins import ARITY
-from tests.rules.drivers.kernel_text import WORK_ITEMS, build, rewritten, run_opencl
+from tests.rules.drivers.kernel_text import (
+    WORK_ITEMS,
+    build,
+    check_golden,
+    golden_files,
+    rewritten,
+    run_opencl,
+)
 
-pytestmark = pytest.mark.host("pyopencl")
 np = pytest.importorskip("numpy")
 
 RULE = "split-vec3-math"
+
+
+@pytest.mark.parametrize("path", golden_files(RULE))
+def test_golden(path):
+    check_golden(RULE, path)
+
+
 COUNT = 40
 
 
@@ -26,6 +39,7 @@ def expression(rng, depth):
     )
 
 
+@pytest.mark.host("pyopencl")
 def test_random_expressions_keep_their_values_and_their_side_effects():
     rng, lines = random.Random(0), []
     for at in range(COUNT):

@@ -1,12 +1,27 @@
+import shutil
+import subprocess
+import warnings
+from dataclasses import replace
+
 import pytest
 
 import kshim
+from kshim import KshimWarning
 from kshim.ir.opencl import verify
 from kshim.ir.source import SourceError
 from kshim.rules.drivers.volatile_loop_flags import named
-from tests.rules.drivers.kernel_text import left_alone, rewritten
+from tests.harm import right
+from tests.rules.drivers.kernel_text import check_golden, checked_run, golden_files, left_alone, rewritten
+from tools.flag_kernels import LENGTH, answers, generate
 
 RULE = "volatile-loop-flags"
+
+
+@pytest.mark.parametrize("path", golden_files(RULE))
+def test_golden(path):
+    check_golden(RULE, path)
+
+
 LOOP = "for (int i = 0; i < n; ++i) if (a[i]) seen = 1; if (seen) a[0] = 0;"
 
 
@@ -147,3 +162,125 @@ def test_variables_named_from_python(monkeypatch):
 def test_a_name_that_misses_is_reported(monkeypatch, setting, reason):
     monkeypatch.setenv("KSHIM_VOLATILE", setting)
     assert reason in left_alone(RULE, TWO_KERNELS)
+
+
+CARRIED = """define i32 @f(i32* %a, i32 %n) {{
+entry:
+  br label %loop
+loop:
+  %i = phi i32 [ 0, %entry ], [ %next, %loop ]
+  %old = phi i32 [ 0, %entry ], [ %new, %loop ]
+  %x = load i32, i32* %a
+  %match = icmp eq i32 %x, %i
+  %bit = zext i1 %match to i32
+  %new = {update}
+  %next = add i32 %i, 1
+  %more = icmp slt i32 %next, %n
+  br i1 %more, label %loop, label %done
+done:
+  %test = icmp ne i32 %new, 0
+  %result = select i1 %test, i32 5, i32 7
+  ret i32 %result
+}}
+"""
+
+
+@pytest.mark.host("llvmlite")
+@pytest.mark.parametrize(
+    ("update", "is_flag"),
+    [
+        ("select i1 %match, i32 1, i32 %old", True),
+        ("or i32 %old, %bit", True),
+        ("add i32 %old, %x", False),
+        ("or i32 %old, %x", False),
+    ],
+)
+def test_a_value_that_the_loop_carries(update, is_flag):
+    text = CARRIED.format(update=update)
+    result = rewritten(RULE, text, "llvm")
+    assert "load volatile i32" in result if is_flag else result == text
+
+
+@pytest.mark.host("llvmlite")
+def test_an_alloca_named_in_the_environment(monkeypatch):
+    text = "define void @k() {\n  %sum = alloca float\n  store float 0.0, float* %sum\n  ret void\n}\n"
+    monkeypatch.setenv("KSHIM_VOLATILE", "sum@k")
+    assert rewritten(RULE, text, "llvm") == text.replace("store", "store volatile")
+
+
+KERNELS = [generate(seed) for seed in range(150)]
+
+
+@pytest.mark.skipif(not shutil.which("cc"), reason="the reference needs a C compiler")
+def test_random_kernels_match_and_keep_their_meaning():
+    after = [replace(kernel, source=rewritten(RULE, kernel.source)) for kernel in KERNELS]
+    assert all("volatile" in kernel.source for kernel in after)
+    assert answers(after) == answers(KERNELS)
+
+
+@pytest.mark.skipif(not shutil.which("cc"), reason="the reference needs a C compiler")
+@pytest.mark.host("clspv")
+def test_random_kernels_are_right_through_clspv():
+    from benchmarks.flag_sweep import sweep
+
+    with warnings.catch_warnings():
+        warnings.simplefilter("error", KshimWarning)
+        outcomes = list(sweep([kernel.seed for kernel in KERNELS[:40]]))
+    assert any(one.unpatched != "right" for one in outcomes)
+    assert [one.kernel.seed for one in outcomes if one.patched != "right"] == []
+
+
+CLANG = next(filter(shutil.which, ["clang-15", "clang-14", "clang"]), None)
+
+
+@pytest.mark.skipif(not shutil.which("cc"), reason="the reference needs a C compiler")
+@pytest.mark.host("llvmlite")
+@pytest.mark.skipif(not CLANG, reason="needs clang")
+@pytest.mark.parametrize("level", ["-O0", "-O1"])
+def test_random_kernels_as_llvm_ir_keep_their_results(level):
+    import numpy as np
+
+    from tests.rules.drivers.kernel_text import has_opaque_pointers, run_llvm
+
+    # A counter that is tested after its loop counts as a flag only in OpenCL C.
+    kernels = [kernel for kernel in KERNELS if "counter" not in kernel.traits][:30]
+    header = "#include <stdbool.h>\n#define kernel\n#define global\n"
+    header += "typedef unsigned uint; typedef unsigned char uchar; typedef unsigned short ushort;\n"
+    entry = "void f(uint *in, uint *out, uint n) { k(&n, in, out); }"
+    matched = 0
+    for kernel, want in zip(kernels, answers(kernels), strict=True):
+        command = [CLANG, level, "-xc", "-S", "-emit-llvm", "-w", "-o", "-", "-"]
+        command += ["-Xclang", "-no-opaque-pointers"] * (CLANG == "clang-15" and not has_opaque_pointers())
+        text = subprocess.run(
+            command, input=header + kernel.source + entry, capture_output=True, text=True
+        ).stdout
+        if "nocallback" in text and not has_opaque_pointers():
+            pytest.skip("this clang is newer than llvmlite's LLVM")
+        result = rewritten(RULE, text, "llvm")
+        matched += "volatile" in result
+        got = run_llvm(result, np.array([kernel.values], np.uint32), LENGTH, 4 * LENGTH)
+        assert got.view(np.uint32)[0].tolist() == want, kernel.seed
+    # The optimiser turns some flags into pure control flow.
+    assert matched == len(kernels) if level == "-O0" else matched > 0
+
+
+def test_a_flag_that_a_helper_sets_through_an_array_parameter():
+    top = "void look(global int a[], int n, int hit[1]) { while (n--) if (a[n]) hit[0] = 1; }"
+    text = kernel("int seen = 0; look(a, n, &seen); if (seen) a[0] = 0;", top)
+    assert rewritten(RULE, text) == text.replace("int hit", "volatile int hit").replace(
+        "int seen", "volatile int seen"
+    )
+
+
+@pytest.mark.host("pyopencl")
+@right.script
+def test_searches_in_a_kernel_and_in_its_helper():
+    helper = """int place(global int in[], int v) {
+        for (int i = 0; i < 8; i++) if (in[i] == v) return i;
+        return -1;
+    }"""
+    body = """int i, seen = 0;
+        for (i = 0; i < n; i++) { if (in[i] < 0) return; if (in[i] == 2 * me) { seen = 1; break; } }
+        if (seen) out[me] = i;
+        if (place(in, 3 * me) < 0) out[me] += 100;"""
+    return checked_run(body, lambda me: 2 * me * (me < 4) + 100 * (me > 2), helper)

@@ -1,0 +1,45 @@
+import pytest
+
+from tests.harm import right
+from tests.rules.drivers.kernel_text import (
+    checked_run,
+)
+from tests.rules.drivers.pocl import (
+    ADDED,
+    check_near_miss,
+    check_trigger,
+)
+
+RULE = "join-barrier-branches"
+
+
+@pytest.mark.parametrize(
+    ("body", "part"),
+    [
+        ("if (n) { WAIT if (!me) out[8] = 1; } out[me] = 2;", f"out[8] = 1; barrier({ADDED}); }}"),
+        ("switch (n) { case 1: WAIT if (me) out[me] = 1; break; }", f"barrier({ADDED}); break;"),
+        ("if (me < n || in[me] > 0) { WAIT }", "(volatile int){!!(me < n || in[me] > 0)}"),
+    ],
+)
+def test_a_trigger_is_edited_and_keeps_its_lines(body, part):
+    check_trigger(RULE, body, part)
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "if (n) { if (!me) out[8] = 1; WAIT }",
+        "if (n) { WAIT out[me] = 1; }",
+        "if (n) { if (!me) out[8] = 1; } WAIT",
+    ],
+)
+def test_a_near_miss_is_untouched(body):
+    check_near_miss(RULE, body)
+
+
+@pytest.mark.host("pyopencl")
+@right.script
+def test_a_branch_that_ends_in_a_condition_on_the_item():
+    top = """void copy(global int out[], local int t[8], int me) { if (me > 2) out[me] = t[7 - me]; }"""
+    body = """t[me] = me; if (n) { WAIT copy(out, t, me); }"""
+    return checked_run(body, lambda me: (7 - me) * (me > 2), top)

@@ -1,0 +1,72 @@
+import pytest
+
+from tests.harm import right
+from tests.rules.drivers.kernel_text import (
+    checked_run,
+    group_kernel,
+    rewritten,
+)
+from tests.rules.drivers.pocl import (
+    check_near_miss,
+    check_result,
+    check_trigger,
+)
+
+RULE = "keep-loaded-values"
+
+
+@pytest.mark.parametrize(
+    ("body", "part"),
+    [
+        ("int h = t[7 - me]; WAIT t[me] = h;", "kshim_keep_int(t[7 - me])"),
+        ("int h = in[7 - me] + 1; WAIT out[me] = h;", "kshim_keep_int(in[7 - me])"),
+        ("int h = out[me]; for (int i = 0; i < n; i++) out[me] += h;", "kshim_keep_int(out[me])"),
+        ("int2 h = vload2(me / 2, t); WAIT t[me] = h.x;", "kshim_keep_int2(vload2("),
+        ("local pair p[8]; pair h = p[7 - me]; WAIT p[me] = h;", "kshim_volatile((p[7 - me]))"),
+    ],
+)
+def test_a_trigger_is_edited_and_keeps_its_lines(body, part):
+    check_trigger(RULE, body, part)
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "t[me] = in[me]; WAIT out[me] = t[7 - me];",
+        "int h = t[7 - me]; WAIT out[me] = h;",
+        "int h = out[me]; out[me] = 0; out[me + 8] = h;",
+    ],
+)
+def test_a_near_miss_is_untouched(body):
+    check_near_miss(RULE, body)
+
+
+@pytest.mark.host("pyopencl")
+def test_a_kept_value_has_the_same_bits():
+    body = """local float3 v[8]; v[me] = (float3)(-0.0f, as_float(0x7fc00001 + me), me); WAIT
+    float3 held = v[7 - me]; WAIT v[me] = held; WAIT
+    out[me] = as_int(v[me].y) - 0x7fc00001 + (as_int(v[me].x) != INT_MIN);"""
+    check_result(body, lambda me: 7 - me)
+
+
+def test_an_array_parameter_is_cured_like_a_pointer():
+    top = "void mirror(local int rows[4][8], int me) { int h = rows[1][7 - me]; WAIT rows[1][me] = h; }"
+    text = group_kernel("local int rows[4][8]; mirror(rows, me);", top)
+    assert "kshim_keep_int(rows[1][7 - me])" in rewritten(RULE, text)
+
+
+def test_a_vector_of_a_width_that_has_no_name_is_read_as_volatile():
+    top = "typedef int five __attribute__((ext_vector_type(5)));"
+    text = group_kernel("local five v[8]; five h = v[7 - me]; WAIT v[me] = h;", top)
+    assert "kshim_volatile((v[7 - me]))" in rewritten(RULE, text)
+
+
+@pytest.mark.host("pyopencl")
+@right.script
+def test_loads_that_are_held_and_operands_that_are_never_loaded():
+    top = """int first(global int in[], int me) { return in[me]; }"""
+    body = """t[me] = me; WAIT
+        __typeof__(t[0]) *tile = t;
+        int held = first(in, me) + tile[7 - me] + sizeof(t[0] + 1); WAIT
+        out[me] = held + me;"""
+    return checked_run(body, lambda me: me + 11, top)

@@ -1,0 +1,63 @@
+import pytest
+
+from tests.harm import right
+from tests.rules.drivers.kernel_text import (
+    checked_run,
+)
+from tests.rules.drivers.pocl import (
+    check_near_miss,
+    check_result,
+    check_trigger,
+)
+
+RULE = "rejoin-before-return"
+
+
+@pytest.mark.parametrize(
+    ("body", "part"),
+    [
+        ("if (me < 3) { if (me >= n) return; t[me] = 1; } WAIT", "goto kshim_meet"),
+        ("for (int i = 0; i < me; i++) if (in[i] < 0) return; WAIT", "goto kshim_meet"),
+        ("for (int i = 0; i < n; i++) { WAIT if (i == n - 1 && me) return; }", "goto kshim_meet"),
+    ],
+)
+def test_a_trigger_is_edited_and_keeps_its_lines(body, part):
+    check_trigger(RULE, body, part)
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "if (me >= n) return; WAIT",
+        "if (n > 3) { if (n > 9) return; t[me] = 1; } WAIT",
+        "WAIT if (me < 3) { if (me >= n) return; out[me] = 1; }",
+        "if (me < 3) { if (me >= n) return; out[me] = 1; }",
+    ],
+)
+def test_a_near_miss_is_untouched(body):
+    check_near_miss(RULE, body)
+
+
+@pytest.mark.host("pyopencl")
+def test_a_copy_by_the_whole_group():
+    body = """event_t copied = async_work_group_copy(t, in, 8, 0); wait_group_events(1, &copied);
+    if (me & 1) { if (me >= n) return; out[me] = 100; }
+    WAIT out[me] += t[7 - me];"""
+    check_result(body, lambda me: 100 * (me & 1) + 7 - me)
+
+
+@pytest.mark.host("pyopencl")
+def test_a_return_that_some_do_take():
+    body = "for (int i = 0; i < 3; i++) { WAIT if (i == 2 && me < 5) return; out[me]++; }"
+    check_result(body, lambda me: 2 + (me >= 5))
+
+
+@pytest.mark.host("pyopencl")
+@right.script
+def test_a_return_that_no_item_takes():
+    top = """int mirrored(local int t[8], int me, int n) {
+        if (me < n) { if (me > n) return -1; }
+        WAIT return t[7 - me];
+    }"""
+    body = """t[me] = me; out[me] = mirrored(t, me, n);"""
+    return checked_run(body, lambda me: 7 - me, top)
