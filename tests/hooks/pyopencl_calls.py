@@ -16,7 +16,7 @@ def calls():
     unary_math = [f for f in vars(clmath).values() if hasattr(f, "__wrapped__") and f.__name__ == "f"]
     yield from (partial(op, *pair) for op in binary for pair in ((a, a), (a, 2), (2, a)))
     yield from (lambda: at & at, lambda: at & 1)
-    yield from (partial(f, a) for f in (abs, array.diff, array.logical_not, *unary_math))
+    yield from (partial(f, a) for f in (abs, array.diff, array.logical_not, array.zeros_like, *unary_math))
     yield from (partial(f, a, a) for f in (array.vdot, array.logical_or, clmath.atan2, clmath.atan2pi))
     yield from (partial(f, at, a) for f in (array.subset_min, array.subset_max))
     yield from (partial(f, 1, a) for f in (clmath.bessel_jn, clmath.bessel_yn))
@@ -28,7 +28,7 @@ def calls():
     # The first call gets as far as the public function's patch, and the second to its launcher's.
     yield from [lambda: array.if_positive(a, a, a)] * 2
     yield from [lambda: array.maximum(a, a)] * 2
-    yield lambda: array.multi_take([a], at)
+    yield lambda: array.multi_take([a], at, out=[array.empty_like(a)])
     yield lambda: array.stack([a, a])
     yield from (lambda: array.multi_put([a], at, (4,)), lambda: array.multi_take_put([a], at, at, (4,)))
     yield from (lambda: array.subset_dot(at, a, a), lambda: clrandom.rand(queue, 4, "f4"))

@@ -11,7 +11,7 @@ After::
 
     a[1:] += a[:-1].copy()
 
-That is NumPy's result. Operands that share no element are not copied.
+That is NumPy's result. Operands that share no element are not copied, nor are two shapes of one block.
 """
 
 from __future__ import annotations
@@ -60,9 +60,9 @@ def _launcher(name: str) -> Callable[[Function], Function]:
         array_class, origin = memory.array_class(), memory.origin
 
         def launch(out: Any, *args: Any, **kwargs: Any) -> Any:
-            where = origin(out)[1]
+            where = origin(out)[0]
             for arg in args:
-                if arg is not out and isinstance(arg, array_class) and origin(arg)[1] == where:
+                if arg is not out and isinstance(arg, array_class) and origin(arg)[0] == where:
                     return original(out, *(_apart(one, [out], name, kwargs) for one in args), **kwargs)
             return original(out, *args, **kwargs)
 
@@ -104,7 +104,7 @@ def _user_kernel(original: Function) -> Function:
     def __call__(self: Any, *args: Any, **kwargs: Any) -> Any:
         array_class = memory.array_class()
         arrays = {id(arg): arg for arg in args if isinstance(arg, array_class)}.values()
-        if len({memory.origin(array)[1] for array in arrays}) == len(arrays):
+        if len({memory.origin(array)[0] for array in arrays}) == len(arrays):
             return original(self, *args, **kwargs)
         if not any(
             memory.clash(one, other, in_step=True) for one in arrays for other in arrays if one is not other
@@ -117,7 +117,7 @@ def _user_kernel(original: Function) -> Function:
         parameters = self.get_kernel(is_ranged)[1][: len(args)]
         usage = subscripts.usage(self, "elementwise", parameters)
         if isinstance(usage, str):
-            journal.problem(RULE, f"its operands overlap, and {usage}", self.name)
+            journal.note(RULE, f"its operands overlap, and {usage}", self.name)
             return original(self, *args, **kwargs)
         named = {parameter.name: arg for parameter, arg in zip(parameters, args, strict=True)}
         targets = [named[name] for name in sorted(usage.written)]

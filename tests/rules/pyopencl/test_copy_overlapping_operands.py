@@ -1,9 +1,11 @@
 import operator
+import sys
 
 import numpy as np
 import pytest
 
 from kshim import journal
+from tests.harm import right
 
 pytestmark = pytest.mark.host("pyopencl")
 cl = pytest.importorskip("pyopencl")
@@ -90,3 +92,33 @@ def test_operands_that_share_no_element_are_not_copied(queue):
         a[5:] *= a[5:]
         a[::2] = a[1::2]
     assert RULE not in [event.rule for event in events]
+
+
+@right.script
+def test_a_shift_of_equal_values_and_a_buffer_that_is_dropped():
+    queue = cl.CommandQueue(cl.create_some_context(interactive=False))
+
+    def run():
+        a = cla.to_device(queue, np.full(50, 7, np.int32))
+        references = sys.getrefcount(a.base_data)
+        a[1:] = a[:-1]
+        a += a + 1
+        return a.get(), sys.getrefcount(a.base_data) - references
+
+    return run
+
+
+@right.script(fires=False)
+def test_a_kernel_that_reads_its_own_store_under_another_shape():
+    from pyopencl.elementwise import ElementwiseKernel
+
+    queue = cl.CommandQueue(cl.create_some_context(interactive=False))
+    kernel = ElementwiseKernel(queue.context, "int *z, int *x, int *w", "z[i] = i; w[i] = x[i]")
+
+    def run():
+        a, w = cla.to_device(queue, START.reshape(50, 60)), cla.to_device(queue, START)
+        kernel(a, a.ravel(), w)
+        assert w.get().tolist() == list(range(START.size))
+        return w.get()
+
+    return run

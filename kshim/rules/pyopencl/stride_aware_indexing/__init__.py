@@ -16,7 +16,8 @@ After::
         z[i] = x[i] + packed[i];
 
 The host's own kernel still does the arithmetic: only the place where each element is found changes, and
-only for operands whose strides differ from what the kernel assumes.
+only for operands whose strides differ from what the kernel assumes. A kernel of your own that works out
+indices itself may allow for the strides, so it is left as it is, with a note in the journal.
 """
 
 from __future__ import annotations
@@ -66,13 +67,14 @@ CURES = (
     Patch("pyopencl.array:Array.__getitem__", ("self", "index"), views.getitem),
     Patch("pyopencl.array:Array.setitem", ("self", "subscript", "value", "queue", "wait_for"), views.setitem),
     Patch("pyopencl.array:to_device", ("queue", "ary"), transfers.to_device),
+    Patch("pyopencl.array:zeros_like", ("ary",), views.zeros_like),
     Patch("pyopencl.array:stack", ("arrays", "axis", "queue"), arrays.stack),
     Patch("pyopencl.array:if_positive", ("criterion", "then_", "else_", "out", "queue"), arrays.if_positive),
     _in_c_order("take", "a", "indices", "out", written="out"),
     _in_c_order("multi_put", "arrays", "dest_indices", written="out"),
     _in_c_order("multi_take_put", "arrays", "dest_indices", "src_indices", written="out"),
-    _in_c_order("_logical_op", "x1", "x2", "out", written="out"),
-    _in_c_order("logical_not", "x", "out", written="out"),
+    _in_c_order("_logical_op", "x1", "x2", "out", written="out", any_shared_order=True),
+    _in_c_order("logical_not", "x", "out", written="out", any_shared_order=True),
     _in_c_order("dot", "a", "b", any_shared_order=True),
     _in_c_order("vdot", "a", "b", any_shared_order=True),
     _in_c_order("subset_dot", "subset", "a", "b"),

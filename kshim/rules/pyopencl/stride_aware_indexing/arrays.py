@@ -55,7 +55,7 @@ def assignment(original: Function) -> Function:
             return original(dest, src, **kwargs)
         alike = (dest.shape, dest.dtype) == (src.shape, src.dtype)
         both_fortran = dest.flags.f_contiguous and src.flags.f_contiguous
-        if both_fortran or not alike or memory.origin(dest)[1] == memory.origin(src)[1]:
+        if both_fortran or not alike or memory.origin(dest)[0] == memory.origin(src)[0]:
             return converting(dest, src, **kwargs)
         journal.fired(RULE, "copied by strides on the device", kernel="copy")
         return memory.copy(dest, src, kwargs.get("queue") or dest.queue, kwargs.get("wait_for"))
@@ -69,7 +69,7 @@ def in_c_order(
     """For a function whose flat indices count in C order, as NumPy's do.
 
     `written` names the parameter that holds its outputs. With `any_shared_order` the indices only pair
-    elements up, so operands of one shape may as well all be in Fortran order.
+    elements up, so operands of one shape take the order of the first, unless the output is a new one.
     """
 
     def wrap(original: Function) -> Function:
@@ -95,14 +95,17 @@ def in_c_order(
             bound = signature().bind(*args, **kwargs)
             given = bound.arguments
             arrays = [array for value in given.values() for array in arrays_in(value)]
-            if any_shared_order and all(a.flags.f_contiguous and a.shape == arrays[0].shape for a in arrays):
+            outputs = given.get(written)
+            is_free = any_shared_order and (not written or outputs is not None)
+            is_alike = all(array.shape == arrays[0].shape for array in arrays)
+            order = layout.nearest_order(arrays[0]) if is_free and is_alike else "C"
+            if all(layout.has_order(array, order) for array in arrays):
                 return original(*args, **kwargs)
             queue = given.get("queue") or next((array.queue for array in arrays if array.queue), None)
             staging = Staging(name, queue, given.get("wait_for"))
-            outputs = given.get(written)
             for key, value in given.items():
                 if arrays_in(value):
-                    packed = [staging.operand(a, "C", written=key == written) for a in arrays_in(value)]
+                    packed = [staging.operand(a, order, written=key == written) for a in arrays_in(value)]
                     given[key] = packed[0] if isinstance(value, array_class) else packed
             result = original(*bound.args, **bound.kwargs)
             if outputs is None:

@@ -132,13 +132,25 @@ def _stage(
     plan = usage if isinstance(usage, str) else _plan(launch, arrays, usage)
     if isinstance(usage, str) or isinstance(plan, str):
         advice = "if the kernel does not allow for that itself, pass contiguous arrays of one order"
-        journal.problem(RULE, f"its operands differ in order or are views, and {plan}; {advice}", launch.name)
+        # The kernel may well be right, and then a warning would be the only harm.
+        tell = journal.problem if not isinstance(usage, str) and _mispairs(arrays, usage) else journal.note
+        tell(RULE, f"its operands differ in order or are views, and {plan}; {advice}", launch.name)
         return staging, tuple(launch.args)
     for name, order in plan.items():
         arrays[name] = staging.stand_in(arrays[name], order, written=name in usage.written)
     return staging, tuple(
         arrays.get(p.name, arg) for p, arg in zip(launch.parameters, launch.args, strict=True)
     )
+
+
+def _mispairs(arrays: dict[str, Any], usage: Usage) -> bool:
+    """Whether a statement takes `x[i]` and `y[i]` from arrays of one shape, and so from different places."""
+    for names in usage.together:
+        plain = [arrays[name] for name in names - usage.shifted - usage.free if name in arrays]
+        in_c, in_fortran = ({a.shape for a in plain if layout.sole_order(a) == order} for order in "CF")
+        if in_c & in_fortran:
+            return True
+    return False
 
 
 def _plan(launch: _Launch, arrays: dict[str, Any], usage: Usage) -> dict[str, str] | str:

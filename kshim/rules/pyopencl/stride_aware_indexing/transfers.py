@@ -67,6 +67,19 @@ def _share_an_order(array: Any, host: Any) -> bool:
     return bool((one.c_contiguous and other.c_contiguous) or (one.f_contiguous and other.f_contiguous))
 
 
+class _Mapping(np.ndarray):
+    """The base of a mapped view. As with PyOpenCL's own, `release` ends the mapping."""
+
+    release: Function
+
+
+def _as_base(memory: Any) -> _Mapping:
+    # NumPy passes over a base whose own base is a plain array.
+    base = memory.view(_Mapping).view(_Mapping)
+    base.release = memory.base.release
+    return base
+
+
 def map_to_host(original: Function) -> Function:
     """Map every byte that the view spans, where only as many as it holds would be mapped."""
 
@@ -77,7 +90,7 @@ def map_to_host(original: Function) -> Function:
         block = self._new_with_changes(self.base_data, low, (high - low,), np.uint8, (1,))
         mapped = original(block, *args, **kwargs)
         memory, *event = mapped if isinstance(mapped, tuple) else (mapped,)
-        result = np.ndarray(self.shape, self.dtype, memory, self.offset - low, self.strides)
+        result = np.ndarray(self.shape, self.dtype, _as_base(memory), self.offset - low, self.strides)
         journal.fired(RULE, "the whole span of a view is mapped", kernel="map_to_host")
         return (result, *event) if event else result
 

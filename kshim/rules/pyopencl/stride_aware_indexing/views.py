@@ -28,6 +28,18 @@ def new_like_me(original: Function) -> Function:
     return _new_like_me
 
 
+def zeros_like(original: Function) -> Function:
+    """No kernel fills the result, so it can keep any order of axes, as it does in NumPy."""
+
+    def zeros_in_its_order(ary: Any) -> Any:
+        result = original(ary)
+        if not ary.flags.forc and layout.is_compact(ary):
+            result.strides, result._flags = ary.strides, None
+        return result
+
+    return zeros_in_its_order
+
+
 def new_with_changes(original: Function) -> Function:
     """`empty_like` of a view would otherwise put the view's strides on a buffer too small for them."""
 

@@ -20,16 +20,9 @@ def array_class() -> Any:
     return sys.modules["pyopencl.array"].Array
 
 
-def origin(array: Any) -> tuple[Any, int, int]:
-    """The array's buffer, a number for the memory that it is part of, and its start in that memory."""
-    buffer, state = array.base_data, vars(array)
-    known: tuple[Any, int, int] | None = state.get("_kshim_origin")
-    if known is None or known[0] is not buffer:
-        known = state["_kshim_origin"] = buffer, *_located(buffer)
-    return known
-
-
-def _located(buffer: Any) -> tuple[int, int]:
+def origin(array: Any) -> tuple[int, int]:
+    """A number for the memory that the array's buffer is part of, and the buffer's start in that memory."""
+    buffer = array.base_data
     if not isinstance(buffer, cl.MemoryObjectHolder):
         return _HOST, getattr(buffer, "svm_ptr", 0)
     if buffer.get_info(cl.mem_info.FLAGS) & cl.mem_flags.USE_HOST_PTR:
@@ -39,15 +32,20 @@ def _located(buffer: Any) -> tuple[int, int]:
 
 
 def clash(source: Any, target: Any, *, in_step: bool) -> bool:
-    """Whether the two share memory. If they are walked `in_step`, each element may be its own partner."""
-    (_, memory, start), (_, target_memory, target_start) = origin(source), origin(target)
+    """Whether the two share memory. If one index walks them `in_step`, an element may be its own partner."""
+    (memory, start), (target_memory, target_start) = origin(source), origin(target)
     if memory != target_memory:
         return False
     one, other = (
         View.of(source, start + int(source.offset)),
         View.of(target, target_start + int(target.offset)),
     )
-    return not (in_step and one == other) and one.overlaps(other)
+    # A lone element may be read at every index.
+    is_flat = source.flags.forc and target.flags.forc and source.size > 1
+    is_own_partner = one == other or (
+        is_flat and (one.address, one.itemsize) == (other.address, other.itemsize)
+    )
+    return not (in_step and is_own_partner) and one.overlaps(other)
 
 
 def empty(like: Any, order: str, queue: Any, allocator: Any = None) -> Any:

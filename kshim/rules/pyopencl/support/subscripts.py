@@ -11,6 +11,7 @@ from typing import Any
 import pyopencl as cl
 from pyopencl.tools import VectorArg, dtype_to_ctype
 
+from kshim.ir.opencl.divergence import statement_of
 from kshim.ir.opencl.options import split
 from kshim.ir.opencl.parser import parse
 from kshim.ir.opencl.tree import Node, Program, parameters
@@ -28,7 +29,8 @@ class Usage:
     """The arrays by name. One that is `used` but neither `shifted` nor `free` appears only as `x[i]`.
 
     `shifted` arrays also appear as `x[i + 1]` and the like, `free` ones in any other way.
-    `reads_index` says that `i` is more than a subscript.
+    `reads_index` says that `i` is more than a subscript. Each of `together` holds the arrays that one
+    statement takes as `x[i]`.
     """
 
     used: set[str] = field(default_factory=set)
@@ -36,6 +38,7 @@ class Usage:
     shifted: set[str] = field(default_factory=set)
     free: set[str] = field(default_factory=set)
     reads_index: bool = False
+    together: list[set[str]] = field(default_factory=list)
 
 
 def usage(kernel: Any, kind: str, declared: Sequence[Any]) -> Usage | str:
@@ -114,7 +117,7 @@ _TEXTS = {"elementwise": _elementwise, "reduction": _reduction, "scan": _scan}
 
 def _read(program: Program) -> Usage:
     index, *declared = parameters(next(function for function in program.functions if function.name == _PROBE))
-    found, subscripts = Usage(), set()
+    found, subscripts, by_statement = Usage(), set(), dict[Node, set[str]]()
 
     def is_index(node: Node) -> bool:
         return node.inner.kind == "DECL_REF_EXPR" and program.target(node.inner) is index
@@ -138,9 +141,11 @@ def _read(program: Program) -> Usage:
                 found.free.add(array.name)
             elif is_index(subscript):
                 subscripts.add(subscript.inner)
+                by_statement.setdefault(statement_of(reference), set()).add(array.name)
             else:
                 (found.shifted if is_near_index(subscript) else found.free).add(array.name)
     found.reads_index = any(use not in subscripts for use in index_uses)
+    found.together = list(by_statement.values())
     return found
 
 
