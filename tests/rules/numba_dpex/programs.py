@@ -38,3 +38,17 @@ def fired(rule, run):
     with journal.listening() as events:
         run()
     return [event.detail for event in events if (event.rule, event.action) == (rule, "fired")]
+
+
+def checked(program, base):
+    """For a right program of one array: a function that runs it from a compiled caller, and checks it."""
+    inner = dx.dpjit(program)
+    caller = dx.dpjit(lambda a: inner(a))
+
+    def run():
+        host, device = base.copy(order="K"), upload(base)
+        got = download(caller(device)), download(device)
+        np.testing.assert_equal(got, (program(host), host))
+        return got
+
+    return run

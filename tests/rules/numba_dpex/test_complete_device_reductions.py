@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
 
-from tests.rules.numba_dpex.programs import check, dx, numbers
+from tests.harm import right
+from tests.rules.numba_dpex.programs import check, checked, dx, numbers
 
 prange = pytest.importorskip("numba").prange
 pytestmark = pytest.mark.host("numba-dpex")
@@ -30,3 +31,15 @@ def test_a_sum_goes_on_from_its_value():
 
 def test_variables_of_other_types_than_the_array():
     check(count_and_product, numbers(10, dtype=np.float32))
+
+
+@right.script
+def test_a_sum_from_zero_and_a_product_from_one_keep_their_bits():
+    def totals(a):
+        total, product = 0.0, 1.0
+        for i in prange(a.shape[0]):
+            total += a[i]
+            product *= a[i]
+        return total, product
+
+    return checked(totals, np.tile([0.5, -3.0, -0.0, 8.0], 8))

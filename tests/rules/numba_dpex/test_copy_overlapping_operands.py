@@ -3,7 +3,8 @@ import sys
 import numpy as np
 import pytest
 
-from tests.rules.numba_dpex.programs import check, dx, fired, numbers, upload
+from tests.harm import right
+from tests.rules.numba_dpex.programs import check, checked, dx, fired, numbers, upload
 
 pytestmark = pytest.mark.host("numba-dpex")
 
@@ -123,3 +124,19 @@ def test_arguments_are_released(compiled_assign):
     before = sys.getrefcount(target), sys.getrefcount(source)
     compiled_assign(target, source)
     assert (sys.getrefcount(target), sys.getrefcount(source)) == before
+
+
+def test_interleaved_views_do_not_enter_the_interpreter(compiled_assign, monkeypatch):
+    from kshim.memory.layout import View
+
+    monkeypatch.setattr(View, "overlaps", None)
+    check(compiled_assign, numbers(8), views=lambda a: (a[::2], a[1::2]))
+
+
+@right.script
+def test_views_that_lie_apart_or_are_one():
+    def halves(a):
+        a[:4] = a[4:]
+        a[:] += a
+
+    return checked(halves, numbers(8))

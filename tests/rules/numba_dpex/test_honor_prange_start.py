@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
 
-from tests.rules.numba_dpex.programs import check, dx, fired, numbers
+from tests.harm import right
+from tests.rules.numba_dpex.programs import check, checked, dx, fired, numbers
 
 prange = pytest.importorskip("numba").prange
 pytestmark = pytest.mark.host("numba-dpex")
@@ -72,3 +73,12 @@ def test_loop_from_zero_is_untouched():
             a[i] = i
 
     assert not fired("honor-prange-start", lambda: check(from_zero, numbers(5)))
+
+
+@right.script
+def test_a_start_that_is_zero_when_it_runs():
+    def from_computed_zero(a):
+        for i in prange(a.shape[0] - 5, a.shape[0]):
+            a[i] += i
+
+    return checked(from_computed_zero, numbers(5))

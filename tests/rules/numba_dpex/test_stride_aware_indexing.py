@@ -1,6 +1,9 @@
+import sys
+
 import numpy as np
 import pytest
 
+from tests.harm import right
 from tests.rules.numba_dpex.programs import check, download, dpnp, dx, numbers, upload
 from tests.rules.views import random_shape, random_view
 
@@ -149,3 +152,17 @@ def test_kernel_on_views_wider_than_a_vector(rank, dtype):
         dx.call_kernel(kernel, dx.Range(*shape), a.of(upload(a.base)), b.of(target))
         b.host[...] = a.host
         np.testing.assert_array_equal(download(target), b.base)
+
+
+@right.script
+def test_an_argument_that_is_returned_is_itself_and_is_released():
+    inner = dx.dpjit(lambda a: a)
+    caller = dx.dpjit(lambda a: inner(a))
+    arguments = upload(numbers(3, 4, order="F")), upload(numbers(6))[::2]
+
+    def run():
+        before = list(map(sys.getrefcount, arguments))
+        same = [caller(a) is a for a in arguments]
+        return same, np.subtract(list(map(sys.getrefcount, arguments)), before)
+
+    return run

@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
 
-from tests.rules.numba_dpex.programs import check, numbers
+from tests.harm import right
+from tests.rules.numba_dpex.programs import check, checked, numbers
 
 pytestmark = pytest.mark.host("numba-dpex")
 
@@ -14,3 +15,11 @@ def masks(a):
 @pytest.mark.parametrize("dtype", [np.float64, np.int64])
 def test_integer_constants_are_stored(dtype):
     check(masks, numbers(10, dtype=dtype))
+
+
+@right.script
+def test_a_mask_that_selects_nothing():
+    def clear_large(a):
+        a[a > 100] = 0
+
+    return checked(clear_large, numbers(10))

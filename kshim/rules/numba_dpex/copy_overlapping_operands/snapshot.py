@@ -12,6 +12,7 @@ from numba.extending import intrinsic
 from numba.np.numpy_support import as_dtype
 
 from kshim.core import journal
+from kshim.memory import overlap, routines
 from kshim.memory.layout import View
 from kshim.rules.numba.support.python_calls import call_python
 from kshim.rules.numba_dpex.support import arrays
@@ -35,7 +36,7 @@ def _emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         for kind, value in zip(signature.args, args, strict=True)
     )
     result = context.make_array(typ)(context, builder, args[0])
-    with builder.if_else(_is_suspect(builder, source, target), likely=False) as (suspect, apart):
+    with builder.if_else(_is_suspect(context, builder, source, target), likely=False) as (suspect, apart):
         with apart:
             context.nrt.incref(builder, typ, args[0])
         with suspect:
@@ -60,13 +61,11 @@ def _emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     return result._getvalue()
 
 
-def _is_suspect(builder: Any, source: Any, target: Any) -> Any:
-    """Whether the spans meet. Where both are the very same view, each work-item keeps to its own element."""
-    one, other = (arrays.view_of(builder, array) for array in (source, target))
-    same = (
-        one.address.equals(other.address) & one.itemsize.equals(other.itemsize) & one.has_geometry_of(other)
-    )
-    return (one.extent_meets(other) & one.size.differs(0) & other.size.differs(0) & ~same).value
+def _is_suspect(context: Any, builder: Any, source: Any, target: Any) -> Any:
+    """Whether a work-item may store where another reads. Only then is the interpreter's lock taken."""
+    routines.link(context)
+    views = [arrays.view_of(builder, array) for array in (source, target)]
+    return overlap.any_interferes(views, [(0, 1, routines.Walk.ITEMWISE)]).value
 
 
 def _box_queue(python: Any, typ: Any, array: Any) -> Any:
