@@ -15,6 +15,15 @@ def gpu():
     return cuda
 
 
+@pytest.fixture
+def has_gpu():
+    gpu()
+
+
+NEEDS_GPU = pytest.mark.usefixtures("has_gpu")
+"""For a right program, which runs in other processes and cannot skip there."""
+
+
 def numbers(*shape, order="C"):
     return np.arange(1.0, np.prod(shape) + 1).reshape(shape).copy(order)
 

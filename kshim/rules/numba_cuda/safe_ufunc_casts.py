@@ -11,11 +11,13 @@ After::
 
     add(integers.astype("float64"), 0.5)
 
-This is the signature that NumPy takes. A choice that loses nothing stays, as does a Python float beside
-``float32`` arrays. Where no signature would do, the call stays too, with a warning if it drops fractions.
+This is the signature that NumPy takes. A choice that loses no value of this call stays, and with it the
+result's dtype; so does a Python float beside ``float32`` arrays. Where no signature would do, or none writes
+the dtype of a given output, the call stays too, with a warning if it drops fractions.
 """
 
 from collections.abc import Callable, Iterable, Sequence
+from contextvars import ContextVar
 from typing import Any
 
 import numpy as np
@@ -23,12 +25,14 @@ from numba import cuda
 
 from kshim.core import journal
 from kshim.core.cures import Patch
-from kshim.rules.numba_cuda.support.arrays import UFUNCS, assign
+from kshim.rules.numba_cuda.support.arrays import UFUNCS, assign, on_device
 
 RULE = "cuda-safe-ufunc-casts"
 
 Signature = tuple[Any, ...]
 """The dtypes of the inputs."""
+
+_output_dtype: ContextVar[Any] = ContextVar("output_dtype", default=None)
 
 
 def _fits(operand: Any, dtype: Any) -> bool:
@@ -43,16 +47,29 @@ def _fits(operand: Any, dtype: Any) -> bool:
         return dtype.kind == "f" or bool(operand.real.astype(dtype).item() == operand.item())
 
 
+def _survives(operand: Any, dtype: Any) -> bool:
+    """Whether the cast keeps the values that the operand has. numba-cuda casts only arrays on the host."""
+    if _fits(operand, dtype):
+        return True
+    if not isinstance(operand, np.ndarray) or operand.dtype.kind not in "biufc":
+        return False
+    with np.errstate(all="ignore"):
+        narrowed = _cast(operand, dtype)
+        # The way back finds what a comparison of two types would round away.
+        both = narrowed, _cast(narrowed, operand.dtype)
+        return all(np.array_equal(one, operand, equal_nan=True) for one in both)
+
+
 def wider(operands: Sequence[Any], picked: Signature, offered: Iterable[Signature]) -> Signature | None:
     """The first signature that holds every operand, unless the picked one does."""
-    if all(map(_fits, operands, picked)):
+    if all(map(_survives, operands, picked)):
         return None
     for signature in offered:
         if all(map(_fits, operands, signature)):
             journal.fired(RULE, f"operands are widened to {', '.join(map(str, signature))}")
             return signature
     for operand, dtype in zip(operands, picked, strict=True):
-        if not (_fits(operand, dtype) or np.can_cast(operand.dtype, dtype, "same_kind")):
+        if not (_survives(operand, dtype) or np.can_cast(operand.dtype, dtype, "same_kind")):
             journal.problem(
                 RULE, f"an operand is cut from {operand.dtype} to {dtype}; add a signature for it"
             )
@@ -71,6 +88,21 @@ def _cast(array: Any, dtype: Any) -> Any:
     return copy
 
 
+def _note_output(original: Callable[..., Any]) -> Callable[..., Any]:
+    """numba-cuda chooses a ufunc's signature where it does not see the output."""
+
+    def call(self: Any, *args: Any, **options: Any) -> Any:
+        out = options.get("out")
+        device = None if out is None else on_device(out)
+        token = _output_dtype.set(getattr(out if device is None else device, "dtype", None))
+        try:
+            return original(self, *args, **options)
+        finally:
+            _output_dtype.reset(token)
+
+    return call
+
+
 def _widen_for_scalars(original: Callable[[Any], None]) -> Callable[[Any], None]:
     def resolve_signature(self: Any) -> None:
         original(self)
@@ -80,7 +112,10 @@ def _widen_for_scalars(original: Callable[[Any], None]) -> Callable[[Any], None]
             np.asarray(arg) if array is None else array
             for arg, array in zip(self.args, self.arrays, strict=True)
         ]
-        if signature := wider(operands, self.argtypes, self.typemap):
+        # A kernel is launched unchecked, so it must write the type that a given output has.
+        out = _output_dtype.get()
+        offered = (signature for signature, (dtype, _) in self.typemap.items() if out is None or out == dtype)
+        if signature := wider(operands, self.argtypes, offered):
             self.argtypes = signature
             self.arrays = [
                 None if array is None else _cast(array, dtype)
@@ -95,7 +130,6 @@ def _widen_for_arrays(original: Callable[..., Any]) -> Callable[..., Any]:
         plan = original(self, inputs, outs)
         if plan[0] == tuple([operand.dtype for operand in inputs]):
             return plan
-        # A kernel is launched unchecked, so it must write the type that a given output has.
         offered = (
             signature
             for signature, (dtypes, _) in self.kernelmap.items()
@@ -110,6 +144,7 @@ def _widen_for_arrays(original: Callable[..., Any]) -> Callable[..., Any]:
 
 
 CURES = (
+    Patch(f"{UFUNCS}:CUDAUFuncDispatcher.__call__", ("self", "args"), _note_output),
     Patch(f"{UFUNCS}:CUDAUFuncMechanism._resolve_signature", ("self",), _widen_for_scalars),
     Patch(f"{UFUNCS}:CUDAGeneralizedUFunc._schedule", ("self", "inputs", "outs"), _widen_for_arrays),
 )

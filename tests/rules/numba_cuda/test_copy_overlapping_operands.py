@@ -4,7 +4,8 @@ from numpy import s_
 from numpy.testing import assert_array_equal
 
 from kshim import journal
-from tests.gpu import MARKS, gpu, numbers
+from tests.gpu import MARKS, NEEDS_GPU, gpu, numbers
+from tests.harm import right
 
 pytestmark = MARKS
 
@@ -130,3 +131,18 @@ def test_views_that_share_no_element_are_not_copied(add):
         add(device, device, out=device)
         add(device[0], device[1], out=device[2])
     assert not events
+
+
+@NEEDS_GPU
+@right.script
+def test_a_shift_of_equal_values_and_a_reduction_whose_operand_is_dropped():
+    from numba import cuda, vectorize
+
+    add = vectorize(["f8(f8, f8)"], target="cuda")(lambda a, b: a + b)
+
+    def run():
+        device = cuda.to_device(np.full(50, 7.0))
+        device[1:] = device[:-1]
+        return device.copy_to_host(), add.reduce(cuda.to_device(1 / numbers(100)))
+
+    return run

@@ -5,7 +5,8 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from kshim import journal
-from tests.gpu import MARKS, fetch, gpu
+from tests.gpu import MARKS, NEEDS_GPU, fetch, gpu
+from tests.harm import right
 
 pytestmark = MARKS
 
@@ -35,6 +36,9 @@ def pair(name):
         ((I4, 2), "i4", None),
         ((I4, 2.0), "i4", None),
         ((F4, 0.1), "f4", None),
+        ((I4, np.arange(4)), "i4", None),
+        ((F4, np.array([0.5, np.nan])), "f4", None),
+        ((I4, np.array([2**31])), "i4", "f8"),
     ],
     ids=str,
 )
@@ -106,3 +110,25 @@ def test_a_gufunc_keeps_to_the_type_of_its_output(add_rows):
     add_rows(F4, F8, out=wide)
     assert_array_equal(narrow, F4 + F8.astype("f4"))
     assert_array_equal(wide, F4 + F8)
+
+
+def test_a_ufunc_keeps_to_the_type_of_its_output(add):
+    out = gpu().to_device(np.zeros(8, "i4"))
+    with pytest.warns(Warning, match="cut from float64 to int32"):
+        add(I4, 0.5, out=out[:4])
+    assert_array_equal(out.copy_to_host(), [*I4, 0, 0, 0, 0])
+
+
+@NEEDS_GPU
+@right.script(fires=False)
+def test_casts_that_lose_nothing_keep_the_dtype_of_the_result():
+    from numba import guvectorize, vectorize
+
+    add = vectorize(["i4(i4, i4)", "f8(f8, f8)"], target="cuda")(lambda a, b: a + b)
+
+    @guvectorize([f"void({t}[:], {t}[:], {t}[:])" for t in ("i4", "f8")], "(n),(n)->(n)", target="cuda")
+    def add_rows(a, b, out):
+        for i in range(len(out)):
+            out[i] = a[i] + b[i]
+
+    return lambda: (add(I4, 2.0), add_rows(I4, np.arange(4)), add_rows(I4, np.arange(4.0)))

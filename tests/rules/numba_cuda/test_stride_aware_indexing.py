@@ -8,7 +8,9 @@ from numpy.testing import assert_array_equal
 
 import kshim
 from kshim import journal
-from tests.gpu import MARKS, fetch, gpu, numbers
+from tests.gpu import MARKS, NEEDS_GPU, fetch, gpu, numbers
+from tests.harm import right
+from tests.rules.numba_cuda.kernels import own_events
 
 pytestmark = MARKS
 
@@ -268,7 +270,7 @@ def test_a_kernel_declared_contiguous(declared):
         assert_array_equal(got, want)
 
 
-def test_a_kernel_that_needs_its_declared_layout_warns():
+def test_a_kernel_that_needs_its_declared_layout_is_launched_with_a_note():
     cuda = gpu()
     first = cuda.jit("f8(f8[::1])", device=True)(lambda a: a[0])
 
@@ -277,8 +279,11 @@ def test_a_kernel_that_needs_its_declared_layout_warns():
         a[0] = 2 * first(a)
 
     device = cuda.to_device(numbers(4))
-    with pytest.warns(kshim.KshimWarning, match="argument 1 is not contiguous"):
+    with journal.listening() as events:
         kernel[1, 1](device[::2])
+    assert [(e.action, e.detail[:28]) for e in own_events(events)] == [
+        ("note", "argument 1 is not contiguous")
+    ]
     assert device[0] == 2
 
 
@@ -322,3 +327,78 @@ def test_a_gufunc_keeps_a_loop_axis_of_length_one(shapes):
 
     a, b = (numbers(*shape) for shape in shapes)
     assert_array_equal(add_rows(a, b), a + b, strict=True)
+
+
+def flatten_if_asked(a):
+    if a[0, 0] < 0:
+        a.reshape(a.size)[0] = 1
+
+
+def double_as_declared():
+    from numba import cuda, float64
+
+    def double(a):
+        a[0, 0, 0] *= 2
+
+    def kernel(a):
+        inner(a.reshape(4, 3, 1))
+
+    inner = cuda.jit((float64[::1, :, :],), device=True)(double)
+    return kernel
+
+
+def test_reshapes_that_may_be_right_compile_with_only_a_note():
+    from numba import cuda, float64
+
+    def reshape_twice(a):
+        view = a.reshape(4, 3, 1)
+        view.reshape(4, 3)[0, 0] = 1
+
+    for kernel in (flatten_if_asked, reshape_twice):
+        with journal.listening() as events:
+            cuda.compile_ptx(kernel, (float64[::1, :],), cc=(8, 0))
+        assert [event.action for event in own_events(events)] == ["note"]
+
+
+@NEEDS_GPU
+@right.script
+def test_kernels_that_are_right_whatever_the_layout():
+    from numba import cuda
+
+    first = cuda.jit("f8(f8[::1])", device=True)(lambda a: a[0])
+
+    @cuda.jit("void(f8[::1])")
+    def needs_its_layout(a):
+        a[0] = 2 * first(a)
+
+    @cuda.jit("void(f8[:, ::1])")
+    def treats_all_alike(a):
+        for i, j in np.ndindex(a.shape):
+            a[i, j] += 1
+
+    reshapes = cuda.jit(flatten_if_asked), cuda.jit(double_as_declared())
+
+    def run():
+        vector, matrix = cuda.to_device(numbers(4)), cuda.to_device(numbers(4, 3, order="F"))
+        needs_its_layout[1, 1](vector[::2])
+        for kernel in (treats_all_alike, *reshapes):
+            kernel[1, 1](matrix)
+        return vector.copy_to_host(), matrix.copy_to_host()
+
+    return run
+
+
+def test_a_kernel_that_is_compiled_for_other_strides_is_cached_too(python):
+    gpu()
+    program = """
+        import kshim, numpy as np
+        from numba import cuda
+
+        @cuda.jit("void(f8[::1])", cache=True)
+        def kernel(a):
+            a[1] = 1
+
+        kernel[1, 1](cuda.to_device(np.zeros(4))[::2])
+        print([sum(one.stats.cache_hits.values()) for one in kernel.kshim_variants.values()])
+    """
+    assert [python(program).stdout for _ in range(2)] == ["[0]\n", "[1]\n"]

@@ -15,7 +15,7 @@ Operands that have the expected layout go to the kernel as they are.
 """
 
 from kshim.core.cures import Patch
-from kshim.rules.numba_cuda.stride_aware_indexing import kernels, ufuncs, views
+from kshim.rules.numba_cuda.stride_aware_indexing import kernels, reshapes, ufuncs, views
 from kshim.rules.numba_cuda.support.arrays import ARRAYS, UFUNCS
 
 CURES = (
@@ -34,7 +34,13 @@ CURES = (
     Patch(
         "numba.cuda.typing.arraydecl:ArrayAttribute.resolve_reshape",
         None,
-        kernels.retype_reshape,
+        reshapes.retype_reshape,
+        optional=True,
+    ),
+    Patch(
+        "numba.cuda.core.typed_passes:type_inference_stage",
+        ("typingctx", "targetctx", "interp"),
+        reshapes.infer_either_way,
         optional=True,
     ),
 )

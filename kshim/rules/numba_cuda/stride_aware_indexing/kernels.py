@@ -1,4 +1,4 @@
-"""Layouts that numba-cuda's kernels believe: those of their signatures, and those of reshaped arrays."""
+"""The layouts that the signatures of numba-cuda's kernels declare."""
 
 from collections.abc import Callable, Sequence
 from copy import copy
@@ -79,11 +79,14 @@ def _variant(dispatcher: Any, strided: tuple[int, ...]) -> Any:
     declared = next(iter(dispatcher.overloads))
     kinds = tuple(kind.copy(layout="A") if i in strided else kind for i, kind in enumerate(declared))
     variant = type(dispatcher)(_with_open_core(dispatcher.py_func), targetoptions=dispatcher.targetoptions)
+    if dispatcher.stats.cache_path:
+        variant.enable_caching()
     try:
         variant.compile(kinds)
     except NumbaError:
         cause = f"argument {strided[0] + 1} is not contiguous as declared, and the kernel needs it to be"
-        journal.problem(RULE, cause, dispatcher.__name__)
+        # It may still be right, as when it treats all elements alike.
+        journal.note(RULE, cause, dispatcher.__name__)
         return dispatcher
     variant.disable_compile()
     variant._specialized = True
@@ -98,29 +101,3 @@ def _with_open_core(function: Any) -> Any:
     return FunctionType(
         function.__code__, {**function.__globals__, "__core__": cuda.jit(core.py_func, device=True)}
     )
-
-
-def retype_reshape(original: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
-    """The view has the right strides but the layout of its source, and indexing believes the layout."""
-
-    def resolve_reshape(self: Any, ary: Any) -> Any:
-        if ary.layout != "F" or ary.ndim < 2:
-            return original(self, ary)
-        from numba.cuda.typing.templates import bound_function, signature
-
-        as_if_c = original(self, ary.copy(layout="C"))
-
-        def resolve(_: Any, array: Any, args: Any, kws: Any) -> Any:
-            found = as_if_c.get_call_type(self.context, args, kws)
-            if found is None:
-                return None
-            if found.return_type.ndim == 1:
-                # numba-cuda raises for it at run time, which only ends the thread unless debug=True.
-                journal.problem(RULE, "a kernel cannot flatten a Fortran-ordered array; index its .flat")
-            else:
-                journal.fired(RULE, f"reshape of {array} follows its strides")
-            return signature(found.return_type.copy(layout="A"), *found.args)
-
-        return bound_function("array.reshape")(resolve)(self, ary)
-
-    return resolve_reshape

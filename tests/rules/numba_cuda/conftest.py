@@ -1,0 +1,1 @@
+from tests.gpu import has_gpu  # noqa: F401
