@@ -45,7 +45,7 @@ class Access:
 
 
 def _may_be_shared(owner: Node | None) -> bool:
-    if owner is None or owner.kind != "PARM_DECL":
+    if owner is None or owner.kind != "PARM_DECL" or not owner.type.is_pointer:
         return False
     return owner.type.pointee.space == "global" and not owner.type.is_restrict
 

@@ -55,6 +55,12 @@ def test_an_array_parameter_is_cured_like_a_pointer():
     assert "kshim_keep_int(rows[1][7 - me])" in rewritten(RULE, text)
 
 
+def test_a_parameter_that_is_no_pointer_is_no_buffer():
+    top = "int f(int v, global int *in) { int *p = &v, h = in[0]; WAIT *p = 1; return h; }"
+    text = group_kernel("f(n, in);", top)
+    assert rewritten(RULE, text, options=["-cl-std=CL2.0"]) is text
+
+
 def test_a_vector_of_a_width_that_has_no_name_is_read_as_volatile():
     top = "typedef int five __attribute__((ext_vector_type(5)));"
     text = group_kernel("local five v[8]; five h = v[7 - me]; WAIT v[me] = h;", top)
