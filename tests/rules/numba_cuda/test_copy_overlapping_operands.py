@@ -138,7 +138,9 @@ def test_views_that_share_no_element_are_not_copied(add):
 def test_a_shift_of_equal_values_and_a_reduction_whose_operand_is_dropped():
     from numba import cuda, vectorize
 
-    add = vectorize(["f8(f8, f8)"], target="cuda")(lambda a, b: a + b)
+    @vectorize(["f8(f8, f8)"], target="cuda")
+    def add(a, b):
+        return a + b
 
     def run():
         device = cuda.to_device(np.full(50, 7.0))

@@ -124,7 +124,9 @@ def test_a_ufunc_keeps_to_the_type_of_its_output(add):
 def test_casts_that_lose_nothing_keep_the_dtype_of_the_result():
     from numba import guvectorize, vectorize
 
-    add = vectorize(["i4(i4, i4)", "f8(f8, f8)"], target="cuda")(lambda a, b: a + b)
+    @vectorize(["i4(i4, i4)", "f8(f8, f8)"], target="cuda")
+    def add(a, b):
+        return a + b
 
     @guvectorize([f"void({t}[:], {t}[:], {t}[:])" for t in ("i4", "f8")], "(n),(n)->(n)", target="cuda")
     def add_rows(a, b, out):
