@@ -104,7 +104,8 @@ def _rules_for_defaults(function: FunctionType) -> Iterator[str]:
     if function.__code__.co_kwonlyargcount:
         yield "keyword-only-arguments"
     for value in (*(function.__defaults__ or ()), *(function.__kwdefaults__ or {}).values()):
-        if isinstance(value, tuple | complex) or (isinstance(value, float) and str(value) == "-0.0"):
+        is_negative_zero = isinstance(value, float) and str(value) == "-0.0"
+        if is_negative_zero or isinstance(value, complex) or (isinstance(value, tuple) and value):
             yield "distinct-defaults"
 
 

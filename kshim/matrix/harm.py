@@ -31,8 +31,8 @@ def harm(plain: Observation, patched: Observation) -> dict[str, str]:
     lost = [each for each in plain.signatures if each not in patched.signatures]
     if lost := [each for each in lost if each.partition("(")[0] in compiled]:
         found["signatures"] = f"{lost} without kshim, {patched.signatures} with it"
-    if plain.warnings != patched.warnings:
-        found["warnings"] = f"{patched.warnings} with kshim, {plain.warnings} without"
+    if new := [each for each in patched.warnings if each not in plain.warnings]:
+        found["warnings"] = f"{new} only with kshim"
     for name, sign in (("cache_hits", -1), ("allocations", 1), ("leaks", 1), ("held", 1)):
         if sign * abs(getattr(patched, name)) > sign * abs(getattr(plain, name)):
             found[name] = f"{getattr(patched, name)} with kshim, {getattr(plain, name)} without"

@@ -11,6 +11,7 @@ from unittest.mock import patch
 
 import numpy as np
 
+from kshim.errors import KshimWarning
 from kshim.matrix.harm import Observation
 from kshim.memory import compare
 
@@ -19,12 +20,17 @@ _ADDRESS = re.compile(r"(0x|#)[0-9a-f]{6,}")
 
 @contextmanager
 def watching() -> Iterator[Observation]:
-    """Note the warnings of a block, and the functions that it compiles or loads."""
+    """Note the warnings of a block, and the functions that it compiles or loads. kshim's own are passed on."""
     seen, compiled = Observation(), list[tuple[Any, Any]]()
-    with warnings.catch_warnings(record=True) as caught, _noting_functions(compiled):
-        warnings.simplefilter("always")
-        warnings.simplefilter("ignore", ResourceWarning)  # these come when the collector runs
-        yield seen
+    caught = list[warnings.WarningMessage]()
+    try:
+        with warnings.catch_warnings(record=True) as caught, _noting_functions(compiled):
+            warnings.simplefilter("always")
+            warnings.simplefilter("ignore", ResourceWarning)  # these come when the collector runs
+            yield seen
+    finally:
+        for each in (each for each in caught if each.category is KshimWarning):
+            warnings.warn_explicit(each.message, each.category, each.filename, each.lineno)
     seen.warnings = sorted({_line(f"{each.category.__name__}: {each.message}") for each in caught})
     own = [pair for pair in compiled if not (pair[0].__module__ or "").startswith(("numba", "kshim"))]
     seen.signatures = sorted({_line(f"{function.__name__}{signature}") for function, signature in own})

@@ -84,9 +84,10 @@ def _order(case: Case) -> tuple[bool, str]:
 
 def _noticed(before: dict[str, Any], after: dict[str, Any]) -> list[str]:
     """What kshim has changed besides the values."""
-    return [
-        name for name in harm(Observation(**before["seen"]), Observation(**after["seen"])) if name != "values"
-    ]
+    plain, patched = Observation(**before["seen"]), Observation(**after["seen"])
+    # Both runs use the driver's cache, and only the first to build a program gets the compiler's log.
+    patched.warnings = [each for each in patched.warnings if not each.startswith("CompilerWarning")]
+    return [name for name in harm(plain, patched) if name != "values"]
 
 
 def _cell(

@@ -35,7 +35,9 @@ def _wrap(original: Callable[[Any, Any], None]) -> Callable[[Any, Any], None]:
     def init(self: Any, value: Any) -> None:
         original(self, value)
         # The key is part of a cache entry's, so it must not depend on which default came first.
-        if isinstance(value, tuple) or (isinstance(value, float | complex) and _has_negative_zero(value)):
+        if (isinstance(value, tuple) and value) or (
+            isinstance(value, float | complex) and _has_negative_zero(value)
+        ):
             journal.fired("distinct-defaults", repr(value))
             self._value_key = self._value_key, _kinds(value)
 
