@@ -21,7 +21,8 @@ def halves(a):
 
 
 def zipped(m, j):
-    unused = [q * 2 for q in (1, 2)]  # noqa: F841
+    # Since Python 3.12, a comprehension alone is no inner function.
+    j = (lambda q: q)(j)
     for one, other in zip(m, m.T):  # noqa: B905
         one[j] = 1.0
         other[j] = 2.0
@@ -35,7 +36,7 @@ def unpacked(m, j):
 
 
 def appended(m, j):
-    rows = [np.zeros(2) for _ in range(1)]
+    rows = [(lambda n: np.zeros(n))(2)]
     row = np.zeros(2)
     rows.append(row)
     row[j] = 4.0
@@ -56,7 +57,7 @@ def real_part(m, j):
 
 
 def updated_in_place(m, j):
-    step = [q * 2 for q in (1.0, 2.0)][j]
+    step = (lambda q: q * 4.0)(j)
     for row in m:
         row += step
 
@@ -136,7 +137,7 @@ def test_a_store_to_an_array_that_was_yielded():
 
 @right((matrix(),))
 def test_a_store_of_what_is_there_already(m):
-    first = [q * 0 for q in (1, 2)][1]
+    first = (lambda q: q * 0)(1)
     for row in m:
         row[first] = row[0]
     return m
