@@ -24,12 +24,16 @@ from kshim.rules.numba.support.arguments import is_absent, shape_of
 
 
 @register_jitable
-def _descending(axes: Any, ndim: int) -> list[int]:
-    found = [int(axis) for axis in axes]
-    for axis in found:
+def _check(axes: Any, ndim: int) -> None:
+    for axis in axes:
         if not -ndim <= axis < ndim:
             raise ValueError("np.average: axis is out of bounds")
-    return sorted([axis % ndim for axis in found])[::-1]
+
+
+@register_jitable
+def _descending(axes: Any, ndim: int) -> list[int]:
+    _check(axes, ndim)
+    return sorted([int(axis) % ndim for axis in axes])[::-1]
 
 
 def _summing(count: int, dtype: Any) -> Any:
@@ -59,7 +63,7 @@ def _choose(own: Any, a: Any, axis: Any = None, weights: Any = None) -> Any:
     axes_of = register_jitable((lambda axis: axis) if is_tuple else (lambda axis: (axis,)))
 
     def whole(a: Any, axis: Any = None, weights: Any = None) -> Any:
-        _descending(axes_of(axis), max(ndim, 1))
+        _check(axes_of(axis), max(ndim, 1))
         return np.average(a)
 
     dtype = getattr(np, item.name) if isinstance(item, types.Float | types.Complex) else np.float64

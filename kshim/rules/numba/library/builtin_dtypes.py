@@ -1,6 +1,7 @@
 """`np.full` and `np.identity` take Python's `bool`, `int` and `complex` as a dtype.
 
-Numba's other functions refuse these. The two take them for no dtype at all, and give floats.
+Numba's other functions refuse these. The two take them for no dtype at all. A program can come to rely on
+the type that it gets instead, so this rule is off until enabled.
 
 Before::
 

@@ -10,7 +10,9 @@ After::
 
     len(x) if hasattr(x, "__len__") else 1      # len(x)
 
-The answer is still a constant, so Numba drops the other branch before it is typed.
+The answer is still a constant, so Numba drops the other branch before it is typed. The branch that is
+compiled instead may have other types, or call `x.__len__()`, which Numba refuses. So this rule is off until
+enabled.
 """
 
 from typing import Any

@@ -1,78 +1,108 @@
-"""`np.resize` and `np.nan_to_num` return a new array, and `ravel` a view wherever NumPy's does.
+"""A write to the result of `ravel` reaches the array, wherever NumPy's result is a view.
 
-Numba's first two can return the operand's own memory, so a write to the result changes the operand. Its
-`ravel` copies every array whose type does not say that it is contiguous, so a write to the result is lost.
+Numba copies every array whose type does not say that it is contiguous, so the write is lost.
 
 Before::
 
-    np.resize(v, 2)[0] = 9          # changes v
     m[1:, :].ravel()[0] = 9         # leaves m as it is
 
 After::
 
-    np.resize(v, 2).copy()[0] = 9
     m[1:].ravel()[0] = 9
+
+Only a result that the function may write to becomes a view. One that is just read or returned stays Numba's
+copy, which holds no more memory than it needs. So does that of an array which counts no references to its
+memory, such as a field of a record, since a view could outlive the memory.
 """
 
 from typing import Any
 
 import numpy as np
 from numba.core import cgutils, types
+from numba.extending import intrinsic
 from numba.np.arrayobj import make_array, populate_array
 
-from kshim.rules.numba.support.arguments import is_inexact
-from kshim.rules.numba.support.lowerings import Call
+from kshim.core.cures import Pass
+from kshim.ir.numba import calls
+from kshim.ir.numba.aliasing import Aliases
+from kshim.ir.numba.code import Code, expression
+from kshim.ir.numba.emit import Emitter, insert
+from kshim.rules.numba.support import derived
 
 
-def _resize(own: Any, a: Any, new_shape: Any) -> Any:
-    def resize(a: Any, new_shape: Any) -> Any:
-        found = own(a, new_shape)
-        return found.copy() if found.ctypes.data == a.ctypes.data else found
-
-    return resize if isinstance(a, types.Array) else None
-
-
-def _nan_to_num(own: Any, x: Any, *more: Any, **named: Any) -> Any:
-    def three(x: Any, copy: Any = True, nan: Any = 0.0) -> Any:
-        return np.copy(x) if copy else x
-
-    def five(x: Any, copy: Any = True, nan: Any = 0.0, posinf: Any = None, neginf: Any = None) -> Any:
-        return np.copy(x) if copy else x
-
-    if not isinstance(x, types.Array) or is_inexact(x):
-        return None
-    return five if "posinf" in own.py_func.__code__.co_varnames else three
-
-
-def _view_or_copy(call: Call) -> Any:
-    context, builder, kind = call.context, call.builder, call.signature.args[0]
-    array = make_array(kind)(context, builder, call.args[0])
+def _is_contiguous(builder: Any, array: Any) -> Any:
     lengths, strides = (cgutils.unpack_tuple(builder, each) for each in (array.shape, array.strides))
-    is_contiguous, wanted = cgutils.true_bit, array.itemsize
+    found, wanted = cgutils.true_bit, array.itemsize
     for length, stride in zip(reversed(lengths), reversed(strides), strict=True):
         is_single = builder.icmp_signed("==", length, length.type(1))
-        is_contiguous = builder.and_(
-            is_contiguous, builder.or_(is_single, builder.icmp_signed("==", stride, wanted))
-        )
+        found = builder.and_(found, builder.or_(is_single, builder.icmp_signed("==", stride, wanted)))
         wanted = builder.mul(wanted, length)
-    result = cgutils.alloca_once(builder, context.get_value_type(call.signature.return_type))
-    with builder.if_else(is_contiguous) as (contiguous, scattered):
-        with contiguous:
-            view = make_array(call.signature.return_type)(context, builder)
-            populate_array(view, array.data, [array.nitems], [array.itemsize], array.itemsize, array.meminfo)
-            context.nrt.incref(builder, kind, call.args[0])
-            builder.store(view._getvalue(), result)
-        with scattered:
-            builder.store(call.own(), result)
-    return builder.load(result)
+    return found
 
 
-def _ravel(signature: Any) -> Any:
-    kind = signature.args[0]
-    # Numba types the result as writable and aligned, whatever the operand is.
-    is_copied = isinstance(kind, types.Array) and kind.layout == "A" and kind.mutable and kind.aligned
-    return _view_or_copy if is_copied else None
+@intrinsic
+def _view_or_copy(typing_context: Any, kind: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        array = make_array(kind)(context, builder, args[0])
+        result = make_array(signature.return_type)(context, builder)
+        is_view = builder.and_(_is_contiguous(builder, array), cgutils.is_not_null(builder, array.meminfo))
+        with builder.if_else(is_view) as (view, copy):
+            with view:
+                size = array.itemsize
+                populate_array(result, array.data, [array.nitems], [size], size, array.meminfo)
+                context.nrt.incref(builder, kind, args[0])
+            with copy:
+                result._setvalue(context.get_function("array.ravel", signature)(builder, args))
+        return result._getvalue()
+
+    return kind.copy(ndim=1, layout="C")(kind), generate
 
 
-OVERRIDES = {np.resize: _resize, np.nan_to_num: _nan_to_num}
-LOWERINGS = {"array.ravel": _ravel}
+def _is_ravel(kind: Any) -> bool:
+    key = getattr(kind, "typing_key", None)
+    return key is np.ravel or (isinstance(key, str) and key == "array.ravel")
+
+
+def _is_copied(kind: Any) -> bool:
+    """Numba types the result as writable, whatever the operand is."""
+    return type(kind) is types.Array and kind.layout == "A" and kind.mutable
+
+
+def _laid_out_otherwise(aliases: Aliases) -> set[str]:
+    """The new arrays that may be contiguous only in Numba. NumPy lays these out after their operands."""
+    code, found = aliases.code, set()
+    for statement in code.statements:
+        if site := aliases.made_by.get(id(statement)):
+            call = calls.describe(code, statement)
+            operands = call.operands if call else [each.name for each in statement.value.list_vars()]
+            is_selection = expression(statement, "getitem", "static_getitem")
+            if is_selection or any(getattr(code.type(name), "layout", "C") != "C" for name in operands):
+                found.add(site)
+    return found
+
+
+def _make_views(state: Any) -> bool:
+    # Numba's own functions count on its copies.
+    if state.func_id.modname.startswith("numba.np.") or not any(map(_is_ravel, state.typemap.values())):
+        return False
+    code = Code(state.func_ir.blocks, state.typemap)
+    written, aliases = derived.written_through(code), Aliases(code)
+    doubtful, changed = _laid_out_otherwise(aliases), False
+    for block in state.func_ir.blocks.values():
+        for statement in list(block.body):
+            call = expression(statement, "call")
+            if not (call and _is_ravel(code.type(call.func.name)) and statement.target.name in written):
+                continue
+            method = expression(code.definition(call.func.name), "getattr")
+            is_method = isinstance(code.type(call.func.name), types.BoundFunction)
+            array = (method and method.value) if is_method else next(iter(call.args), None)
+            if array and _is_copied(state.typemap[array.name]) and not aliases.sites(array.name) & doubtful:
+                emit = Emitter.of(state, statement.target)
+                statement.value = emit.call(_view_or_copy, [array])
+                insert(block, statement, before=emit.body)
+                changed = True
+    return changed
+
+
+# The body of a parallel loop comes by here as a function of its own.
+CURES = (Pass("numba.core.typed_passes:IRLegalization", _make_views),)

@@ -51,6 +51,8 @@ def _narrow(call: Call, text: Any, size: int, narrower: int) -> None:
 def _hash(call: Call) -> Any:
     """This is LLVM code, since a wrapper in Python would have the hash function optimised a second time."""
     builder = call.builder
+    if not call.context.enable_nrt:
+        return call.own()
     text = call.context.make_helper(builder, types.unicode_type, call.args[0])
     given = text.data
     # A string's kind is the size of its characters. One that the interpreter has hashed is never too wide.

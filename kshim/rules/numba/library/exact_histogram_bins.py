@@ -17,8 +17,9 @@ are then other numbers. An infinite range, whose edges would be NaN, raises NumP
 from typing import Any
 
 import numpy as np
-from numba.core import types
-from numba.extending import overload, register_jitable
+from numba import carray
+from numba.core import cgutils, types
+from numba.extending import intrinsic, overload, register_jitable
 
 from kshim.rules.numba.support.arguments import is_absent, shape_of
 from kshim.rules.numba.support.lowerings import plain_type
@@ -30,6 +31,16 @@ _BLOCK = 512
 _MOST_BINS = 2.0**31 - 1
 
 
+@intrinsic
+def _room_for_places(typing_context: Any) -> Any:
+    """On the stack, so that a call allocates no more than Numba's."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return cgutils.alloca_once(builder, cgutils.int32_t, size=_BLOCK)
+
+    return types.CPointer(types.int32)(), generate
+
+
 @register_jitable(fastmath=False)
 def _count(values: Any, edges: Any, counts: Any) -> None:
     """A vectorised loop places the values of a block. Only one next to an edge is then held against it."""
@@ -37,7 +48,7 @@ def _count(values: Any, edges: Any, counts: Any) -> None:
     scale, end = len(counts) / (high - low), min(float(len(counts)), _MOST_BINS)
     # How far a place may be from the middle of its bin, given what rounding does to it and to the edges.
     reach = 0.5 - 16 * _EPS * max(abs(low), abs(high)) * scale
-    places = np.empty(min(len(values), _BLOCK), np.int32)
+    places = carray(_room_for_places(), _BLOCK)
     for start in range(0, len(values), _BLOCK):
         block = values[start : start + _BLOCK]
         for i in range(len(block)):

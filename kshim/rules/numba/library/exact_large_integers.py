@@ -70,7 +70,7 @@ def _counted_in_words(like: Any, start: Any, stop: Any, step: Any) -> Any:
 def _arange(own: Any, start: Any, /, stop: Any = None, step: Any = None, dtype: Any = None) -> Any:
     def from_to(start: Any, /, stop: Any = None, step: Any = None, dtype: Any = None) -> Any:
         found = own(start, stop, step, dtype)
-        if min(start, stop) < 0 or max(start, stop) < _EXACT_IN_A_FLOAT:
+        if found.dtype.kind == "f" or min(start, stop) < 0 or max(start, stop) < _EXACT_IN_A_FLOAT:
             return found
         return _counted_in_words(found, start, stop, 1 if step is None else step)
 

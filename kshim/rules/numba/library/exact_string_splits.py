@@ -89,10 +89,11 @@ def _limited(call: Call) -> Any:
 
 def _stored_as(sep: Any, text: Any) -> Any:
     """The separator, with characters of the size of the text's if they fit."""
-    narrow = _empty_string(text._kind, len(sep))
     for at in range(len(sep)):
         if _get_code_point(sep, at) >> 8 * text._kind:
             return sep
+    narrow = _empty_string(text._kind, len(sep))
+    for at in range(len(sep)):
         _set_code_point(narrow, at, _get_code_point(sep, at))
     return narrow
 

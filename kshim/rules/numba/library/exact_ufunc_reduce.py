@@ -1,58 +1,88 @@
-"""`reduce` of a `@vectorize` function gives in compiled code what it gives in the interpreter.
+"""In compiled code, `reduce` of a `@vectorize` function takes the axes that it is given, and `initial` once.
 
 | Call | Numba | The interpreter |
 | --- | --- | --- |
-| `add.reduce(bytes, axis=0)`, where `add` returns `int64` | totals in bytes | totals in `int64` |
 | `add.reduce(a, axis=(1, 2, 3))` | other axes | these axes |
 | `add.reduce(m, axis=(0, 1), initial=5)` | 5 for each column | 5 once |
 
 Before::
 
-    add.reduce(pixels, axis=0)
+    add.reduce(add.reduce(m, axis=0, initial=5))
 
 After::
 
-    add.reduce(pixels, axis=0, dtype=np.int64)
+    totals = add.reduce(m, axis=0)
+    totals[0] = add(5, totals[0])
+    add.reduce(totals)
+
+As in Numba, the lowest axis comes first. So types stay, and so does the rounding wherever `initial` is
+counted once or can be repeated, as 0 can in a sum.
 """
 
 from typing import Any
 
 import numpy as np
 from numba.core import types
-from numba.core.registry import cpu_target
 from numba.cpython.unsafe.tuple import tuple_setitem
+from numba.extending import register_jitable
 
 from kshim.rules.numba.support.arguments import is_absent
 
 
+@register_jitable
+def _lowest_and_others(axes: Any, ndim: int, others: Any) -> Any:
+    """The other axes are counted without the lowest. `others` is a tuple of their number."""
+    seen = 0
+    for axis in axes:
+        if not -ndim <= axis < ndim:
+            raise ValueError("Invalid axis")
+        bit = 1 << np.intp(axis) % ndim
+        if seen & bit:
+            raise ValueError("duplicate value in 'axis'")
+        seen |= bit
+    lowest, count = -1, 0
+    for axis in range(ndim):
+        if seen >> axis & 1 and lowest < 0:
+            lowest = axis
+        elif seen >> axis & 1:
+            others, count = tuple_setitem(others, count, axis - 1), count + 1
+    return lowest, others
+
+
+@register_jitable
+def _first_totals(ufunc: Any, array: Any, lowest: int, others: Any, dtype: Any, initial: Any) -> Any:
+    totals, repeats = ufunc.reduce(array, lowest, dtype, initial), 1
+    for axis in others:
+        repeats *= array.shape[axis + 1]
+    start = totals.dtype.type(initial)
+    if repeats == 1 or array.size == 0 or ufunc(start, start) == start:
+        return totals
+    totals = ufunc.reduce(array, lowest, dtype)
+    for place in np.ndindex(totals.shape):
+        distance = 0
+        for axis in others:
+            distance += place[axis]
+        if distance == 0:
+            totals[place] = ufunc(start, totals[place])
+    return totals
+
+
 def _choose(own: Any, ufunc: Any, array: Any, axis: Any = 0, dtype: Any = None, initial: Any = None) -> Any:
-    if array.ndim < 2 or axis == types.Tuple(()):
+    # With no axis, Numba calls `reduce` again with all of them.
+    count = len(axis) if isinstance(axis, types.BaseTuple) else 1
+    if array.ndim < 2 or count < (3 if is_absent(initial) else 2):
         return None
-    result = ufunc.get_call_type(cpu_target.typing_context, (array.dtype, array.dtype), {}).return_type
-    count = array.ndim if is_absent(axis) else len(axis) if isinstance(axis, types.BaseTuple) else 1
     room = (0,) * (count - 1)
 
-    def in_own_type(ufunc: Any, array: Any, axis: Any = 0, dtype: Any = None, initial: Any = None) -> Any:
-        return ufunc.reduce(array, axis, result, initial)
+    def with_initial(ufunc: Any, array: Any, axis: Any = 0, dtype: Any = None, initial: Any = None) -> Any:
+        lowest, others = _lowest_and_others(axis, array.ndim, room)
+        return ufunc.reduce(_first_totals(ufunc, array, lowest, others, dtype, initial), others)
 
-    def initial_once(ufunc: Any, array: Any, axis: Any = 0, dtype: Any = None, initial: Any = None) -> Any:
-        if array.size == 0:
-            return own(ufunc, array, axis, dtype, initial)
-        return ufunc(initial, ufunc.reduce(array, axis, dtype))
+    def without(ufunc: Any, array: Any, axis: Any = 0, dtype: Any = None, initial: Any = None) -> Any:
+        lowest, others = _lowest_and_others(axis, array.ndim, room)
+        return ufunc.reduce(ufunc.reduce(array, lowest, dtype), others)
 
-    def lowest_first(ufunc: Any, array: Any, axis: Any = 0, dtype: Any = None, initial: Any = None) -> Any:
-        axes, others = sorted([each + array.ndim * (each < 0) for each in axis]), room
-        if axes[0] < 0 or axes[1] == axes[0]:
-            raise ValueError("Invalid axis")
-        for at in range(count - 1):
-            others = tuple_setitem(others, at, np.intp(axes[at + 1] - 1))
-        return ufunc.reduce(ufunc.reduce(array, axes[0], dtype), others)
-
-    if count > 1 and not is_absent(initial):
-        return initial_once
-    if count > 2 and not is_absent(axis):
-        return lowest_first
-    return in_own_type if count == 1 and is_absent(dtype) and result != array.dtype else None
+    return without if is_absent(initial) else with_initial
 
 
 OVERRIDES = {"ol_reduce": _choose}

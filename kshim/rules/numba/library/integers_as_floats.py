@@ -10,7 +10,7 @@ After::
 
     np.average(pixels.astype(np.float64), weights=counts)
 
-A product of such integers is exact as a float, so results that did not wrap keep their bits.
+A weighted sum that fits 64 bits is exact, as Numba's is, so results that did not wrap keep their bits.
 """
 
 from typing import Any
@@ -36,10 +36,11 @@ def _average(own: Any, a: Any, axis: Any = None, weights: Any = None) -> Any:
         items, factors = np.asarray(a), np.asarray(weights)
         if items.shape != factors.shape or not np.sum(factors):
             return own(a, axis, weights)
-        total = 0.0
+        rounded, exact = 0.0, 0
         for item, factor in zip(items.flat, factors.flat):  # noqa: B905
-            total += np.float64(item) * factor
-        return total / np.sum(factors)
+            rounded += np.float64(item) * factor
+            exact += np.int64(item) * np.int64(factor)
+        return (exact if abs(rounded) < 2.0**62 else rounded) / np.sum(factors)
 
     return average if is_absent(axis) and _is_small(a) and _is_small(weights) else None
 

@@ -21,7 +21,8 @@ def _choose(own: Any, a: Any, b: Any, rtol: Any = 1e-05, atol: Any = 1e-08, equa
     def isclose(a: Any, b: Any, rtol: Any = 1e-05, atol: Any = 1e-08, equal_nan: Any = False) -> Any:
         shape = np.broadcast_shapes(a.shape, b.shape)
         one, other = np.broadcast_to(a, shape).flatten(), np.broadcast_to(b, shape).flatten()
-        return own(one, other, rtol, atol, equal_nan).copy().reshape(shape)
+        # Numba's own result is a read-only broadcast, and callers are compiled for that type.
+        return np.broadcast_to(own(one, other, rtol, atol, equal_nan).copy().reshape(shape), shape)
 
     are_arrays = isinstance(a, types.Array) and isinstance(b, types.Array)
     return isclose if are_arrays and max(a.ndim, b.ndim) > 1 else None

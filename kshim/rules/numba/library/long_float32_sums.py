@@ -16,6 +16,7 @@ additions waits for the one before, and the others are made in vectors. Numba's 
 it is off by more than 1e-4 of the sum of the items' magnitudes.
 """
 
+import math
 from collections.abc import Callable
 from functools import partial, reduce
 from typing import Any
@@ -85,7 +86,9 @@ def _total(call: Call, kind: Any, array: Any, skips_nan: bool) -> Any:
     )
     error = _magnitude(builder, builder.fsub(narrow, exact))
     has_drifted = builder.fcmp_ordered(">", error, builder.fmul(scale, _DOUBLE(_TOLERANCE)))
-    return builder.select(has_drifted, exact, narrow)
+    # NumPy's total overflows where Numba's does.
+    is_finite = builder.fcmp_ordered("<", error, _DOUBLE(math.inf))
+    return builder.select(builder.and_(has_drifted, is_finite), exact, narrow)
 
 
 def _emit(name: str, call: Call) -> Any:

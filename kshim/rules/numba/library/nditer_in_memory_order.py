@@ -11,8 +11,8 @@ After::
     np.nditer(m[:, ::2].T)      # in the order of `m[:, ::2]`
 
 The axes are sorted by their strides, and one that runs backwards is reversed. Several operands are rearranged
-alike, where all have the same dimensions and none is known to be contiguous. Numba's own library, which adds
-up arrays with `np.nditer`, keeps its order and so its rounding.
+alike, where all have the same dimensions and none is known to be contiguous. A function that gathers floats
+into a total keeps Numba's order, and so its rounding. So does Numba's own library.
 """
 
 from dataclasses import dataclass
@@ -20,10 +20,16 @@ from typing import Any
 
 import numpy as np
 from numba.core import cgutils, types
+from numba.core.imputils import impl_ret_borrowed
+from numba.extending import intrinsic
 
+from kshim.core.cures import Pass
+from kshim.ir.numba import calls, nodes
+from kshim.ir.numba.code import Code, expression
+from kshim.ir.numba.emit import Emitter, insert
 from kshim.memory.generated import View
 from kshim.memory.words import Word, all_of, any_of
-from kshim.rules.numba.support.lowerings import Call, is_in_library
+from kshim.rules.numba.support import derived
 
 
 @dataclass
@@ -34,9 +40,9 @@ class _Operand:
     strides: list[Word]
 
     @classmethod
-    def of(cls, call: Call, kind: Any, value: Any) -> "_Operand":
-        view = View.of(call.context, call.builder, kind, value)
-        array = call.context.make_array(kind)(call.context, call.builder, value)
+    def of(cls, context: Any, builder: Any, kind: Any, value: Any) -> "_Operand":
+        view = View.of(context, builder, kind, value)
+        array = context.make_array(kind)(context, builder, value)
         return cls(array, view.address, list(view.shape), list(view.strides))
 
     def reverse(self, axis: int, when: Word) -> None:
@@ -72,14 +78,12 @@ def _belongs_further_in(builder: Any, operands: list[_Operand], axis: int) -> Wo
     return inner_size.equals(1) | (outer_size.differs(1) & is_for & ~is_against)
 
 
-def _emit(call: Call) -> Any:
-    builder, given, kinds = call.builder, call.signature.args[0], call.signature.return_type.arrays
-    if is_in_library(builder):
-        return call.own()
+def _rearranged(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    given = signature.return_type
     is_tuple = isinstance(given, types.BaseTuple)
-    values = cgutils.unpack_tuple(builder, call.args[0]) if is_tuple else list(call.args)
+    kinds, values = (given, cgutils.unpack_tuple(builder, args[0])) if is_tuple else ([given], list(args))
     places = [at for at, kind in enumerate(kinds) if getattr(kind, "ndim", 0)]
-    operands = [_Operand.of(call, kinds[at], values[at]) for at in places]
+    operands = [_Operand.of(context, builder, kinds[at], values[at]) for at in places]
     axes = range(kinds[places[0]].ndim)
     for axis in axes:
         backwards = _runs_backwards(builder, [each.strides[axis] for each in operands])
@@ -92,12 +96,59 @@ def _emit(call: Call) -> Any:
             each.swap(axis, swapped)
     for at, each in zip(places, operands, strict=True):
         values[at] = each.value()
-    return call.own([call.context.make_tuple(builder, given, values)] if is_tuple else values)
+    whole = context.make_tuple(builder, given, values) if is_tuple else values[0]
+    return impl_ret_borrowed(context, builder, given, whole)
 
 
-def _choose(signature: Any) -> Any:
-    forms = {(kind.ndim, kind.layout) for kind in signature.return_type.arrays if getattr(kind, "ndim", 0)}
-    return _emit if len(forms) == 1 and forms.pop()[1] == "A" else None
+@intrinsic(prefer_literal=True)
+def _in_memory_order(typing_context: Any, operands: Any) -> Any:
+    return operands(operands), _rearranged
 
 
-LOWERINGS = {np.nditer: _choose}
+def _goes_by_rows(kind: Any) -> bool:
+    if type(kind) is not types.NumpyNdIterType:
+        return False
+    forms = {(each.ndim, each.layout) for each in kind.arrays if getattr(each, "ndim", 0)}
+    return len(forms) == 1 and forms.pop()[1] == "A"
+
+
+def _gathers_floats(code: Code) -> bool:
+    """Whether a rounded result may go into its own next value, as in `total += x`."""
+
+    def is_inexact(name: str) -> bool:
+        return isinstance(getattr(code.type(name), "dtype", code.type(name)), types.Float | types.Complex)
+
+    graph = derived.edges(
+        code, lambda statement: [each.name for each in statement.list_vars() if each is not statement.target]
+    )
+    rounded = []
+    for statement in code.statements:
+        call = calls.describe(code, statement)
+        if isinstance(statement, nodes.Store):
+            graph.setdefault(statement.value.name, []).append(statement.target.name)
+        elif call and not call.known and call.writes and any(map(is_inexact, call.operands)):
+            return True
+        elif expression(statement, "binop", "inplace_binop", "call") and is_inexact(statement.target.name):
+            rounded.append(statement.target.name)
+    return any(name in derived.reached(graph, graph.get(name, ())) for name in rounded)
+
+
+def _rearrange(state: Any) -> bool:
+    iterators = {name for name, kind in state.typemap.items() if _goes_by_rows(kind)}
+    if not iterators or state.func_id.modname.startswith(("numba.np.", "kshim.")):
+        return False
+    code, changed = Code(state.func_ir.blocks, state.typemap), False
+    for block in () if _gathers_floats(code) else state.func_ir.blocks.values():
+        for statement in list(block.body):
+            call = expression(statement, "call")
+            is_iterator = call and statement.target.name in iterators
+            if is_iterator and call.args and code.global_value(call.func.name) is np.nditer:
+                emit = Emitter.of(state, statement.target)
+                call.args = [emit.call(_in_memory_order, call.args)]
+                insert(block, statement, before=emit.body)
+                changed = True
+    return changed
+
+
+# The body of a parallel loop comes by here as a function of its own.
+CURES = (Pass("numba.core.typed_passes:IRLegalization", _rearrange),)

@@ -1,7 +1,8 @@
-"""`np.linalg.norm` reads the items of a reversed or broadcast vector, and of a field of records.
+"""`np.linalg.norm` reads the items of a reversed vector, and of a field of records.
 
 Numba hands the vector's first item and its step to BLAS. For a negative step, BLAS wants the last item, and
-so reads other memory. BLAS also cannot take a step that is not a whole number of items.
+so reads other memory. BLAS also cannot take a step that is not a whole number of items, and some
+of its builds give zero for the step of a broadcast vector.
 
 Before::
 
@@ -20,7 +21,11 @@ from numba.np import linalg
 def _choose(own: Any, a: Any) -> Any:
     def norm(a: Any) -> Any:
         step = a.strides[0]
-        return own(a) if step > 0 and step % a.itemsize == 0 else linalg._oneD_norm_2(a.copy())
+        if step >= 0 and step % a.itemsize == 0:
+            found = own(a)
+            if step or found != 0:
+                return found
+        return linalg._oneD_norm_2(a.copy())
 
     return norm if a.layout == "A" else None
 

@@ -11,8 +11,9 @@ After::
 
     np.linalg.lstsq(a, b)       # rcond=eps * max(a.shape)
 
-A solution of the same rank keeps its bits. Single precision is left alone: NumPy solves it in double
-precision, so its cutoff lies below Numba's noise.
+Either cutoff is a policy, and a program may want the small singular values, so this rule is off until
+enabled. Single precision is left alone: NumPy solves it in double precision, so its cutoff lies below
+Numba's noise.
 """
 
 import inspect

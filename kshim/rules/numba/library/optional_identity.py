@@ -10,9 +10,9 @@ After::
 
     flags.get(key) is not None and flags.get(key) is True
 
-This covers booleans, members of enums, numbers, strings, arrays, lists and sets. Two Nones are identical.
-Other values are if Numba's own `is` says so, as it does for an array and a view of all of it, and never does
-for strings.
+Two Nones are identical. So are two booleans, members of enums, lists or sets that Numba's own `is` finds
+identical. Numbers, strings and arrays stay distinct: compiled code cannot tell a number from an equal one,
+nor an array from a view of all of it.
 """
 
 import operator
@@ -22,8 +22,8 @@ from numba.core import cgutils, types
 
 from kshim.rules.numba.support.lowerings import Call, plain_type
 
-_VALUES = (types.Boolean, types.EnumMember, types.Number, types.UnicodeType)
-_COVERED = (*_VALUES, types.Array, types.List, types.ListType, types.Set)
+_WITH_IDENTITY = (types.Boolean, types.EnumMember, types.List, types.ListType, types.Set)
+_COVERED = (*_WITH_IDENTITY, types.Number, types.UnicodeType, types.Array)
 
 
 def _emit(call: Call) -> Any:
@@ -36,9 +36,10 @@ def _emit(call: Call) -> Any:
     )
     present = [cgutils.as_bool_bit(builder, each.valid) for each in (left, right)]
     result = cgutils.alloca_once_value(builder, builder.not_(builder.or_(*present)))
-    with builder.if_then(builder.and_(*present)):
-        compare = context.get_function(operator.is_, types.boolean(kind, kind))
-        builder.store(compare(builder, [left.data, right.data]), result)
+    if isinstance(kind, _WITH_IDENTITY):
+        with builder.if_then(builder.and_(*present)):
+            compare = context.get_function(operator.is_, types.boolean(kind, kind))
+            builder.store(compare(builder, [left.data, right.data]), result)
     return builder.load(result)
 
 

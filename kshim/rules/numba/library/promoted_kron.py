@@ -11,7 +11,8 @@ After::
 
     np.kron(a.astype(np.result_type(a, b)), b)
 
-Where both operands are integers, both real or both complex, the result keeps Numba's type.
+That changes the type of products that Numba gets right too, so this rule is off until enabled. Where both
+operands are integers, both real or both complex, the result keeps Numba's type.
 """
 
 from typing import Any

@@ -26,20 +26,13 @@ from kshim.rules.numba.support.scans import has_nan
 def _of_all_items(own: Any, a: Any, *more: Any, **named: Any) -> Any:
     def reduced(a: Any) -> Any:
         found = own(a)
-        return type(found)(np.nan) if has_nan(a) else found
-
-    return reduced if is_inexact(a) and not more and not named else None
-
-
-def _median(own: Any, a: Any, *more: Any, **named: Any) -> Any:
-    def of_times(a: Any) -> Any:
-        found = own(a)
-        for item in a.flat:
-            if item != item:
-                return item
+        if not has_nan(found) and has_nan(a):
+            for item in a.flat:
+                if has_nan(item):
+                    return item
         return found
 
-    return of_times if is_time(a) and not more and not named else _of_all_items(own, a, *more, **named)
+    return reduced if (is_inexact(a) or is_time(a)) and not more and not named else None
 
 
 def _extremum(own: Any, a: Any, *more: Any, **named: Any) -> Any:
@@ -57,7 +50,7 @@ def _norm(own: Any, x: Any, ord: Any = None) -> Any:
 
 
 OVERRIDES = {
-    np.median: _median,
+    np.median: _of_all_items,
     np.linalg.norm: _norm,
     **dict.fromkeys((np.max, np.amax, np.min, np.amin), _extremum),
 }

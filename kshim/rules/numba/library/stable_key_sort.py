@@ -26,7 +26,9 @@ def _choose(comes_before: Any, own: Any, keys: Any) -> Any:
     def argsort(keys: Any) -> Any:
         order = own(keys)
         count, at = len(order), 1
-        while at < count and comes_before(keys[order[at - 1]], keys[order[at]]):
+        while at < count and (
+            order[at - 1] < order[at] or comes_before(keys[order[at - 1]], keys[order[at]])
+        ):
             at += 1
         if at >= count:
             return order

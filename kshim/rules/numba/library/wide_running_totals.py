@@ -8,11 +8,10 @@ Before::
 
 After::
 
-    np.cumsum(pixels.astype(np.int64))      # [200, 400]
+    np.cumsum(pixels.astype(np.uint64))     # [200, 400]
 
-NumPy's sums are unsigned. These are signed, since Numba makes a float of a uint64 and an int, and that would
-break programs that use them as offsets. Products are unsigned. A function that Numba cannot compile with the
-wider type keeps the narrow one, with a warning.
+The totals are `uint64`, as in NumPy and in later releases of Numba. Compiled code makes a float of such a
+total and a signed integer, and some totals are meant to wrap round, so this rule is off until enabled.
 """
 
 import operator
@@ -21,21 +20,25 @@ from typing import Any
 
 import numpy as np
 from numba.core import types
+from numba.core.registry import cpu_target
 
 
-def _choose(step: Any, start: Any, own: Any, a: Any, *more: Any, **named: Any) -> Any:
+def _choose(step: Any, start: int, own: Any, a: Any, *more: Any, **named: Any) -> Any:
     def totals(a: Any) -> Any:
-        found, total = np.empty(a.size, wide), start
+        found, total = np.empty(a.size, np.uintp), np.uintp(start)
         for at, item in enumerate(a.flat):
             found[at] = total = step(total, item)
         return found
 
-    item, wide = getattr(a, "dtype", None), type(start)
+    item = getattr(a, "dtype", None)
     is_narrow = isinstance(item, types.Integer) and not item.signed and item.bitwidth < types.uintp.bitwidth
-    return totals if is_narrow and isinstance(a, types.Array) and not more and not named else None
+    if not (is_narrow and isinstance(a, types.Array)) or more or named:
+        return None
+    numbas = cpu_target.typing_context.resolve_function_type(own._numba_type_, (a,), {}).return_type
+    return totals if numbas.dtype == item else None
 
 
 OVERRIDES = {
-    np.cumsum: partial(_choose, operator.add, np.intp(0)),
-    np.cumprod: partial(_choose, operator.mul, np.uintp(1)),
+    np.cumsum: partial(_choose, operator.add, 0),
+    np.cumprod: partial(_choose, operator.mul, 1),
 }

@@ -11,7 +11,8 @@ After::
 
     v.sum(axis=0, dtype=np.intp)
 
-A call that names a type keeps it.
+A call that names a type keeps it. Any other sum gets a wider type, even if it is small, so this rule is off
+until enabled.
 """
 
 from collections.abc import Callable

@@ -3,10 +3,15 @@ import pytest
 
 numba = pytest.importorskip("numba")
 
+
+from tests.harm import right
 from tests.rules.numba.kernels import agree
 
 pytestmark = pytest.mark.host("numba")
+
+
 several_arrays = pytest.mark.skipif(numba.version_info.short < (0, 66), reason="Numba refuses the subscript")
+
 
 RULE = "numpy-advanced-indexing"
 
@@ -55,3 +60,9 @@ def test_a_mask_is_paired_with_other_arrays():
     compiled = agree(kernel, inputs).function
     with pytest.raises(IndexError, match="boolean index"):
         compiled(*inputs()[:2], np.array([True, False, False, True]))
+
+
+@right((np.ones((2, 2, 2)), np.array([1])))
+def test_a_store_of_one_value_needs_no_order_of_axes(t, i):
+    t[1, None, i] = 5.0
+    return t[0, None, i]

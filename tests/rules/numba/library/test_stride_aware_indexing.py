@@ -2,9 +2,13 @@ import numpy as np
 import pytest
 
 import kshim
+from tests.harm import right
 from tests.rules.views import random_shape, random_view
 
 numba = pytest.importorskip("numba")
+
+from tests.rules.numba.kernels import same
+
 pytestmark = pytest.mark.host("numba")
 
 
@@ -192,3 +196,63 @@ def test_a_stencils_result_is_read_in_its_own_layout(given, out):
     else:
         got = numba.njit(lambda a: difference(a)[2, 1])(a)
     assert got == want[2, 1]
+
+
+@numba.njit
+def folded(a):
+    return a.reshape(2, 3, 2)
+
+
+@numba.njit
+def number(b):
+    b[0, 1] = np.arange(2.0)
+    return b[1, 0, 1]
+
+
+def reads(a):
+    b = folded(a)
+    rows = [row[1, 0] for row in b]
+    return b[:, :, 1].sum(), b.T[1, 2, 0], b.flat[3], b.sum(axis=0), np.concatenate((b, b)), b.ravel(), rows
+
+
+def writes(a):
+    b = np.reshape(a, (2, 3, 2))
+    b += b.copy()[::-1]
+    b[1, :, 0] = -1
+    np.multiply(b, np.arange(2.0), b)[0, 0, 1] = 7
+    return number(b), b
+
+
+def in_threads(a):
+    b = a.reshape(2, 3, 2)
+    for i in numba.prange(2):
+        b[i, 1, 0] += b[i, 2, 1] + a.reshape(2, 3, 2)[i, 0, 1]
+    return b + 1
+
+
+@pytest.mark.parametrize("kernel", [reads, writes, in_threads])
+def test_each_use_of_a_reshaped_fortran_array(kernel):
+    same(kernel, (np.arange(12.0).reshape(2, 6).T,), parallel=kernel is in_threads)
+
+
+def test_a_reshaped_fortran_array_that_is_read_only():
+    a = np.arange(12.0).reshape(2, 6).T
+    a.flags.writeable = False
+    np.testing.assert_array_equal(numba.njit(lambda a: a.reshape(2, 3, 2) + 1)(a), a.reshape(2, 3, 2) + 1)
+
+
+FORTRAN = np.random.default_rng(0).normal(size=(20, 60)).T
+
+
+@right((FORTRAN,))
+def test_a_view_that_is_returned_or_added_up(a):
+    b = a.reshape(2, 30, 20)
+    return b, b.mean(), a.reshape(60, 20, 1) * 2
+
+
+@right.script(callers=False)
+def test_explicit_signatures_and_strided_operands_that_did_no_harm():
+    shifted = numba.stencil(lambda a: a[1, 0])
+    kept = numba.njit("f8[::1, :](f8[::1, :])")(lambda a: shifted(a.reshape(a.shape)))
+    first = numba.guvectorize(["void(f8[::1], f8[::1])"], "(n)->()")(lambda x, out: out.fill(x[0]))
+    return lambda: (kept(FORTRAN), first(FORTRAN))

@@ -3,6 +3,8 @@ import pytest
 
 numba = pytest.importorskip("numba")
 
+
+from tests.harm import right
 from tests.rules.numba.kernels import agree
 
 pytestmark = pytest.mark.host("numba")
@@ -49,3 +51,10 @@ def test_a_shift_towards_the_start_allocates_nothing(python):
             print(rtsys.get_allocation_stats().alloc - before >= 50)
     """
     assert python(program, NUMBA_NRT_STATS=1).stdout.split() == ["False", "True"]
+
+
+@right((np.arange(12.0).reshape(2, 6), 1))
+def test_another_row_and_a_shift_towards_the_start(t, row):
+    t[row, 1:] = t[0, :-1]
+    t[row, :-1] = t[row, 1:]
+    return t

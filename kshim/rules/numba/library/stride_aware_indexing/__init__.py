@@ -11,7 +11,9 @@ After::
 
     kernel(np.ascontiguousarray(a[::2]), out)
 
-Operands that have the declared layout go to the kernel as they are.
+Operands that have the declared layout go to the kernel as they are. Every array keeps the type that Numba
+gives it. One whose type may claim a wrong layout is indexed by its strides, and is copied for a statement
+that needs that layout.
 """
 
 from __future__ import annotations
@@ -20,8 +22,8 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from kshim.core import contract, journal
-from kshim.core.cures import Patch
+from kshim.core import contract
+from kshim.core.cures import Pass, Patch
 
 
 def _guard_gufunc_loop(original: Callable[..., None]) -> Callable[..., None]:
@@ -65,22 +67,15 @@ def _retype_reshape(original: Callable[..., Any]) -> Callable[..., Any]:
     return resolve_reshape
 
 
-def _retype_stencil(original: Callable[..., Any]) -> Callable[..., Any]:
-    """Numba gives the result the layout of the input. It is really `out`, or a new array in C order."""
+def _follow_strides(state: Any) -> bool:
+    from kshim.rules.numba.library.stride_aware_indexing import mislabelled
 
-    def type_me(self: Any, argtys: Any, kwtys: Any) -> Any:
-        signature = original(self, argtys, kwtys)
-        result, layout = signature.return_type, getattr(kwtys.get("out"), "layout", "C")
-        if result.layout in (layout, "A"):
-            return signature
-        journal.fired("stride-aware-indexing", "a stencil's result is typed with its real layout")
-        return signature.replace(return_type=result.copy(layout=layout))
-
-    return type_me
+    return mislabelled.follow_strides(state)
 
 
 CURES = (
-    Patch("numba.stencils.stencil:StencilFunc._type_me", ("self", "argtys", "kwtys"), _retype_stencil),
+    # The body of a parallel loop comes by here as a function of its own.
+    Pass("numba.core.typed_passes:IRLegalization", _follow_strides),
     Patch(
         target="numba.np.ufunc.wrappers:_GufuncWrapper.gen_prologue",
         params=("self", "builder", "pyapi"),

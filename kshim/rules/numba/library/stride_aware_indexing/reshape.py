@@ -1,14 +1,14 @@
 """``reshape`` of an array that is not in C order.
 
-Numba computes the right strides for the view, then types it with the layout of its source, and
-indexing believes the type. Here the view has any layout, and is a copy exactly where NumPy's is.
+Numba computes the right strides for the view, and refuses where NumPy copies. Here the result is a copy
+exactly where NumPy's is. On the CPU it keeps Numba's type, whose layout `mislabelled.py` does not believe.
 """
 
 from __future__ import annotations
 
 from typing import Any
 
-from numba.core import cgutils, types
+from numba.core import cgutils, types, typing
 from numba.core.imputils import impl_ret_borrowed, lower_builtin
 from numba.core.typing.templates import bound_function, signature
 from numba.np import arrayobj
@@ -26,6 +26,8 @@ def bound_method(template: Any, source: Any, as_if_c: Any) -> Any:
         if plain is None:
             return None
         result = plain.return_type
+        if array.layout == "F" and type(array) is types.Array and type(template.context) is typing.Context:
+            return signature(result.copy(layout="F"), *plain.args)
         dense = result.ndim == 0 or (array.layout == "F" and min(array.ndim, result.ndim) <= 1)
         return signature(result.copy(layout="C" if dense else "A"), *plain.args)
 
@@ -63,11 +65,24 @@ def _lower(context: Any, builder: Any, sig: Any, args: Any) -> Any:
             impl_ret_borrowed(context, builder, sig.return_type, result._getvalue())
         with copy:
             c_type = source_type.copy(layout="C", readonly=False)
-            packed = arrayobj._array_copy(context, builder, signature(c_type, source_type), args[:1])
-            c_sig = signature(sig.return_type, c_type, shape_type)
-            result._setvalue(arrayobj.array_reshape(context, builder, c_sig, (packed, shape)))
+            by_strides = signature(c_type, source_type.copy(layout="A"))
+            packed = arrayobj._array_copy(context, builder, by_strides, args[:1])
+            c_sig = signature(c_type.copy(ndim=shape_type.count), c_type, shape_type)
+            reshaped = arrayobj.array_reshape(context, builder, c_sig, (packed, shape))
             context.nrt.decref(builder, c_type, packed)
+            result._setvalue(
+                _in_layout(context, builder, reshaped, c_sig.return_type, sig.return_type.layout)
+            )
     return result._getvalue()
+
+
+def _in_layout(context: Any, builder: Any, array: Any, kind: Any, layout: str) -> Any:
+    """This takes over the reference to an array in C order."""
+    if layout != "F" or kind.ndim < 2:
+        return array
+    copy = arrayobj._array_copy(context, builder, signature(kind.copy(layout="F"), kind), [array])
+    context.nrt.decref(builder, kind, array)
+    return copy
 
 
 def _resolved_shape(context: Any, builder: Any, sig: Any, args: Any) -> Any:

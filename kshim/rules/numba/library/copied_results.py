@@ -1,0 +1,42 @@
+"""`np.resize` and `np.nan_to_num` return a new array.
+
+Numba can return the operand's own memory, so a write to the result changes the operand.
+
+Before::
+
+    np.resize(v, 2)[0] = 9          # changes v
+
+After::
+
+    np.resize(v, 2).copy()[0] = 9
+"""
+
+from typing import Any
+
+import numpy as np
+from numba.core import types
+
+from kshim.rules.numba.support.arguments import is_inexact
+
+
+def _resize(own: Any, a: Any, new_shape: Any) -> Any:
+    def resize(a: Any, new_shape: Any) -> Any:
+        found = own(a, new_shape)
+        return found.copy() if found.ctypes.data == a.ctypes.data else found
+
+    return resize if isinstance(a, types.Array) else None
+
+
+def _nan_to_num(own: Any, x: Any, *more: Any, **named: Any) -> Any:
+    def three(x: Any, copy: Any = True, nan: Any = 0.0) -> Any:
+        return np.copy(x) if copy else x
+
+    def five(x: Any, copy: Any = True, nan: Any = 0.0, posinf: Any = None, neginf: Any = None) -> Any:
+        return np.copy(x) if copy else x
+
+    if not isinstance(x, types.Array) or is_inexact(x):
+        return None
+    return five if "posinf" in own.py_func.__code__.co_varnames else three
+
+
+OVERRIDES = {np.resize: _resize, np.nan_to_num: _nan_to_num}

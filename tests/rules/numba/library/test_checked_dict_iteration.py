@@ -1,0 +1,54 @@
+import numpy as np
+import pytest
+
+numba = pytest.importorskip("numba")
+
+from numba.typed import Dict
+
+from tests.harm import right
+from tests.rules.numba.kernels import same
+
+pytestmark = pytest.mark.host("numba")
+
+
+def typed(count):
+    table = Dict()
+    table.update((key, np.full(1, key)) for key in range(count))
+    return table
+
+
+def test_a_loop_visits_the_keys_that_the_dict_had():
+    def kernel(table, added, deletes):
+        seen = 0
+        for key, value in table.items():
+            seen += 1 + value[0]
+            if deletes:
+                del table[key]
+            for step in range(added):
+                table[100 * key + step + 100] = value
+        return seen
+
+    changes = [(0, True), (1, False), (30, False)]
+    same(kernel, *(lambda n=n, change=change: [typed(n), *change] for n in (1, 5) for change in changes))
+
+
+def test_a_finished_loop_stays_finished():
+    @numba.njit
+    def kernel(table):
+        keys = iter(table)
+        for key in keys:
+            del table[key]
+        table[-1] = np.full(1, 0)
+        return [key for key in keys]  # noqa: C416
+
+    assert kernel(typed(3)) == []
+
+
+@right(*(lambda at=at, adds=adds: (typed(3), at, adds) for at in (1, 2) for adds in (False, True)))
+def test_a_loop_with_one_change_to_make(table, at, adds):
+    for key in table:
+        if key == at and adds:
+            table[key + 10] = table[key]
+        elif key == at:
+            del table[key]
+    return len(table)

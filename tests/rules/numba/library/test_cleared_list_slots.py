@@ -1,0 +1,32 @@
+import numpy as np
+import pytest
+
+numba = pytest.importorskip("numba")
+
+
+from tests.harm import right
+from tests.rules.numba.kernels import same
+
+pytestmark = pytest.mark.host("numba")
+
+
+@pytest.mark.parametrize("at", [0, 1, -1])
+def test_a_list_keeps_its_items_when_others_are_moved(at):
+    def kernel(at):
+        rows = [np.full(4, 1.0 * i) for i in range(6)]
+        taken = rows.pop(at)
+        rows.append(np.full(4, 6.0))
+        del rows[1:3]
+        rows.extend([np.full(4, 7.0), np.full(4, 8.0)])
+        rows[1:1] = [np.full(4, 9.0), taken]
+        rows[2:5] = rows[:1]
+        rows.append(np.full(4, 10.0))
+        return taken, rows, [np.zeros(4) for _ in range(20)]
+
+    same(kernel, (at,))
+
+
+@right((0,), (2,))
+def test_items_that_move_and_are_not_overwritten(at):
+    rows = [np.full(2, 1.0), np.full(2, 2.0), np.full(2, 3.0), np.full(2, 4.0)]
+    return rows.pop(at)[0] + rows[at][0]

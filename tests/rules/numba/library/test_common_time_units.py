@@ -1,0 +1,44 @@
+from itertools import product
+
+import numpy as np
+import pytest
+
+numba = pytest.importorskip("numba")
+
+
+from tests.harm import right
+from tests.rules.numba.kernels import same
+
+pytestmark = pytest.mark.host("numba")
+
+
+@pytest.mark.parametrize("unit", ["s", "ms"])
+def test_time_spans_are_divided_and_compared_as_numpy_does(unit):
+    def kernel(a, b):
+        return (
+            np.floor_divide(a, b),
+            np.mod(a, b),
+            np.maximum(a, b),
+            np.fmin(b, a),
+            np.minimum(a, a, b.copy()),
+        )
+
+    a, b = zip(*product([-7, -4, -1, 0, 4, 4000, "NaT"], repeat=2), strict=True)
+    same(kernel, (np.array(a, "m8[s]"), np.array(b, f"m8[{unit}]")))
+
+
+@pytest.mark.parametrize("units", [("D", "s"), ("h", "M"), ("D", "D")])
+def test_the_later_of_two_dates_respects_their_units(units):
+    days = np.array(["1969-05-01", "2024-03-01", "2024-02-01", "NaT"], "M8[D]")
+    operands = days.astype(f"M8[{units[0]}]"), days[::-1].astype(f"M8[{units[1]}]")
+    same(lambda a, b: (np.maximum(a, b), np.fmin(a, b)), operands)
+
+
+@right((np.array([7, 1], "m8[s]"), np.array([3, 4], "m8[s]")), fires=False)
+def test_time_spans_of_one_unit(a, b):
+    return np.maximum(a, b)
+
+
+@right((np.array(["2024-03-01"], "M8[D]"), np.array(["1969-05-01"], "M8[D]")), fires=False, callers=False)
+def test_dates_of_one_unit(a, b):
+    return np.maximum(a, b).view(np.int64)

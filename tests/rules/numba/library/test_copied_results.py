@@ -1,0 +1,23 @@
+import numpy as np
+import pytest
+
+numba = pytest.importorskip("numba")
+
+
+from tests.harm import right
+
+pytestmark = pytest.mark.host("numba")
+
+
+def test_results_share_memory_where_numpys_do():
+    def kernel(m):
+        return np.resize(m, 2), np.nan_to_num(m), np.nan_to_num(m, False)
+
+    m = np.arange(12).reshape(3, 4)
+    for got, want in zip(numba.njit(kernel)(m), kernel(m), strict=True):
+        assert (got.tolist(), np.shares_memory(got, m)) == (want.tolist(), np.shares_memory(want, m))
+
+
+@right((np.arange(6).reshape(2, 3).T,), allocates="NumPy copies too")
+def test_results_that_are_only_read(m):
+    return np.resize(m[0], 5), np.nan_to_num(m) + 1

@@ -1,0 +1,35 @@
+from itertools import product
+
+import pytest
+
+numba = pytest.importorskip("numba")
+
+
+from tests.harm import right
+from tests.rules.numba.kernels import same
+
+pytestmark = pytest.mark.host("numba")
+
+
+# Numba's `isascii` and `isalpha` give integers.
+def test_a_made_string_is_found_as_a_key():
+    def kernel(text, wide):
+        made = (wide + text).replace(wide, "")
+        return {text: 1}.get(made, 0), hash(made) == hash(text), made.isascii()
+
+    same(kernel, *product(["", "a", "é", "a一", "😀"], ["→", "🙂"]), types=False)
+
+
+def test_a_character_above_127_is_not_ascii():
+    same(
+        lambda code: (chr(code).isascii(), chr(code).upper(), chr(code).isalpha()),
+        (97,),
+        (233,),
+        (0x4E00,),
+        types=False,
+    )
+
+
+@right(("一", 0x4E00), ("é", 233), ("ab", 97))
+def test_strings_that_are_stored_as_narrow_as_they_can_be(text, code):
+    return hash(chr(code)) == hash(text), text.isascii(), chr(code)

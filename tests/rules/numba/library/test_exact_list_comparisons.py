@@ -1,0 +1,44 @@
+from itertools import product
+
+import numpy as np
+import pytest
+
+numba = pytest.importorskip("numba")
+
+from numba.typed import List
+
+from tests.harm import right
+
+pytestmark = pytest.mark.host("numba")
+
+
+def compared(a, b):
+    return a == b, a != b, a < b, a <= b, a > b, a >= b
+
+
+@pytest.mark.parametrize("kind", [List, list])
+def test_a_typed_list_is_compared_item_by_item(kind):
+    compiled = numba.njit(compared)
+    for a, b in product([[1.0], [2.0], [1.0, 5.0], [1.0, 2.0], [np.nan]], repeat=2):
+        assert compiled(List(a), kind(b)) == compared(np.array(a).tolist(), b), (a, b)
+
+
+def test_a_typed_list_differs_from_other_things():
+    items = List([1, 2])
+    assert numba.njit(lambda a, n: (a != 1, a != (1, 2), a != [(1, 2)], a == (a if n else None)))(
+        items, 1
+    ) == ((True,) * 4)
+
+
+@pytest.mark.filterwarnings("ignore:unsafe cast")
+def test_a_list_is_searched_for_the_number_as_it_is():
+    items = List(np.array([1, 255], np.uint8))
+    search = numba.njit(lambda items, x: (x in items, items.count(x)))
+    assert [search(items, x) for x in (257, -1, 255)] == [(False, 0), (False, 0), (True, 1)]
+    with pytest.raises(ValueError, match="not in list"):
+        items.remove(257)
+
+
+@right(lambda: (List([1, 5]), List([2, 0]), np.uint64(5)), promised="a typed list behaves as a list")
+def test_lists_of_one_length_and_a_number_that_fits(a, b, number):
+    return a < b, a >= b, number in a

@@ -1,0 +1,52 @@
+from itertools import product
+
+import numpy as np
+import pytest
+
+numba = pytest.importorskip("numba")
+
+from numba.typed import List
+
+from tests.harm import right
+from tests.rules.numba.kernels import same
+
+pytestmark = pytest.mark.host("numba")
+
+
+ENDS = list(product([-5, -1, 0, 1, 2, 7], repeat=2))
+
+
+def test_a_list_is_assigned_to_a_slice_of_itself():
+    def kernel(start, stop):
+        items = [np.full(1, 1.0), np.full(1, 2.0), np.full(1, 3.0)]
+        alias = items
+        items[start:stop] = alias
+        items[::-1] = alias
+        return [item[0] for item in items]
+
+    same(kernel, *ENDS)
+
+
+def test_a_typed_list_takes_items_at_the_start_of_an_inverted_slice():
+    def kernel(items, start, stop, step):
+        items[start:stop] = [8, 9]
+        items[start:stop:step] = [7]
+
+    compiled = numba.njit(kernel)
+    for start, stop in ENDS:
+        got, want = numba.typed.List([1, 2, 3]), [1, 2, 3]
+        compiled(got, start, stop, 1)
+        kernel(want, start, stop, 1)
+        assert list(got) == want, (start, stop)
+
+
+@right((1, 3), (0, 0))
+def test_items_of_another_list(start, stop):
+    items = [1, 2, 3, 4]
+    items[start:stop] = [8, 9, 10]
+    return items
+
+
+@right(lambda: (List([1, 2, 3]), 1), callers=False, promised="a typed list behaves as a list")
+def test_a_slice_of_a_typed_list_that_runs_forwards(items, start):
+    items[start:2] = [8, 9]

@@ -1,0 +1,20 @@
+import numpy as np
+import pytest
+
+numba = pytest.importorskip("numba")
+
+
+from tests.harm import right
+from tests.rules.numba.kernels import same
+
+pytestmark = pytest.mark.host("numba")
+
+
+def test_a_weighted_mean_does_not_wrap_round():
+    calls = [(np.array([100, 200], np.uint8),) * 2, (np.full(3, 2**32 - 1, np.uint32),) * 2]
+    same(lambda a, weights: np.average(a, weights=weights), *calls, tolerance=1e-15)
+
+
+@right((np.array([3, 10, 7], np.uint8), np.array([1, 2, 4], np.uint8)))
+def test_integers_that_do_not_wrap_round(a, weights):
+    return np.average(a, weights=weights), np.isclose(a[1], weights[2], 0.0, 6.0)

@@ -1,0 +1,20 @@
+import numpy as np
+import pytest
+
+numba = pytest.importorskip("numba")
+
+
+from tests.harm import right
+from tests.rules.numba.kernels import same
+
+pytestmark = pytest.mark.host("numba")
+
+
+def test_isclose_broadcasts_and_takes_unsigned_items():
+    column, row = np.array([[1], [200]], np.uint8), np.array([2, 1, 199], np.uint8)
+    same(lambda a, b: (np.isclose(a, b, atol=1.0), np.allclose(b[1:2], b[:1], atol=1.0)), (column, row))
+
+
+@right((np.ones((1, 1)), np.ones((1, 1))), allocates="the operands are flattened")
+def test_the_result_keeps_its_type(a, b):
+    return np.isclose(a, b)

@@ -1,0 +1,21 @@
+import numpy as np
+import pytest
+
+numba = pytest.importorskip("numba")
+
+
+from tests.harm import right
+
+pytestmark = pytest.mark.host("numba")
+
+
+def test_norm_of_vectors_that_blas_cannot_step_through():
+    v, records = np.arange(1.0, 9), np.array([(1, 3.0), (2, 4.0)], [("tag", "i4"), ("x", "f8")])
+    norm = numba.njit(lambda v: np.linalg.norm(v))
+    for view in (v[3::-1], v[::-3], v[::2], np.broadcast_to(v[:1], 4), records["x"], v[:0:-1][:0]):
+        assert norm(view) == pytest.approx(np.linalg.norm(view))
+
+
+@right((np.arange(9.0)[::2] / 7, np.arange(9.0) / 7))
+def test_a_vector_that_blas_steps_through(v, w):
+    return np.linalg.norm(v), np.linalg.norm(w[::3])

@@ -1,0 +1,27 @@
+import numpy as np
+import pytest
+
+numba = pytest.importorskip("numba")
+
+
+from tests.harm import right
+
+pytestmark = pytest.mark.host("numba")
+
+
+def test_a_shuffle_keeps_every_record():
+    def kernel(rows):
+        np.random.seed(3)
+        other = np.random.permutation(rows)
+        np.random.shuffle(rows[::2])
+        return other, rows
+
+    rows = np.array([(i, i / 2) for i in range(9)], "i4, f8")
+    np.testing.assert_equal(numba.njit(kernel)(rows.copy()), kernel(rows.copy()))
+
+
+@right((np.array([(1, 0.5)] * 3, "i8, f8"),), allocates="a record is copied while two are swapped")
+def test_equal_records_take_the_same_draws(rows):
+    np.random.seed(3)
+    np.random.shuffle(rows)
+    return np.random.random()

@@ -1,0 +1,34 @@
+from itertools import product
+
+import pytest
+
+numba = pytest.importorskip("numba")
+
+
+from tests.harm import right
+
+pytestmark = pytest.mark.host("numba")
+
+
+@numba.njit
+def parity(number):
+    return number % 2
+
+
+def test_ties_keep_their_order_in_both_directions_and_both_kinds_of_list():
+    def kernel(count, reverse):
+        typed = numba.typed.List(range(count))
+        typed.sort(key=parity, reverse=reverse)
+        return sorted(range(count), key=parity, reverse=reverse), list(typed)
+
+    compiled = numba.njit(kernel)
+    for count, reverse in product((0, 2, 40), (False, True)):
+        want = sorted(range(count), key=parity.py_func, reverse=reverse)
+        assert compiled(count, reverse) == (want, want)
+
+
+@right((6,))
+def test_ties_that_numba_leaves_in_order(count):
+    items = list(range(count))
+    items.sort(key=parity)
+    return items

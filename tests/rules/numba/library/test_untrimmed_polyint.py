@@ -1,0 +1,23 @@
+from itertools import product
+
+import numpy as np
+import pytest
+
+numba = pytest.importorskip("numba")
+
+
+from tests.harm import right
+from tests.rules.numba.kernels import same
+
+pytestmark = pytest.mark.host("numba")
+
+
+def test_polyint_keeps_its_last_zeros():
+    polyint = np.polynomial.polynomial.polyint
+    calls = product(map(np.array, ([2.0, 0.0], [0.0], [0.0, 0.0], [1.0, 3.0])), (0, 1, 2))
+    same(lambda c, m: polyint(c, m), *calls)
+
+
+@right((np.array([1.0, 0.0, 3.0]), 2), (np.array([0.0]), 1))
+def test_coefficients_that_numba_does_not_trim(c, m):
+    return np.polynomial.polynomial.polyint(c, m)

@@ -1,0 +1,20 @@
+import numpy as np
+import pytest
+
+numba = pytest.importorskip("numba")
+
+
+import kshim
+from tests.rules.numba.kernels import agree
+
+pytestmark = pytest.mark.host("numba")
+
+
+@pytest.fixture(autouse=True)
+def enabled():
+    with kshim.configured(enable="wide-vector-sums"):
+        yield
+
+
+def test_a_sum_of_bytes_is_wide_unless_it_names_a_type():
+    agree(lambda v: (np.sum(v, axis=0), v.sum(0, np.uint8)), lambda: [np.full(3, 200, np.uint8)])
