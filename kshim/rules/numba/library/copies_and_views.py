@@ -86,7 +86,7 @@ def _make_views(state: Any) -> bool:
     if state.func_id.modname.startswith("numba.np.") or not any(map(_is_ravel, state.typemap.values())):
         return False
     code = Code(state.func_ir.blocks, state.typemap)
-    written, aliases = derived.written_through(code), Aliases(code)
+    written, aliases = derived.Writes(code).of(code.statements), Aliases(code)
     doubtful, changed = _laid_out_otherwise(aliases), False
     for block in state.func_ir.blocks.values():
         for statement in list(block.body):

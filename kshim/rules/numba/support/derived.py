@@ -1,4 +1,4 @@
-"""Follow a value of a typed function forwards, to the variables that are made from it."""
+"""Which variables of a typed function are made from which."""
 
 from collections.abc import Callable, Iterable
 from typing import Any
@@ -7,11 +7,11 @@ from kshim.ir.numba import aliasing, effects, nodes
 from kshim.ir.numba.code import Code
 
 Edges = dict[str, list[str]]
-"""For each variable, those that are made from it."""
+"""For each variable, those that are one step away."""
 
 
 def edges(code: Code, sources_of: Callable[[Any], Iterable[str]]) -> Edges:
-    """`sources_of` names the variables that an assignment is made from."""
+    """To each variable from those that `sources_of` names for its assignments."""
     found: Edges = {}
     for statement in code.statements:
         for source in sources_of(statement) if isinstance(statement, nodes.Assign) else ():
@@ -20,7 +20,7 @@ def edges(code: Code, sources_of: Callable[[Any], Iterable[str]]) -> Edges:
 
 
 def reached(graph: Edges, names: Iterable[str]) -> set[str]:
-    """These variables, and all that are made from them in any number of steps."""
+    """These variables, and all that any number of steps lead to."""
     found = set(names)
     waiting = list(found)
     while waiting:
@@ -30,12 +30,17 @@ def reached(graph: Edges, names: Iterable[str]) -> set[str]:
     return found
 
 
-def written_through(code: Code, statements: Iterable[Any] | None = None) -> set[str]:
-    """The variables through which the function, or some of it, may write: also by a view or a container."""
-    backwards: Edges = {}
-    for name, definitions in code.definitions.items():
-        for statement in definitions if code.holds_memory(name) else ():
-            found = aliasing.sources(code, statement)
-            backwards.setdefault(name, []).extend([*found.same, *found.within, *found.holding])
-    touches = effects.touches(code, code.statements if statements is None else statements)
-    return reached(backwards, (each.name for each in touches if each.write))
+class Writes:
+    """The variables through which statements may write: also by a view of one, or a container of it."""
+
+    def __init__(self, code: Code) -> None:
+        self.code = code
+        self._made_from: Edges = {}
+        for name, definitions in code.definitions.items():
+            for statement in definitions if code.holds_memory(name) else ():
+                found = aliasing.sources(code, statement)
+                self._made_from.setdefault(name, []).extend([*found.same, *found.within, *found.holding])
+
+    def of(self, statements: Iterable[Any]) -> set[str]:
+        touches = effects.touches(self.code, statements)
+        return reached(self._made_from, (each.name for each in touches if each.write))

@@ -63,6 +63,11 @@ def test_a_float_has_its_shortest_text(kind, word):
     assert list(map(shown, values)) == list(map(str, values))
 
 
+def test_a_flag_is_shown():
+    access = enum.IntFlag("Access", "READ WRITE")
+    same(lambda flag: (str(flag), repr(flag)), (access.WRITE,))
+
+
 def test_the_parts_of_a_complex_number():
     parts = [0.0, -0.0, 1.0, -2.5, 1e20, inf, nan]
     same(lambda z: str(z), *([complex(*pair)] for pair in product(parts, repeat=2)))

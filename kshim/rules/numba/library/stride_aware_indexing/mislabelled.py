@@ -11,6 +11,7 @@ Signatures and callers depend on those types, so they stay, and the uses of such
 | Any other | If the type is untrue, it gets a copy in the claimed layout, and its writes are copied back. |
 """
 
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -122,6 +123,10 @@ class _Uses:
         parts = (s for s in arrays if s.target.name in self.names and self._may_have_gaps(s))
         self.with_gaps = derived.reached(views, (s.target.name for s in parts))
 
+    @cached_property
+    def writes(self) -> derived.Writes:
+        return derived.Writes(self.code)
+
     def _callee(self, statement: Any) -> tuple[str, list[Any]]:
         """The name of the attribute, method or library function that a statement uses, and its operands."""
         code, call = self.code, expression(statement, "call")
@@ -214,7 +219,7 @@ class _Uses:
     def with_copies(self, statement: Any, arrays: list[Any]) -> list[Any]:
         """The statement, between those that put copies in the variables and take them out again."""
         before, after = (Emitter.of(self.state, arrays[0]) for _ in range(2))
-        writes = derived.written_through(self.code, flatten([statement]))
+        writes = self.writes.of(flatten([statement]))
         target = statement.target if isinstance(statement, nodes.Assign) else None
         name, operands = self._callee(statement)
         takes_any_order = name in _IN_ANY_ORDER and len(operands) == 1
@@ -265,7 +270,7 @@ def follow_strides(state: Any) -> bool:
     if not uses.names:
         return False
     # A write through an iterator or a tuple would come too late to be copied back.
-    kept = derived.written_through(uses.code) | _only_returned(uses.code)
+    kept = uses.writes.of(uses.code.statements) | _only_returned(uses.code)
     for block in state.func_ir.blocks.values():
         body = []
         for statement in block.body:

@@ -84,7 +84,7 @@ def _of_member(kind: Any, show: Callable[[Any], str], otherwise: Any) -> Callabl
 
     def shown(obj: Any) -> Any:
         for at, member in enumerate(members):
-            if member == obj:
+            if member.value == obj.value:
                 return texts[at]
         return otherwise(obj)
 
