@@ -64,3 +64,8 @@ def test_complex_functions_far_from_the_origin_and_at_it():
 @right((np.array([7.5, -2.25, 1e300, 0.3]), np.array([7, 3, 1, 2], np.int16)))
 def test_loops_on_ordinary_operands(x, n):
     return np.floor_divide(x, 2.0), np.mod(x, -1.7), np.left_shift(n, n), np.power(n[1], n[3])
+
+
+@right((np.arange(1, 100) * 1e14 + 5e15, np.arange(1, 100, dtype=np.float32) * 99_991 + 9e6), callers=False)
+def test_large_quotients_keep_their_rounding(doubles, singles):
+    return np.floor_divide(doubles, 0.9), np.floor_divide(singles, np.float32(0.9))

@@ -256,3 +256,10 @@ def test_explicit_signatures_and_strided_operands_that_did_no_harm():
     kept = numba.njit("f8[::1, :](f8[::1, :])")(lambda a: shifted(a.reshape(a.shape)))
     first = numba.guvectorize(["void(f8[::1], f8[::1])"], "(n)->()")(lambda x, out: out.fill(x[0]))
     return lambda: (kept(FORTRAN), first(FORTRAN))
+
+
+@right((FORTRAN,), callers=False)
+def test_a_view_that_is_yielded(a):
+    b = a.reshape(2, 30, 20)
+    for _ in str(b.ndim):
+        yield b

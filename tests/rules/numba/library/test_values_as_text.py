@@ -65,7 +65,7 @@ def test_a_float_has_its_shortest_text(kind, word):
 
 def test_a_flag_is_shown():
     access = enum.IntFlag("Access", "READ WRITE")
-    same(lambda flag: (str(flag), repr(flag)), (access.WRITE,))
+    same(lambda: (str(access.WRITE), repr(access.WRITE)), ())
 
 
 def test_the_parts_of_a_complex_number():

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba.core import cgutils
 
@@ -27,7 +28,10 @@ def _floored(call: Call, quotient: Any) -> Any:
         builder.and_(builder.fcmp_ordered("<", rest, zero), builder.fcmp_ordered(">", b, zero)),
         builder.and_(builder.fcmp_ordered(">", rest, zero), builder.fcmp_ordered("<", b, zero)),
     )
-    floored = builder.select(is_beyond, builder.fsub(quotient, one), quotient)
+    # Where floats are half a unit apart or more, NumPy rounds too, and Numba's quotient is as good.
+    coarse = a.type(2.0 ** (np.finfo(f"float{call.signature.args[0].bitwidth}").nmant - 1))
+    is_fine = builder.fcmp_ordered("<", _intrinsic(call, "fabs", quotient), coarse)
+    floored = builder.select(builder.and_(is_beyond, is_fine), builder.fsub(quotient, one), quotient)
     # An infinite dividend makes this NaN, as the quotient must then be, unless the divisor is zero.
     excess = builder.select(builder.fcmp_ordered("==", b, zero), zero, builder.fsub(a, a))
     return builder.fsub(floored, excess)

@@ -6,7 +6,7 @@ Signatures and callers depend on those types, so they stay, and the uses of such
 | Use | What happens |
 | --- | --- |
 | A subscript | It goes by the strides. |
-| A transpose or the like, or a `return` | Numba is right, and nothing changes. |
+| A transpose or the like, `return` or `yield` | Numba is right, and nothing changes. |
 | A reduction of all items | It takes them as they lie in memory, and so keeps its rounding. |
 | Any other | If the type is untrue, it gets a copy in the claimed layout, and its writes are copied back. |
 """
@@ -139,7 +139,7 @@ class _Uses:
             return method.attr, [method.value, *operands]
         function = code.global_value(call.func.name)
         name = getattr(function, "__name__", "")
-        return name if function is len or function is getattr(np, name, np) else "", operands
+        return name if function is len or function is vars(np).get(name) else "", operands
 
     def _method(self, statement: Any) -> Any:
         """The `getattr` that gives the method of an array which a statement calls."""
@@ -205,6 +205,8 @@ class _Uses:
             return []
         if isinstance(statement, nodes.Assign):
             target = statement.target.name
+            if isinstance(statement.value, nodes.Yield):
+                return []
             if _passes_on(statement) if _is_array(self.state.typemap[target]) else target in kept:
                 return []
         used = operands or self._operands(statement)

@@ -79,12 +79,12 @@ def _of_container(start: str, end: str, empty: str) -> Callable[[Any], str]:
 
 def _of_member(kind: Any, show: Callable[[Any], str], otherwise: Any) -> Callable[[Any], str]:
     """A combination of flags is no member of its class."""
-    members = tuple(kind.instance_class.__members__.values())
-    texts = tuple(map(show, members))
+    members = kind.instance_class.__members__.values()
+    values, texts = tuple(member.value for member in members), tuple(map(show, members))
 
     def shown(obj: Any) -> Any:
-        for at, member in enumerate(members):
-            if member.value == obj.value:
+        for at, value in enumerate(values):
+            if value == obj.value:
                 return texts[at]
         return otherwise(obj)
 
