@@ -261,5 +261,5 @@ def test_explicit_signatures_and_strided_operands_that_did_no_harm():
 @right((FORTRAN,), callers=False)
 def test_a_view_that_is_yielded(a):
     b = a.reshape(2, 30, 20)
-    for _ in str(b.ndim):
+    if str(b.ndim):
         yield b
