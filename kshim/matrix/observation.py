@@ -20,7 +20,7 @@ _ADDRESS = re.compile(r"(0x|#)[0-9a-f]{6,}")
 
 @contextmanager
 def watching() -> Iterator[Observation]:
-    """Note the warnings of a block, and the functions that it compiles or loads. kshim's own are passed on."""
+    """Note the warnings of a block, and the functions that it compiles or loads. kshim's still go out."""
     seen, compiled = Observation(), list[tuple[Any, Any]]()
     caught = list[warnings.WarningMessage]()
     try:

@@ -20,7 +20,7 @@ from kshim.hooks.sites import Site, Wrapper
 from kshim.rules import catalog
 from kshim.rules.registry import RULES
 
-LIBRARY_SAMPLE = ("builtin-dtypes", "exact-set-members", "equal-float-keys")
+LIBRARY_SAMPLE = ("converted-fill-values", "exact-set-members", "equal-float-keys")
 """Library rules share one patch, so a few stand for all: an overload, a lowering and a constructor."""
 
 

@@ -1,3 +1,6 @@
+import enum
+from itertools import product
+
 import numpy as np
 import pytest
 
@@ -31,3 +34,21 @@ def test_arrays_and_dtypes_are_compared_with_strings():
         ),
         (NAMES, np.ones(1)),
     )
+
+
+class Tree(str, enum.Enum):
+    OAK = "oak"
+
+
+def test_a_dtype_and_an_enum_are_compared_by_name():
+    def kernel(a, name):
+        return (
+            a.dtype == "f8",
+            a.dtype != "int32",
+            a.dtype == name,
+            a.dtype == "elm",
+            name == Tree.OAK,
+            len(a) == name,
+        )
+
+    agree(kernel, *product([np.ones(1), np.ones(1, np.int32)], ["float64", "<i4", "oak"]))

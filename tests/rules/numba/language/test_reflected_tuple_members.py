@@ -6,7 +6,6 @@ from numba import njit
 
 from tests.harm import right
 from tests.harm.callers import with_callers
-from tests.rules.numba.kernels import agree
 
 pytestmark = pytest.mark.host("numba")
 
@@ -18,5 +17,15 @@ def test_lists_in_a_tuple_that_are_only_read():
     return lambda: (size(pair), pair, compiled())
 
 
-def test_a_change_reaches_the_caller():
-    agree(lambda pair: (pair[0].append(1), pair[1][0].add(2)), lambda: [([0], ({1},))])
+def test_a_list_or_set_in_a_tuple_is_written_back():
+    def kernel(pair, *more):
+        pair[0].append(pair[1][0].pop())
+        more[0].append(len(pair[0]))
+
+    def after(function):
+        items, members, other = [1], {5}, [0]
+        function((items, (members, 0.5)), other)
+        function((items, ({6}, 0.5)), items)
+        return items, members, other
+
+    assert after(njit(kernel)) == after(kernel)
