@@ -15,14 +15,15 @@ def kernel(values):
     out = np.zeros(values.size)
     for i in prange(values.size):
         out[i] = root(values[i])
-    return out
+    return out[0]
 
 
 def raises(function, *arguments):
     try:
         function(*arguments)
-    except ValueError:
-        return True
+    except (ValueError, SystemError) as error:
+        # Where the calling thread had the failing share, Python finds the stray exception.
+        return isinstance(error, ValueError)
     return False
 
 
