@@ -1,7 +1,7 @@
 """Numba on the CPU: name the function being compiled, take its LLVM IR, and keep caches apart."""
 
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from importlib.util import find_spec
 from types import FunctionType
 from typing import Any
@@ -79,9 +79,20 @@ def install_rules(just_imported: bool) -> None:
 
     def wrap_decoration(original: Callable[..., None]) -> Callable[..., None]:
         def init(self: Any, py_func: Any, *args: Any, **kwargs: Any) -> None:
-            if isinstance(py_func, FunctionType):
-                install_early(*_rules_for_defaults(py_func))
+            if getattr(getattr(py_func, "__code__", None), "co_kwonlyargcount", 0):
+                install_early("keyword-only-arguments")
             original(self, py_func, *args, **kwargs)
+
+        return init
+
+    def wrap_default(original: Callable[[Any, Any], None]) -> Callable[[Any, Any], None]:
+        def init(self: Any, value: Any) -> None:
+            is_plain = not isinstance(value, tuple | complex) and not (
+                isinstance(value, float) and str(value) == "-0.0"
+            )
+            if is_plain or not install_early("distinct-defaults"):
+                return original(self, value)
+            return type(self).__init__(self, value)
 
         return init
 
@@ -93,20 +104,11 @@ def install_rules(just_imported: bool) -> None:
         return get_compile_result
 
     seam("numba.core.dispatcher:Dispatcher.__init__", ("self", "py_func"), wrap_decoration)
+    seam("numba.core.types.misc:Omitted.__init__", ("self", "value"), wrap_default)
     seam("numba.core.dispatcher:Dispatcher.get_compile_result", ("self", "sig"), wrap_value)
     if not all(seam(target, None, wrap, optional=True) for target in _FIRST_STEPS):
         waiting = False
         _install_rules()
-
-
-def _rules_for_defaults(function: FunctionType) -> Iterator[str]:
-    """A dispatcher takes its defaults as it is made, and finds its code in the cache by their types."""
-    if function.__code__.co_kwonlyargcount:
-        yield "keyword-only-arguments"
-    for value in (*(function.__defaults__ or ()), *(function.__kwdefaults__ or {}).values()):
-        is_negative_zero = isinstance(value, float) and str(value) == "-0.0"
-        if is_negative_zero or isinstance(value, complex) or (isinstance(value, tuple) and value):
-            yield "distinct-defaults"
 
 
 def _install_rules() -> None:

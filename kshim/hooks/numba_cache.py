@@ -16,7 +16,7 @@ import kshim
 from kshim import hooks
 from kshim.core import documents, journal, settings
 from kshim.core.hosts import HOSTS
-from kshim.hooks.patching import seam
+from kshim.hooks.patching import guard, seam
 from kshim.rules import catalog
 
 _HOSTS = [name for name, host in HOSTS.items() if host.uses_numba]
@@ -91,17 +91,26 @@ def _unwrap(original: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
         while isinstance(entry, dict) and "data" in entry:
             added.update(entry)
             entry = entry["data"]
-        if "kshim_dependencies" in added:
-            from kshim.ir.numba import dependencies
-
-            function = getattr(self, "kshim_function", None)
-            if not function or dependencies.digest(function) != added["kshim_dependencies"]:
-                return None
+        function, saved = getattr(self, "kshim_function", None), added.get("kshim_dependencies")
+        if function and (saved or entry is None) and _must_compile(self, function, saved):
+            return None
         for rule, detail, kernel, file, line in added.get("kshim_events", ()):
             journal.fired(rule, detail, kernel, file=file, line=line)
         return entry
 
     return load
+
+
+def _must_compile(file: Any, function: Any, saved: Any) -> bool:
+    from kshim.ir.numba import dependencies
+
+    file.kshim_dependencies = None
+    with guard("fresh-cached-code", function.__qualname__):
+        if saved and dependencies.matches(function, saved):
+            return False
+        # An overload may change a global as it is compiled, and the next start sees it as it is now.
+        file.kshim_dependencies = dependencies.digests(function)
+    return True
 
 
 def _in_force() -> str:

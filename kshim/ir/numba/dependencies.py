@@ -20,12 +20,32 @@ from kshim.ir.numba.frozen import frozen_globals, is_library
 
 _IDENTITY = re.compile(r"(0x|#)[0-9a-f]{6,}")
 """The name of a jitclass's type, for one, holds an address."""
+_LARGEST_FROZEN = 10**6
+"""Numba compiles the address of a larger array, and so cannot cache a function that reads it."""
 _CONSTANTS = (int, float, complex, str, bytes, slice, range, np.dtype, type(None))
 
 
-def digest(function: FunctionType) -> str:
-    """It is "" if the function uses nothing but NumPy, Numba and the standard library."""
-    facts = list(_of_globals(function, {id(function)}))
+class _Walk(set[int]):
+    """The `id` of each object that has been met."""
+
+    is_exact = False
+    """Whether to read the source, which takes long, and leave out the code that Numba does not compile."""
+
+
+def digests(function: FunctionType) -> tuple[str, str] | None:
+    """A quick one and an exact one. None if the function uses only NumPy, Numba and the standard library."""
+    quick = _digest(function, is_exact=False)
+    return (quick, _digest(function, is_exact=True)) if quick else None
+
+
+def matches(function: FunctionType, saved: tuple[str, str]) -> bool:
+    return _digest(function, is_exact=False) == saved[0] or _digest(function, is_exact=True) == saved[1]
+
+
+def _digest(function: FunctionType, is_exact: bool) -> str:
+    seen = _Walk([id(function)])
+    seen.is_exact = is_exact
+    facts = list(_of_globals(function, seen))
     return sha256(repr(facts).encode()).hexdigest() if facts else ""
 
 
@@ -33,9 +53,9 @@ def _all_names(code: CodeType) -> set[str]:
     return set(code.co_names).union(*(_all_names(c) for c in code.co_consts if isinstance(c, CodeType)))
 
 
-def _of_globals(function: FunctionType, seen: set[int]) -> Iterator[Any]:
+def _of_globals(function: FunctionType, seen: _Walk) -> Iterator[Any]:
     names = _all_names(function.__code__)
-    for value in frozen_globals(function):
+    for value in frozen_globals(function, seen.is_exact):
         yield from _of_value(_opened(value, names), seen)
     for template in builtin_registry.attributes:
         overload = getattr(template, "_overload_func", None)
@@ -50,11 +70,11 @@ def _opened(value: Any, names: set[str]) -> Any:
     return value
 
 
-def _of_value(value: Any, seen: set[int]) -> Iterator[Any]:
+def _of_value(value: Any, seen: _Walk) -> Iterator[Any]:
     if isinstance(value, Enum):
         yield from _of_value(value.value, seen)
     elif isinstance(value, np.ndarray | np.generic):
-        yield str(value.dtype), value.shape, _contents(value)
+        yield str(value.dtype), value.shape, value.nbytes <= _LARGEST_FROZEN and _contents(value)
     elif isinstance(value, _CONSTANTS):
         yield type(value).__name__, repr(value)
     elif isinstance(value, tuple):
@@ -73,7 +93,7 @@ def _contents(array: Any) -> Any:
     return None if array.dtype.hasobject else sha256(array.tobytes()).hexdigest()
 
 
-def _of_object(value: Any, seen: set[int]) -> Iterator[Any]:
+def _of_object(value: Any, seen: _Walk) -> Iterator[Any]:
     # Numba's functions, ufuncs, intrinsics and stencils all keep the Python function behind them.
     wrapped = None
     if is_library(type(value).__module__):
@@ -100,7 +120,7 @@ def _text(kind: Any) -> str:
     return _IDENTITY.sub("", str(kind))
 
 
-def _of_class(value: Any, seen: set[int]) -> Iterator[Any]:
+def _of_class(value: Any, seen: _Walk) -> Iterator[Any]:
     yield getattr(value, "_fields", ())
     if issubclass(value, Enum):
         yield from _of_value(tuple(value.__members__.items()), seen)
@@ -116,7 +136,7 @@ def _templates(function: FunctionType) -> list[Any]:
     return [t for key, kind in builtin_registry.globals if key is function for t in kind.templates]
 
 
-def _of_plain_function(function: FunctionType, seen: set[int]) -> Iterator[Any]:
+def _of_plain_function(function: FunctionType, seen: _Walk) -> Iterator[Any]:
     """What is compiled for it is an overload, or a lowering that is usually in the same file."""
     path = function.__code__.co_filename
     yield _file_digest(path, os.stat(path).st_mtime_ns) if os.path.isfile(path) else ""
@@ -124,7 +144,7 @@ def _of_plain_function(function: FunctionType, seen: set[int]) -> Iterator[Any]:
     yield from _of_function(function, seen)
 
 
-def _of_function(function: FunctionType, seen: set[int]) -> Iterator[Any]:
+def _of_function(function: FunctionType, seen: _Walk) -> Iterator[Any]:
     names, cells = _all_names(function.__code__), []
     for cell in function.__closure__ or ():
         with suppress(ValueError):  # the variable has no value yet

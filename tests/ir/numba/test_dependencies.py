@@ -1,5 +1,7 @@
 """What the digest of a cached function notices, and what it must not. Nothing here is compiled."""
 
+import linecache
+
 import pytest
 
 pytest.importorskip("numba")
@@ -17,8 +19,10 @@ from numba.experimental import jitclass
 
 def digest(source, value):
     scope = {"__name__": "program"}
-    exec(HEAD + source.replace("VALUE", str(value)), scope)
-    return dependencies.digest(scope["f"])
+    text, name = HEAD + source.replace("VALUE", str(value)) + "\n", f"<{source} {value}>"
+    linecache.cache[name] = len(text), None, text.splitlines(keepends=True), name
+    exec(compile(text, name, "exec"), scope)
+    return (dependencies.digests(scope["f"]) or [None])[-1]
 
 
 @pytest.mark.parametrize(
@@ -29,7 +33,7 @@ def digest(source, value):
         "@jitclass([('a', intVALUE)])\nclass C:\n def __init__(s): pass\nf = lambda: C().a",
         "g = stencil(lambda a: a[0] + VALUE)\nf = lambda a: g(a)",
         "g = njit(locals={'y': intVALUE})(lambda y: y)\nf = lambda a: g(a)",
-        "t = collections.namedtuple('T', 'a bVALUE')(1, 2)\nf = lambda: t.a",
+        "t = collections.namedtuple('T', 'a bVALUE')(1, 2)\nf = lambda: t",
         "m = types.ModuleType('site'[::-1]); m.K = VALUE\ndef f():\n c = m\n return c.K",
     ],
 )

@@ -17,8 +17,10 @@ A function whose result would get another type, as by `return names == "elm"`, i
 """
 
 import operator
+import warnings
 from contextlib import suppress
 from typing import Any
+from zlib import crc32
 
 import numpy as np
 from numba.core import types
@@ -34,8 +36,9 @@ def _names_of(dtype: Any, text: Any) -> tuple[str, ...]:
     names = []
     for name in [text.literal_value] if isinstance(text, types.StringLiteral) else candidates:
         # Most of these are other types, and some are names that this NumPy no longer takes.
-        with suppress(TypeError):
-            names += [name] if isinstance(name, str) and name != "a" and dtype == name else []
+        with suppress(TypeError), warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            names += [name] if isinstance(name, str) and dtype == name else []
     return tuple(sorted(names))
 
 
@@ -65,6 +68,10 @@ def _edit(state: Any) -> bool:
             kind, text_kind = state.typemap.get(value.name), state.typemap.get(text.name)
             wanted = statement.value.fn is operator.eq
             if isinstance(text_kind, STRINGS) and (compare := _comparison(kind, text_kind, wanted)):
+                # Cached code from two processes must not have one name for two comparisons.
+                compare.__qualname__ += (
+                    f"_{crc32(repr([each.cell_contents for each in compare.__closure__]).encode()):x}"
+                )
                 statement.value = call_before(
                     state.func_ir, block, statement, register_jitable(compare), [value, text]
                 )

@@ -23,25 +23,20 @@ from kshim.core.cures import Patch
 def _kinds(value: Any) -> Any:
     """What equal values can differ in."""
     if isinstance(value, tuple):
-        return type(value).__name__, *map(_kinds, value)
-    return type(value).__name__, isinstance(value, float | complex) and _has_negative_zero(value)
+        return type(value), *map(_kinds, value)
+    parts = (value.real, value.imag) if isinstance(value, float | complex) else ()
+    return type(value), *(copysign(1, part) for part in parts)
 
 
-def _has_negative_zero(number: complex) -> bool:
-    return any(part == 0 and copysign(1, part) < 0 for part in (number.real, number.imag))
+def _wrap(original: Callable[[Any, Any], bool]) -> Callable[[Any, Any], bool]:
+    def equals(self: Any, other: Any) -> bool:
+        is_equal = original(self, other)
+        if not is_equal or self is other or _kinds(self.value) == _kinds(other.value):
+            return is_equal
+        journal.fired("distinct-defaults", f"{self.value!r} and {other.value!r}")
+        return False
+
+    return equals
 
 
-def _wrap(original: Callable[[Any, Any], None]) -> Callable[[Any, Any], None]:
-    def init(self: Any, value: Any) -> None:
-        original(self, value)
-        # The key is part of a cache entry's, so it must not depend on which default came first.
-        if (isinstance(value, tuple) and value) or (
-            isinstance(value, float | complex) and _has_negative_zero(value)
-        ):
-            journal.fired("distinct-defaults", repr(value))
-            self._value_key = self._value_key, _kinds(value)
-
-    return init
-
-
-CURES = (Patch("numba.core.types.misc:Omitted.__init__", ("self", "value"), _wrap),)
+CURES = (Patch("numba.core.types.misc:Omitted.__eq__", ("self", "other"), _wrap),)

@@ -65,4 +65,4 @@ def _edit(state: Any) -> bool:
     return bool(found)
 
 
-CURES = (retyping("fractional-powers", _edit),)
+CURES = (retyping("fractional-powers", _edit, on_trial=True),)

@@ -28,14 +28,12 @@ from kshim.core.cures import Patch
 
 def _wrap(original: Callable[[Any, Any, Any], None]) -> Callable[[Any, Any, Any], None]:
     def save(self: Any, key: Any, data: Any) -> None:
-        from kshim.ir.numba import dependencies
-
-        function = getattr(self, "kshim_function", None)
+        function, digest = getattr(self, "kshim_function", None), getattr(self, "kshim_dependencies", None)
         # In object mode, a global is looked up at each call.
         freezes = all(each.native for each in data if isinstance(each, FunctionDescriptor))
-        if function and freezes and (digest := dependencies.digest(function)):
+        if function and digest and freezes:
             journal.fired("fresh-cached-code", kernel=f"{function.__module__}.{function.__qualname__}")
-            # A warm start loads no rule, so it is `hooks.numba_cache` that checks the digest.
+            # A warm start loads no rule, so it is `hooks.numba_cache` that takes and checks the digest.
             data = {"kshim_dependencies": digest, "data": data}
         original(self, key, data)
 

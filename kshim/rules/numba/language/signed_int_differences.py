@@ -95,9 +95,24 @@ def _needs_the_sign(uses: Uses, statement: Any, bounds: Bounds) -> bool:
 
 
 def _read_as_signed(uses: Uses, block: Any, statement: Any, names: set[str]) -> None:
+    kinds = [uses.type(each) for each in statement.list_vars()]
+    # A uint64 makes floats of an array of signed integers.
+    has_integers = any(isinstance(kind, types.Array) and not _is_inexact(kind) for kind in kinds)
+    conversions = [np.int64, np.float64] if has_integers and any(map(_is_inexact, kinds)) else [np.int64]
+
     def signed(variable: Any) -> Any:
-        is_named = variable.name in names
-        return call_before(uses.func_ir, block, statement, np.int64, [variable]) if is_named else variable
+        if variable.name not in names:
+            return variable
+        # A call just before the use would come between the array expressions that Numba fuses.
+        own = [
+            at
+            for at, each in enumerate(block.body)
+            if isinstance(each, ir.Assign) and each.target.name == variable.name
+        ]
+        following = block.body[own[0] + 1] if own else statement
+        for conversion in conversions:
+            variable = call_before(uses.func_ir, block, following, conversion, [variable])
+        return variable
 
     value = statement.value
     if isinstance(statement, STORES):
@@ -105,8 +120,9 @@ def _read_as_signed(uses: Uses, block: Any, statement: Any, names: set[str]) -> 
     elif value.op != "call":
         value._kws.update({side: signed(value._kws[side]) for side in ("lhs", "rhs")})
     else:
+        has_a_float = any(_is_inexact(uses.type(each)) for each in value.args)
         value.args = list(map(signed, value.args))
-        if is_call_of(uses.func_ir, value, abs, min, max):
+        if is_call_of(uses.func_ir, value, abs, min, max) and not has_a_float:
             result = define_before(uses.func_ir, block, statement, value)
             own_type = getattr(np, uses.type(statement.target).name)
             statement.value = call_before(uses.func_ir, block, statement, own_type, [result])
@@ -138,4 +154,4 @@ def _edit(state: Any) -> bool:
     return bool(due or negations)
 
 
-CURES = (retyping("signed-int-differences", _edit),)
+CURES = (retyping("signed-int-differences", _edit, on_trial=True),)

@@ -118,4 +118,4 @@ def _edit(state: Any) -> bool:
     return bool(due)
 
 
-CURES = (retyping("unsigned-merges", _edit),)
+CURES = (retyping("unsigned-merges", _edit, on_trial=True),)

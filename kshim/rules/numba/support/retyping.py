@@ -1,7 +1,7 @@
 """For cures that need a function's types to see a fault, and whose edit then changes those types."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
 from typing import Any
 
 from numba.core import ir, types
@@ -31,9 +31,12 @@ def retyping(rule: str, edit: Callable[[Any], bool], on_trial: bool = False) -> 
             earlier, state.return_type = _result_of(state), declared
             # The edit may call a function that was defined after this compilation began.
             state.typingctx.refresh()
-            with withdrawn_if_refused(rule) if on_trial else nullcontext():
+            if not on_trial:
+                journal.fired(rule)
+                return original(self, state)
+            with withdrawn_if_refused(rule):
                 changed = original(self, state)
-            if on_trial and _result_of(state) != earlier:
+            if _result_of(state) != earlier:
                 contract.withdraw(rule, f"its result would no longer be of the type {earlier}")
             journal.fired(rule)
             return changed

@@ -1,6 +1,7 @@
 """Each run is a new process, with the same kernel file and an edited file of helpers."""
 
 import time
+from collections import namedtuple
 
 import numpy as np
 import pytest
@@ -81,7 +82,7 @@ def test_a_function_is_compiled_again_when_what_it_uses_has_changed(python, tmp_
 
 
 STARTED, VERBOSE, STEP = time.time(), False, 2
-typings = 0
+RUN, COUNTS = namedtuple("Run", "started size")(STARTED, 1), np.zeros(1)
 
 
 def always(expr, caller, callee):
@@ -99,14 +100,15 @@ def counted(x):
 
 @overload(counted)
 def _counted(x):
-    global typings
-    typings += 1
+    COUNTS[0] += 1
     return lambda x: x
 
 
 @right((np.ones(2),))
 def test_what_differs_between_runs_is_not_frozen(v):
-    if VERBOSE:
+    if VERBOSE and len(v):
+        print(STARTED)
+    if not RUN.size < STEP:
         print(STARTED)
     with objmode(is_later="boolean"):
         is_later = time.time() >= STARTED

@@ -5,6 +5,7 @@ import pytest
 
 numba = pytest.importorskip("numba")
 
+
 from numba import njit, prange
 
 import kshim
@@ -233,3 +234,21 @@ def test_a_caught_raise_leaks_nothing(python):
         print(caught, counts.alloc - counts.free)
     """
     assert python(program, NUMBA_NRT_STATS=1).stdout.split() == ["10", "0"]
+
+
+@right((1.5, 2.5), callers=False)
+def test_a_method_that_has_a_name(a, b):
+    first, second = [0.0], [0.0]
+
+    def fill():
+        nonlocal first
+        push = first.append
+        first = second
+        push(checked(a))
+        push(checked(b))
+
+    try:
+        fill()
+    except Exception:
+        return -1
+    return len(first)

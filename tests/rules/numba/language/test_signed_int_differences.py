@@ -3,6 +3,8 @@ import pytest
 
 numba = pytest.importorskip("numba")
 
+from numba import prange
+
 from tests.harm import right
 from tests.rules.numba.kernels import agree
 
@@ -55,3 +57,11 @@ def test_a_long_chain_of_differences():
     space, steps = {}, " x = x - x + x\n" * 30
     exec(f"def kernel(v):\n x = int(v[0]) - int(v[1])\n{steps} return x < 0", space)
     agree(space["kernel"], (np.array([3, 250], np.uint8),))
+
+
+@right((np.array([9, 8], np.uint8), np.array([1, 1], np.uint8)), parallel=True, callers=False)
+def test_a_reduction_and_a_product_with_integers(hi, lo):
+    best = 0.0
+    for i in prange(len(hi)):
+        best = max(best, int(hi[i]) - int(lo[i]))
+    return best, (int(hi[0]) - int(lo[0])) * np.arange(2)

@@ -3,6 +3,7 @@ import pytest
 
 numba = pytest.importorskip("numba")
 
+
 from numba import njit
 
 from tests.harm import right
@@ -82,3 +83,11 @@ def test_many_branches_before_the_store():
     space, branches = {}, "".join(f" if a[{i % 7}] > {i}: x += 0.5\n" for i in range(60))
     exec(f"def kernel(a):\n t = [0] * 4\n x = 0.0\n{branches} t[1] = x\n return t[1] / 1", space)
     agree(space["kernel"], (np.ones(7),))
+
+
+@right((2.5, np.zeros(2, np.uint8)), fires=False, callers=False)
+def test_lists_that_are_converted_whole(x, out):
+    levels, pixels = [0, 0], [0, 0]
+    levels[0] = pixels[1] = x
+    out[:] = levels
+    return np.array(pixels).astype(np.uint8)

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -54,13 +55,13 @@ def _converted(array: Any, dtype: Any) -> Any:
     def cast(values: Any, to: Any) -> Any:
         return (values.real if values.dtype.kind == "c" and to.kind != "c" else values).astype(to)
 
-    with np.errstate(all="ignore"):
+    with np.errstate(all="ignore"), suppress(TypeError):
         result = cast(array, dtype)
         # The comparison may round, and the way back may wrap around, so it takes both.
         trips = result, cast(result, array.dtype)
-        if not all(np.array_equal(each, array, equal_nan=True) for each in trips):
-            return None
-    return array if kinds <= set("biu") and array.dtype.isnative else result
+        if all(np.array_equal(each, array, equal_nan=True) for each in trips):
+            return array if kinds <= set("biu") and array.dtype.isnative else result
+    return None
 
 
 def _fields(dtype: Any) -> list[Any]:
@@ -69,8 +70,8 @@ def _fields(dtype: Any) -> list[Any]:
 
 def _conformed_array(declared: Any, value: Any, use: Use, is_held: bool) -> Any:
     dtype = dtype_of(declared)
-    # Numba refuses these itself.
-    if not isinstance(value, np.ndarray) or (dtype is not None and value.itemsize != dtype.itemsize):
+    # A subclass may have arithmetic of its own, and Numba itself refuses another size.
+    if type(value) is not np.ndarray or (dtype is not None and value.itemsize != dtype.itemsize):
         return value
     if value.shape == (0,) and declared.ndim > 1:
         # What `np.array` makes of a list of no rows.

@@ -19,6 +19,7 @@ After::
     except Exception: ...
 
 Under `parallel=True` only a `raise` is led to the handler, since a test would keep loops from being fused.
+The same goes for inlined code with a `literal_unroll`, or with more than 48 calls and stores.
 """
 
 from collections.abc import Callable

@@ -15,11 +15,13 @@ from numba.core.unsafe import eh
 
 from kshim.ir.graphs import postorder
 from kshim.ir.numba.callees import is_call_of, value_of
-from kshim.rules.numba.language.guarded_inlined_code.steps import steps_of
+from kshim.rules.numba.language.guarded_inlined_code.steps import may_need_a_test, steps_of
 from kshim.rules.numba.support import try_steps
 from kshim.rules.numba.support.try_blocks import calling, is_call
 
 _FAILED = "$inlined_step_failed"
+_MOST_TESTS = 48
+"""Each test adds a block, and Numba's passes take more than linear time in their number."""
 _DEPTH = ((eh.mark_try_block, 1), (eh.end_try_block, -1), (try_steps.leave, -1))
 
 
@@ -81,9 +83,10 @@ def _in_own_try(func_ir: Any, inlined: dict[int, Any]) -> Iterator[int]:
 def _must_stay_whole(func_ir: Any, inlined: dict[int, Any]) -> bool:
     """Further exits would keep loops from being fused, made parallel or unrolled."""
     flags = ConfigStack.top_or_none()
-    calls = (call for block in inlined.values() for call in block.find_exprs("call"))
+    calls = [call for block in inlined.values() for call in block.find_exprs("call")]
     is_unrolled = any(is_call_of(func_ir, call, literal_unroll) for call in calls)
-    return is_unrolled or bool(flags and flags.auto_parallel.enabled)
+    effects = sum(may_need_a_test(func_ir, each) for block in inlined.values() for each in block.body)
+    return is_unrolled or effects > _MOST_TESTS or bool(flags and flags.auto_parallel.enabled)
 
 
 def _may_pass_on(func_ir: Any, handler: int) -> bool:

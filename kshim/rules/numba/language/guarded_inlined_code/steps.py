@@ -40,6 +40,10 @@ def _calls_the_program(func_ir: Any, statement: Any) -> bool:
     return callee is None or hasattr(callee, "py_func") or kinds.package_of(callee) not in kinds.LIBRARIES
 
 
+def may_need_a_test(func_ir: Any, statement: Any) -> bool:
+    return isinstance(statement, _CHANGES) or _calls_the_program(func_ir, statement)
+
+
 def _may_go_on_after_failing(func_ir: Any, statement: Any) -> bool:
     is_fallible_call = is_call(statement) and not _append_of(func_ir, statement)
     return is_fallible_call or _op(statement) in _SUBSCRIPTS or isinstance(statement, _CHANGES)
@@ -58,8 +62,16 @@ def _with_late_methods(func_ir: Any, body: list[Any]) -> list[Any]:
     """Get each `append` just before its call. One that lived across a test would be counted on every turn."""
     moved = list[Any]()
     for statement in body:
-        if method := _append_of(func_ir, statement):
-            moved.sort(key=lambda each: getattr(each, "value", None) is method)
+        # A method that has a name may be called twice.
+        method: Any = (
+            _append_of(func_ir, statement) if is_call(statement) and statement.value.func.is_temp else None
+        )
+        at = next(
+            (at for at, each in enumerate(moved) if method and getattr(each, "value", None) is method), None
+        )
+        if at is not None and moved[at].target.name == statement.value.func.name:
+            assigned = {each.target.name for each in moved[at:] if isinstance(each, ir.Assign)}
+            moved += [] if method.value.name in assigned else [moved.pop(at)]
         moved.append(statement)
     return moved
 

@@ -17,7 +17,8 @@ After::
 The list becomes one of floats only where nothing can tell: it stays within the function, holds small counts
 at most, and each item that is read goes into floats or through `int()`. Any other list that the function
 makes keeps its type, and a store that would lose a fraction raises `ValueError` with its line. A list whose
-items serve as subscripts or are rounded may mean to truncate, and is left alone.
+items serve as subscripts or are rounded, or that is handed to other code, may mean to truncate, and is left
+alone.
 """
 
 from typing import Any
@@ -86,4 +87,4 @@ def _edit(state: Any) -> bool:
     return bool(widened or checked)
 
 
-CURES = (retyping("widened-lists", _edit),)
+CURES = (retyping("widened-lists", _edit, on_trial=True),)

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
+import numpy as np
 from numba.core import ir, types
 
 from kshim.ir.graphs import postorder
@@ -55,6 +56,8 @@ class Family:
 
     def may_mean_to_truncate(self) -> bool:
         """Whether an item goes where only an integer makes sense, or into a function that may round it."""
+        if any(map(self._may_convert_the_list, self.statements)):
+            return True
         for statement, name in (use for item in self._items for use in self._uses.of(item)):
             if isinstance(statement, STORES):
                 is_whole = not self._is_stored_again(statement, name)
@@ -67,6 +70,18 @@ class Family:
             if is_whole and not self._uses.takes_a_double(statement, name):
                 return True
         return False
+
+    def _may_convert_the_list(self, statement: Any) -> bool:
+        uses, value = self._uses, value_in(statement)
+        if isinstance(statement, STORES):
+            return statement.target.name not in self._names
+        if getattr(value, "op", None) != "call" or value.func.name in self._names:
+            return False
+        if is_call_of(uses.func_ir, value, np.array, np.asarray) and len(value.list_vars()) == 2:
+            return not all(
+                getattr(value_in(each), "op", None) == "cast" for each, _ in uses.of(statement.target)
+            )
+        return not is_call_of(uses.func_ir, value, len, sum, min, max, enumerate)
 
     def _items_put_by(self, statement: Any) -> Any:
         value = value_in(statement)
