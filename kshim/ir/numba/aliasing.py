@@ -86,6 +86,8 @@ class Aliases:
         self._groups: dict[str, set[frozenset[str]]] = defaultdict(set)
         self._closures: dict[frozenset[str], set[str]] = {}
         self._containers: set[str] = set()
+        self._arrays: set[str] = set()
+        """Sites that can hold no other."""
         self._assignments: list[tuple[str, Sources]] = []
         self._stores: list[tuple[str, Sequence[str]]] = []
         self._handed_out: list[str] = []
@@ -174,6 +176,8 @@ class Aliases:
                 self._sites[target].add(site)
                 if op in _BUILDERS:
                     self._containers.add(site)
+                elif call and call.allocates_array:
+                    self._arrays.add(site)
                 # An array or a pointer can be made of a mere number.
                 if call and (
                     call.anywhere or any(kinds.is_raw_pointer(self.code.type(n)) for n in call.operands)
@@ -211,8 +215,7 @@ class Aliases:
                 self._hold(self.sites(container), values)
 
     def _hold(self, containers: set[str], values: Sequence[str]) -> None:
-        if values:
-            group = frozenset(containers)
+        if values and (group := frozenset(containers - self._arrays)):
             if group not in self._holds:
                 for site in group:
                     self._groups[site].add(group)

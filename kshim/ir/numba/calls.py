@@ -40,6 +40,11 @@ class Call:
     """Whether it may also use or return memory that it was not given, and keep the addresses that it was."""
     function: Any = None
 
+    @property
+    def allocates_array(self) -> bool:
+        plain = getattr(self.function, "_defn", self.function)
+        return self.known and not self.returns and getattr(plain, "__name__", "") in library.ALLOCATORS
+
 
 def describe(code: Code, statement: Any) -> Call | None:
     """The call that a statement makes, in the open or through an operator; None if it makes none."""
@@ -208,7 +213,8 @@ def _of_library(
         plain = getattr(function, "py_func", None) or getattr(function, "_defn", function)
         name, package = getattr(plain, "__name__", ""), kinds.package_of(plain)
         if library.is_pure_intrinsic(plain):
-            return Call(operands, operands, returns=operands, function=function)
+            is_new = name in library.COMPREHENSION_INTRINSICS
+            return Call(operands, operands, returns=() if is_new else operands, function=function)
     if package not in kinds.LIBRARIES:
         return None
     if name in library.GEOMETRY or (function is len and operands and code.is_array(operands[0])):

@@ -11,6 +11,10 @@ import numpy as np
 from numba.np.ufunc.dufunc import DUFunc
 from numba.np.ufunc.gufunc import GUFunc
 
+COMPREHENSION_INTRINSICS = {"empty_inferred", "length_of_iterator"}
+"""With these Numba makes the array of a comprehension. Their results lead to no older memory."""
+ALLOCATORS = {"empty_inferred", "empty", "zeros", "ones", "full"}
+"""Even without types, these are known to make an array, which copies what is stored in it."""
 PURE_INTRINSICS = (
     *("numba.cpython.unsafe.numbers", "numba.cpython.unsafe.tuple"),
     *("numba.core.inline_closurecall", "numba.np.unsafe.ndarray"),

@@ -14,7 +14,7 @@ After::
     total += uint8(x)          # 44
 
 The conversion is the one that the store makes, so the temporary array still goes. Where no conversion
-would do, the load stays. The floats of an array expression keep any extra precision that Numba gives them.
+would do, the load stays. A float that the store would only round keeps its extra precision.
 """
 
 from collections.abc import Callable
@@ -22,10 +22,13 @@ from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 from numba.core import ir, types
+from numba.np.numpy_support import as_dtype, from_dtype
 
 from kshim.core import journal
 from kshim.core.cures import Patch
+from kshim.rules.numba.support import trials
 from kshim.rules.numba.support.handover import holding
 
 RULE = "exact-store-forwarding"
@@ -60,7 +63,8 @@ def _is_loop_index(code: Any, name: str) -> bool:
     name = code.origin(name)
     if operation := expression(code.definition(name), "binop"):
         return all(v.name != name and _is_loop_index(code, v.name) for v in (operation.lhs, operation.rhs))
-    return name not in code.definitions
+    # Numba leaves a copy of the index to itself in the loop.
+    return all(isinstance(s.value, ir.Var) and s.value.name == name for s in code.definitions.get(name, ()))
 
 
 def _has_type(function: _Function, code: Any, name: str, item: Any) -> bool:
@@ -68,6 +72,8 @@ def _has_type(function: _Function, code: Any, name: str, item: Any) -> bool:
 
     if types.unliteral(function.typemap[name]) != item:
         return False
+    if isinstance(item, types.Float | types.Complex):
+        return True
     if isinstance(item, types.Integer) and _is_loop_index(code, name):
         return False
     # An in-place operator's loop notes the target's type for a result that will be typed wider.
@@ -89,13 +95,11 @@ def _convert(function: _Function, body: list[Any], load: Any, item: Any) -> None
     body[position:position] = emit.body
 
 
-def _only_rounds(code: Any, array: str, value: str, item: Any) -> bool:
-    """The steps within one array expression keep their extra precision too."""
-    from kshim.ir.numba.code import expression
-
-    made = expression(code.definition(array), "call")
-    is_inexact = all(isinstance(kind, types.Float | types.Complex) for kind in (code.type(value), item))
-    return is_inexact and made is not None and "kshim_for_expression" in made._kws
+def _without_rounding(stored: Any, item: Any) -> Any:
+    """The items' type, with the stored float's precision if that is higher."""
+    if all(isinstance(kind, types.Float | types.Complex) for kind in (stored, item)):
+        return from_dtype(np.promote_types(as_dtype(stored), as_dtype(item)))
+    return item
 
 
 def _mend(function: _Function, body: list[Any], forwarded: list[tuple[Any, Any]], alias_map: Any) -> None:
@@ -107,26 +111,19 @@ def _mend(function: _Function, body: list[Any], forwarded: list[tuple[Any, Any]]
         item, line = function.typemap[load.target.name], load.loc.line
         is_plain = not holds_memory(item) and not code.holds_memory(load.value.name)
         if is_plain and not _has_changed(code, body, load, read.value.name, alias_map):
-            item = getattr(code.type(read.value.name), "dtype", item)
-            value = load.value.name
-            if _has_type(function, code, value, item) or _only_rounds(code, read.value.name, value, item):
+            value, stored = load.value.name, function.typemap[load.value.name]
+            item = _without_rounding(stored, getattr(code.type(read.value.name), "dtype", item))
+            # Numba gives a loop an Optional from outside without its flag, so a store of one may raise.
+            if isinstance(stored, types.Optional) or _has_type(function, code, value, item):
                 continue
-            if isinstance(item, types.Number | types.Boolean):
+            if all(isinstance(kind, types.Number | types.Boolean) for kind in (stored, item)):
                 _convert(function, body, load, item)
+                trials.put_on_trial(RULE, load)
                 journal.fired(RULE, f"the value read on line {line} is converted to {item}", at=load.loc)
                 continue
         load.value = read
+        trials.put_on_trial(RULE, load)
         journal.fired(RULE, f"the load on line {line} stays", at=load.loc)
-
-
-def _wrap_expression(original: Callable[..., Any]) -> Callable[..., Any]:
-    def arrayexpr_to_parfor(self: Any, *args: Any) -> Any:
-        parfor = original(self, *args)
-        for call in parfor.init_block.find_exprs("call"):
-            call.kshim_for_expression = True
-        return parfor
-
-    return arrayexpr_to_parfor
 
 
 def _wrap_simplify(original: Callable[..., None]) -> Callable[..., None]:
@@ -149,13 +146,11 @@ def _wrap_forwarding(original: Callable[..., None]) -> Callable[..., None]:
 
 
 CURES = (
-    Patch(
-        "numba.parfors.parfor:ConvertNumpyPass._arrayexpr_to_parfor", ("self", "equiv_set"), _wrap_expression
-    ),
     Patch("numba.parfors.parfor:simplify", ("func_ir", "typemap", "calltypes"), _wrap_simplify),
     Patch(
         "numba.parfors.parfor:_update_parfor_get_setitems",
         ("block_body", "index_var", "alias_map"),
         _wrap_forwarding,
     ),
+    trials.in_loop_bodies(RULE),
 )

@@ -15,7 +15,8 @@ After::
     return bits + z
 
 The constant is the one that Numba computed to choose the branch, and the branch is still pruned. True and
-False stay 1 and 0 in arithmetic, subscripts and most calls, where those are as good.
+False stay 1 and 0 in arithmetic, subscripts and most calls, where those are as good, and in a function that
+would not compile otherwise.
 """
 
 import operator
@@ -28,6 +29,7 @@ from numba.core import ir, ir_utils, types
 from kshim.core import journal
 from kshim.core.cures import Patch
 from kshim.ir.numba.callees import define_before, is_call_of, readers_in, statements_of
+from kshim.rules.numba.support import trials
 
 RULE = "keep-pruned-values"
 _SHOWING = (bool, print, str, repr, isinstance, type, np.full, np.where, np.array)
@@ -63,6 +65,7 @@ def _restore_truth(func_ir: Any, block: Any, statement: Any, readers: dict[str, 
         truth = define_before(func_ir, block, statement, ir.Const(bool(statement.value.value), statement.loc))
         for reader in chosen:
             ir_utils.replace_vars_stmt(reader, {statement.target.name: truth})
+            trials.put_on_trial(RULE, reader)
     return bool(chosen)
 
 
@@ -82,6 +85,7 @@ def _restore(func_ir: Any, folded: list[tuple[Any, Any, Any]]) -> None:
             continue
         if not (isinstance(value, bool) and value == constant.value):
             constant.value = value
+            trials.put_on_trial(RULE, statement)
         elif _restore_truth(func_ir, block, statement, readers):
             func_ir._definitions = ir_utils.build_definitions(func_ir.blocks)
         else:
@@ -118,7 +122,10 @@ def _wrap(original: Callable[[Any, Any], None]) -> Callable[[Any, Any], None]:
     return dead_branch_prune
 
 
-CURES = tuple(
-    Patch(f"numba.core.{module}:dead_branch_prune", ("func_ir", "called_args"), _wrap)
-    for module in ("analysis", "untyped_passes")
+CURES = (
+    *(
+        Patch(f"numba.core.{module}:dead_branch_prune", ("func_ir", "called_args"), _wrap)
+        for module in ("analysis", "untyped_passes")
+    ),
+    trials.in_functions(RULE),
 )

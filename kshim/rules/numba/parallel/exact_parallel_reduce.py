@@ -12,14 +12,17 @@ After::
     reduce(lambda x, y: x if x > y else y, values, 0.0)     # the largest, found in one thread
 
 The result has the type of the items, as Numba gives it, and a `ValueError` says so if an integer cannot hold
-it. A function that computes with the running value, and every other `reduce`, stays parallel.
+it, or a start whose sign it does not share. A division by zero gives NumPy's result, as in the parallel
+loop. A function that computes with the running value, and every other `reduce`, stays parallel.
 """
 
 from collections import defaultdict
 from collections.abc import Callable
 from copy import copy
+from types import FunctionType
 from typing import Any
 
+from numba import njit
 from numba.core import ir, ir_utils, types
 from numba.extending import overload
 
@@ -27,6 +30,7 @@ from kshim.core import journal
 from kshim.core.cures import Patch
 from kshim.ir.numba.callees import define_before, value_of
 from kshim.rules.numba.support import serial_loops
+from kshim.rules.numba.support.retyping import call_before
 
 
 def _as_item(items: Any, value: Any) -> Any:
@@ -42,13 +46,39 @@ def _convert_to_item(items: Any, value: Any) -> Any:
 
     def convert(items: Any, value: Any) -> Any:
         item = kind(value)
-        if is_exact and item != value:
-            raise ValueError(
-                "the result of a parallel reduce does not fit its items' type; use astype on them"
-            )
+        if is_exact and (item != value or (item < 0) != (value < 0)):
+            raise ValueError("a value of a parallel reduce does not fit its items' type; use astype on them")
         return item
 
     return convert
+
+
+def _as_start(items: Any, start: Any) -> Any:
+    """Only compiled code can call this."""
+    raise NotImplementedError
+
+
+@overload(_as_start, strict=False)
+def _convert_start(items: Any, start: Any) -> Any:
+    """A variable that holds both a `uint64` and a signed integer would be a float."""
+    both = [getattr(items, "dtype", None), types.unliteral(start)]
+    if types.uint64 not in both or not any(isinstance(k, types.Integer) and k.signed for k in both):
+        return lambda items, start: start
+
+    def convert(items: Any, start: Any) -> Any:
+        return _as_item(items, start)
+
+    return convert
+
+
+def _dividing_as_numpy(func_ir: Any, step: Any) -> Any:
+    """The function, compiled as the body of a parallel loop is. None if it needs what is round it."""
+    if function := getattr(value_of(func_ir, step), "py_func", None):
+        return njit(error_model="numpy")(function)
+    inner = ir_utils.get_definition(func_ir, step)
+    if inner.closure or inner.defaults:
+        return None
+    return njit(error_model="numpy")(FunctionType(inner.code, func_ir.func_id.func.__globals__))
 
 
 def _chooses(func_ir: Any, step: Any) -> bool:
@@ -85,7 +115,13 @@ def _wrap(original: Callable[..., Any]) -> Callable[..., Any]:
         statement = block.body[i]
         journal.fired("exact-parallel-reduce", at=statement.loc)
         serial_loops.note(func_ir)
+        step, items, *start = expr.args
+        if function := _dividing_as_numpy(func_ir, step):
+            step = define_before(func_ir, block, statement, ir.Global("step", function, statement.loc))
+        start = [call_before(func_ir, block, statement, _as_start, [items, each]) for each in start]
+        expr.args = [step, items, *start]
         result = define_before(func_ir, block, statement, expr)
+        i = next(at for at, each in enumerate(block.body) if each is statement) - 1
         convert = define_before(func_ir, block, statement, ir.Global("as_item", _as_item, statement.loc))
         statement.value = ir.Expr.call(convert, [expr.args[1], result], (), statement.loc)
         func_ir._definitions[statement.target.name] = [

@@ -18,20 +18,20 @@ After::
         out[i] = a[at]
 
 Only subscripts get the new variable, so all else keeps its type. If the other values are all unsigned, the
-subscript stays unsigned too.
+subscript stays unsigned too. The key of a dict may be a float, and then stays one.
 """
 
 from collections import defaultdict
-from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 from numba import prange
 from numba.core import ir, types
 from numba.core.analysis import compute_cfg_from_blocks
+from numba.np.numpy_support import as_dtype
 
-from kshim.ir.numba.callees import calls_to, define_before
-from kshim.rules.numba.support.pranges import prange_of
+from kshim.ir.numba.callees import calls_to, define_before, reached
+from kshim.rules.numba.support.pranges import parallel_loops
 from kshim.rules.numba.support.retyping import call_before, retyping
 
 
@@ -43,15 +43,6 @@ def _copied(statement: Any) -> list[Any]:
     """The variables that a copy or a merge hands on."""
     values = statement.value.incoming_values if _op(statement) == "phi" else [statement.value]
     return [each for each in values if isinstance(each, ir.Var)]
-
-
-def _reached(names: Iterable[str], edges: dict[str, list[str]]) -> set[str]:
-    found, waiting = set(names), list(names)
-    while waiting:
-        new = set(edges.get(waiting.pop(), ())) - found
-        found |= new
-        waiting += new
-    return found
 
 
 class _Loop:
@@ -69,11 +60,13 @@ class _Loop:
             is_carried = _op(statement) == "phi" and statement.target.name not in self.assigned
             for source in () if is_carried else _copied(statement):
                 edges[source.name].append(statement.target.name)
-        self.indices = _reached([s.target.name for s in header.body if _op(s) == "pair_first"], edges)
+        self.indices = reached(
+            (s.target.name for s in header.body if _op(s) == "pair_first"), edges.__getitem__
+        )
         merges = [
             name for name in self.indices & self.assigned.keys() if _op(self.assigned[name][1]) == "phi"
         ]
-        self.merged = _reached(merges, edges)
+        self.merged = reached(merges, edges.__getitem__)
         """The variables that may be the index, and may be something else."""
 
     def _parts(self, index: Any) -> list[Any]:
@@ -88,43 +81,41 @@ class _Loop:
             if node is not statement or isinstance(node, ir.SetItem | ir.DelItem)
             if any(part.name in self.merged for part in self._parts(node.index))
         ]
-        sources = {name: self.sources[name] for name in self.merged}
-        reached = _reached({p.name for *_, node in subscripts for p in self._parts(node.index)}, sources)
-        if not all(isinstance(self.typemap.get(name), types.Number) for name in reached & self.merged):
+        parts = [part.name for *_, node in subscripts for part in self._parts(node.index)]
+        names = reached(parts, lambda name: self.sources[name] if name in self.merged else ()) & self.merged
+        if not all(isinstance(self.typemap.get(name), types.Number) for name in names):
             return False
-        twins = self._twins(sorted(reached & self.merged))
+        twins = self._twins(sorted(names))
         for block, statement, node in subscripts:
-            parts = [twins.get(part.name, part) for part in self._parts(node.index)]
+            items = [twins.get(part.name, part) for part in self._parts(node.index)]
             if node.index.name in twins:
-                node.index = parts[0]
+                node.index = items[0]
             else:
                 node.index = define_before(
-                    self.func_ir, block, statement, ir.Expr.build_tuple(parts, node.loc)
+                    self.func_ir, block, statement, ir.Expr.build_tuple(items, node.loc)
                 )
         return bool(subscripts)
 
     def _twins(self, names: list[str]) -> dict[str, Any]:
-        """For each variable, an integer that goes through the same copies and merges."""
+        """For each variable, a number that goes through the same copies and merges."""
         others = {source for name in names for source in self.sources[name]} - self.indices
         is_unsigned = all(not getattr(self.typemap.get(name), "signed", True) for name in others)
         made = [self.assigned[name] for name in names]
         twins = {s.target.name: block.scope.redefine("$kshim_index", s.loc) for block, s in made}
 
-        def twin(value: Any, label: int) -> Any:
+        def twin(value: Any, label: int, kind: Any) -> Any:
             if not isinstance(value, ir.Var) or value.name in twins:
                 return twins.get(getattr(value, "name", ""), value)
-            block = self.func_ir.blocks[label]
-            return call_before(
-                self.func_ir, block, block.terminator, np.uintp if is_unsigned else np.intp, [value]
-            )
+            block, integer = self.func_ir.blocks[label], np.uintp if is_unsigned else np.intp
+            convert = integer if isinstance(kind, types.Integer) else as_dtype(kind).type
+            return call_before(self.func_ir, block, block.terminator, convert, [value])
 
         for block, statement in made:
             if _op(statement) == "phi":
                 value = ir.Expr.phi(statement.loc)
                 value.incoming_blocks = list(statement.value.incoming_blocks)
-                value.incoming_values = list(
-                    map(twin, statement.value.incoming_values, value.incoming_blocks)
-                )
+                ways = zip(statement.value.incoming_values, value.incoming_blocks, strict=True)
+                value.incoming_values = [twin(*way, self.typemap[statement.target.name]) for way in ways]
             else:
                 value = twins[statement.value.name]
             at = next(at for at, other in enumerate(block.body) if other is statement)
@@ -136,9 +127,11 @@ def _edit(state: Any) -> bool:
     func_ir = state.func_ir
     if not (state.flags.auto_parallel.enabled and any(calls_to(func_ir, prange))):
         return False
-    loops = compute_cfg_from_blocks(func_ir.blocks).loops().values()
-    calls = [(loop, prange_of(func_ir, func_ir.blocks[loop.header])) for loop in loops]
-    return sum(_Loop(state, loop).mend() for loop, call in calls if call and len(call.args) == 1) > 0
+    loops = parallel_loops(func_ir, compute_cfg_from_blocks(func_ir.blocks))
+    unsigned = [
+        each.loop for each in loops if each.function is prange and len(each.statement.value.args) == 1
+    ]
+    return sum(_Loop(state, loop).mend() for loop in unsigned) > 0
 
 
-CURES = (retyping("reassigned-prange-index", _edit),)
+CURES = (retyping("reassigned-prange-index", _edit, on_trial=True),)

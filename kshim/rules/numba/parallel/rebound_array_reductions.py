@@ -16,9 +16,10 @@ After::
 The loop runs in order, since each step makes a new array whose shape and aliases an in-place update would not
 keep. Write `+=` to have it run in parallel.
 
-The order would also change the last bits of any sum of floats in the loop. So a loop with such a sum stays
-parallel if the program may have no use for the array. If only some iterations update the array, it stays
-parallel too, and the first that really changes an item raises `ValueError`.
+That would also change the last bits of a sum of floats in the loop, and the sign of an index that meets a
+`uint64` or goes to a helper. So such a loop stays parallel if the program may have no use for the array. If
+only some iterations update the array, it stays parallel too, and the first that really changes an item raises
+`ValueError`. A `prange` that Numba runs in order anyway is left alone.
 """
 
 from collections.abc import Iterator
@@ -30,11 +31,11 @@ from numba.core import ir, types
 from numba.core.analysis import compute_cfg_from_blocks
 from numba.extending import register_jitable
 
-from kshim.ir.numba.callees import calls_to, define_before, value_of
-from kshim.rules.numba.support import serial_loops
+from kshim.core.cures import Pass
+from kshim.ir.numba.callees import calls_to, value_of
+from kshim.ir.numba.emit import Emitter, insert
+from kshim.rules.numba.support import pranges, serial_loops
 from kshim.rules.numba.support.arguments import is_inexact
-from kshim.rules.numba.support.pranges import prange_of
-from kshim.rules.numba.support.retyping import call_before, retyping
 
 
 @register_jitable
@@ -73,30 +74,11 @@ def _updates(state: Any, carried: Any, inside: dict[str, Any]) -> Iterator[Any]:
             waiting += new
 
 
-def _sums_floats(state: Any, carried: list[Any], inside: dict[str, Any]) -> bool:
-    """Whether the loop has a reduction of floats, or a call that may be one."""
-    typemap = state.typemap
-
-    def may_reduce(call: Any) -> bool:
-        if getattr(call, "op", "") != "call" or isinstance(value_of(state.func_ir, call.func), np.ufunc):
-            return False
-        function = typemap[call.func.name]
-        given = [getattr(function, "this", None), *(typemap[each.name] for each in call.list_vars())]
-        # A jitted helper runs in the same way, whatever its caller does.
-        return not isinstance(function, types.Dispatcher) and any(
-            isinstance(kind, types.Array) and is_inexact(kind) for kind in given
-        )
-
-    return any(is_inexact(typemap[each.target.name]) for each in carried) or any(
-        is_inexact(typemap[name]) and may_reduce(statement.value) for name, statement in inside.items()
-    )
-
-
-def _mend(state: Any, cfg: Any, loop: Any, call: Any) -> bool:
+def _mend(state: Any, cfg: Any, nest: list[pranges.ParallelLoop]) -> bool:
     from kshim.ir.numba.code import Code
     from kshim.ir.numba.discards import Discards
 
-    func_ir, blocks = state.func_ir, state.func_ir.blocks
+    blocks, loop = state.func_ir.blocks, nest[0].loop
     inside = {s.target.name: s for at in loop.body for s in blocks[at].find_insts(ir.Assign)}
     carried = [s for s in blocks[loop.header].find_insts(ir.Assign) if getattr(s.value, "op", "") == "phi"]
     arrays = (s for s in carried if isinstance(state.typemap.get(s.target.name), types.Array))
@@ -106,36 +88,44 @@ def _mend(state: Any, cfg: Any, loop: Any, call: Any) -> bool:
     outside = {v.name for at in blocks.keys() - loop.body for s in blocks[at].body for v in s.list_vars()}
     others = [each for each in carried if not any(each is array for array, _ in found)]
     found = [pair for pair in found if pair[0].target.name in outside]
-    if found and _sums_floats(state, others, inside):
+    if found and (
+        any(is_inexact(state.typemap[each.target.name]) for each in others)
+        or serial_loops.has_inner_sums(state, nest)
+        or serial_loops.relying_on_unsigned(state, nest)
+    ):
         discards = Discards(Code(blocks, state.typemap))
         found = [pair for pair in found if not discards.may_drop(pair[0], loop.exits)]
         homes = {id(s): at for at in loop.body for s in blocks[at].body}
         ends = [cfg.dominators()[at] for at, _ in cfg.predecessors(loop.header) if at in loop.body]
         if not any(all(homes[id(update)] in end for end in ends) for _, update in found):
             for array, update in found:
-                _watch(func_ir, blocks[homes[id(update)]], array.target, update)
+                _watch(state, blocks[homes[id(update)]], array.target, update)
             return bool(found)
     if found:
-        block, statement = next(pair for pair in calls_to(func_ir, prange) if pair[1].value is call)
-        call.func = define_before(func_ir, block, statement, ir.Global("range", range, statement.loc))
-        serial_loops.note(func_ir)
-        serial_loops.keep_division(blocks[at] for at in loop.body)
+        serial_loops.run_in_order(state, nest)
     return bool(found)
 
 
-def _watch(func_ir: Any, block: Any, old: Any, update: Any) -> None:
-    following = next(after for each, after in zip(block.body, block.body[1:], strict=False) if each is update)
-    line = define_before(func_ir, block, following, ir.Const(update.loc.line, update.loc))
-    call_before(func_ir, block, following, _refuse_change, [old, update.target, line])
+def _watch(state: Any, block: Any, old: Any, update: Any) -> None:
+    emitter = Emitter.of(state, update.target)
+    emitter.call(_refuse_change, [old, update.target, emitter.integer(update.loc.line)])
+    insert(block, update, after=emitter.body)
 
 
-def _edit(state: Any) -> bool:
+def _run(state: Any) -> bool:
     func_ir = state.func_ir
-    if not (state.flags.auto_parallel.enabled and any(calls_to(func_ir, prange))):
+    # Numba also runs the pass on an overload that it inlines, and then gives it no flags.
+    if not ("flags" in state and state.flags.auto_parallel.prange and any(calls_to(func_ir, prange))):
         return False
     cfg = compute_cfg_from_blocks(func_ir.blocks)
-    loops = [(loop, prange_of(func_ir, func_ir.blocks[loop.header])) for loop in cfg.loops().values()]
-    return sum(_mend(state, cfg, loop, call) for loop, call in loops if call) > 0
+    loops = pranges.parallel_loops(func_ir, cfg)
+    inner = {label for each in loops for label in each.loop.body - {each.loop.header}}
+    outermost = [each for each in loops if each.function is prange and each.loop.header not in inner]
+    return sum(_mend(state, cfg, pranges.nest_of(each, loops)) for each in outermost) > 0
 
 
-CURES = (retyping("rebound-array-reductions", _edit), serial_loops.NO_WARNING, serial_loops.DIVISION)
+CURES = (
+    Pass("numba.core.typed_passes:PreLowerStripPhis", _run),
+    serial_loops.NO_WARNING,
+    serial_loops.DIVISION,
+)

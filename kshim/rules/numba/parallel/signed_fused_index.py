@@ -23,48 +23,25 @@ from collections.abc import Callable
 from contextvars import ContextVar
 from typing import Any
 
-from numba.core import ir, ir_utils, types
+from numba.core import ir_utils, types
 
 from kshim.core import journal
 from kshim.core.cures import Patch
-from kshim.ir.numba.callees import readers_in
 from kshim.ir.numba.emit import Emitter
+from kshim.rules.numba.support import trials
 from kshim.rules.numba.support.handover import holding
 
+RULE = "signed-fused-index"
 _calltypes: ContextVar[Any] = ContextVar("calltypes", default=None)
-
-
-def _sign_shows(names: set[str], statement: Any, typemap: Any) -> bool:
-    """Whether an assignment's value or type depends on the sign of these variables' type."""
-    value = statement.value
-    if getattr(value, "op", None) in ("binop", "inplace_binop"):
-        # With a signed operand or a float, the result is the same either way.
-        others = (typemap[v.name] for v in (value.lhs, value.rhs) if v.name not in names)
-        return all(not getattr(kind, "signed", True) for kind in others)
-    if getattr(value, "op", None) == "call" and isinstance(typemap[value.func.name], types.NumberClass):
-        return False
-    return getattr(value, "op", None) not in ("getitem", "build_tuple")
 
 
 def _needing_a_sign(index: str, parfor: Any, typemap: Any) -> list[Any]:
     """The assignments that read the index and show its sign, unless anything may rely on an unsigned one."""
-    from kshim.ir.numba import kinds
     from kshim.ir.numba.code import walk
+    from kshim.rules.numba.support.index_signs import IndexSign
 
-    readers = readers_in(each for each in walk(parfor.loop_body) if isinstance(each, ir.Assign))
-    derived, waiting = {index}, [index]
-    while waiting:
-        for statement in readers[waiting.pop()]:
-            if _sign_shows(derived, statement, typemap):
-                given = [typemap[each.name] for each in statement.list_vars()]
-                if any(kinds.is_object(k) or getattr(k, "dtype", k) == types.uint64 for k in given):
-                    return []
-                if statement.target.name not in derived and not isinstance(
-                    typemap[statement.target.name], types.Float
-                ):
-                    derived.add(statement.target.name)
-                    waiting.append(statement.target.name)
-    return [statement for statement in readers[index] if _sign_shows(derived, statement, typemap)]
+    sign = IndexSign(index, walk(parfor.loop_body), typemap)
+    return [] if sign.relying else sign.showing
 
 
 def _convert(loops: list[Any], statements: list[Any], typemap: Any) -> None:
@@ -82,6 +59,7 @@ def _convert(loops: list[Any], statements: list[Any], typemap: Any) -> None:
                 emit = Emitter(None, typemap, _calltypes.get(), index)
                 signed = {index.name: emit.convert(index, types.intp)}
                 statement.value = ir_utils.replace_vars_inner(statement.value, signed)
+                trials.put_on_trial(RULE, statement)
                 body += emit.body
             body.append(statement)
         block.body = body
@@ -105,7 +83,7 @@ def _wrap(original: Callable[..., Any]) -> Callable[..., Any]:
         fused, report = original(equiv_set, parfor1, parfor2, metadata, func_ir, typemap)
         if fused is not None and at_risk:
             _convert([parfor1, parfor2], at_risk, typemap)
-            journal.fired("signed-fused-index", f"the loop on line {parfor2.loc.line}", at=parfor2.loc)
+            journal.fired(RULE, f"the loop on line {parfor2.loc.line}", at=parfor2.loc)
         return fused, report
 
     return try_fuse
@@ -118,4 +96,5 @@ CURES = (
         ("equiv_set", "parfor1", "parfor2", "metadata", "func_ir", "typemap"),
         _wrap,
     ),
+    trials.in_loop_bodies(RULE),
 )

@@ -36,19 +36,24 @@ def _replaced(statement: Any) -> str | None:
     return name if sum(each.name == name for each in statement.list_vars()) == 1 else None
 
 
+def returning_blocks(builder: Any, since: int) -> list[Any]:
+    """Those that the function has got since it had so many blocks. They must release something."""
+    found = [b for b in builder.function.blocks[since:] if b.is_terminated and b.terminator.opname == "ret"]
+    # This mark tells Numba's pruning of reference counts that nothing is released on the way out.
+    for instruction in (each for block in found for each in block.instructions):
+        instruction.metadata.pop("numba_exception_output", None)
+    return found
+
+
 def exits(builder: Any, since: int) -> Iterator[None]:
-    """Put the builder in front of each return that the function has got since it had so many blocks."""
-    for block in builder.function.blocks[since:]:
-        if block.is_terminated and block.terminator.opname == "ret":
-            # This mark tells Numba's pruning of reference counts that nothing is released on the way out.
-            for instruction in block.instructions:
-                instruction.metadata.pop("numba_exception_output", None)
-            leave, home = block.terminator, builder.block
-            builder.position_at_end(block)
-            builder.remove(leave)
-            yield
-            builder.ret(leave.return_value)
-            builder.position_at_end(home)
+    """Put the builder in front of the return of each of the `returning_blocks`."""
+    for block in returning_blocks(builder, since):
+        leave, home = block.terminator, builder.block
+        builder.position_at_end(block)
+        builder.remove(leave)
+        yield
+        builder.ret(leave.return_value)
+        builder.position_at_end(home)
 
 
 def release_variables(lowerer: Any, statement: Any, since: int) -> None:
@@ -59,7 +64,8 @@ def release_variables(lowerer: Any, statement: Any, since: int) -> None:
     if "kshim_held" not in vars(lowerer):
         lowerer.kshim_held = held_after(lowerer.blocks)
     # Several rules may ask for one statement, and only the first gets any variables.
-    names = sorted(lowerer.kshim_held.pop(id(statement), frozenset()) - {_replaced(statement)})
+    held = lowerer.kshim_held.pop(id(statement), frozenset())
+    names = sorted(held - {_replaced(statement)} - vars(statement).get("kshim_released_at_exits", set()))
     for _ in exits(lowerer.builder, since):
         for name in names:
             if name in lowerer.varmap or name in lowerer._blk_local_varmap:

@@ -1,18 +1,20 @@
 """For rules that make a parallel loop serial: the program must get no warning or error for that."""
 
-import operator
 import warnings
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from typing import Any
 
-from numba.core import callconv, ir
+import numpy as np
+from numba import pndindex
+from numba.core import callconv, ir, types
 from numba.core.errors import NumbaPerformanceWarning
+from numba.core.ir_utils import build_definitions
 
 from kshim.core.cures import Patch
-
-_DIVISIONS = {
-    getattr(operator, i + name) for name in ("truediv", "floordiv", "mod", "pow") for i in ("", "i")
-}
+from kshim.ir.numba.callees import value_of
+from kshim.ir.numba.emit import Emitter, insert
+from kshim.rules.numba.support.arguments import is_inexact
+from kshim.rules.numba.support.pranges import ParallelLoop
 
 
 def note(func_ir: Any) -> None:
@@ -20,11 +22,53 @@ def note(func_ir: Any) -> None:
     func_ir.kshim_lost_a_loop = True
 
 
-def keep_division(blocks: Iterable[Any]) -> None:
-    """As in a parallel loop, a division by zero gives NumPy's result. The rule needs the cure `DIVISION`."""
-    for statement in (each for block in blocks for each in block.find_insts(ir.Assign)):
-        if getattr(statement.value, "op", "").endswith("binop") and statement.value.fn in _DIVISIONS:
+def run_in_order(state: Any, nest: list[ParallelLoop]) -> None:
+    """Make `range` of a typed loop, and of those within it. The rule needs `NO_WARNING` and `DIVISION`."""
+    for each in (each for each in nest if each.function is not pndindex):
+        emitter = Emitter.of(state, each.statement.target)
+        emitter.call(range, each.statement.value.args)
+        each.statement.value = emitter.body.pop().value
+        insert(each.entry, each.statement, before=emitter.body)
+    # In a parallel loop, a division by zero gives NumPy's result.
+    for statement in _assignments(state, nest[0]):
+        if getattr(statement.value, "op", "") in ("binop", "inplace_binop", "call"):
             statement.value.kshim_divides_as_numpy = True
+    state.func_ir._definitions = build_definitions(state.func_ir.blocks)
+    note(state.func_ir)
+
+
+def has_inner_sums(state: Any, nest: list[ParallelLoop]) -> bool:
+    """Whether a turn may add up floats, which Numba splits among threads once the loop round it is serial."""
+    typemap = state.typemap
+
+    def may_reduce(call: Any) -> bool:
+        if getattr(call, "op", "") != "call" or isinstance(value_of(state.func_ir, call.func), np.ufunc):
+            return False
+        function = typemap[call.func.name]
+        given = [getattr(function, "this", None), *(typemap[each.name] for each in call.list_vars())]
+        # A jitted helper runs in the same way, whatever its caller does.
+        return not isinstance(function, types.Dispatcher) and any(isinstance(k, types.Array) for k in given)
+
+    return any(each.function is pndindex for each in nest) or any(
+        is_inexact(typemap[s.target.name]) and may_reduce(s.value) for s in _assignments(state, nest[0])
+    )
+
+
+def relying_on_unsigned(state: Any, nest: list[ParallelLoop]) -> list[Any]:
+    """The assignments that may give something else with the signed index of `range`."""
+    from kshim.ir.numba.code import expression
+    from kshim.rules.numba.support.index_signs import IndexSign
+
+    found = []
+    for each in (each for each in nest if len(each.statement.value.args) == 1):
+        inside = [s for label in each.loop.body for s in state.func_ir.blocks[label].body]
+        for index in (s for s in state.func_ir.blocks[each.loop.header].body if expression(s, "pair_first")):
+            found += IndexSign(index.target.name, inside, state.typemap).relying
+    return found
+
+
+def _assignments(state: Any, outer: ParallelLoop) -> list[Any]:
+    return [s for label in outer.loop.body for s in state.func_ir.blocks[label].find_insts(ir.Assign)]
 
 
 def _wrap_pass(original: Callable[[Any, Any], bool]) -> Callable[[Any, Any], bool]:
@@ -38,19 +82,19 @@ def _wrap_pass(original: Callable[[Any, Any], bool]) -> Callable[[Any, Any], boo
     return run_pass
 
 
-def _wrap_operator(original: Callable[..., Any]) -> Callable[..., Any]:
-    def lower_binop(self: Any, resty: Any, expr: Any, op: Any) -> Any:
+def _wrap_expression(original: Callable[..., Any]) -> Callable[..., Any]:
+    def lower_expr(self: Any, resty: Any, expr: Any) -> Any:
         if "kshim_divides_as_numpy" not in expr._kws:
-            return original(self, resty, expr, op)
+            return original(self, resty, expr)
         context = self.context
         self.context = context.subtarget(error_model=callconv.create_error_model("numpy", context))
         try:
-            return original(self, resty, expr, op)
+            return original(self, resty, expr)
         finally:
             self.context = context
 
-    return lower_binop
+    return lower_expr
 
 
 NO_WARNING = Patch("numba.core.typed_passes:ParforPass.run_pass", ("self", "state"), _wrap_pass)
-DIVISION = Patch("numba.core.lowering:Lower.lower_binop", ("self", "resty", "expr", "op"), _wrap_operator)
+DIVISION = Patch("numba.core.lowering:Lower.lower_expr", ("self", "resty", "expr"), _wrap_expression)

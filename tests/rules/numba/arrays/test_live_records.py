@@ -101,3 +101,63 @@ def test_a_record_whose_array_is_freed_sooner_without_the_rule(divisor):
     if divisor < 0:
         result += each["x"]
     return result
+
+
+@right((np.ones(2, POINT), 1), (np.ones(2, POINT), 5), callers=False)
+def test_a_record_from_either_of_two_branches(points, i):
+    each = points[i] if i < len(points) else points[-1:][0]
+    return each["x"]
+
+
+def test_a_record_after_many_swaps_of_arrays():
+    names = {}
+    exec("def kernel(a, b, c):\n" + "    if c: a, b = b, a\n" * 31 + "    return a[0]['x']", names)
+    agree(names["kernel"], lambda: [np.zeros(1, POINT), np.ones(1, POINT), True])
+
+
+def test_the_code_that_releases_arrays_grows_with_their_number():
+    def releases(count):
+        names = {"np": np, "POINT": POINT}
+        made = "".join(f"    p{k} = np.zeros(1, POINT)[0]\n" for k in range(count))
+        exec(f"def kernel():\n{made}    return " + " + ".join(f"p{k}['x']" for k in range(count)), names)
+        function = njit(names["kernel"])
+        assert function() == 0
+        return function.inspect_llvm(()).count("call void @NRT_decref")
+
+    assert releases(24) < 5 * releases(6)
+
+
+def test_a_large_record_does_not_limit_recursion(python):
+    program = """
+        import kshim, threading, numpy as np
+        from numba import njit
+
+        LARGE = np.dtype([("x", "i8"), ("rest", "f8", (120,))])
+
+        @njit
+        def find(table, i):
+            if i >= len(table):
+                print("no such record", i, len(table), table.shape, table.strides, table[0]["x"])
+                return np.zeros(1, LARGE)[0]
+            return table[i]
+
+        @njit
+        def through_a_helper(table, n):
+            return find(table, n % 2)["x"]
+
+        @njit
+        def down(table, n):
+            if n == 0:
+                return 0
+            return find(table, n % 2)["x"] + again(table, n)
+
+        @njit
+        def again(table, n):
+            return through_a_helper(table, n) + find(table, n % 2)["x"] + down(table, n - 1)
+
+        table = np.ones(2, LARGE)
+        down(table, 1)
+        threading.stack_size(4 << 20)
+        threading.Thread(target=lambda: print(down(table, 5000))).start()
+    """
+    assert python(program).stdout == "15000\n"

@@ -7,6 +7,7 @@ numba = pytest.importorskip("numba")
 
 from numba import njit
 
+from kshim.ir.numba.aliasing import Aliases
 from tests.harm import right
 from tests.rules.numba.kernels import agree, distinct, matrix, vector
 from tests.rules.numba.stores import Store
@@ -141,3 +142,14 @@ def test_a_store_of_what_is_there_already(m):
     for row in m:
         row[first] = row[0]
     return m
+
+
+def test_the_arrays_of_comprehensions_lead_to_no_other_memory(monkeypatch):
+    """If each did, the analysis of a function with many would take cubic time."""
+    sizes, closure = [], Aliases.closure
+    monkeypatch.setattr(Aliases, "closure", lambda *args: sizes.append(len(closure(*args))) or closure(*args))
+    names = {"np": np}
+    steps = "".join(f"    a{k + 1} = np.array([x + 1 for x in a{k}])\n" for k in range(8))
+    exec(f"def kernel(a0):\n{steps}    return a8", names)
+    agree(names["kernel"], lambda: [vector()])
+    assert max(sizes) <= 9  # the arrays themselves, since the comprehensions may share their variable

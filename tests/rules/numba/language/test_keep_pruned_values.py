@@ -58,3 +58,12 @@ def test_a_truth_value_in_arithmetic(a, weights):
     if is_plain:
         a = a + 1
     return np.float32(a[0]) * is_plain, ~is_plain, (a[0] > 1) & is_plain == 1
+
+
+@right((vector(), None), callers=False)
+def test_a_truth_value_in_a_tuple_of_integers(a, weights):
+    is_plain = weights is None
+    if is_plain:
+        a[0] = 0
+    for k in (is_plain, 2):
+        a[k + 0] += 1

@@ -118,3 +118,57 @@ def test_a_dependence_in_a_branch_that_is_not_taken(a, is_running):
             a[i] += a[i - 1]
         items.append(1 / (a[i] - 5))
     return np.array(items)
+
+
+@right((FRACTIONS, np.ones(1), np.zeros((2, 101))), fires=False, callers=False, parallel=True)
+def test_sums_in_turns_that_only_might_depend_on_each_other(a, weights, out):
+    items, total, rest = [], 0.0, 0.0
+    for i in range(len(a)):
+        out[0, i] = a[i] * weights[0]
+        total += a[i]
+        rest = rest - a[i]
+        if weights[0] < 0:
+            out[1, i] = total
+        items.append(a[i] * 2)
+    return np.array(items), total, rest
+
+
+def test_a_neighbour_is_read_beside_a_sum():
+    def kernel(a):
+        items, total = [], 0.0
+        for i in range(1, len(a)):
+            a[i] += a[i - 1]
+            total += a[i]
+            items.append(a[i])
+        return np.array(items), total
+
+    assert agree(kernel, distinct(1), parallel=True).loops == 0
+
+
+def test_a_serial_loop_is_the_first_range_of_a_process(python):
+    program = """
+        import kshim, numpy as np
+        from numba import njit
+
+        @njit(parallel=True)
+        def running(a):
+            items, total = [], 0
+            for i in range(len(a)):
+                total += a[i]
+                items.append(total)
+            return np.array(items)
+
+        print(running(np.arange(4)))
+    """
+    assert python(program, KSHIM_STRICT=1).stdout == "[0 1 3 6]\n"
+
+
+@right((vector(),), callers=False)
+def test_pythons_types_and_strings_as_dtypes(a):
+    doubled, large = np.array([x * 2 for x in a], float), np.array([x > 4 for x in a], bool)
+    return doubled, large, np.array([x + 1 for x in a], "float64")
+
+
+@right((vector(), "float64"), callers=False)
+def test_a_dtype_that_is_known_only_at_run_time(a, dtype):
+    return np.array([x * 2 for x in a], dtype)

@@ -35,3 +35,17 @@ def test_a_start_that_wins(v):
 def test_a_sum_beside_a_choice_keeps_its_order(v):
     largest = reduce(lambda x, y: x if x > y else y, v, 2.0)
     return largest, reduce(lambda x, y: x + (y if y > 0.5 else 0.0), v, 0.0)
+
+
+@right((np.arange(3.0), np.arange(3, dtype="u8"), 2**62 + 1), callers=False, parallel=True)
+def test_starts_that_win_over_a_division_by_zero_and_over_unsigned_items(speeds, stamps, start):
+    step = reduce(lambda x, y: x if x <= 1 / y else 1 / y, speeds, 0.1)
+    return step, reduce(lambda x, y: x if x > y else y, stamps, start)
+
+
+def test_a_negative_start_of_unsigned_items_is_refused():
+    function = numba.njit(parallel=True)(lambda v, start: reduce(lambda x, y: x if x > y else y, v, start))
+    items = np.array([2**63 + 1, 3], "u8")
+    assert function(items, 0) == 2**63 + 1
+    with pytest.raises(ValueError, match="does not fit"):
+        function(items, -1)

@@ -71,3 +71,26 @@ def test_a_copy_keeps_its_type_outside_subscripts(a, limit):
             j = i - 1
         out[i] = a[j] + j * 2**62
     return out
+
+
+@right((vector(), (0.0, 0.5)), fires=False, callers=False, parallel=True)
+def test_a_float_key_in_a_loop_that_stays_serial(a, keys):
+    table = {keys[0]: 1.0, keys[1]: 2.0}
+    for i in prange(1):
+        assert a[i] > 0
+        key = i
+        if a[i] > 1:
+            key = i + 0.5
+        a[i] = table[key]
+
+
+def test_a_float_key_stays_a_float():
+    def kernel(a):
+        table = {0.0: 1.0, 1.0: 2.0, 1.5: 3.0}
+        for i in prange(2):
+            key = i
+            if a[i] > 5:
+                key = i + 0.5
+            a[i] = table[key]
+
+    agree(kernel, (vector(),), parallel=True)

@@ -66,11 +66,53 @@ def test_a_sum_beside_an_update_in_every_iteration():
     agree(kernel, rows, parallel=True)
 
 
-@right(rows, parallel=True)
-def test_an_update_that_never_runs_beside_a_division_by_zero(m, top):
-    out = np.empty(len(m))
+@right((FRACTIONS[None], np.zeros(101)), parallel=True)
+def test_an_update_that_never_runs_beside_divisions_by_zero_and_an_inner_sum(m, top):
+    out = np.empty((len(m), 3))
     for i in prange(len(m)):
-        out[i] = 1 / m[i, 0]
+        zero, total = m[i, 0] * 0, 0.0
+        for j in prange(m.shape[1]):
+            total += m[i, j]
+        out[i, 0], out[i, 1], out[i, 2] = 1 / zero, divmod(total, zero)[0], total
         if m[i, 0] > 99:
             top = top + m[i]
     return top, out
+
+
+@right((counting(3, 2),), fires=False, callers=False, parallel=True)
+def test_loops_that_run_in_order_anyway(m):
+    out = np.empty(len(m))
+    for i in prange(len(m)):
+        force, energy = m[0], 0.0
+        for j in prange(len(m)):
+            if i != j:
+                force = force + m[j]
+                energy += m[j, 0]
+        out[i] = force[0] + energy
+    total, weight = m[0], 0.0
+    for i in prange(len(m)):
+        assert m[i, 0] > 0
+        if m[i, 0] > 1:
+            total = total + m[i]
+            weight += m[i, 1]
+    return out, total, weight
+
+
+@right((FRACTIONS[None], np.uint64(2**63 + 5), np.empty(1, "u8"), False), callers=False, parallel=True)
+def test_an_update_that_never_runs_beside_an_unsigned_index(m, base, keys, is_on):
+    total = m[0]
+    for i in prange(len(m)):
+        keys[i] = (base + i) // np.uint64(3)
+        if is_on:
+            total = total + m[i]
+    return total
+
+
+def test_an_update_in_an_inner_loop():
+    def kernel(m, total):
+        for _ in prange(2):
+            for j in prange(len(m)):
+                total = total + m[j]
+        return total
+
+    agree(kernel, rows, parallel=True)

@@ -19,7 +19,8 @@ After::
 
 Only the place of the release moves. A record of up to 1 KiB that is returned from an array that the function
 has made and kept to itself is first copied to the caller's stack. A compiled caller offers that room only if
-it is done with the record before it makes the same call again.
+it is done with the record before it makes the same call again, and, if it is recursive, only for a
+record of up to 64 bytes.
 """
 
 from collections.abc import Callable
@@ -28,11 +29,23 @@ from typing import Any
 from numba.core import types
 
 from kshim.core.cures import Pass, Patch
-from kshim.rules.numba.support import error_exits
+
+
+def _note_recursion(state: Any) -> None:
+    """Of functions that call each other, only the last to be compiled has a call of that kind."""
+    for call in (kind for kind in state.typemap.values() if type(kind) is types.RecursiveCall):
+        callers = [frame.func_id for frame in state.typingctx.callstack]
+        called = call.dispatcher_type.dispatcher.py_func
+        depth = next((at + 1 for at, each in enumerate(callers) if each.func is called), 0)
+        for each in (state.func_id, *callers[:depth]):
+            each.kshim_recurses = True
 
 
 def _run(state: Any) -> bool:
-    if not state.typemap or not any(isinstance(kind, types.Record) for kind in state.typemap.values()):
+    if not state.typemap:
+        return False
+    _note_recursion(state)
+    if not any(isinstance(kind, types.Record) for kind in state.typemap.values()):
         return False
     from kshim.rules.numba.arrays.live_records import callers, lifetimes
 
@@ -40,13 +53,32 @@ def _run(state: Any) -> bool:
     return lifetimes.extend(state)
 
 
+def _wrap_body(original: Callable[[Any], Any]) -> Callable[[Any], Any]:
+    def lower_function_body(self: Any) -> Any:
+        owners = vars(self.func_ir).get("kshim_owners")
+        if not owners:
+            return original(self)
+        # Numba gives no slot to a variable that only one block uses, whichever block releases it.
+        self._singly_assigned_vars -= owners
+        if not self.context.enable_nrt:
+            return original(self)
+        from kshim.rules.numba.arrays.live_records.ledger import Ledger
+
+        self.kshim_ledger = Ledger(self, owners)
+        result = original(self)
+        self.kshim_ledger.close()
+        return result
+
+    return lower_function_body
+
+
 def _wrap_statement(original: Callable[[Any, Any], None]) -> Callable[[Any, Any], None]:
     def lower_inst(self: Any, inst: Any) -> None:
         since = len(self.function.blocks)
         self.builder.kshim_room = vars(inst).get("kshim_room")
         original(self, inst)
-        if "kshim_holds_longer" in vars(inst):
-            error_exits.release_variables(self, inst, since)
+        if ledger := vars(self).get("kshim_ledger"):
+            ledger.follow(inst, since)
 
     return lower_inst
 
@@ -67,8 +99,7 @@ def _wrap_call(original: Callable[..., Any]) -> Callable[..., Any]:
         if type(resty) is types.Record and (room := vars(builder).get("kshim_room")):
             from kshim.rules.numba.arrays.live_records import rooms
 
-            if resty.size <= rooms.LARGEST:
-                rooms.offer(builder, room == "given")
+            rooms.offer(builder, resty.size, room == "given")
         return result
 
     return call_function
@@ -76,6 +107,7 @@ def _wrap_call(original: Callable[..., Any]) -> Callable[..., Any]:
 
 CURES = (
     Pass("numba.core.typed_passes:IRLegalization", _run, "after"),
+    Patch("numba.core.lowering:BaseLower.lower_function_body", ("self",), _wrap_body),
     Patch("numba.core.lowering:Lower.lower_inst", ("self", "inst"), _wrap_statement),
     Patch(
         "numba.core.callwrapper:PyCallWrapper.build_wrapper", ("self", "api", "builder"), _wrap_python_caller

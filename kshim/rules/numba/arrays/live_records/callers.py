@@ -8,6 +8,7 @@ from numba.core import ir, types
 from kshim.ir.numba.callees import statements_of
 from kshim.ir.numba.code import Liveness, expression
 from kshim.rules.numba.arrays.live_records.lifetimes import borrows, is_plain
+from kshim.rules.numba.arrays.live_records.rooms import SMALL
 
 
 def mark_calls(state: Any) -> None:
@@ -31,7 +32,8 @@ def mark_calls(state: Any) -> None:
         if not names or names & live[id(call)]:
             continue
         if not any(isinstance(s, ir.Return) for name in names for s in mentions[name]):
-            call.kshim_room = "own"
+            if typemap[call.target.name].size <= SMALL or "kshim_recurses" not in vars(state.func_id):
+                call.kshim_room = "own"
         elif state.return_type == typemap[call.target.name] and not is_given_taken:
             call.kshim_room, is_given_taken = "given", True
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numba.core import ir, postproc, types
 
-from kshim.ir.numba.callees import is_call_of, statements_of
+from kshim.ir.numba.callees import is_call_of, reached, statements_of
 from kshim.ir.numba.emit import Emitter
 from kshim.rules.numba.arrays.live_records.rooms import rescued
 from kshim.rules.numba.support.error_exits import held_after
@@ -35,32 +35,34 @@ def _owns(kind: Any) -> bool:
     return isinstance(kind, types.Array) and isinstance(kind.dtype, types.Record) and not borrows(kind)
 
 
-def _is_the_callers(func_ir: Any, name: str, seen: tuple[str, ...] = ()) -> bool:
+def _not_the_callers(assignments: list[Any]) -> set[str]:
     """An argument or a constant outlives the function, and so does an iterator over one."""
-
-    def outlives(value: Any) -> bool:
+    copies, made = defaultdict(list), []
+    for statement in assignments:
+        value = statement.value
         source = value.value if isinstance(value, ir.Expr) and value.op == "getiter" else value
         if isinstance(source, ir.Var):
-            return source.name in seen or _is_the_callers(func_ir, source.name, (*seen, name))
-        return isinstance(source, ir.Arg | ir.Global | ir.FreeVar)
-
-    return all(map(outlives, func_ir._definitions.get(name, ())))
+            copies[source.name].append(statement.target.name)
+        elif not isinstance(source, ir.Arg | ir.Global | ir.FreeVar):
+            made.append(statement.target.name)
+    return reached(made, lambda name: copies[name])
 
 
 def _owners(state: Any) -> dict[str, dict[str, Any]]:
     """For each variable that borrows, the function's own arrays that it may lie in, by name."""
     typemap = state.typemap
     assignments = [s for block in state.func_ir.blocks.values() for s in block.find_insts(ir.Assign)]
-    borrowing = [s for s in assignments if borrows(typemap.get(s.target.name))]
+    own, arrays, borrowers = _not_the_callers(assignments), {}, defaultdict(list)
+    for statement in (s for s in assignments if borrows(typemap.get(s.target.name))):
+        for source in statement.list_vars():
+            borrowers[source.name].append(statement.target.name)
+            if source.name in own and _owns(typemap.get(source.name)):
+                arrays[source.name] = source
     owners: dict[str, dict[str, Any]] = defaultdict(dict)
-    known = -1
-    while known != (known := sum(map(len, owners.values()))):
-        for statement in borrowing:
-            for source in statement.list_vars():
-                if _owns(typemap.get(source.name)) and not _is_the_callers(state.func_ir, source.name):
-                    owners[statement.target.name][source.name] = source
-                owners[statement.target.name] |= owners[source.name]
-    return {name: found for name, found in owners.items() if found}
+    for name, array in arrays.items():
+        for borrower in reached(borrowers[name], lambda each: borrowers[each]):
+            owners[borrower][name] = array
+    return dict(owners)
 
 
 def _uses(state: Any, statement: Any, owners: dict[str, dict[str, Any]]) -> list[Any]:
@@ -126,5 +128,6 @@ def extend(state: Any) -> bool:
     for statement in statements_of(func_ir):
         longer = held[id(statement)] - held_before.get(id(statement), owning)
         if longer & owning and not statement.is_terminator:
-            statement.kshim_holds_longer = True
+            statement.kshim_released_at_exits = owning
+    func_ir.kshim_owners = owning
     return True

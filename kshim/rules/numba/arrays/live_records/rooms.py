@@ -13,12 +13,19 @@ from kshim.memory.words import address_of
 
 LARGEST = 1024
 """In bytes. The stack of a thread may be small."""
+SMALL = 64
+"""A larger room must not be in the frame of a recursive function, whose depth it would limit."""
 _REFERENCES, _DATA, _SIZE = 0, 3, 4
 """Words of the header that Numba's runtime gives each block."""
 
 
-def offer(builder: Any, is_passed_on: bool) -> None:
+def offer(builder: Any, size: int, is_passed_on: bool) -> None:
     """Add a room to the call that has just been made: a new one, or that which this function was given."""
+    attributes, is_large = builder.function.attributes, size > SMALL and not is_passed_on
+    if size > LARGEST or (is_large and "alwaysinline" in attributes):
+        return
+    if is_large:
+        attributes.add("noinline")
     call = next(each for each in reversed(builder.block.instructions) if isinstance(each, ir.CallInstr))
     result = call.args[0]
     with builder.goto_entry_block():

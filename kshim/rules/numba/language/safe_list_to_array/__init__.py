@@ -18,7 +18,9 @@ After::
     np.array(items)
 
 The program runs as written. Plain comprehensions and append loops are still built in place, and in parallel,
-also with a sum beside them, with `len(items)` in the loop or with a dtype.
+also with a sum beside them, with `len(items)` in the loop or with a dtype. Where the turns only might depend
+on each other, the loop stays parallel if running it in order could change the last bits of a sum of floats,
+or what its unsigned index gives with a `uint64`.
 """
 
 from collections.abc import Callable
@@ -57,6 +59,7 @@ def _wrap(original: Callable[..., bool]) -> Callable[..., bool]:
             journal.fired(RULE, f"the list that ends on line {at.line} stays a list: {reason}", at=at)
             if enable_prange:
                 serial_loops.note(func_ir)
+            filled.spell_dtype()
             return False
         if not filled.appends:
             return build()

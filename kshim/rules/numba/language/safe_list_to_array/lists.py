@@ -7,9 +7,11 @@ from typing import Any
 
 import numpy as np
 from numba.core import ir, ir_utils
+from numba.core.registry import cpu_target
 
-from kshim.ir.numba.callees import define_before, is_call_of, readers_in, statements_of
+from kshim.ir.numba.callees import define_before, is_call_of, reached, readers_in, statements_of
 from kshim.ir.numba.code import expression
+from kshim.rules.numba.language.safe_list_to_array.dtypes import numpys_dtype
 from kshim.rules.numba.support.retyping import call_before
 
 
@@ -34,11 +36,7 @@ class _Variables:
 
     def uses(self, name: str) -> list[Any]:
         """The statements that read the list under any name, but for those that only give it another."""
-        names, waiting = {name}, [name]
-        while waiting:
-            new = self._copies[waiting.pop()] - names
-            names |= new
-            waiting += new
+        names = reached([name], lambda each: self._copies[each])
         return [
             s
             for each in sorted(names)
@@ -54,6 +52,8 @@ class Filled:
 
     def __init__(self, func_ir: Any, cfg: Any, loop: Any, name: str, end: Any, conversion: Any) -> None:
         self._func_ir, self._loop, self._end, self._conversion = func_ir, loop, end, conversion
+        self._call = expression(conversion, "call")
+        self._dtype = list(self._call.args[1:2]) if self._call else []
         if "kshim_variables" not in vars(cfg):
             cfg.kshim_variables = _Variables(func_ir)
         self._variables = cfg.kshim_variables
@@ -74,9 +74,20 @@ class Filled:
             return "it has other uses"
         return "" if self._ways_out == {self._loop.header} else "the loop may be cut short"
 
+    def spell_dtype(self) -> list[Any]:
+        """Put the conversion's second argument, if it has one, in a form that Numba takes. Gives that."""
+        if not self._dtype:
+            return []
+        # The overload may have been defined after this compilation began.
+        cpu_target.typing_context.refresh()
+        self._call.args[1] = call_before(
+            self._func_ir, self._end, self._conversion, numpys_dtype, self._dtype
+        )
+        return [self._call.args[1]]
+
     def build(self, as_numba_does: Callable[[], bool]) -> bool:
         """Says whether there was anything to mend. Numba raises if it declines."""
-        func_ir, call = self._func_ir, expression(self._conversion, "call")
+        func_ir = self._func_ir
         as_numba_does()
         blocks = (func_ir.blocks[label] for label in self._loop.body)
         stores = [
@@ -93,8 +104,7 @@ class Filled:
                 func_ir, block, statement, ir.Const(int(id(statement) in later), statement.loc)
             )
             statement.value = ir.Expr.binop(operator.add, count, added, statement.loc)
-        dtype = call.args[1:2] if call else []
-        if dtype:
+        if dtype := self.spell_dtype():
             given = [self._conversion.value, *dtype]
             self._conversion.value = call_before(func_ir, self._end, self._conversion, np.asarray, given)
         if dtype or self._lengths:

@@ -1,0 +1,28 @@
+"""Numba takes any dtype where it builds a list as an array, since it ignores it. Elsewhere it takes few."""
+
+from typing import Any
+
+import numpy as np
+from numba.core import types
+from numba.extending import overload
+
+from kshim.core import contract
+
+
+def numpys_dtype(dtype: Any) -> Any:
+    """Only compiled code can call this."""
+    raise NotImplementedError
+
+
+@overload(numpys_dtype, prefer_literal=True, strict=False)
+def _numpys_dtype(dtype: Any) -> Any:
+    if isinstance(dtype, types.DTypeSpec | types.NoneType):
+        return lambda dtype: dtype
+    spelling = (
+        dtype.typing_key if isinstance(dtype, types.Function) else getattr(dtype, "literal_value", None)
+    )
+    if spelling not in (bool, int, float, complex) and not isinstance(spelling, str):
+        contract.withdraw("safe-list-to-array", "the dtype of an array is not known when it is compiled")
+        return None
+    known = np.dtype(spelling)
+    return lambda dtype: known
