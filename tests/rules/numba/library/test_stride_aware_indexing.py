@@ -80,9 +80,26 @@ def test_gufunc_error_reaches_the_caller():
     def refuse(x, out):
         if x[1] == 2:
             raise ValueError("two")
+        out[0] = 1
 
+    rows, out = np.zeros((50_000, 4)), np.zeros((50_000, 2))
+    rows[20_000, 2] = 2
     with pytest.raises(ValueError, match="two"):
-        refuse(np.arange(6.0)[::2])
+        refuse(rows[:, ::2], out)
+    assert out[:20_000, 0].all() and not out[20_000:].any()
+
+
+def test_gufunc_packs_a_long_loop_in_chunks():
+    @numba.guvectorize(["void(f8[::1], f8[::1], u8[::1])"], "(n)->(),()")
+    def second_and_address(x, second, address):
+        second[0], address[0] = x[1], x.ctypes.data
+
+    windows = np.lib.stride_tricks.sliding_window_view(np.arange(4000.0)[::2], 1000)
+    seconds, addresses = second_and_address(windows)
+    np.testing.assert_array_equal(seconds, windows[:, 1])
+    # Rounds that are packed together lie one after the other.
+    gaps = np.flatnonzero(np.diff(addresses) != windows[0].nbytes)
+    assert len(gaps) > 8
 
 
 def test_gufunc_declared_with_any_layout_is_untouched():
@@ -215,10 +232,36 @@ def reads(a):
     return b[:, :, 1].sum(), b.T[1, 2, 0], b.flat[3], b.sum(axis=0), np.concatenate((b, b)), b.ravel(), rows
 
 
+@numba.extending.register_jitable
+def doubled(b):
+    return b * 2
+
+
+def test_helpers_follow_the_strides_and_keep_their_signatures():
+    corner = numba.njit("f8(f8[::1, :, :])")(lambda b: b[0, 1, 0])
+
+    @numba.njit
+    def kernel(a):
+        b = a.reshape(2, 3, 2)
+        maybe = b if len(a) else None
+        return doubled(b), corner(doubled(b)), maybe.sum()
+
+    a = np.arange(12.0).reshape(2, 6).T
+    b = a.reshape(2, 3, 2)
+    np.testing.assert_equal(kernel(a), (2 * b, 2 * b[0, 1, 0], 66))
+    assert len(corner.signatures) == 1
+
+
 def writes(a):
     b = np.reshape(a, (2, 3, 2))
-    b += b.copy()[::-1]
+    b += b[::-1]
     b[1, :, 0] = -1
+    b.flat[3] = 20
+    np.split(b, 2, 2)[1][0, 2] = 30
+    for i, row in enumerate(b.T):
+        row[1, 0] += i
+    frames = [b]
+    frames[0][1, 1, 1] = 40
     np.multiply(b, np.arange(2.0), b)[0, 0, 1] = 7
     return number(b), b
 
@@ -263,3 +306,42 @@ def test_a_view_that_is_yielded(a):
     b = a.reshape(2, 30, 20)
     if str(b.ndim):
         yield b
+
+
+@numba.njit
+def scaled_and_moved(view, base):
+    view *= 2
+    base += 1
+    return view
+
+
+@right((np.ones((4, 3), order="F"),), callers=False)
+def test_helpers_lists_and_views_share_the_arrays_memory(a):
+    b = scaled_and_moved(a.reshape(2, 2, 3), a)
+    frames, (first, _), same_array = [b], b, b
+    np.flip(b)[0, 0, 0] = 3.0
+    b *= 3
+    return frames[0], first.min(), same_array is b
+
+
+@numba.njit
+def squares(b):
+    return (b * b).mean()
+
+
+@right((FORTRAN,), callers=False, allocates="np.round reads a copy")
+def test_totals_of_arithmetic_keep_their_rounding(a):
+    b = a.reshape(2, 30, 20)
+    return np.sum(b * b), squares(b), np.round(b, 3).mean()
+
+
+@numba.njit
+def corners(b):
+    yield b[0, 1, 0]
+
+
+@right((np.zeros((4, 3), order="F"),), callers=False, fires=False)
+def test_a_write_is_seen_by_code_that_believes_the_type(a):
+    b = np.zeros_like(a).reshape(2, 2, 3)
+    b[0, 1, 0] = 5
+    return next(corners(b))

@@ -12,8 +12,8 @@ After::
     kernel(np.ascontiguousarray(a[::2]), out)
 
 Operands that have the declared layout go to the kernel as they are. Every array keeps the type that Numba
-gives it. One whose type may claim a wrong layout is indexed by its strides, and is copied for a statement
-that needs that layout.
+gives it. One whose type may claim a wrong layout is indexed by its strides, in helpers too. It is copied
+only for a library function that just reads it.
 """
 
 from __future__ import annotations
@@ -68,9 +68,9 @@ def _retype_reshape(original: Callable[..., Any]) -> Callable[..., Any]:
 
 
 def _follow_strides(state: Any) -> bool:
-    from kshim.rules.numba.library.stride_aware_indexing import mislabelled
+    from kshim.rules.numba.library.stride_aware_indexing import uses
 
-    return mislabelled.follow_strides(state)
+    return uses.follow_strides(state)
 
 
 CURES = (

@@ -24,6 +24,8 @@ from kshim.memory.words import Word
 _RULE = "stride-aware-indexing"
 _INTP = cgutils.intp_t
 _BYTES = cgutils.voidptr_t
+_CHUNK = 2**18
+"""So many bytes are packed at a time, unless one round of the outer loop needs more."""
 
 
 @dataclass(frozen=True)
@@ -55,6 +57,7 @@ def divert_strided_loops(wrapper: Any, builder: Any) -> None:
     with builder.if_then(reduce(builder.or_, strided), likely=False):
         builder.call(detour, loop.args)
         builder.ret_void()
+    _report_errors(wrapper)
     detail = "strided operands are packed for parameters declared contiguous"
     journal.fired(_RULE, detail, kernel=wrapper.py_func.__qualname__)
 
@@ -114,11 +117,15 @@ def _first_core_step(wrapper: Any, position: int) -> int:
     return len(cores) + sum(len(core) for core in cores[:position])
 
 
+def _symbols(wrapper: Any) -> list[str]:
+    """NumPy lists their lengths after that of the outer loop."""
+    return list(dict.fromkeys(symbol for core in wrapper.sin + wrapper.sout for symbol in core))
+
+
 def _loop_operands(wrapper: Any, builder: Any) -> list[_Operand]:
     """The core of each operand, read from the arguments that NumPy passes to a loop."""
     pointers, dimensions, steps, _ = builder.function.args
-    cores = wrapper.sin + wrapper.sout
-    symbols = list(dict.fromkeys(symbol for core in cores for symbol in core))
+    cores, symbols = wrapper.sin + wrapper.sout, _symbols(wrapper)
     operands = []
     for position in _loop_positions(wrapper):
         parameter, core = wrapper.signature.args[position], cores[position]
@@ -133,25 +140,39 @@ def _loop_operands(wrapper: Any, builder: Any) -> list[_Operand]:
     return operands
 
 
+def _report_errors(wrapper: Any) -> None:
+    """Numba's loop stops at an error, and so must the chunks. Only they give it a last argument: a flag."""
+    generate = wrapper.gen_loop_body
+
+    def gen_loop_body(builder: Any, *args: Any) -> Any:
+        code, has_failed = generate(builder, *args)
+        flag = builder.function.args[-1]
+        with builder.if_then(builder.and_(has_failed, cgutils.is_not_null(builder, flag)), likely=False):
+            builder.store(cgutils.true_byte, flag)
+        return code, has_failed
+
+    wrapper.gen_loop_body = gen_loop_body
+
+
+def _rounds_in_a_chunk(builder: Any, cores: list[_Operand], steps: Any) -> Word:
+    """An operand that every round shares is packed for each chunk, so a chunk is no smaller than that."""
+    shared = each_round = Word(builder, 0)
+    for core in cores:
+        size = Word(builder, _is_strided(builder, core)).choose(_size(builder, core), 0)
+        repeats = Word(builder, _item(builder, steps, core.position)).equals(0)
+        shared, each_round = shared + repeats.choose(size, 0), each_round + repeats.choose(0, size)
+    return (shared.at_least(_CHUNK) // each_round.at_least(1)).at_least(1)
+
+
 def _write_detour(wrapper: Any, builder: Any, loop: Any) -> None:
-    """Pack every strided operand over the whole outer loop, and call the loop function again."""
-    pointers, dimensions, steps, extra = builder.function.args
-    count = len(wrapper.sin + wrapper.sout)
+    """Pack every strided operand for some rounds of the outer loop at a time, and call the loop function."""
+    pointers, dimensions, steps, _ = builder.function.args
+    count, cores = len(wrapper.sin + wrapper.sout), _loop_operands(wrapper, builder)
     new_pointers = _stack_copy(builder, pointers, count)
+    new_dimensions = _stack_copy(builder, dimensions, 1 + len(_symbols(wrapper)))
     new_steps = _stack_copy(builder, steps, _first_core_step(wrapper, count))
-    whole = []
-    for core in _loop_operands(wrapper, builder):
-        step = _item(builder, steps, core.position)
-        # One copy serves every round of an operand that is broadcast over the outer loop.
-        repeats = builder.icmp_signed("==", step, _INTP(0))
-        rounds = builder.select(repeats, _INTP(1), _item(builder, dimensions, 0))
-        packed_step = builder.select(repeats, step, reduce(builder.mul, core.shape, _INTP(core.itemsize)))
-        new_step = builder.select(_is_strided(builder, core), packed_step, step)
-        builder.store(new_step, builder.gep(new_steps, [_INTP(core.position)]))
-        for axis, stride in enumerate(core.expected, _first_core_step(wrapper, core.position)):
-            builder.store(stride, builder.gep(new_steps, [_INTP(axis)]))
-        shape, strides, expected = [rounds, *core.shape], [step, *core.strides], [new_step, *core.expected]
-        whole.append(replace(core, shape=shape, strides=strides, expected=expected))
+    has_failed = cgutils.alloca_once_value(builder, cgutils.false_byte)
+    total, most = Word(builder, _item(builder, dimensions, 0)), _rounds_in_a_chunk(builder, cores, steps)
 
     def out_of_memory() -> None:
         python = wrapper.context.get_python_api(builder)
@@ -160,10 +181,33 @@ def _write_detour(wrapper: Any, builder: Any, loop: Any) -> None:
         python.gil_release(gil)
         builder.ret_void()
 
-    with _packed(builder, whole, out_of_memory) as places:
-        for operand, data in zip(whole, places, strict=True):
-            builder.store(data, builder.gep(new_pointers, [_INTP(operand.position)]))
-        builder.call(loop, [new_pointers, dimensions, new_steps, extra], attrs=("noinline",))
+    with cgutils.for_range_slice(builder, _INTP(0), total.value, most.value) as (done, _):
+        rounds = (total - done).at_most(most).value
+        builder.store(rounds, new_dimensions)
+        for position in range(count):
+            offset = builder.mul(done, _item(builder, steps, position))
+            start = builder.gep(_item(builder, pointers, position), [offset])
+            builder.store(start, builder.gep(new_pointers, [_INTP(position)]))
+        chunk = []
+        for core in cores:
+            step = _item(builder, steps, core.position)
+            # One copy serves every round of an operand that is broadcast over the outer loop.
+            repeats = builder.icmp_signed("==", step, _INTP(0))
+            packed_step = builder.select(repeats, step, _size(builder, core))
+            new_step = builder.select(_is_strided(builder, core), packed_step, step)
+            builder.store(new_step, builder.gep(new_steps, [_INTP(core.position)]))
+            for axis, stride in enumerate(core.expected, _first_core_step(wrapper, core.position)):
+                builder.store(stride, builder.gep(new_steps, [_INTP(axis)]))
+            data = _item(builder, new_pointers, core.position)
+            shape = [builder.select(repeats, _INTP(1), rounds), *core.shape]
+            strides, expected = [step, *core.strides], [new_step, *core.expected]
+            chunk.append(replace(core, data=data, shape=shape, strides=strides, expected=expected))
+        with _packed(builder, chunk, out_of_memory) as places:
+            for operand, data in zip(chunk, places, strict=True):
+                builder.store(data, builder.gep(new_pointers, [_INTP(operand.position)]))
+            builder.call(loop, [new_pointers, new_dimensions, new_steps, has_failed], attrs=("noinline",))
+        with builder.if_then(cgutils.is_not_null(builder, builder.load(has_failed))):
+            builder.ret_void()
     builder.ret_void()
 
 
@@ -177,7 +221,7 @@ def _packed(builder: Any, operands: list[_Operand], fail: Callable[[], None]) ->
     strided = [_is_strided(builder, operand) for operand in operands]
     offsets, sizes, total = [], [], _INTP(0)
     for operand, needed in zip(operands, strided, strict=True):
-        size = reduce(builder.mul, operand.shape, _INTP(operand.itemsize))
+        size = _size(builder, operand)
         size = builder.select(needed, builder.and_(builder.add(size, _INTP(15)), _INTP(-16)), _INTP(0))
         offsets.append(total)
         sizes.append(size)
@@ -222,6 +266,10 @@ def _elements(builder: Any, operand: _Operand, place: Any) -> Iterator[tuple[Any
             return builder.bitcast(builder.gep(base, [offset]), element)
 
         yield address(operand.data, operand.strides), address(place, operand.expected)
+
+
+def _size(builder: Any, operand: _Operand) -> Any:
+    return reduce(builder.mul, operand.shape, _INTP(operand.itemsize))
 
 
 def _is_strided(builder: Any, operand: _Operand) -> Any:

@@ -1,7 +1,7 @@
 """``reshape`` of an array that is not in C order.
 
 Numba computes the right strides for the view, and refuses where NumPy copies. Here the result is a copy
-exactly where NumPy's is. On the CPU it keeps Numba's type, whose layout `mislabelled.py` does not believe.
+exactly where NumPy's is. On the CPU it keeps Numba's type, whose layout `uses.py` does not believe.
 """
 
 from __future__ import annotations

@@ -1,0 +1,60 @@
+"""Helpers that give or take mislabelled arrays.
+
+One that takes them is compiled once more, for the same types, as a function of its own that doubts those
+parameters. The program's own function keeps its signatures and its code.
+"""
+
+from dataclasses import dataclass
+from types import FunctionType
+from typing import Any
+
+from numba.core.dispatcher import Dispatcher
+from numba.stencils.stencil import StencilFunc
+
+from kshim.ir.numba import kinds
+
+
+@dataclass
+class Doubts:
+    claims: frozenset[tuple[int, str]]
+    """What is not to be believed of the parameters."""
+    is_misread: bool = False
+    """Whether the helper hands them on to code that believes it."""
+
+
+def doubts_of(state: Any) -> Doubts | None:
+    return getattr(state.func_id.func, "kshim_doubts", None)
+
+
+def may_mislabel(function: Any, seen: set[Any]) -> bool:
+    """A helper goes by the names that it uses, since it may have come from the cache."""
+    if not isinstance(function, Dispatcher) or function in seen:
+        return isinstance(function, StencilFunc)
+    seen.add(function)
+    plain = function.py_func
+    names = plain.__code__.co_names
+    used = [*map(plain.__globals__.get, names), *(cell.cell_contents for cell in plain.__closure__ or ())]
+    return "reshape" in names or any(may_mislabel(each, seen) for each in used)
+
+
+def behind(kind: Any, signature: Any) -> Any:
+    """The program's jitted function that a call runs, also through an `@overload`, or None."""
+    caches = (getattr(template, "_impl_cache", {}) for template in getattr(kind, "templates", ()))
+    found = [getattr(kind, "dispatcher", None), *(each for cache in caches for each, _ in cache.values())]
+    jitted = (each for each in found if isinstance(each, Dispatcher) and signature.args in each.overloads)
+    return next((each for each in jitted if kinds.package_of(each.py_func) not in ("numba", "kshim")), None)
+
+
+def doubting(helper: Any, claims: frozenset[tuple[int, str]]) -> Any:
+    """The helper's other version. It lives as long as the helper, as the helper's own code does."""
+    versions = vars(helper).setdefault("kshim_doubting", {})
+    if claims not in versions:
+        old = helper.py_func
+        new: Any = FunctionType(old.__code__, old.__globals__, None, old.__defaults__, old.__closure__)
+        # Symbols are made from the name, and cached code must not mistake one version for another.
+        new.__qualname__ = ".".join([old.__qualname__, *(f"{order}{n}" for n, order in sorted(claims))])
+        new.__kwdefaults__, new.kshim_doubts = old.__kwdefaults__, Doubts(claims)
+        versions[claims] = type(helper)(
+            new, helper.locals, helper.targetoptions, pipeline_class=helper._compiler.pipeline_class
+        )
+    return versions[claims]
