@@ -78,7 +78,11 @@ def cures(rule_id: str, part: str) -> Sequence[Cure]:
         return plugins()[rule_id].cures.get(part, ())
     module = RULES[rule_id].modules.get(part)
     if module and RULES[rule_id].functions:
-        return (import_module("kshim.rules.numba.support.overloads").switch(rule_id),)
+        switch, more = (
+            import_module("kshim.rules.numba.support.overloads").switch(rule_id),
+            RULES[rule_id].passes_in,
+        )
+        return (switch, *(import_module(f"kshim.rules.{more}").CURES if more else ()))
     return import_module(f"kshim.rules.{module}").CURES if module else ()
 
 

@@ -19,6 +19,8 @@ class Entry:
     """Only for a rule that is described once for each host."""
     functions: tuple[str, ...] = ()
     """Only for a library rule: the names of the functions whose compilation loads its module."""
+    passes_in: str = ""
+    """Only for a library rule that has a `Pass` too: its module, which is loaded with the other rules."""
     depends_on_release: bool = False
     """Whether Numba's release alone decides the bug, and not threads, LLVM, files or Python's bytecode."""
 
@@ -115,7 +117,9 @@ RULES = {
     "exact-ufunc-loops": _by_release("numba.library.exact_ufunc_loops"),
     "common-time-units": _by_release("numba.library.common_time_units"),
     "cleared-list-slots": _by_release("numba.library.cleared_list_slots"),
-    "values-as-text": _library("values_as_text", "repr str unicode_repr"),
+    "values-as-text": replace(
+        _library("values_as_text", "repr str unicode_repr"), passes_in="numba.support.raised_texts"
+    ),
     "math-domain-errors": _library("math_domain_errors", "sqrt log log2 log10 log1p asin acos acosh atanh"),
     "sets-with-free-slots": _by_release("numba.library.sets_with_free_slots"),
     "optional-equals-none": _library("optional_equals_none", "eq ne"),
@@ -150,7 +154,7 @@ RULES = {
     "shuffled-records": _library("shuffled_records", "shuffle"),
     "sized-bytes": _by_release("numba.library.sized_bytes"),
     "boolean-character-tests": _library("boolean_character_tests", "_Py_ISALPHA _Py_ISALNUM _Py_ISUPPER"),
-    "optional-identity": _library("optional_identity", "is_"),
+    "optional-identity": _by_release("numba.library.optional_identity"),
     "exact-ufunc-reduce": _library("exact_ufunc_reduce", "ol_reduce"),
     "promoted-reduce": _library("promoted_reduce", "ol_reduce"),
     "exact-integer-text": _library("exact_integer_text", "integer_str"),

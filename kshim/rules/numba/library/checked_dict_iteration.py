@@ -13,63 +13,60 @@ After::
     for key in table:
         del table[key]      # deletes every key
 
-Keys that were deleted are passed over, and the loop ends before those that were added. It does not raise as
+Keys that were deleted are passed over, and the loop ends before those that were added. Once added keys have
+made the table move, old and new cannot be told apart, and the loop ends as Numba's does. It does not raise as
 a loop over Python's own dict does, since a loop that makes its one change and has no more to do is right.
 """
 
 from typing import Any
 
-from llvmlite import ir
 from numba.core import cgutils, types
 
 from kshim.memory import words
+from kshim.memory.words import Word, address_of
 from kshim.rules.numba.support.lowerings import Call
 
-_MUTATED = -2
-"""The status `ERR_DICT_MUTATED`: the dict has another size, or its table has moved."""
-_STATE = ir.LiteralStructType([cgutils.voidptr_t, cgutils.voidptr_t, cgutils.intp_t, cgutils.intp_t])
-"""`NB_DictIter`: the dict, the table and the size that it had, and the place of the next entry."""
-_FINISHED = cgutils.intp_t(types.intp.maxval)
+_DICT, _TABLE, _SIZE, _PLACE = range(4)
+"""The words of `NB_DictIter`: the dict, the table and the size that it had, and the next entry."""
+_USED, _KEYS = range(2)
+"""Those of `NB_Dict`: its size and its table."""
+_ROOM, _ENTRIES = 1, 2
+"""Of `NB_DictKeys`: a count that only an insertion lowers, and that of the entries, deleted ones too."""
+_LIMIT = 2**31
+"""Between steps, the iterator's size also holds the room that the table had at first, if both are smaller."""
+_CHANGED = _LIMIT - 1
+"""Stands for the size once the dict has changed, since it may later have its first size again."""
+_FINISHED = types.intp.maxval
 """This place keeps an iterator at its end, whatever becomes of the dict."""
-
-
-def _step(call: Call, result: Any) -> Any:
-    """Emit Numba's own step, and give its call of the C function."""
-    block = call.builder.block
-    call.builder.store(call.own(), result)
-    calls = [each for each in block.instructions if isinstance(each, ir.CallInstr)]
-    return [each for each in calls if each.callee.name == "numba_dict_iter_next"][-1]
 
 
 def _next(call: Call) -> Any:
     builder = call.builder
-    result = cgutils.alloca_once(builder, call.context.get_value_type(call.signature.return_type))
-    status = _step(call, result)
-    with builder.if_then(cgutils.is_not_null(builder, status)):
-        state = builder.bitcast(status.args[0], _STATE.as_pointer())
-        with builder.if_else(builder.icmp_signed("==", status, status.type(_MUTATED))) as (changed, ended):
-            with changed:
-                _step_in_changed_dict(call, status, state, result)
-            with ended:
-                builder.store(_FINISHED, cgutils.gep_inbounds(builder, state, 0, 3))
-    return builder.load(result)
+    iterator = call.context.make_helper(builder, call.signature.args[0], call.args[0])
+    state = address_of(builder, iterator.state)
+    table, now = state[_DICT][_KEYS], state[_DICT][_USED]
+    is_noted, note = state[_SIZE] < 0, ~state[_SIZE]
+    size = is_noted.choose(note & (_LIMIT - 1), state[_SIZE])
+    first_room = is_noted.choose(note // Word(builder, _LIMIT), table[_ROOM])
+    has_changed = is_noted & size.differs(now) & state[_TABLE].equals(table)
+    state[_SIZE] = has_changed.choose(now, size)
+    with has_changed.then(likely=False):
+        _stop_before_added_keys(builder, state, table[_ENTRIES] - (first_room - table[_ROOM]))
+    result = call.own()
+    size = has_changed.choose(_CHANGED, size)
+    can_note = ((size < _CHANGED) | is_noted) & (first_room < _LIMIT)
+    state[_SIZE] = can_note.choose(~(first_room * _LIMIT + size), size)
+    pair = call.context.make_helper(builder, call.signature.return_type, result)
+    state[_PLACE] = Word(builder, cgutils.as_bool_bit(builder, pair.second)).choose(state[_PLACE], _FINISHED)
+    return result
 
 
-def _step_in_changed_dict(call: Call, status: Any, state: Any, result: Any) -> None:
-    builder = call.builder
-    fields = [cgutils.gep_inbounds(builder, state, 0, at) for at in range(4)]
-    parent, table, size, place = map(builder.load, fields)
-    words.call(builder, "numba_dict_iter", ir.VoidType(), status.args[0], parent)
-    builder.store(place, fields[3])
-    # A trial step finds the next entry. Added ones lie behind all that the dict had.
-    is_there = cgutils.is_null(builder, builder.call(status.callee, status.args))
-    place = builder.sub(builder.load(fields[3]), place.type(1))
-    has_shrunk = builder.icmp_signed("<", builder.load(fields[2]), size)
-    is_old = builder.and_(is_there, builder.or_(has_shrunk, builder.icmp_signed("<", place, size)))
-    builder.store(builder.select(is_old, place, _FINISHED), fields[3])
-    _step(call, result)
-    builder.store(table, fields[1])
-    builder.store(size, fields[2])
+def _stop_before_added_keys(builder: Any, state: Word, end: Word) -> None:
+    """A trial step finds the next entry. Those from `end` on may have been added."""
+    place = state[_PLACE]
+    outputs = [cgutils.alloca_once(builder, cgutils.voidptr_t) for _ in range(2)]
+    words.call(builder, "numba_dict_iter_next", cgutils.int32_t, state.pointer(), *outputs)
+    state[_PLACE] = (state[_PLACE] <= end).choose(place, _FINISHED)
 
 
 LOWERINGS = {

@@ -13,6 +13,9 @@ After::
 Only a result that the function may write to becomes a view. One that is just read or returned stays Numba's
 copy, which holds no more memory than it needs. So does that of an array which counts no references to its
 memory, such as a field of a record, since a view could outlive the memory.
+
+An array from a caller or a helper may be contiguous only in Numba, and NumPy's result is then a copy too. So
+it gives a view only where the function writes to the result and makes no other use of its items.
 """
 
 from typing import Any
@@ -23,7 +26,7 @@ from numba.extending import intrinsic
 from numba.np.arrayobj import make_array, populate_array
 
 from kshim.core.cures import Pass
-from kshim.ir.numba import calls
+from kshim.ir.numba import aliasing, calls, effects, library, nodes
 from kshim.ir.numba.aliasing import Aliases
 from kshim.ir.numba.code import Code, expression
 from kshim.ir.numba.emit import Emitter, insert
@@ -81,13 +84,47 @@ def _laid_out_otherwise(aliases: Aliases) -> set[str]:
     return found
 
 
+def _comes_from_outside(aliases: Aliases) -> set[str]:
+    described = ((each, calls.describe(aliases.code, each)) for each in aliases.code.statements)
+    by_helpers = (aliases.made_by.get(id(each)) for each, call in described if call and not call.known)
+    return aliases.outside | set(filter(None, by_helpers))
+
+
+def _is_only_written(code: Code, name: str) -> bool:
+    """Whether nothing that is read from an array leaves it: by a result, a branch or another write."""
+
+    def sources_of(statement: Any) -> list[str]:
+        attribute, call = expression(statement, "getattr"), calls.describe(code, statement)
+        is_of_the_shape = (attribute and attribute.attr in library.GEOMETRY) or (call and not call.reads)
+        is_none = code.type(statement.target.name) == types.none
+        return (
+            []
+            if is_of_the_shape or is_none
+            else [v.name for v in statement.list_vars() if v is not statement.target]
+        )
+
+    def views_of(statement: Any) -> list[str]:
+        is_view = code.is_array(statement.target.name) and not calls.describe(code, statement)
+        return list(aliasing.sources(code, statement).same) if is_view else []
+
+    made, views = (derived.reached(derived.edges(code, each), [name]) for each in (sources_of, views_of))
+    for statement in code.statements:
+        if made.isdisjoint(each.name for each in statement.list_vars()):
+            continue
+        if not isinstance(statement, nodes.Assign + nodes.Store) or isinstance(statement.value, nodes.Yield):
+            return False
+        if any(each.write and each.name not in views for each in effects.touches(code, [statement])):
+            return False
+    return True
+
+
 def _make_views(state: Any) -> bool:
     # Numba's own functions count on its copies.
     if state.func_id.modname.startswith("numba.np.") or not any(map(_is_ravel, state.typemap.values())):
         return False
     code = Code(state.func_ir.blocks, state.typemap)
     written, aliases = derived.Writes(code).of(code.statements), Aliases(code)
-    doubtful, changed = _laid_out_otherwise(aliases), False
+    doubtful, foreign, changed = _laid_out_otherwise(aliases), _comes_from_outside(aliases), False
     for block in state.func_ir.blocks.values():
         for statement in list(block.body):
             call = expression(statement, "call")
@@ -96,7 +133,9 @@ def _make_views(state: Any) -> bool:
             method = expression(code.definition(call.func.name), "getattr")
             is_method = isinstance(code.type(call.func.name), types.BoundFunction)
             array = (method and method.value) if is_method else next(iter(call.args), None)
-            if array and _is_copied(state.typemap[array.name]) and not aliases.sites(array.name) & doubtful:
+            if not (array and _is_copied(state.typemap[array.name])) or aliases.sites(array.name) & doubtful:
+                continue
+            if not aliases.sites(array.name) & foreign or _is_only_written(code, statement.target.name):
                 emit = Emitter.of(state, statement.target)
                 statement.value = emit.call(_view_or_copy, [array])
                 insert(block, statement, before=emit.body)

@@ -24,9 +24,10 @@ from typing import Any
 import numpy as np
 from numba.core import types
 from numba.cpython.unsafe.tuple import tuple_setitem
-from numba.extending import register_jitable
+from numba.extending import intrinsic, register_jitable
 
 from kshim.rules.numba.support.arguments import is_absent
+from kshim.rules.numba.support.lowerings import plain_type
 
 
 @register_jitable
@@ -49,12 +50,18 @@ def _lowest_and_others(axes: Any, ndim: int, others: Any) -> Any:
     return lowest, others
 
 
+@intrinsic
+def _present(typing_context: Any, value: Any) -> Any:
+    """What an optional value holds. Numba's own `reduce` has refused None by now."""
+    return plain_type(value)(plain_type(value)), lambda context, builder, signature, args: args[0]
+
+
 @register_jitable
 def _first_totals(ufunc: Any, array: Any, lowest: int, others: Any, dtype: Any, initial: Any) -> Any:
     totals, repeats = ufunc.reduce(array, lowest, dtype, initial), 1
     for axis in others:
         repeats *= array.shape[axis + 1]
-    start = totals.dtype.type(initial)
+    start = totals.dtype.type(_present(initial))
     if repeats == 1 or array.size == 0 or ufunc(start, start) == start:
         return totals
     totals = ufunc.reduce(array, lowest, dtype)
@@ -71,6 +78,8 @@ def _choose(own: Any, ufunc: Any, array: Any, axis: Any = 0, dtype: Any = None, 
     # With no axis, Numba calls `reduce` again with all of them.
     count = len(axis) if isinstance(axis, types.BaseTuple) else 1
     if array.ndim < 2 or count < (3 if is_absent(initial) else 2):
+        return None
+    if not (is_absent(initial) or isinstance(plain_type(initial), types.Number | types.Boolean)):
         return None
     room = (0,) * (count - 1)
 

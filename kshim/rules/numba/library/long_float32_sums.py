@@ -16,7 +16,6 @@ additions waits for the one before, and the others are made in vectors. Numba's 
 it is off by more than 1e-4 of the sum of the items' magnitudes.
 """
 
-import math
 from collections.abc import Callable
 from functools import partial, reduce
 from typing import Any
@@ -26,7 +25,9 @@ from llvmlite import ir
 from numba.core import cgutils, types
 from numba.np.arrayobj import load_item
 
+from kshim.memory import words
 from kshim.rules.numba.support.arguments import is_absent
+from kshim.rules.numba.support.float_bits import Bits
 from kshim.rules.numba.support.lowerings import Call
 
 _TOLERANCE = 1e-4
@@ -55,10 +56,18 @@ def _visit(call: Call, kind: Any, array: Any, add: Callable[[list[Any]], None]) 
         row(last, lambda at: cgutils.get_item_pointer(context, builder, kind, array, [*place, at]))
 
 
-def _magnitude(builder: Any, number: Any) -> Any:
-    name = f"llvm.fabs.{'f64' if number.type == _DOUBLE else f'v{_LANES}f64'}"
-    kind = ir.FunctionType(number.type, [number.type])
-    return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), [number])
+def _magnitudes(builder: Any, vector: Any) -> Any:
+    return words.call(builder, f"llvm.fabs.v{_LANES}f64", vector.type, vector)
+
+
+def _finite_items(builder: Any, vector: Any) -> Any:
+    """Zeros stand in for the others, whose sum might set a flag that Numba's own does not."""
+    integers = ir.VectorType(cgutils.int32_t, _LANES)
+    exponent = integers([0x7F800000] * _LANES)
+    is_finite = builder.icmp_unsigned(
+        "!=", builder.and_(builder.bitcast(vector, integers), exponent), exponent
+    )
+    return builder.select(is_finite, vector, vector.type(None))
 
 
 def _total(call: Call, kind: Any, array: Any, skips_nan: bool) -> Any:
@@ -74,8 +83,8 @@ def _total(call: Call, kind: Any, array: Any, skips_nan: bool) -> Any:
                 item = builder.select(builder.fcmp_ordered("ord", item, item), item, _SINGLE(0))
             builder.store(builder.fadd(builder.load(single), item), single)
             vector = builder.insert_element(vector, item, lane)
-        wide = builder.fpext(vector, doubles)
-        for total, step in ((sums, wide), (scales, _magnitude(builder, wide))):
+        wide = builder.fpext(_finite_items(builder, vector), doubles)
+        for total, step in ((sums, wide), (scales, _magnitudes(builder, wide))):
             builder.store(builder.fadd(builder.load(total), step), total)
 
     _visit(call, kind, array, add)
@@ -84,11 +93,10 @@ def _total(call: Call, kind: Any, array: Any, skips_nan: bool) -> Any:
         reduce(builder.fadd, [builder.extract_element(builder.load(total), lane) for lane in lanes])
         for total in (sums, scales)
     )
-    error = _magnitude(builder, builder.fsub(narrow, exact))
-    has_drifted = builder.fcmp_ordered(">", error, builder.fmul(scale, _DOUBLE(_TOLERANCE)))
+    error, limit = Bits(builder, builder.fsub(narrow, exact)), builder.fmul(scale, _DOUBLE(_TOLERANCE))
     # NumPy's total overflows where Numba's does.
-    is_finite = builder.fcmp_ordered("<", error, _DOUBLE(math.inf))
-    return builder.select(builder.and_(has_drifted, is_finite), exact, narrow)
+    has_drifted = error.is_finite & (error.size > Bits(builder, limit).size)
+    return builder.select(has_drifted.value, exact, narrow)
 
 
 def _emit(name: str, call: Call) -> Any:

@@ -18,32 +18,115 @@ The result keeps Numba's type, and every other call runs Numba's own loop.
 from typing import Any
 
 import numpy as np
-from numba.core import types
-from numba.extending import register_jitable
+from numba.core import cgutils, types
+from numba.core.imputils import impl_ret_borrowed
+from numba.extending import intrinsic, register_jitable
+from numba.np.arrayobj import _empty_nd_impl, load_item, store_item
 
-from kshim.rules.numba.support.arguments import is_absent, is_inexact, is_time
+from kshim.memory.generated import View
+from kshim.memory.words import Word, all_of, any_of
+from kshim.rules.numba.support.arguments import is_absent, is_time, shape_of
 from kshim.rules.numba.support.scans import has_nan
 
 
-@register_jitable
-def _widens(a: Any, shape: Any) -> bool:
-    widens = len(shape) > a.ndim
-    for at in range(1, min(len(shape), a.ndim) + 1):
-        widens |= a.shape[-at] == 1 and shape[-at] != 1
-    return widens
+def _broadcast(builder: Any, views: list[View], ndim: int) -> list[Word]:
+    """The shape that the arrays have together, if they fit."""
+    shape = [Word(builder, 1)] * ndim
+    for view in views:
+        for at, length in enumerate(view.shape, ndim - len(view.shape)):
+            shape[at] = shape[at].equals(1).choose(length, shape[at])
+    return shape
 
 
-def _tests_and_step(a: Any, limit: Any, other: Any, ufunc: Any) -> tuple[Any, Any]:
-    """Whether Numba mishandles this limit of an array, and how to apply it."""
-    if is_absent(limit):
-        return register_jitable(lambda a, limit: False), register_jitable(lambda a, limit: a)
-    step = register_jitable(lambda a, limit: ufunc(a, limit))
-    if getattr(limit, "ndim", 0):
-        return register_jitable(lambda a, limit: _widens(a, limit.shape) or has_nan(limit)), step
-    if isinstance(a.dtype, types.Integer) and is_inexact(limit) and isinstance(other, types.Array):
+def _views(context: Any, builder: Any, kinds: Any, values: Any) -> dict[int, View]:
+    given = enumerate(zip(kinds, values, strict=True))
+    return {at: View.of(context, builder, *each) for at, each in given if isinstance(each[0], types.Array)}
+
+
+@intrinsic
+def _has_other_shape(typing_context: Any, a: Any, a_min: Any, a_max: Any, out: Any) -> Any:
+    """Whether the limits and the output, if there is one, give a result that is not shaped like the array."""
+    operands = a, a_min, a_max, out
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        views = _views(context, builder, operands, args)
+        shapes = [
+            _broadcast(builder, [*views.values()], _ndim(operands)),
+            *([views[3].shape] if 3 in views else []),
+        ]
+        if any(len(shape) != operands[0].ndim for shape in shapes):
+            return cgutils.true_bit
+        return any_of(
+            builder, (a.differs(b) for each in shapes for a, b in zip(each, views[0].shape, strict=True))
+        ).value
+
+    return types.boolean(*operands), generate
+
+
+def _ndim(kinds: Any) -> int:
+    return max(getattr(kind, "ndim", 0) for kind in kinds)
+
+
+def _clip_each(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    kinds, result_kind = signature.args, signature.return_type
+    views = _views(context, builder, kinds, args)
+    shape = list(views[3].shape) if 3 in views else _broadcast(builder, [*views.values()], result_kind.ndim)
+    axes = (each for view in views.values() for each in zip(view.shape[::-1], shape[::-1], strict=False))
+    with (~all_of(builder, (have.equals(want) | have.equals(1) for have, want in axes))).then(likely=False):
+        context.call_conv.return_user_exc(builder, ValueError, ("np.clip: the shapes do not match",))
+    lengths = [each.value for each in shape]
+    if 3 in views:
+        result = impl_ret_borrowed(context, builder, result_kind, args[3])
+    else:
+        result = _empty_nd_impl(context, builder, result_kind, lengths)._getvalue()
+
+    def pointer(view: View, kind: Any) -> Any:
+        address = view.address
+        for length, stride, at in zip(view.shape[::-1], view.strides[::-1], place[::-1], strict=False):
+            address += length.equals(1).choose(0, stride * at)
+        return address.pointer(context.get_data_type(kind.dtype).as_pointer())
+
+    def item(at: int) -> Any:
+        return (
+            load_item(context, builder, kinds[at], pointer(views[at], kinds[at])) if at in views else args[at]
+        )
+
+    with cgutils.loop_nest(builder, lengths, cgutils.intp_t) as place:
+        value, kind = item(0), kinds[0].dtype
+        for at, ufunc in ((1, np.maximum), (2, np.minimum)):
+            if not is_absent(kinds[at]):
+                function, given = (
+                    context.typing_context.resolve_value_type(ufunc),
+                    (kind, shape_of(kinds[at])[1]),
+                )
+                step = function.get_call_type(context.typing_context, given, {})
+                operands = [
+                    context.cast(builder, *each)
+                    for each in zip((value, item(at)), given, step.args, strict=True)
+                ]
+                value, kind = context.get_function(function, step)(builder, operands), step.return_type
+        home = pointer(View.of(context, builder, result_kind, result), result_kind)
+        store_item(context, builder, result_kind, context.cast(builder, value, kind, result_kind.dtype), home)
+    return result
+
+
+@intrinsic
+def _clipped(typing_context: Any, a: Any, a_min: Any, a_max: Any, out: Any) -> Any:
+    """One plain loop. Ufuncs and an assignment would take several times as long to compile."""
+    new = types.Array(a.dtype, _ndim((a, a_min, a_max)), "F" if a.layout == "F" else "C")
+    return (new if is_absent(out) else out)(a, a_min, a_max, out), _clip_each
+
+
+def _test_of(a: Any, limit: Any, other: Any) -> Any:
+    """The function that tells whether Numba loses the value of this limit."""
+    if (
+        isinstance(a.dtype, types.Integer)
+        and isinstance(limit, types.Float)
+        and isinstance(other, types.Array)
+    ):
         least, beyond = float(a.dtype.minval), float(a.dtype.maxval + 1)
-        return register_jitable(lambda a, limit: not least <= limit < beyond), step
-    return register_jitable(lambda a, limit: has_nan(limit)), step
+        return register_jitable(lambda limit: not least <= limit < beyond)
+    return has_nan
 
 
 def _choose(own: Any, a: Any, a_min: Any, a_max: Any, out: Any = None) -> Any:
@@ -55,25 +138,16 @@ def _choose(own: Any, a: Any, a_min: Any, a_max: Any, out: Any = None) -> Any:
         return None
     if is_absent(out) and all(isinstance(limit, types.Integer | types.Boolean) for limit in limits):
         return None
-    bad_floor, raised = _tests_and_step(a, a_min, a_max, np.maximum)
-    bad_ceiling, lowered = _tests_and_step(a, a_max, a_min, np.minimum)
-    dtype, is_fortran = a.dtype, a.layout == "F"
+    if isinstance(out, types.Optional) or (not is_absent(out) and out.ndim < _ndim((a, a_min, a_max))):
+        return None
+    loses_min, loses_max = _test_of(a, a_min, a_max), _test_of(a, a_max, a_min)
 
-    def into_out(a: Any, a_min: Any, a_max: Any, out: Any = None) -> Any:
-        if not (bad_floor(a, a_min) or bad_ceiling(a, a_max)) and out.shape == a.shape:
-            return own(a, a_min, a_max, out)
-        out[...] = lowered(raised(a, a_min), a_max)
-        return out
+    def clip(a: Any, a_min: Any, a_max: Any, out: Any = None) -> Any:
+        if _has_other_shape(a, a_min, a_max, out) or loses_min(a_min) or loses_max(a_max):
+            return _clipped(a, a_min, a_max, out)
+        return own(a, a_min, a_max, out)
 
-    def into_new(a: Any, a_min: Any, a_max: Any, out: Any = None) -> Any:
-        if not (bad_floor(a, a_min) or bad_ceiling(a, a_max)):
-            return own(a, a_min, a_max, out)
-        return _like_numbas(converted(lowered(raised(a, a_min), a_max)))
-
-    # Numba has no `astype` for times, and takes only limits of the same unit.
-    converted = np.asarray if is_time(a) else register_jitable(lambda items: items.astype(dtype))
-    _like_numbas = np.asfortranarray if is_fortran else np.ascontiguousarray
-    return into_new if is_absent(out) else into_out
+    return clip
 
 
 OVERRIDES = {np.clip: _choose}

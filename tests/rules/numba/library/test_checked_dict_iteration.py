@@ -28,8 +28,13 @@ def test_a_loop_visits_the_keys_that_the_dict_had():
                 table[100 * key + step + 100] = value
         return seen
 
-    changes = [(0, True), (1, False), (30, False)]
-    same(kernel, *(lambda n=n, change=change: [typed(n), *change] for n in (1, 5) for change in changes))
+    def with_gaps():
+        table = typed(5)
+        del table[0], table[2]
+        return [table, 0, True]
+
+    changes = [(5, 0, True), (2, 1, False), (1, 30, False)]
+    same(kernel, with_gaps, *(lambda n=n, change=change: [typed(n), *change] for n, *change in changes))
 
 
 def test_a_finished_loop_stays_finished():
@@ -51,4 +56,21 @@ def test_a_loop_with_one_change_to_make(table, at, adds):
             table[key + 10] = table[key]
         elif key == at:
             del table[key]
+    return len(table)
+
+
+@right(*(lambda n=n, at=at: (typed(n), at) for n, at in ((4, 3), (4, 1), (5, 2), (6, 2))), callers=False)
+def test_an_added_key_is_not_visited(table, at):
+    for key in table:
+        if key == at or key > 9:
+            table[key + 10] = table.pop(key) + table.pop(0, np.full(1, 0))
+    return len(table)
+
+
+@right(lambda: (typed(4),), callers=False)
+def test_nor_is_one_that_takes_the_place_of_the_last(table):
+    for key in table:
+        if key == 0 or key > 9:
+            table.popitem()
+            table[key + 10] = table.popitem()[1]
     return len(table)

@@ -20,6 +20,8 @@ def test_a_write_reaches_the_array_where_numpys_does():
         m[1:, ::step].ravel()[0] = -1
         flat = np.ravel(m[:2, ::step])
         flat += 5
+        for i in range(flat.size):
+            flat[i] *= 2
         clear(m[2:, ::step].ravel()[1:])
 
     same(kernel, *((np.arange(12).reshape(3, 4), step) for step in (1, -1, 3, 4)))
@@ -48,3 +50,23 @@ def test_a_result_that_is_only_returned_or_that_numpy_copies(m, columns):
     chosen = m[:, columns]
     chosen[1:, :].ravel()[0] = 9
     return m[1:, :].ravel(), chosen
+
+
+@numba.extending.register_jitable
+def largest(x):
+    scratch = x[:, :].ravel()
+    scratch[0] = max(scratch[0], scratch[-1])
+    return scratch[0]
+
+
+@numba.extending.register_jitable
+def picked(m, columns):
+    return m[:, columns]
+
+
+@right((np.arange(6.0).reshape(3, 2), np.array([1, 0])), fires=False, callers=False)
+def test_a_scratch_copy_of_an_array_from_another_function(m, columns):
+    chosen = picked(m, columns)
+    scratch = chosen[1:, :].ravel()
+    scratch[0] = -1
+    return largest(chosen), scratch[0], chosen

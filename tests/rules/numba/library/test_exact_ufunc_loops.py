@@ -69,3 +69,9 @@ def test_loops_on_ordinary_operands(x, n):
 @right((np.arange(1, 100) * 1e14 + 5e15, np.arange(1, 100, dtype=np.float32) * 99_991 + 9e6), callers=False)
 def test_large_quotients_keep_their_rounding(doubles, singles):
     return np.floor_divide(doubles, 0.9), np.floor_divide(singles, np.float32(0.9))
+
+
+@right.script(callers=False)
+def test_no_new_flag_becomes_a_warning():
+    bucket = numba.vectorize(["f8(f8, f8)"])(lambda a, b: np.floor_divide(a, b))
+    return lambda: (bucket(np.full(40, nan), 2.0), bucket(np.arange(9.0), inf))

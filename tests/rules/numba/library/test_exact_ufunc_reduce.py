@@ -26,7 +26,7 @@ total = numba.vectorize(["float64(float64, float64)"], identity=0)(lambda a, b: 
 
 @right.script
 def test_an_initial_value_that_is_counted_once_or_changes_nothing():
-    reduced = numba.njit(lambda m, initial: total.reduce(m, axis=(0, 1), initial=initial))
+    reduced = numba.njit(lambda m, first: total.reduce(m, axis=(0, 1), initial=first if len(m) else None))
 
     @numba.njit(parallel=True)
     def callers(m, column):

@@ -42,3 +42,11 @@ def test_a_float32_total_is_corrected_only_when_it_has_drifted(layout):
 @right((np.full(2**14, 0.25, np.float32),), (np.full(2**14, 3e38, np.float32),))
 def test_totals_that_are_exact_or_overflow(a):
     return a.sum(), a.mean()
+
+
+@right.script(callers=False)
+def test_an_infinite_item_sets_no_flag():
+    total = numba.guvectorize(["void(f4[:], f4[:])"], "(n)->()")(lambda a, out: out.fill(a.sum()))
+    rows = np.ones((2, 2**14), np.float32)
+    rows[0, 3], rows[1, :3] = -np.inf, (np.nan, np.inf, -np.inf)
+    return lambda: total(rows)

@@ -43,3 +43,11 @@ def test_integers_keep_their_type(a, high):
 @right((np.arange(6, dtype=np.float32).reshape(3, 2).T,), callers=False)
 def test_a_fortran_array_keeps_its_layout(m):
     return np.clip(m, 1.0, m[0])
+
+
+def test_an_output_takes_broadcast_limits_and_nan():
+    def kernel(a, high, out):
+        return np.clip(a, None, high, out) is out
+
+    column, row = np.array([[2.0], [6.0]]), np.array([[1.0, nan, 5.0]])
+    same(kernel, (column, row, np.zeros((2, 3))), (row, column, np.zeros((2, 3))))

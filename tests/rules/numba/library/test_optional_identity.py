@@ -17,7 +17,7 @@ class Side(Enum):
     LEFT, RIGHT = 1, 2
 
 
-@pytest.mark.parametrize("pair", [(True, False), tuple(Side), ([1], [1])])
+@pytest.mark.parametrize("pair", [tuple(Side), ([1], [1])])
 def test_is_looks_inside_an_optional(pair):
     def kernel(x, y, i, j):
         a = None if i == 0 else x if i == 1 else y
@@ -25,6 +25,16 @@ def test_is_looks_inside_an_optional(pair):
         return a is x, y is a, a is not x, a is b, a is not b, a is None
 
     same(kernel, *((*pair, i, j) for i, j in product(range(3), repeat=2)))
+
+
+def test_pythons_own_booleans_are_identical():
+    def kernel(key):
+        flags = {1: True, 2: False}
+        flags[3] = not key
+        chosen = None if key == 1 else key in flags
+        return flags.get(key) is True, flags.get(key) is not False, chosen is True, chosen is flags.get(key)
+
+    same(kernel, *zip(range(4)))
 
 
 @pytest.mark.parametrize("x", [1, np.zeros(2)])
@@ -36,3 +46,9 @@ def test_two_nones_are_identical(x):
 def test_equal_values_that_are_not_identical(a, x, is_there):
     view, number, flag = a[:] if is_there else None, x * 1 if is_there else None, False if is_there else None
     return view is a, number is x, flag is True
+
+
+@right((np.array([True]), np.True_), callers=False)
+def test_a_boolean_of_numpys_is_not_true(mask, given):
+    item, argument, flags = mask[0] if len(mask) else None, given if len(mask) else None, {1: mask[0]}
+    return item is True, argument is not True, flags.get(1) is True

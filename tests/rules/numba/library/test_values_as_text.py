@@ -85,3 +85,34 @@ def test_no_text_needs_the_interpreter():
 def test_a_text_that_numba_gets_right_and_one_that_is_not_used(text, x):
     message = str(x)
     return repr(text) if x > 0 else message
+
+
+def test_the_code_does_not_grow_with_an_enum_or_a_tuple():
+    def branches(value):
+        compiled = same(lambda x: str(x), (value,))
+        return compiled.inspect_llvm(compiled.signatures[0]).count(" br ")
+
+    small, large = (
+        enum.Enum("Code", {f"M{i}": f"é一{i}" for i in range(n)})(f"é一{n - 1}") for n in (20, 200)
+    )
+    assert branches(large) < 1.5 * branches(small)
+    assert branches((0.5, None) * 30) < 1.5 * branches((0.5, None) * 10)
+
+
+class Tag(enum.Enum):
+    A = b"a"
+
+
+@numba.njit
+def check(x):
+    if x < 0:
+        raise ValueError(str(x))
+
+
+@right((-1.5,), callers=False, allocates="the text is made before Numba's takes its place")
+def test_a_message_that_is_caught_or_never_made(x):
+    try:
+        check(x)
+    except Exception:
+        return ""
+    return str(Tag.A)

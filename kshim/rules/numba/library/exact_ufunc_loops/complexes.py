@@ -1,29 +1,26 @@
 """The corrected loops of complex numbers."""
 
 import math
-from functools import reduce
 from typing import Any
 
 import numba
 import numpy as np
 from numba.core import cgutils
 
+from kshim.rules.numba.support.float_bits import Bits
 from kshim.rules.numba.support.lowerings import Call
 
 _TANH_IS_ONE = 40.0
 """Beyond this real part, the result is 1 or -1 in both precisions."""
 
 
-def _all_hold(builder: Any, *tests: tuple[str, Any]) -> Any:
-    """Each test compares a value with zero."""
-    return reduce(builder.and_, [builder.fcmp_ordered(relation, x, x.type(0)) for relation, x in tests])
-
-
 def power(call: Call) -> Any:
     builder, found = call.builder, call.own()
     (real, imaginary), (exponent, twist) = (cgutils.unpack_tuple(builder, each, 2) for each in call.args)
-    is_zero = _all_hold(builder, ("==", real), ("==", imaginary))
-    vanishes = builder.and_(is_zero, _all_hold(builder, (">", exponent), ("!=", twist)))
+    is_zero = (Bits(builder, real).is_zero & Bits(builder, imaginary).is_zero).value
+    bits = Bits(builder, exponent)
+    is_positive = bits.exceeds(0.0) & ~bits.has_minus
+    vanishes = builder.and_(is_zero, (is_positive & Bits(builder, twist).exceeds(0.0)).value)
     is_undefined = builder.and_(is_zero, builder.fcmp_unordered("uno", exponent, exponent))
     nan = found.type([real.type(math.nan)] * 2)
     return builder.select(vanishes, found.type(None), builder.select(is_undefined, nan, found))
@@ -31,16 +28,13 @@ def power(call: Call) -> Any:
 
 def tanh(call: Call) -> Any:
     builder, found = call.builder, call.own()
-    real, imaginary = cgutils.unpack_tuple(builder, call.args[0], 2)
+    real, imaginary = (Bits(builder, each) for each in cgutils.unpack_tuple(builder, call.args[0], 2))
     # Numba divides by the square of cosh. Once that overflows, the result is zero or NaN.
-    is_sound = _all_hold(builder, ("!=", builder.extract_value(found, 0)))
-    has_a_limit = _all_hold(builder, ("==", builder.fsub(imaginary, imaginary)))
-    has_overflowed = builder.and_(builder.not_(is_sound), has_a_limit)
-    for relation, side in ((">", 1.0), ("<", -1.0)):
-        is_far = builder.fcmp_ordered(relation, real, real.type(side * _TANH_IS_ONE))
-        limit = found.type([real.type(side), real.type(0)])
-        found = builder.select(builder.and_(is_far, has_overflowed), limit, found)
-    return found
+    is_sound = Bits(builder, builder.extract_value(found, 0)).exceeds(0.0)
+    has_overflowed = ~is_sound & imaginary.is_finite & real.exceeds(_TANH_IS_ONE)
+    part = found.type.elements[0]
+    limit = builder.select(real.has_minus.value, *(found.type([part(side), part(0)]) for side in (-1, 1)))
+    return builder.select(has_overflowed.value, limit, found)
 
 
 def _direction(z: Any) -> Any:

@@ -1,11 +1,13 @@
 """The corrected loops of real floats."""
 
+import math
 from typing import Any
 
 import numpy as np
 from llvmlite import ir
 from numba.core import cgutils
 
+from kshim.rules.numba.support.float_bits import Bits
 from kshim.rules.numba.support.lowerings import Call
 
 
@@ -20,21 +22,17 @@ def _intrinsic(call: Call, name: str, *operands: Any) -> Any:
 
 def _floored(call: Call, quotient: Any) -> Any:
     builder, (a, b) = call.builder, call.args
-    zero, one = a.type(0), a.type(1)
-    # With one rounding, the sign of a - quotient * b is exact. The product is NaN for an infinite divisor.
-    rest = _intrinsic(call, "fma", builder.fsub(zero, quotient), b, a)
-    rest = builder.select(builder.fcmp_ordered("==", quotient, zero), a, rest)
-    is_beyond = builder.or_(
-        builder.and_(builder.fcmp_ordered("<", rest, zero), builder.fcmp_ordered(">", b, zero)),
-        builder.and_(builder.fcmp_ordered(">", rest, zero), builder.fcmp_ordered("<", b, zero)),
-    )
+    dividend, divisor, whole = (Bits(builder, each) for each in (a, b, quotient))
     # Where floats are half a unit apart or more, NumPy rounds too, and Numba's quotient is as good.
-    coarse = a.type(2.0 ** (np.finfo(f"float{call.signature.args[0].bitwidth}").nmant - 1))
-    is_fine = builder.fcmp_ordered("<", _intrinsic(call, "fabs", quotient), coarse)
-    floored = builder.select(builder.and_(is_beyond, is_fine), builder.fsub(quotient, one), quotient)
-    # An infinite dividend makes this NaN, as the quotient must then be, unless the divisor is zero.
-    excess = builder.select(builder.fcmp_ordered("==", b, zero), zero, builder.fsub(a, a))
-    return builder.fsub(floored, excess)
+    coarse = 2.0 ** (np.finfo(f"float{call.signature.args[0].bitwidth}").nmant - 1)
+    is_fine = whole.size < whole.size_of(coarse)
+    # With one rounding, the sign of a - quotient * b is exact. An infinite divisor has the quotient zero.
+    factors = builder.fneg(whole.or_zero(is_fine)), divisor.or_zero(divisor.is_finite)
+    rest = Bits(builder, _intrinsic(call, "fma", *factors, a))
+    is_beyond = is_fine & ~rest.is_zero & (rest.has_minus ^ divisor.has_minus)
+    floored = builder.select(is_beyond.value, builder.fsub(quotient, a.type(1)), quotient)
+    is_undefined = dividend.is_infinite & whole.is_infinite & ~divisor.is_zero
+    return builder.select(is_undefined.value, a.type(math.nan), floored)
 
 
 def _with_sign_of_divisor(call: Call, rest: Any) -> Any:

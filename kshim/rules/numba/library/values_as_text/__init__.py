@@ -11,19 +11,24 @@ After::
     f"at {x}"       # at 2.5
 
 Compiled code makes the text by itself, so it needs neither the interpreter nor its lock. A type that the
-program has taught Numba to show is left alone.
+program has taught Numba to show is left alone. So are a member of an enum whose values are neither numbers
+nor strings, and a text that is a whole argument of an exception, which Numba would leak if it is caught.
 """
 
 from collections.abc import Callable
 from typing import Any
 
-from numba.core import types
+import numpy as np
+from numba.core import cgutils, types
+from numba.core.imputils import impl_ret_borrowed
 from numba.core.registry import cpu_target
 from numba.cpython.unicode import unicode_repr
 from numba.extending import intrinsic, register_jitable
+from numba.np.numpy_support import as_dtype
 from numba.typed.typedobjectutils import _nonoptional
 
-from kshim.rules.numba.library.values_as_text import floats, strings
+from kshim.memory.words import Word
+from kshim.rules.numba.library.values_as_text import floats, strings, tables
 from kshim.rules.numba.support.lowerings import plain_type
 
 _PLAIN = types.Number | types.Boolean | types.NoneType | types.UnicodeType | types.EnumMember
@@ -41,20 +46,31 @@ def _has_method(kind: Any, name: str) -> bool:
 
 
 @intrinsic
-def _shown_items(typing_context: Any, items: Any) -> Any:
-    """The `repr` of each item of a tuple. A loop could not take items of several types."""
-    show = typing_context.resolve_value_type(repr)
-    calls = [show.get_call_type(typing_context, (types.unliteral(kind),), {}) for kind in items]
+def _shown_item(typing_context: Any, items: Any, place: Any) -> Any:
+    """The `repr` of an item of a tuple. It has one call for each type, however many items have it."""
+    show, kinds = typing_context.resolve_value_type(repr), list(map(types.unliteral, items))
+    calls = {kind: show.get_call_type(typing_context, (kind,), {}) for kind in dict.fromkeys(kinds)}
+    numbers = {kind: number for number, kind in enumerate(calls)}
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        texts = []
-        for at, call in enumerate(calls):
-            item = context.cast(builder, builder.extract_value(args[0], at), items[at], call.args[0])
-            text = context.get_function(show, call)(builder, [item])
-            texts.append(context.cast(builder, text, call.return_type, types.unicode_type))
-        return context.make_tuple(builder, signature.return_type, texts)
+        slots = {
+            k: cgutils.alloca_once(builder, context.get_value_type(c.args[0]), len(kinds))
+            for k, c in calls.items()
+        }
+        for at, kind in enumerate(kinds):
+            item = context.cast(builder, builder.extract_value(args[0], at), items[at], calls[kind].args[0])
+            builder.store(item, builder.gep(slots[kind], [cgutils.intp_t(at)]))
+        wanted = tables.of_words(builder, [numbers[kind] for kind in kinds])[Word(builder, args[1])]
+        result = cgutils.alloca_once(builder, context.get_value_type(types.unicode_type))
+        for kind, call in calls.items():
+            with wanted.equals(numbers[kind]).then():
+                text = context.get_function(show, call)(
+                    builder, [builder.load(builder.gep(slots[kind], [args[1]]))]
+                )
+                builder.store(context.cast(builder, text, call.return_type, types.unicode_type), result)
+        return builder.load(result)
 
-    return types.UniTuple(types.unicode_type, len(items))(items), generate
+    return types.unicode_type(items, types.intp), generate
 
 
 def _of_tuple(kind: Any) -> Callable[[Any], str]:
@@ -62,13 +78,14 @@ def _of_tuple(kind: Any) -> Callable[[Any], str]:
     start = f"{kind.instance_class.__name__}(" if is_named else "("
     end = ",)" if len(kind) == 1 and not is_named else ")"
     names = [f"{field}=" for field in kind.fields] if is_named else [""] * len(kind)
-    labels = tuple(f", {name}" if at else name for at, name in enumerate(names))
+    labels = [f", {name}" if at else start + name for at, name in enumerate(names)]
+    label_at, count = tables.of_texts([*labels, end]), len(kind)
 
-    def shown(obj: Any) -> str:
-        text = start
-        for at, item in enumerate(_shown_items(obj)):
-            text += labels[at] + item
-        return text + end
+    def shown(obj: Any) -> Any:
+        text = label_at(0)
+        for at in range(count):
+            text += _shown_item(obj, at) + label_at(at + 1)
+        return text
 
     return shown if labels else lambda obj: start + end
 
@@ -77,15 +94,36 @@ def _of_container(start: str, end: str, empty: str) -> Callable[[Any], str]:
     return lambda obj: start + ", ".join([repr(item) for item in obj]) + end if len(obj) else empty
 
 
-def _of_member(kind: Any, show: Callable[[Any], str], otherwise: Any) -> Callable[[Any], str]:
+@intrinsic
+def _value_of(typing_context: Any, member: Any) -> Any:
+    """Numba's `value` counts no reference, so each use of it would release a string once more."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return impl_ret_borrowed(context, builder, member.dtype, args[0])
+
+    return member.dtype(member), generate
+
+
+def _of_member(kind: Any, show: Callable[[Any], str], otherwise: Any) -> Callable[[Any], str] | None:
     """A combination of flags is no member of its class."""
-    members = kind.instance_class.__members__.values()
-    values, texts = tuple(member.value for member in members), tuple(map(show, members))
+    members = list(kind.instance_class.__members__.values())
+    values, text_at, count = (
+        [each.value for each in members],
+        tables.of_texts([*map(show, members)]),
+        len(members),
+    )
+    if kind.dtype == types.unicode_type:
+        value_at = tables.of_texts(values)
+    elif isinstance(kind.dtype, types.Number | types.Boolean):
+        numbers = np.array(values, as_dtype(kind.dtype))
+        value_at = register_jitable(lambda at: numbers[at])
+    else:
+        return None
 
     def shown(obj: Any) -> Any:
-        for at, value in enumerate(values):
-            if value == obj.value:
-                return texts[at]
+        for at in range(count):
+            if value_at(at) == _value_of(obj):
+                return text_at(at)
         return otherwise(obj)
 
     return shown
@@ -121,7 +159,9 @@ def _str(own: Any, object: Any = "") -> Any:
     kind = plain_type(object) if isinstance(object, types.Type) else None
     if not isinstance(kind, types.EnumMember) or any(_has_method(kind, n) for n in ("__str__", "__repr__")):
         return None
-    shown = register_jitable(_of_member(kind, str, repr))
+    if not (of_member := _of_member(kind, str, repr)):
+        return None
+    shown = register_jitable(of_member)
     if isinstance(object, types.Optional):
         return lambda object="": "None" if object is None else shown(_nonoptional(object))
     return lambda object="": shown(object)
