@@ -11,8 +11,10 @@ After::
     np.nditer(m[:, ::2].T)      # in the order of `m[:, ::2]`
 
 The axes are sorted by their strides, and one that runs backwards is reversed. Several operands are rearranged
-alike, where all have the same dimensions and none is known to be contiguous. A function that gathers floats
-into a total keeps Numba's order, and so its rounding. So does Numba's own library.
+alike, where all have the same dimensions and none is known to be contiguous. Numba's library keeps its order.
+
+That changes the rounding of a total. It also parts two iterators that were in step, where Numba has laid out
+one of the arrays otherwise than NumPy would. So this rule is off until enabled.
 """
 
 from dataclasses import dataclass
@@ -24,12 +26,10 @@ from numba.core.imputils import impl_ret_borrowed
 from numba.extending import intrinsic
 
 from kshim.core.cures import Pass
-from kshim.ir.numba import calls, nodes
 from kshim.ir.numba.code import Code, expression
 from kshim.ir.numba.emit import Emitter, insert
 from kshim.memory.generated import View
 from kshim.memory.words import Word, all_of, any_of
-from kshim.rules.numba.support import derived
 
 
 @dataclass
@@ -112,33 +112,12 @@ def _goes_by_rows(kind: Any) -> bool:
     return len(forms) == 1 and forms.pop()[1] == "A"
 
 
-def _gathers_floats(code: Code) -> bool:
-    """Whether a rounded result may go into its own next value, as in `total += x`."""
-
-    def is_inexact(name: str) -> bool:
-        return isinstance(getattr(code.type(name), "dtype", code.type(name)), types.Float | types.Complex)
-
-    graph = derived.edges(
-        code, lambda statement: [each.name for each in statement.list_vars() if each is not statement.target]
-    )
-    rounded = []
-    for statement in code.statements:
-        call = calls.describe(code, statement)
-        if isinstance(statement, nodes.Store):
-            graph.setdefault(statement.value.name, []).append(statement.target.name)
-        elif call and not call.known and call.writes and any(map(is_inexact, call.operands)):
-            return True
-        elif expression(statement, "binop", "inplace_binop", "call") and is_inexact(statement.target.name):
-            rounded.append(statement.target.name)
-    return any(name in derived.reached(graph, graph.get(name, ())) for name in rounded)
-
-
 def _rearrange(state: Any) -> bool:
     iterators = {name for name, kind in state.typemap.items() if _goes_by_rows(kind)}
     if not iterators or state.func_id.modname.startswith(("numba.np.", "kshim.")):
         return False
     code, changed = Code(state.func_ir.blocks, state.typemap), False
-    for block in () if _gathers_floats(code) else state.func_ir.blocks.values():
+    for block in state.func_ir.blocks.values():
         for statement in list(block.body):
             call = expression(statement, "call")
             is_iterator = call and statement.target.name in iterators

@@ -6,10 +6,16 @@ import pytest
 numba = pytest.importorskip("numba")
 
 
-from tests.harm import right
+import kshim
 from tests.rules.numba.kernels import same
 
 pytestmark = pytest.mark.host("numba")
+
+
+@pytest.fixture(autouse=True)
+def enabled():
+    with kshim.configured(enable="nditer-in-memory-order"):
+        yield
 
 
 def views():
@@ -37,28 +43,3 @@ def test_nditer_keeps_several_operands_in_step():
     m = np.arange(36.0).reshape(6, 6)
     forms = m[::2, ::2], m[::2, ::2].T, m[::-2, ::2], m[::-2, ::-2].T
     same(kernel, *product(forms, repeat=2))
-
-
-@right((np.arange(12).reshape(3, 4)[:, ::2].T,))
-def test_an_order_that_does_not_matter(m):
-    total = 0
-    for each in np.nditer(m):
-        total += each.item()
-    return total
-
-
-NOISE = np.random.default_rng(0).normal(size=(30, 40))[:, ::2].T
-
-
-@right((NOISE,), fires=False, callers=False)
-def test_a_total_of_floats_keeps_its_rounding(m):
-    total = 0.0
-    for each in np.nditer(m):
-        total = total + each.item()
-    return total
-
-
-@right((NOISE, np.zeros(1)), fires=False, callers=False)
-def test_a_total_in_an_array_keeps_its_rounding(m, total):
-    for each in np.nditer(m):
-        total[0] += each.item()
