@@ -23,7 +23,7 @@ from typing import Any
 from numba.core import cgutils, types
 
 from kshim.memory import words
-from kshim.memory.words import Word, address_of
+from kshim.memory.words import Variable, Word, address_of
 from kshim.rules.numba.support.lowerings import Call
 
 _DICT, _TABLE, _SIZE, _PLACE = range(4)
@@ -33,7 +33,7 @@ _USED, _KEYS = range(2)
 _ROOM, _ENTRIES = 1, 2
 """Of `NB_DictKeys`: a count that only an insertion lowers, and that of the entries, deleted ones too."""
 _LIMIT = 2**31
-"""Between steps, the iterator's size also holds the room that the table had at first, if both are smaller."""
+"""Between steps, the iterator's size is a negative note of itself and the table's first room, if both fit."""
 _CHANGED = _LIMIT - 1
 """Stands for the size once the dict has changed, since it may later have its first size again."""
 _FINISHED = types.intp.maxval
@@ -44,21 +44,29 @@ def _next(call: Call) -> Any:
     builder = call.builder
     iterator = call.context.make_helper(builder, call.signature.args[0], call.args[0])
     state = address_of(builder, iterator.state)
-    table, now = state[_DICT][_KEYS], state[_DICT][_USED]
-    is_noted, note = state[_SIZE] < 0, ~state[_SIZE]
-    size = is_noted.choose(note & (_LIMIT - 1), state[_SIZE])
-    first_room = is_noted.choose(note // Word(builder, _LIMIT), table[_ROOM])
-    has_changed = is_noted & size.differs(now) & state[_TABLE].equals(table)
-    state[_SIZE] = has_changed.choose(now, size)
-    with has_changed.then(likely=False):
-        _stop_before_added_keys(builder, state, table[_ENTRIES] - (first_room - table[_ROOM]))
+    note, now = Variable(state[_SIZE]), state[_DICT][_USED]
+    state[_SIZE] = now
+    is_as_noted = (note.now < 0) & (~note.now & (_LIMIT - 1)).equals(now)
+    with (~is_as_noted).then(likely=False):
+        note.now = _first_or_changed(builder, state, note.now)
     result = call.own()
-    size = has_changed.choose(_CHANGED, size)
-    can_note = ((size < _CHANGED) | is_noted) & (first_room < _LIMIT)
-    state[_SIZE] = can_note.choose(~(first_room * _LIMIT + size), size)
+    state[_SIZE] = note.now
     pair = call.context.make_helper(builder, call.signature.return_type, result)
-    state[_PLACE] = Word(builder, cgutils.as_bool_bit(builder, pair.second)).choose(state[_PLACE], _FINISHED)
+    with (~Word(builder, cgutils.as_bool_bit(builder, pair.second))).then(likely=False):
+        state[_PLACE] = Word(builder, _FINISHED)
     return result
+
+
+def _first_or_changed(builder: Any, state: Word, note: Word) -> Word:
+    """Prepare for the first step, or for one in a dict that has changed, and give the next note."""
+    table, is_noted = state[_DICT][_KEYS], note < 0
+    first_room = is_noted.choose(~note // Word(builder, _LIMIT), table[_ROOM])
+    with (is_noted & state[_TABLE].equals(table)).then():
+        _stop_before_added_keys(builder, state, table[_ENTRIES] - (first_room - table[_ROOM]))
+    with (~is_noted).then():
+        state[_SIZE] = note
+    fits = (note < _CHANGED) & (first_room < _LIMIT)
+    return fits.choose(~(first_room * _LIMIT + is_noted.choose(_CHANGED, note)), note)
 
 
 def _stop_before_added_keys(builder: Any, state: Word, end: Word) -> None:

@@ -12,6 +12,7 @@ After::
     np.unique(np.array([nan, 1, nan]))      # [1, nan]
 """
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -19,6 +20,7 @@ from numba.core import types
 from numba.np import arraymath
 
 from kshim.rules.numba.support.arguments import is_inexact, is_time
+from kshim.rules.numba.support.scans import has_nan
 
 
 def _unique(own: Any, ar: Any) -> Any:
@@ -32,15 +34,26 @@ def _unique(own: Any, ar: Any) -> Any:
     return unique if is_inexact(ar) or is_time(ar) else None
 
 
-def _comparison(own: Any, a: Any, b: Any) -> Any:
+def _comparison(name: str, own: Any, a: Any, b: Any) -> Any:
     if types.float32 not in (a, b) or not all(
         isinstance(each, types.Float | types.Integer) for each in (a, b)
     ):
         return None
-    return lambda a, b: own(np.float64(a), np.float64(b))
+    allows_equal = name.endswith("equal")
+
+    def compare(a: Any, b: Any) -> Any:
+        # An ordered comparison of a NaN could set a flag, which NumPy reports after a ufunc.
+        if has_nan(a) or has_nan(b):
+            return has_nan(b) if allows_equal else not has_nan(a)
+        return own(a, b)
+
+    return compare
 
 
 OVERRIDES = {
     np.unique: _unique,
-    **{vars(arraymath).get(name): _comparison for name in ("_less_than", "_less_than_or_equal")},
+    **{
+        vars(arraymath).get(name): partial(_comparison, name)
+        for name in ("_less_than", "_less_than_or_equal")
+    },
 }
