@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from kshim import hooks
+from kshim.core import journal
 from tests.harm.plugin import check_for_harm, observe  # noqa: F401
 
 ROOT = Path(__file__).parent.parent
@@ -40,6 +41,15 @@ def pytest_collection_modifyitems(config, items):
         for host in hosts_of(item):
             if host not in PRESENT:
                 item.add_marker(pytest.mark.skip(reason=f"{host} is not installed"))
+
+
+@pytest.fixture(autouse=True)
+def _forget_complaints():
+    """`kshim check` refuses to run in a process that has complained of a setting."""
+    yield
+    for key, event in list(journal._events.items()):
+        if not event.rule:
+            del journal._events[key]
 
 
 @pytest.fixture
