@@ -208,10 +208,12 @@ class Layer:
 
         return original
 
+    def lets_pass(self, error: Exception) -> bool:
+        """Whether an error is the host's own, or meant for the program."""
+        return vars(error).pop("kshim_raised_below", None) is self or _is_for_the_program(error)
+
     def recover(self, error: Exception, returns: int, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
         """The result of a call whose wrapper has raised. `returns` is the count from before the call."""
-        if vars(error).pop("kshim_raised_below", None) is self or _is_for_the_program(error):
-            raise error
         _abandon_attempt(self.rule, error)
         if self.returns == returns:
             result = self.below(*args, **kwargs)
@@ -261,6 +263,9 @@ def entry(current: list[Layer]) -> Function:
         try:
             return layer.cured(*args, **kwargs)
         except Exception as error:
+            # Raised from a frame that kept it, the error would hold every caller's variables in a cycle.
+            if layer.lets_pass(error):
+                raise
             return layer.recover(error, returns, args, kwargs)
         finally:
             layer.last = None

@@ -50,7 +50,8 @@ def fingerprint(target: str) -> str:
 def review(stack: Stack, patched: Iterable[tuple[str, str]]) -> None:
     """Warn once of an untested release. `patched` holds each rule that is on, with each of its targets."""
     known, release = tested().get(stack.host), release_of(stack)
-    if not known or release in known or stack.host in _reviewed:
+    # The CUDA target that is built into Numba has no release of its own.
+    if not (known and release) or release in known or stack.host in _reviewed:
         return
     _reviewed.add(stack.host)
     if _certificate(stack).exists():

@@ -48,8 +48,8 @@ class _Unguarded(contract.Layer):
     def __init__(self, function: Any) -> None:
         self.rule, self.cured, self.condition, self.returns = "", function, None, 0
 
-    def recover(self, error: Exception, *_: Any) -> Any:  # type: ignore[override]
-        raise error
+    def lets_pass(self, error: Exception) -> bool:
+        return True
 
 
 class Site:

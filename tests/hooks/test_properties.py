@@ -1,6 +1,8 @@
 """What must always hold, on the real Numba. Unknown versions are in tests/test_gate.py."""
 
+import gc
 import warnings
+import weakref
 
 import pytest
 import tomli_w
@@ -220,6 +222,22 @@ def test_a_warning_outlives_a_call_that_numba_rejects(monkeypatch):
     numba.extending.overload(stub)(lambda a: lambda a: 1)
     with pytest.warns(kshim.KshimWarning, match="negative-flat-index was not applied"):
         numba.njit(lambda a: stub(a))(np.ones(2))
+
+
+def test_a_compilation_does_not_hold_its_callers_variables():
+    """Numba raises and catches errors as it compiles, and their tracebacks lead to every frame."""
+
+    def caller():
+        large = np.ones(3)
+        assert answer(lambda a: a.flat[-1] * 2) == 18
+        return weakref.ref(large)
+
+    answer(lambda a: a.flat[-1] * 3)  # the first compilation imports modules
+    gc.disable()
+    try:
+        assert caller()() is None
+    finally:
+        gc.enable()
 
 
 def test_a_rule_can_spare_one_kernel():

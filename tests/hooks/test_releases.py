@@ -71,6 +71,12 @@ def test_a_patch_release_is_trusted_until_a_patched_function_changes(relabelled)
 
 
 @pytest.mark.host("numba")
+def test_numbas_own_cuda_target_is_no_untested_release(python):
+    done = python("import kshim, numba.cuda; print(numba.njit(lambda: 3)())")
+    assert done.stdout == "3\n" and "kshim" not in done.stderr
+
+
+@pytest.mark.host("numba")
 def test_only_a_whole_and_passing_doctor_run_ends_the_warning(relabelled):
     # The doctor's cases are cut down to those of one rule, since running them all takes a minute.
     doctor = """

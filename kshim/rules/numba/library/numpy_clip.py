@@ -73,7 +73,10 @@ def _clip_each(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     shape = list(views[3].shape) if 3 in views else _broadcast(builder, [*views.values()], result_kind.ndim)
     axes = (each for view in views.values() for each in zip(view.shape[::-1], shape[::-1], strict=False))
     with (~all_of(builder, (have.equals(want) | have.equals(1) for have, want in axes))).then(likely=False):
-        context.call_conv.return_user_exc(builder, ValueError, ("np.clip: the shapes do not match",))
+        # For an output, programs may look for the words that Numba 0.68 uses.
+        culprit = "the 'out' array" if 3 in views else "a limit"
+        message = f"clip: the shape of {culprit} does not match the other operands"
+        context.call_conv.return_user_exc(builder, ValueError, (message,))
     lengths = [each.value for each in shape]
     if 3 in views:
         result = impl_ret_borrowed(context, builder, result_kind, args[3])
