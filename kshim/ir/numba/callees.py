@@ -64,7 +64,8 @@ def calls_to(func_ir: Any, function: Any) -> Iterator[tuple[Any, Any]]:
 
 def define_before(func_ir: Any, block: Any, statement: Any, value: Any) -> Any:
     """A new variable that holds `value`, in a function that is not yet typed."""
-    target = block.scope.redefine("$kshim", statement.loc)
+    # An `Emitter` numbers its variables by another count, so the two must not share a name.
+    target = block.scope.redefine("$kshim_untyped", statement.loc)
     at = next(at for at, other in enumerate(block.body) if other is statement)
     block.body.insert(at, ir.Assign(value, target, statement.loc))
     func_ir._definitions[target.name] = [value]
