@@ -24,10 +24,10 @@ from zlib import crc32
 
 import numpy as np
 from numba.core import types
-from numba.extending import register_jitable
 from numba.np.numpy_support import as_dtype
 
 from kshim.rules.numba.support.arguments import STRINGS
+from kshim.rules.numba.support.jitable import jitable
 from kshim.rules.numba.support.retyping import call_before, operands_of, operations, retyping
 
 
@@ -73,7 +73,7 @@ def _edit(state: Any) -> bool:
                     f"_{crc32(repr([each.cell_contents for each in compare.__closure__]).encode()):x}"
                 )
                 statement.value = call_before(
-                    state.func_ir, block, statement, register_jitable(compare), [value, text]
+                    state.func_ir, block, statement, jitable(compare), [value, text]
                 )
                 changed = True
                 break

@@ -28,12 +28,12 @@ from kshim.rules.numba.support.uses import Uses
 
 @cache
 def _power() -> Any:
-    from numba.extending import register_jitable
+    from kshim.rules.numba.support.jitable import jitable
 
     def power(base: Any, exponent: Any) -> Any:
         return float(base) ** float(exponent) if exponent < 0 and base != 0 else float(base**exponent)
 
-    return register_jitable(power)
+    return jitable(power)
 
 
 def _may_be_a_fraction(state: Any, operands: list[Any]) -> bool:

@@ -29,16 +29,16 @@ import numpy as np
 from numba import prange
 from numba.core import ir, types
 from numba.core.analysis import compute_cfg_from_blocks
-from numba.extending import register_jitable
 
 from kshim.core.cures import Pass
 from kshim.ir.numba.callees import calls_to, value_of
 from kshim.ir.numba.emit import Emitter, insert
 from kshim.rules.numba.support import pranges, serial_loops
 from kshim.rules.numba.support.arguments import is_inexact
+from kshim.rules.numba.support.jitable import jitable
 
 
-@register_jitable
+@jitable
 def _refuse_change(old: Any, new: Any, line: int) -> None:
     if old.shape != new.shape or ((old != new) & ((old == old) | (new == new))).any():
         raise ValueError("a prange loses the array that is assigned on this line; update it with +=", line)

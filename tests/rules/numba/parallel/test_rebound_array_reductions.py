@@ -1,10 +1,14 @@
+import inspect
+
 import numpy as np
 import pytest
 
 numba = pytest.importorskip("numba")
 
 from numba import njit, prange
+from numba.core.typing.templates import builtin_registry
 
+from kshim.rules.numba.parallel.rebound_array_reductions import _refuse_change
 from tests.harm import right
 from tests.rules.numba.kernels import FRACTIONS, agree, counting
 
@@ -116,3 +120,10 @@ def test_an_update_in_an_inner_loop():
         return total
 
     agree(kernel, rows, parallel=True)
+
+
+def test_the_overload_has_its_functions_parameter_names():
+    (template,) = (
+        t for key, kind in builtin_registry.globals if key is _refuse_change for t in kind.templates
+    )
+    assert inspect.signature(template._overload_func) == inspect.signature(_refuse_change)
