@@ -140,8 +140,17 @@ def _of_plain_function(function: FunctionType, seen: _Walk) -> Iterator[Any]:
     """What is compiled for it is an overload, or a lowering that is usually in the same file."""
     path = function.__code__.co_filename
     yield _file_digest(path, os.stat(path).st_mtime_ns) if os.path.isfile(path) else ""
-    yield from _of_value(tuple(getattr(t, "_overload_func", None) for t in _templates(function)), seen)
-    yield from _of_function(function, seen)
+    overloads = tuple(getattr(t, "_overload_func", None) for t in _templates(function))
+    yield from _of_value(overloads, seen)
+    if not (seen.is_exact and overloads) or any(_may_choose(each, function) for each in overloads):
+        yield from _of_function(function, seen)
+
+
+def _may_choose(overload: Any, function: FunctionType) -> bool:
+    """Whether an overload may have the function's own body compiled, as `register_jitable` does."""
+    if not isinstance(overload, FunctionType) or overload.__closure__:
+        return True
+    return any(each is function for each in frozen_globals(overload, is_exact=True))
 
 
 def _of_function(function: FunctionType, seen: _Walk) -> Iterator[Any]:

@@ -22,6 +22,9 @@ Chain = tuple[str, ...]
 _LIBRARIES = {"numba", "numpy", "kshim", *sys.stdlib_module_names}
 _UNKNOWN = object()
 _SIZES = ("shape", "size", "ndim", "dtype")
+_FORM = "<form>"
+"""Ends the chain of an array whose items are not read."""
+_READ_NO_ITEM = (np.empty_like, np.zeros_like, np.ones_like, np.full_like)
 _COMPARISONS: dict[type, Any] = {
     **{ast.Eq: operator.eq, ast.NotEq: operator.ne, ast.Is: operator.is_, ast.IsNot: operator.is_not},
     **{ast.Lt: operator.lt, ast.LtE: operator.le, ast.Gt: operator.gt, ast.GtE: operator.ge},
@@ -38,6 +41,9 @@ def frozen_globals(function: FunctionType, is_exact: bool) -> Iterator[Any]:
     for chain in _loads(function.__code__):
         if (compiled is None or chain in compiled) and (value := _value(function, chain)) is not _UNKNOWN:
             yield value
+        elif compiled and (*chain, _FORM) in compiled:
+            array = _value(function, chain)
+            yield array.shape, array.strides, array.dtype
 
 
 def _value(function: FunctionType, chain: Chain) -> Any:
@@ -77,7 +83,7 @@ def _chain(node: Any) -> Chain:
 
 
 @cache
-def _tree(code: CodeType, path: str) -> ast.AST | None:
+def _tree(code: CodeType, path: str) -> ast.Module | None:
     """Two files can have equal code."""
     try:
         return ast.parse(textwrap.dedent(inspect.getsource(code)))
@@ -111,18 +117,56 @@ def _is_objmode(function: FunctionType, item: ast.withitem) -> bool:
     return bool(chain) and (_value(function, chain) is objmode or chain[1:] == ("objmode",))
 
 
+def _reads_no_item(function: FunctionType, call: ast.Call) -> bool:
+    """Whether a call takes only the form of the global array that is its first argument."""
+    callee, array = _chain(call.func), _chain(call.args[0]) if call.args else ()
+    if not (callee and array and isinstance(_value(function, array), np.ndarray)):
+        return False
+    if (owner := _value(function, callee)) is np:
+        return any(callee[1:] == (each.__name__,) for each in _READ_NO_ITEM)
+    return callee == ("len",) and owner is _UNKNOWN
+
+
+def _ends(function: FunctionType, statement: Any) -> bool:
+    """Whether the statements that follow this one are never reached."""
+    if isinstance(statement, ast.If) and (test := _constant(function, statement.test)) is not _UNKNOWN:
+        return any(_ends(function, each) for each in (statement.body if test else statement.orelse))
+    return isinstance(statement, ast.Return | ast.Raise)
+
+
+def _compiled_parts(function: FunctionType, node: ast.AST) -> Iterator[Any]:
+    if isinstance(node, ast.With) and any(_is_objmode(function, each) for each in node.items):
+        yield from node.items
+    elif isinstance(node, ast.If | ast.IfExp) and (test := _constant(function, node.test)) is not _UNKNOWN:
+        yield from (node.test, node.body if test else node.orelse)
+    elif isinstance(node, ast.BoolOp):
+        for each in node.values:
+            yield each
+            if (test := _constant(function, each)) is not _UNKNOWN and bool(test) == isinstance(
+                node.op, ast.Or
+            ):
+                break
+    else:
+        yield from (value for _, value in ast.iter_fields(node) if isinstance(value, ast.AST | list))
+
+
 def _compiled_chains(function: FunctionType) -> set[Chain] | None:
-    """Those outside `objmode` blocks and the branches that are never taken. None if there is no source."""
+    """Those outside `objmode` blocks and the code that is never reached. None if there is no source."""
     if (tree := _tree(function.__code__, function.__code__.co_filename)) is None:
         return None
-    waiting, found = [tree], set()
+    first: Any = tree.body[0]
+    # The function's own decorators are not compiled.
+    is_own = isinstance(first, ast.FunctionDef) and first.name == function.__code__.co_name
+    waiting, found = list[Any]([first.body if is_own else tree]), set()
     while waiting:
         node = waiting.pop()
         found.add(_chain(node))
-        if isinstance(node, ast.With) and any(_is_objmode(function, each) for each in node.items):
-            waiting += node.items
-        elif isinstance(node, ast.If) and (test := _constant(function, node.test)) is not _UNKNOWN:
-            waiting += [node.test, *(node.body if test else node.orelse)]
-        else:
-            waiting += ast.iter_child_nodes(node)
+        if isinstance(node, list):
+            last = next((at for at, each in enumerate(node) if _ends(function, each)), len(node))
+            waiting += node[: last + 1]
+        elif isinstance(node, ast.Call) and _reads_no_item(function, node):
+            found.add((*_chain(node.args[0]), _FORM))
+            waiting += [node.func, node.args[1:], node.keywords]
+        elif isinstance(node, ast.AST):
+            waiting += _compiled_parts(function, node)
     return found

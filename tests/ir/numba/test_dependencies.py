@@ -14,6 +14,7 @@ HEAD = """
 import collections, types, numpy as np
 from numba import njit, objmode, stencil, int8, int64
 from numba.experimental import jitclass
+from numba.extending import overload, register_jitable
 """
 
 
@@ -35,6 +36,12 @@ def digest(source, value):
         "g = njit(locals={'y': intVALUE})(lambda y: y)\nf = lambda a: g(a)",
         "t = collections.namedtuple('T', 'a bVALUE')(1, 2)\nf = lambda: t",
         "m = types.ModuleType('site'[::-1]); m.K = VALUE\ndef f():\n c = m\n return c.K",
+        "A = np.zeros(VALUE)\ndef f(): return len(A)",
+        "A = np.zeros(2, 'intVALUE')\ndef f(): return np.zeros_like(A)",
+        "A = np.full(2, VALUE)\ndef f(): return len(A) + A[0]",
+        "T = VALUE; ON = True\ndef f(x):\n if x: return 0\n return ON and (T if ON else 0)",
+        "T = VALUE\n@register_jitable\ndef g(): return T\ndef f(): return g()",
+        "T = VALUE\ndef g(): return T\n@overload(g)\ndef _(): return g\ndef f(): return g()",
     ],
 )
 def test_a_frozen_value_counts(source):
@@ -46,6 +53,11 @@ def test_a_frozen_value_counts(source):
     [
         "T = VALUE\ndef now(): return T\ndef f():\n with objmode(t='f8'): t = now()",
         "R = np.full(16, VALUE, 'u1').view(np.dtype('i1,f8', align=True)); R[:] = 0, 0\nf = lambda: R[0]",
+        "A = np.full(2, VALUE)\ndef f(): return len(A), np.zeros_like(A)",
+        "T = VALUE; ON = False\ndef f(): return T if ON else 0, ON and T",
+        "T = VALUE; ON = False\ndef f():\n if not ON: return 0\n return T",
+        "T = VALUE\ndef g(): return T\n@overload(g)\ndef _():\n def impl():\n  with objmode(): g()\n"
+        " return impl\ndef f(): return g()",
     ],
 )
 def test_what_is_not_frozen_does_not_count(source):

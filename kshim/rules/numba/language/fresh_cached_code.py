@@ -14,7 +14,8 @@ After::
 
 The digest covers the values of the globals that the function loads, and the code, options and globals of its
 helpers, at any depth. A function that uses only NumPy, Numba and the standard library has none. A global that
-is read only in object mode, or in a branch that another global rules out, is not frozen, and does not count.
+is read only in object mode, in code that another global rules out, or in the Python body of an overloaded
+function, does not count. Nor do the items of an array that only goes to `len` or `np.zeros_like`.
 """
 
 from collections.abc import Callable
