@@ -15,10 +15,11 @@ This covers a length that is a difference. Any other keeps its variable, so that
 
 import operator
 from collections.abc import Callable
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
-from numba.core import ir
+from numba.core import inline_closurecall, ir
 from numba.core.ir_utils import get_definition, guard
 
 from kshim.core import journal
@@ -30,22 +31,42 @@ _SHAPE = "size_tuple"
 """How Numba's name for the shape of the new array starts."""
 
 
-def _clamp_lengths(func_ir: Any, block: Any) -> None:
-    for statement in [each for each in block.find_insts(ir.Assign) if each.target.name.startswith(_SHAPE)]:
-        sizes = statement.value.items if getattr(statement.value, "op", "") == "build_tuple" else []
-        if sizes and operator_of(guard(get_definition, func_ir, sizes[0])) is operator.sub:
-            zero = define_before(func_ir, block, statement, ir.Const(0, statement.loc))
-            # Between unsigned bounds, the difference has wrapped round.
-            signed = call_before(func_ir, block, statement, np.intp, [sizes[0]])
-            sizes[0] = call_before(func_ir, block, statement, max, [signed, zero])
-            journal.fired("empty-comprehensions", at=statement.loc)
+def _clamp(func_ir: Any, length: Any) -> Any:
+    """A new variable, which is assigned wherever the length is."""
+    block, following = next(
+        (block, following)
+        for block in func_ir.blocks.values()
+        for each, following in pairwise(block.body)
+        if isinstance(each, ir.Assign) and each.target.name == length.name
+    )
+    zero = define_before(func_ir, block, following, ir.Const(0, following.loc))
+    # Between unsigned bounds, the difference has wrapped round.
+    signed = call_before(func_ir, block, following, np.intp, [length])
+    return call_before(func_ir, block, following, max, [signed, zero])
+
+
+def _is_a_row(func_ir: Any, loop: Any) -> bool:
+    """Whether the loop's list becomes an item of an outer comprehension's array."""
+    end = func_ir.blocks[min(loop.exits)]
+    found = guard(inline_closurecall._find_arraycall, func_ir, end)
+    return bool(found) and isinstance(end.body[found[1]], ir.SetItem)
 
 
 def _wrap(original: Callable[..., bool]) -> Callable[..., bool]:
     def inline_arraycall(func_ir: Any, cfg: Any, visited: Any, loop: Any, *args: Any, **kwargs: Any) -> bool:
+        if not len(loop.entries) == len(loop.exits) == 1:
+            return original(func_ir, cfg, visited, loop, *args, **kwargs)
+        entry, is_a_row = func_ir.blocks[min(loop.entries)], _is_a_row(func_ir, loop)
+        written = {each.target.name for each in entry.find_insts(ir.Assign)}
         changed = original(func_ir, cfg, visited, loop, *args, **kwargs)
-        for label in loop.entries if changed else ():
-            _clamp_lengths(func_ir, func_ir.blocks[label])
+        added = [each for each in entry.find_insts(ir.Assign) if each.target.name not in written]
+        for shape in (each for each in added if each.target.name.startswith(_SHAPE)):
+            (length,) = shape.value.items
+            if operator_of(guard(get_definition, func_ir, length)) is operator.sub:
+                # Numba needs the length of the rows before the outer loop starts.
+                source = get_definition(func_ir, length, lhs_only=True) if is_a_row else length
+                shape.value.items[0] = _clamp(func_ir, source)
+                journal.fired("empty-comprehensions", at=shape.loc)
         return changed
 
     return inline_arraycall

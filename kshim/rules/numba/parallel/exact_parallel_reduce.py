@@ -12,8 +12,9 @@ After::
     reduce(lambda x, y: x if x > y else y, values, 0.0)     # the largest, found in one thread
 
 The result has the type of the items, as Numba gives it, and a `ValueError` says so if an integer cannot hold
-it, or a start whose sign it does not share. A division by zero gives NumPy's result, as in the parallel
-loop. A function that computes with the running value, and every other `reduce`, stays parallel.
+it, or a start whose sign it does not share. Without items, the start is converted as Numba does. A division
+by zero gives NumPy's result, as in the parallel loop. A function that computes with the running value, and
+every other `reduce`, stays parallel.
 """
 
 from collections import defaultdict
@@ -46,7 +47,7 @@ def _convert_to_item(items: Any, value: Any) -> Any:
 
     def convert(items: Any, value: Any) -> Any:
         item = kind(value)
-        if is_exact and (item != value or (item < 0) != (value < 0)):
+        if is_exact and items.size > 0 and (item != value or (item < 0) != (value < 0)):
             raise ValueError("a value of a parallel reduce does not fit its items' type; use astype on them")
         return item
 

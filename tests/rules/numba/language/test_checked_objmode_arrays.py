@@ -165,3 +165,11 @@ def test_arrays_that_are_returned_or_stored(m, kept):
         stored = m[:, ::-1]
     kept[0] = stored
     return turned
+
+
+@right((np.arange(4.0),), callers=False, parallel=True)
+def test_a_block_after_a_parallel_loop(values):
+    doubled = values * 2
+    with objmode(running="float64[:]"):
+        running = np.cumsum(doubled)
+    return running[3]

@@ -24,3 +24,19 @@ def test_a_range_between_unsigned_offsets(indptr, data, i):
 
 def test_an_empty_range_between_unsigned_offsets():
     agree(lambda v: len(np.array([j * 0.5 for j in range(v[1], v[0])])), (np.array([1, 3], np.uint64),))
+
+
+@right((2, 4), callers=False)
+def test_rows_whose_length_is_a_difference_and_a_tuple_with_numbas_name(n, m):
+    width = m - 1
+    grid = np.array([[i * j for j in range(width)] for i in range(n)])
+    size_tuple = (n - m, 2)
+    return grid, np.array([i * 0.5 for i in range(n)]), size_tuple
+
+
+def test_rows_over_an_empty_range():
+    def kernel(m):
+        width = m - 1
+        return np.array([[0.5 * i * j for j in range(width)] for i in range(2)])
+
+    agree(kernel, (0,))

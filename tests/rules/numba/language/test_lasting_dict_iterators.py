@@ -107,3 +107,17 @@ def test_two_names_of_one_iterator_and_a_generator_within_another():
         return outer
 
     assert list(njit(outer_of(njit(inner)))(table())) == list(outer_of(inner)(table()))
+
+
+@right.script(fires=False)
+def test_a_list_of_one_iterator_in_a_function_that_raises():
+    d = table()
+
+    @njit
+    def kernel(d):
+        cursors = [iter(d)]
+        for key in cursors[0]:
+            if key > 7:
+                raise ValueError("too large")
+
+    return lambda: pytest.raises(ValueError, kernel, d).typename

@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 
 numba = pytest.importorskip("numba")
@@ -29,3 +30,18 @@ def test_a_list_or_set_in_a_tuple_is_written_back():
         return items, members, other
 
     assert after(njit(kernel)) == after(kernel)
+
+
+@right.script
+def test_numbers_that_end_up_as_they_were():
+    @njit
+    def shuffle(pair):
+        pair[0].append(pair[0].pop())
+        pair[1].add(pair[1].pop())
+
+    def run():
+        pair = [np.float32(0.1)], {np.int8(3)}
+        shuffle(pair)
+        return [type(item).__name__ for each in pair for item in each]
+
+    return run

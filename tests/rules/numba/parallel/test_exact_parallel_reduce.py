@@ -49,3 +49,9 @@ def test_a_negative_start_of_unsigned_items_is_refused():
     assert function(items, 0) == 2**63 + 1
     with pytest.raises(ValueError, match="does not fit"):
         function(items, -1)
+
+
+@right((np.arange(0),), callers=False, parallel=True)
+def test_an_infinite_start_that_is_thrown_away(v):
+    least = reduce(lambda x, y: x if x < y else y, v, np.inf)
+    return least if len(v) else -1

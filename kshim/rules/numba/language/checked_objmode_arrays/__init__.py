@@ -44,7 +44,7 @@ def _use(lower: Any, call: Any) -> Use | None:
 
     code = Code(lower.func_ir.blocks, lower.fndesc.typemap)
     aliases = Aliases(code)
-    own = next(each for each in code.statements if getattr(each, "value", None) is call)
+    own = next(each for each in code.statements if expression(each, "call") is call)
     site, others = aliases.made_by[id(own)], [each for each in code.statements if each is not own]
 
     def leads_to_it(variable: Any) -> bool:

@@ -13,14 +13,17 @@ After::
     for key in table:       # the position is saved with the generator's variables
         yield key
 
-An iterator that is returned or put in a container has its position on the heap, which is freed with it.
+An iterator that may outlive the function, or that a loop makes for a container, has its position on the heap,
+which is freed with it.
 """
 
 from typing import Any
 
 from numba.core import ir, types
+from numba.core.analysis import compute_cfg_from_blocks
 
 from kshim.ir.graphs import postorder
+from kshim.ir.numba import kinds
 from kshim.ir.numba.callees import is_call_of, statements_of
 from kshim.rules.numba.language.lasting_dict_iterators import generators
 from kshim.rules.numba.support.retyping import call_before, retyping
@@ -51,6 +54,16 @@ def _keeps_its_operands(statement: Any, typemap: Any) -> bool:
     return is_store or getattr(value, "op", None) == "build_list"
 
 
+def _needing_the_heap(state: Any) -> list[Any]:
+    """The blocks whose iterators cannot have a place on the stack. Numba frees nothing when it raises."""
+    blocks = state.func_ir.blocks
+    given_or_returned = kinds.within([*state.args, state.return_type])
+    if any(kinds.is_object(kind) or generators.positions_in(kind) for kind in given_or_returned):
+        return list(blocks.values())
+    cfg = compute_cfg_from_blocks(blocks)
+    return [block for label, block in blocks.items() if cfg.in_loops(label)]
+
+
 def _edit(state: Any) -> bool:
     func_ir, typemap = state.func_ir, state.typemap
     iterators = {name for name, kind in typemap.items() if generators.positions_in(kind)}
@@ -65,7 +78,7 @@ def _edit(state: Any) -> bool:
         if _passes_on(func_ir, value_in(each))
     }
     lasting, changed = set(postorder(iterators.intersection(kept), sources)), False
-    for block in func_ir.blocks.values():
+    for block in _needing_the_heap(state) if lasting else ():
         for statement in [each for each in block.find_insts(ir.Assign) if each.target.name in lasting]:
             if _makes_an_iterator(func_ir, statement.value):
                 changed |= _move_to_the_heap(state, block, statement)
