@@ -72,14 +72,24 @@ def _is_copied(kind: Any) -> bool:
 
 
 def _laid_out_otherwise(aliases: Aliases) -> set[str]:
-    """The new arrays that may be contiguous only in Numba. NumPy lays these out after their operands."""
+    """The new arrays that may be contiguous only in Numba.
+
+    NumPy lays most of these out after their operands. Where a library function of Numba's gives anything but
+    one array in C order, as `inv` and `nonzero` do, NumPy's layout is another.
+    """
     code, found = aliases.code, set()
     for statement in code.statements:
         if site := aliases.made_by.get(id(statement)):
             call = calls.describe(code, statement)
             operands = call.operands if call else [each.name for each in statement.value.list_vars()]
             is_selection = expression(statement, "getitem", "static_getitem")
-            if is_selection or any(getattr(code.type(name), "layout", "C") != "C" for name in operands):
+            is_made = call and call.known and not call.returns
+            is_unusual = is_made and getattr(code.type(statement.target.name), "layout", None) != "C"
+            if (
+                is_selection
+                or is_unusual
+                or any(getattr(code.type(name), "layout", "C") != "C" for name in operands)
+            ):
                 found.add(site)
     return found
 

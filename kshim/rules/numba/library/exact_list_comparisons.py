@@ -38,6 +38,10 @@ def _can(compare: Any, one: Any, other: Any) -> bool:
     if isinstance(one, types.Optional) or isinstance(other, types.Optional):
         return False
     context = cpu_target.typing_context
+    # Numba types the comparison of any two tuples, but has code only for members that have a common type.
+    are_tuples = isinstance(one, types.BaseTuple) and isinstance(other, types.BaseTuple)
+    if are_tuples and len(one) == len(other) and None in map(context.unify_types, one, other):
+        return False
     try:
         found = context.resolve_function_type(context.resolve_value_type(compare), (one, other), {})
     except (errors.NumbaError, AttributeError):  # A jitclass expects another jitclass.

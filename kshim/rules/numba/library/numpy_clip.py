@@ -120,16 +120,20 @@ def _clipped(typing_context: Any, a: Any, a_min: Any, a_max: Any, out: Any) -> A
     return (new if is_absent(out) else out)(a, a_min, a_max, out), _clip_each
 
 
-def _test_of(a: Any, limit: Any, other: Any) -> Any:
-    """The function that tells whether Numba loses the value of this limit."""
-    if (
-        isinstance(a.dtype, types.Integer)
-        and isinstance(limit, types.Float)
-        and isinstance(other, types.Array)
+def _fitting(a: Any, limit: Any, other: Any) -> Any:
+    """A function that brings a limit into the range of the items, where Numba would convert it."""
+    kind = a.dtype
+    if not (
+        isinstance(kind, types.Integer) and isinstance(limit, types.Float) and isinstance(other, types.Array)
     ):
-        least, beyond = float(a.dtype.minval), float(a.dtype.maxval + 1)
-        return register_jitable(lambda limit: not least <= limit < beyond)
-    return has_nan
+        return _as_it_is
+    least, most, beyond = kind(kind.minval), kind(kind.maxval), float(kind.maxval + 1)
+    return register_jitable(
+        lambda limit: least if limit < least else most if limit >= beyond else kind(limit)
+    )
+
+
+_as_it_is = register_jitable(lambda limit: limit)
 
 
 def _choose(own: Any, a: Any, a_min: Any, a_max: Any, out: Any = None) -> Any:
@@ -143,12 +147,12 @@ def _choose(own: Any, a: Any, a_min: Any, a_max: Any, out: Any = None) -> Any:
         return None
     if isinstance(out, types.Optional) or (not is_absent(out) and out.ndim < _ndim((a, a_min, a_max))):
         return None
-    loses_min, loses_max = _test_of(a, a_min, a_max), _test_of(a, a_max, a_min)
+    fit_min, fit_max = _fitting(a, a_min, a_max), _fitting(a, a_max, a_min)
 
     def clip(a: Any, a_min: Any, a_max: Any, out: Any = None) -> Any:
-        if _has_other_shape(a, a_min, a_max, out) or loses_min(a_min) or loses_max(a_max):
+        if _has_other_shape(a, a_min, a_max, out) or has_nan(a_min) or has_nan(a_max):
             return _clipped(a, a_min, a_max, out)
-        return own(a, a_min, a_max, out)
+        return own(a, fit_min(a_min), fit_max(a_max), out)
 
     return clip
 

@@ -12,12 +12,13 @@ After::
 
 Two Nones are identical. So are two members of enums, lists or sets that Numba's own `is` finds identical.
 Booleans are compared where both are surely Python's, since `np.True_` is not `True`: they are constants, come
-from `not`, `is`, `in` or `bool`, or come out of a dict into which the function puts no others. Numbers,
-strings and arrays stay distinct: compiled code cannot tell a number from an equal one, nor an array from a
-view of all of it.
+from `not`, `is`, `in` or `bool`, or come out of a dict into which the function puts no others, and which no
+helper or `dict(pairs)` may have filled. Numbers, strings and arrays stay distinct: compiled code cannot tell
+a number from an equal one, nor an array from a view of all of it.
 """
 
 import operator
+from inspect import isfunction
 from typing import Any
 
 from numba.core import cgutils, ir, types
@@ -63,6 +64,12 @@ def _maybe_numpys(code: Code) -> set[str]:
     def is_dict(variable: Any) -> bool:
         return isinstance(code.type(variable.name), types.DictType)
 
+    def may_fill_a_dict(statement: Any) -> bool:
+        call, function = statement.value, code.global_value(statement.value.func.name)
+        is_helper = isfunction(function) or isinstance(code.type(call.func.name), types.Dispatcher)
+        is_of_pairs = function is dict and call.args
+        return bool(is_helper or is_of_pairs) and any(map(is_dict, statement.list_vars()))
+
     def flow(sources: list[Any], target: str) -> None:
         for each in sources:
             if isinstance(code.type(each.name), types.Boolean):
@@ -75,6 +82,8 @@ def _maybe_numpys(code: Code) -> set[str]:
             continue
         value, target, call = statement.value, statement.target.name, expression(statement, "call")
         method = call and expression(code.definition(call.func.name), "getattr")
+        if call and may_fill_a_dict(statement):
+            doubtful.append("{}")
         if isinstance(value, ir.Const | ir.Global | ir.FreeVar):
             if type(value.value) not in (bool, type(None)):
                 doubtful.append(target)

@@ -70,3 +70,10 @@ def test_a_scratch_copy_of_an_array_from_another_function(m, columns):
     scratch = chosen[1:, :].ravel()
     scratch[0] = -1
     return largest(chosen), scratch[0], chosen
+
+
+@right((np.ones((2, 2)),), fires=False, callers=False)
+def test_a_library_result_that_numpy_lays_out_otherwise(m):
+    rows, _ = np.nonzero(m)
+    rows[::1].ravel()[0] = 9
+    return rows

@@ -42,3 +42,8 @@ def test_a_list_is_searched_for_the_number_as_it_is():
 @right(lambda: (List([1, 5]), List([2, 0]), np.uint64(5)), promised="a typed list behaves as a list")
 def test_lists_of_one_length_and_a_number_that_fits(a, b, number):
     return a < b, a >= b, number in a
+
+
+@right(lambda: (List([(1, "a")]),), callers=False, promised="a typed list behaves as a list")
+def test_tuples_whose_members_have_no_common_type(a):
+    return 1 if a == [(1, 2)] else 0

@@ -51,3 +51,10 @@ def test_an_output_takes_broadcast_limits_and_nan():
 
     column, row = np.array([[2.0], [6.0]]), np.array([[1.0, nan, 5.0]])
     same(kernel, (column, row, np.zeros((2, 3))), (row, column, np.zeros((2, 3))))
+
+
+@right(
+    (np.array([2**60 + 1, 5]), -inf, np.array([2**61, 3])), callers=False, promised="the items' type is kept"
+)
+def test_large_integers_keep_their_bits_beside_an_infinite_limit(a, low, high):
+    return np.clip(a, low, high)

@@ -52,3 +52,21 @@ def test_equal_values_that_are_not_identical(a, x, is_there):
 def test_a_boolean_of_numpys_is_not_true(mask, given):
     item, argument, flags = mask[0] if len(mask) else None, given if len(mask) else None, {1: mask[0]}
     return item is True, argument is not True, flags.get(1) is True
+
+
+@numba.extending.register_jitable
+def mark(flags, mask):
+    flags[1] = mask[0]
+
+
+@right((np.array([True]),), callers=False)
+def test_a_dict_that_a_helper_fills(mask):
+    flags = {0: False}
+    mark(flags, mask)
+    return flags.get(1) is True
+
+
+@right((np.array([True]),), callers=False)
+def test_a_dict_of_pairs(mask):
+    pairs = [(1, mask[0])]
+    return dict(pairs).get(1) is True

@@ -345,3 +345,32 @@ def test_a_write_is_seen_by_code_that_believes_the_type(a):
     b = np.zeros_like(a).reshape(2, 2, 3)
     b[0, 1, 0] = 5
     return next(corners(b))
+
+
+@right.script(callers=False)
+def test_a_helper_keeps_the_constants_that_it_was_compiled_with():
+    gain = 2.0
+    scaled_corner = numba.njit("f8(f8[::1, :])")(lambda m: m[0, 1] * gain)
+    gain = 3.0
+    kernel = numba.njit(lambda a: scaled_corner(a.reshape(a.shape)) + a.reshape(a.shape)[1, 0])
+    return lambda: kernel(FORTRAN)
+
+
+def test_large_records_are_packed_by_code_of_the_usual_size(monkeypatch):
+    from numba.core.codegen import CPUCodeLibrary
+
+    frame, texts, add = np.dtype([("id", "i8"), ("pixels", "f8", (500,))]), [], CPUCodeLibrary.add_ir_module
+    monkeypatch.setattr(
+        CPUCodeLibrary, "add_ir_module", lambda *args: (texts.append(str(args[1])), add(*args))
+    )
+
+    @numba.guvectorize([(numba.from_dtype(frame)[::1], numba.int64[:])], "(n)->()")
+    def renumber(frames, out):
+        out[0] = frames[1]["id"]
+        frames[1]["pixels"][499] = 7
+
+    frames = np.zeros(4, frame)
+    frames["id"] = range(4)
+    assert renumber(frames[::2]) == 2
+    assert frames["pixels"][:, 499].tolist() == [0, 0, 7, 0]
+    assert not any(f"i{8 * frame.itemsize}" in text for text in texts)

@@ -237,33 +237,36 @@ def _packed(builder: Any, operands: list[_Operand], fail: Callable[[], None]) ->
 
     for operand, needed, place, size in zip(operands, strided, copies, sizes, strict=True):
         with builder.if_then(needed, likely=False), _elements(builder, operand, place) as (home, packed):
-            value = builder.load(home, align=1)
-            builder.store(value, packed, align=1)
+            _copy_item(builder, operand, packed, home)
             if not operand.is_output:
-                builder.store(value, cgutils.pointer_add(builder, packed, size), align=1)
+                _copy_item(builder, operand, builder.gep(packed, [size]), home)
     yield list(map(builder.select, strided, copies, [operand.data for operand in operands]))
     for operand, needed, place, size in zip(operands, strided, copies, sizes, strict=True):
         with builder.if_then(needed, likely=False), _elements(builder, operand, place) as (home, packed):
-            value = builder.load(packed, align=1)
             changed = cgutils.true_bit
             if not operand.is_output:
-                before = builder.load(cgutils.pointer_add(builder, packed, size), align=1)
-                changed = builder.icmp_unsigned("!=", value, before)
+                before, length = builder.gep(packed, [size]), _INTP(operand.itemsize)
+                order = words.call(builder, "memcmp", cgutils.int32_t, packed, before, length)
+                changed = cgutils.is_not_null(builder, order)
             with builder.if_then(changed):
-                builder.store(value, home, align=1)
+                _copy_item(builder, operand, home, packed)
     with builder.if_then(any_strided, likely=False):
         words.call(builder, "free", ir.VoidType(), block)
+
+
+def _copy_item(builder: Any, operand: _Operand, target: Any, source: Any) -> None:
+    """LLVM turns this into a move for a number. A move of a large record would take it long to compile."""
+    cgutils.raw_memcpy(builder, target, source, _INTP(operand.itemsize), 1)
 
 
 @contextmanager
 def _elements(builder: Any, operand: _Operand, place: Any) -> Iterator[tuple[Any, Any]]:
     """Loop over an operand, yielding each element's own address and its address in the copy."""
-    element = ir.IntType(8 * operand.itemsize).as_pointer()
     with cgutils.loop_nest(builder, operand.shape, _INTP) as index:
 
         def address(base: Any, strides: list[Any]) -> Any:
             offset = reduce(builder.add, map(builder.mul, index, strides))
-            return builder.bitcast(builder.gep(base, [offset]), element)
+            return builder.gep(base, [offset])
 
         yield address(operand.data, operand.strides), address(place, operand.expected)
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from types import FunctionType
 from typing import Any
 
+from numba.core import ir
 from numba.core.dispatcher import Dispatcher
 from numba.stencils.stencil import StencilFunc
 
@@ -43,6 +44,19 @@ def behind(kind: Any, signature: Any) -> Any:
     found = [getattr(kind, "dispatcher", None), *(each for cache in caches for each, _ in cache.values())]
     jitted = (each for each in found if isinstance(each, Dispatcher) and signature.args in each.overloads)
     return next((each for each in jitted if kinds.package_of(each.py_func) not in ("numba", "kshim")), None)
+
+
+def has_stale_constants(helper: Any, signature: Any) -> bool:
+    """Whether a name that Numba froze in the helper now has another value, which a new version would take."""
+    plain = helper.py_func
+    cells = zip(plain.__code__.co_freevars, plain.__closure__ or (), strict=True)
+    now = {name: plain.__globals__[name] for name in plain.__code__.co_names if name in plain.__globals__}
+    now |= {name: cell.cell_contents for name, cell in cells}
+    # Code from the cache has no statements.
+    blocks = getattr(helper.overloads[signature.args].type_annotation, "blocks", {})
+    values = (each.value for block in blocks.values() for each in block.find_insts(ir.Assign))
+    frozen = (each for each in values if isinstance(each, ir.Global | ir.FreeVar))
+    return any(now.get(each.name, each.value) is not each.value for each in frozen)
 
 
 def doubting(helper: Any, claims: frozenset[tuple[int, str]]) -> Any:

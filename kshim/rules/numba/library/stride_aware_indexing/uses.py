@@ -99,6 +99,8 @@ class _Mender:
             version = helpers.doubting(helper, doubted)
             if self.found.method(statement) or helper.is_compiling or version.is_compiling:
                 return False
+            if helpers.has_stale_constants(helper, signature):
+                return False
             version.compile(typing.signature(signature.return_type, *signature.args))
             self.is_misread |= version.py_func.kshim_doubts.is_misread
             call.func = emit.assign(ir.Global(helper.__name__, version, call.loc), types.Dispatcher(version))
