@@ -121,3 +121,13 @@ def test_a_list_of_one_iterator_in_a_function_that_raises():
                 raise ValueError("too large")
 
     return lambda: pytest.raises(ValueError, kernel, d).typename
+
+
+@right.script(fires=False)
+def test_a_generator_in_object_mode():
+    @numba.jit(forceobj=True, looplift=False)
+    def halves(n):
+        yield n / 2
+        yield n / 4
+
+    return lambda: list(halves(3))

@@ -44,7 +44,8 @@ def _add_room(state: Any) -> bool:
 
 def _live_positions(point: Any) -> Iterator[tuple[str, list[int], Any]]:
     """Each variable that holds one, the path within it, and the place in the generator's state."""
-    *kinds, room = point.gentype.state_types or [None]
+    # In object mode, a generator has no type.
+    *kinds, room = getattr(point.gentype, "state_types", None) or [None]
     if room is None or room != _room_for(kinds):
         return
     live = zip(point.live_var_indices, point.live_vars, strict=True)
