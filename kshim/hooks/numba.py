@@ -14,7 +14,7 @@ from numba.core.compiler_lock import global_compiler_lock
 from kshim.core import contract, journal, settings
 from kshim.core.cures import STAGES, Kernel
 from kshim.core.stack import Stack
-from kshim.hooks import numba_cache
+from kshim.hooks import depth, numba_cache
 from kshim.hooks.patching import apply_rules, guard, seam
 from kshim.rules import catalog
 
@@ -158,7 +158,7 @@ def with_retries(original: Callable[..., Any]) -> Callable[..., Any]:
             return original(typingctx, targetctx, func, args, return_type, given, *rest, **named)
 
         name = _kernel_name(getattr(func, "__module__", None) or "", getattr(func, "__qualname__", ""))
-        with journal.listening(own_thread=True) as events:
+        with depth.own_frames_not_counted(), journal.listening(own_thread=True) as events:
             result = contract.compile_with_retries(compile_once, name)
         if events and isinstance(func, FunctionType):
             numba_cache.fired_in[func] = events

@@ -240,6 +240,24 @@ def test_a_compilation_does_not_hold_its_callers_variables():
         gc.enable()
 
 
+def test_helpers_nest_as_deeply_as_without_kshim(python):
+    code = """
+        import sys, kshim, numba
+
+        def chain(depth):
+            inner = chain(depth - 1) if depth else abs
+            return numba.njit(lambda x: inner(x) + 1)
+
+        print(chain(24)(0), sys.getrecursionlimit())
+        try:
+            chain(60)(0)
+        except (RecursionError, numba.TypingError):
+            print("too deep", sys.getrecursionlimit())
+    """
+    done = python(code)
+    assert done.stdout == "25 1000\ntoo deep 1000\n" and "kshim" not in done.stderr
+
+
 def test_a_rule_can_spare_one_kernel():
     with kshim.configured(disable="negative-flat-index@last"):
         assert (answer(), answer(lambda a: a.flat[-1])) == (3, 9)

@@ -18,19 +18,19 @@ from typing import Any
 
 import numpy as np
 from numba.core import types
-from numba.extending import register_jitable
 
 from kshim.rules.numba.support.arguments import is_absent, shape_of
+from kshim.rules.numba.support.jitable import jitable
 
 
-@register_jitable
+@jitable
 def _check(axes: Any, ndim: int) -> None:
     for axis in axes:
         if not -ndim <= axis < ndim:
             raise ValueError("np.average: axis is out of bounds")
 
 
-@register_jitable
+@jitable
 def _descending(axes: Any, ndim: int) -> list[int]:
     _check(axes, ndim)
     return sorted([int(axis) % ndim for axis in axes])[::-1]
@@ -39,9 +39,9 @@ def _descending(axes: Any, ndim: int) -> list[int]:
 def _summing(count: int, dtype: Any) -> Any:
     """A function that sums over the first so many axes of a list. Each sum has a type of its own."""
     if count == 0:
-        return register_jitable(lambda values, axes: values)
+        return jitable(lambda values, axes: values)
     earlier = _summing(count - 1, dtype)
-    return register_jitable(lambda values, axes: earlier(values, axes).sum(axis=axes[count - 1], dtype=dtype))
+    return jitable(lambda values, axes: earlier(values, axes).sum(axis=axes[count - 1], dtype=dtype))
 
 
 def _choose(own: Any, a: Any, axis: Any = None, weights: Any = None) -> Any:
@@ -60,7 +60,7 @@ def _choose(own: Any, a: Any, axis: Any = None, weights: Any = None) -> Any:
         return if_none
     if not isinstance(item, types.Number | types.Boolean) or not count:
         return None
-    axes_of = register_jitable((lambda axis: axis) if is_tuple else (lambda axis: (axis,)))
+    axes_of = jitable((lambda axis: axis) if is_tuple else (lambda axis: (axis,)))
 
     def whole(a: Any, axis: Any = None, weights: Any = None) -> Any:
         _check(axes_of(axis), max(ndim, 1))

@@ -14,14 +14,16 @@ The edges are still Numba's. So are the counts where the data or the range is `f
 are then other numbers. An infinite range, whose edges would be NaN, raises NumPy's `ValueError`.
 """
 
+from functools import partial
 from typing import Any
 
 import numpy as np
 from numba import carray
 from numba.core import cgutils, types
-from numba.extending import intrinsic, overload, register_jitable
+from numba.extending import intrinsic, overload
 
 from kshim.rules.numba.support.arguments import is_absent, shape_of
+from kshim.rules.numba.support.jitable import jitable
 from kshim.rules.numba.support.lowerings import plain_type
 from kshim.rules.numba.support.scans import has_nan
 
@@ -41,7 +43,7 @@ def _room_for_places(typing_context: Any) -> Any:
     return types.CPointer(types.int32)(), generate
 
 
-@register_jitable(fastmath=False)
+@partial(jitable, fastmath=False)
 def _count(values: Any, edges: Any, counts: Any) -> None:
     """A vectorised loop places the values of a block. Only one next to an edge is then held against it."""
     low, high, last = edges[0], edges[-1], len(counts) - 1

@@ -18,7 +18,8 @@ from typing import Any
 
 import numpy as np
 from numba.cpython.unicode import PY_UNICODE_1BYTE_KIND, _empty_string, _set_code_point
-from numba.extending import register_jitable
+
+from kshim.rules.numba.support.jitable import jitable
 
 _SAFE_DIGITS = 14
 _LIMIT = np.uint64(10**_SAFE_DIGITS)
@@ -26,7 +27,7 @@ _TEN = np.uint64(10)
 _ZERO, _MINUS = map(ord, "0-")
 
 
-@register_jitable
+@jitable
 def _spelled(size: Any, is_negative: bool) -> Any:
     length, rest = _SAFE_DIGITS + is_negative, size // _LIMIT
     while rest:

@@ -24,10 +24,10 @@ from typing import Any
 
 import numpy as np
 from numba.core import types
-from numba.extending import register_jitable
 from numba.np import arraymath
 
 from kshim.rules.numba.support.arguments import is_absent
+from kshim.rules.numba.support.jitable import jitable
 from kshim.rules.numba.support.lowerings import Call
 
 _EXACT_IN_A_FLOAT = 2.0**53
@@ -56,7 +56,7 @@ def _numpy_round(own: Any, a: Any, decimals: Any = 0, out: Any = None) -> Any:
     return rounded if _is_wide(a) and isinstance(decimals, types.Integer) and is_absent(out) else None
 
 
-@register_jitable
+@jitable
 def _counted_in_words(like: Any, start: Any, stop: Any, step: Any) -> Any:
     first, last, stride = np.uint64(start), np.uint64(stop), np.uint64(abs(step))
     span = last - first if step > 0 else first - last

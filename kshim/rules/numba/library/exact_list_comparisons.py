@@ -23,10 +23,10 @@ from typing import Any
 
 from numba.core import errors, types
 from numba.core.registry import cpu_target
-from numba.extending import register_jitable
 from numba.typed.typedobjectutils import _nonoptional
 
 from kshim.rules.numba.support.arguments import STRINGS
+from kshim.rules.numba.support.jitable import jitable
 
 _LISTS = types.List | types.ListType
 _CONTAINERS = types.BaseTuple | types.DictType | types.Set | types.RangeType | types.LiteralList
@@ -94,8 +94,8 @@ def _order(compare: Any, own: Any, this: Any, other: Any) -> Any:
     )
 
 
-_less = register_jitable(lambda one, another: one < another)
-_greater = register_jitable(lambda one, another: another < one)
+_less = jitable(lambda one, another: one < another)
+_greater = jitable(lambda one, another: another < one)
 
 
 def _holds(items: Any, item: Any) -> Any:
@@ -107,7 +107,7 @@ def _holds(items: Any, item: Any) -> Any:
     if low <= item.minval and item.maxval <= high:
         return None
     low, high = max(low, item.minval), min(high, item.maxval)
-    return register_jitable(lambda item: (low <= item) & (item <= high))
+    return jitable(lambda item: (low <= item) & (item <= high))
 
 
 def _contains(own: Any, items: Any, item: Any) -> Any:

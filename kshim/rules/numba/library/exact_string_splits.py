@@ -23,13 +23,13 @@ from numba.core import cgutils, types
 from numba.cpython import unicode
 from numba.cpython.unicode import _empty_string, _get_code_point, _set_code_point
 from numba.cpython.unicode_support import _PyUnicode_IsSpace
-from numba.extending import register_jitable
 
 from kshim.rules.numba.support.arguments import is_absent
+from kshim.rules.numba.support.jitable import jitable
 from kshim.rules.numba.support.lowerings import Call
 
 
-@register_jitable
+@jitable
 def _past(text: Any, at: int, spaces: bool) -> int:
     while at < len(text) and bool(_PyUnicode_IsSpace(_get_code_point(text, at))) == spaces:
         at += 1

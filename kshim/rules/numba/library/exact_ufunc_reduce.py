@@ -24,13 +24,14 @@ from typing import Any
 import numpy as np
 from numba.core import types
 from numba.cpython.unsafe.tuple import tuple_setitem
-from numba.extending import intrinsic, register_jitable
+from numba.extending import intrinsic
 
 from kshim.rules.numba.support.arguments import is_absent
+from kshim.rules.numba.support.jitable import jitable
 from kshim.rules.numba.support.lowerings import plain_type
 
 
-@register_jitable
+@jitable
 def _lowest_and_others(axes: Any, ndim: int, others: Any) -> Any:
     """The other axes are counted without the lowest. `others` is a tuple of their number."""
     seen = 0
@@ -56,7 +57,7 @@ def _present(typing_context: Any, value: Any) -> Any:
     return plain_type(value)(plain_type(value)), lambda context, builder, signature, args: args[0]
 
 
-@register_jitable
+@jitable
 def _first_totals(ufunc: Any, array: Any, lowest: int, others: Any, dtype: Any, initial: Any) -> Any:
     totals, repeats = ufunc.reduce(array, lowest, dtype, initial), 1
     for axis in others:

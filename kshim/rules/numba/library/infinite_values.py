@@ -22,11 +22,11 @@ from typing import Any
 
 import numpy as np
 from numba.core import types
-from numba.extending import register_jitable
 from numba.np import arraymath
 from numba.np.numpy_support import as_dtype
 
 from kshim.rules.numba.support.arguments import is_absent, is_inexact
+from kshim.rules.numba.support.jitable import jitable
 from kshim.rules.numba.support.scans import has_nan
 
 
@@ -50,7 +50,7 @@ def _norm(own: Any, x: Any, ord: Any = None) -> Any:
     return of_vector if x.ndim == 1 else of_matrix
 
 
-@register_jitable
+@jitable
 def _cross_of_short(short: Any, whole: Any, sign: int, out: Any) -> None:
     out[..., 0] = sign * np.multiply(short[..., 1], whole[..., 2])
     out[..., 1] = -sign * np.multiply(short[..., 0], whole[..., 2])

@@ -19,19 +19,20 @@ import math
 from typing import Any
 
 import numpy as np
-from numba.extending import register_jitable
 from numba.np.random.distributions import random_binomial_btpe
 from numba.np.random.generator_core import next_double
 
+from kshim.rules.numba.support.jitable import jitable
 
-@register_jitable
+
+@jitable
 def _stirling_rest(x: float) -> float:
     """The first coefficient is NumPy's. The series itself has 13860."""
     square = x * x
     return (13680 - (462 - (132 - (99 - 140 / square) / square) / square) / square) / x / 166320
 
 
-@register_jitable
+@jitable
 def _is_under_the_curve(draw: int, height: float, mode: int, n: int, p: float) -> bool:
     """`height` is relative to the probability of the mode."""
     q, distance = 1 - p, abs(draw - mode)
@@ -57,7 +58,7 @@ def _is_under_the_curve(draw: int, height: float, mode: int, n: int, p: float) -
     return level <= curve
 
 
-@register_jitable
+@jitable
 def _draw(bits: Any, n: int, p: float) -> int:
     """For `p` up to a half."""
     q, peak = 1 - p, n * p + p

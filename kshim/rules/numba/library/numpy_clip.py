@@ -20,12 +20,13 @@ from typing import Any
 import numpy as np
 from numba.core import cgutils, types
 from numba.core.imputils import impl_ret_borrowed
-from numba.extending import intrinsic, register_jitable
+from numba.extending import intrinsic
 from numba.np.arrayobj import _empty_nd_impl, load_item, store_item
 
 from kshim.memory.generated import View
 from kshim.memory.words import Word, all_of, any_of
 from kshim.rules.numba.support.arguments import is_absent, is_time, shape_of
+from kshim.rules.numba.support.jitable import jitable
 from kshim.rules.numba.support.scans import has_nan
 
 
@@ -128,12 +129,10 @@ def _fitting(a: Any, limit: Any, other: Any) -> Any:
     ):
         return _as_it_is
     least, most, beyond = kind(kind.minval), kind(kind.maxval), float(kind.maxval + 1)
-    return register_jitable(
-        lambda limit: least if limit < least else most if limit >= beyond else kind(limit)
-    )
+    return jitable(lambda limit: least if limit < least else most if limit >= beyond else kind(limit))
 
 
-_as_it_is = register_jitable(lambda limit: limit)
+_as_it_is = jitable(lambda limit: limit)
 
 
 def _choose(own: Any, a: Any, a_min: Any, a_max: Any, out: Any = None) -> Any:

@@ -23,12 +23,13 @@ from numba.core import cgutils, types
 from numba.core.imputils import impl_ret_borrowed
 from numba.core.registry import cpu_target
 from numba.cpython.unicode import unicode_repr
-from numba.extending import intrinsic, register_jitable
+from numba.extending import intrinsic
 from numba.np.numpy_support import as_dtype
 from numba.typed.typedobjectutils import _nonoptional
 
 from kshim.memory.words import Word
 from kshim.rules.numba.library.values_as_text import floats, strings, tables
+from kshim.rules.numba.support.jitable import jitable
 from kshim.rules.numba.support.lowerings import plain_type
 
 _PLAIN = types.Number | types.Boolean | types.NoneType | types.UnicodeType | types.EnumMember
@@ -116,7 +117,7 @@ def _of_member(kind: Any, show: Callable[[Any], str], otherwise: Any) -> Callabl
         value_at = tables.of_texts(values)
     elif isinstance(kind.dtype, types.Number | types.Boolean):
         numbers = np.array(values, as_dtype(kind.dtype))
-        value_at = register_jitable(lambda at: numbers[at])
+        value_at = jitable(lambda at: numbers[at])
     else:
         return None
 
@@ -161,7 +162,7 @@ def _str(own: Any, object: Any = "") -> Any:
         return None
     if not (of_member := _of_member(kind, str, repr)):
         return None
-    shown = register_jitable(of_member)
+    shown = jitable(of_member)
     if isinstance(object, types.Optional):
         return lambda object="": "None" if object is None else shown(_nonoptional(object))
     return lambda object="": shown(object)

@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 from numba.cpython.unicode import _empty_string, _get_code_point, _set_code_point
-from numba.extending import register_jitable
+
+from kshim.rules.numba.support.jitable import jitable
 
 _APOSTROPHE, _QUOTE, _BACKSLASH = map(ord, "'\"\\")
 _TAB, _NEWLINE, _RETURN = map(ord, "\t\n\r")
@@ -21,7 +22,7 @@ def _edges() -> Any:
     return np.flatnonzero(np.diff(is_printable, prepend=False)).astype(np.int32)
 
 
-@register_jitable
+@jitable
 def _is_printable(code: int, edges: Any) -> bool:
     if code < 0x80:
         return 0x20 <= code < 0x7F
@@ -32,7 +33,7 @@ def _is_printable(code: int, edges: Any) -> bool:
     return low % 2 == 1
 
 
-@register_jitable
+@jitable
 def _escape(code: int, quote: int, edges: Any) -> tuple[int, int]:
     """The character after the backslash, or zero if there is none, and how many digits follow."""
     if code in (quote, _BACKSLASH):
@@ -44,7 +45,7 @@ def _escape(code: int, quote: int, edges: Any) -> tuple[int, int]:
     return (_X, 2) if code < 0x100 else (_SHORT_U, 4) if code < 0x10000 else (_LONG_U, 8)
 
 
-@register_jitable
+@jitable
 def _quote_for(text: Any) -> int:
     has_apostrophe = has_quote = False
     for at in range(len(text)):
@@ -53,7 +54,7 @@ def _quote_for(text: Any) -> int:
     return _QUOTE if has_apostrophe and not has_quote else _APOSTROPHE
 
 
-@register_jitable
+@jitable
 def _put(text: Any, end: int, code: int) -> int:
     _set_code_point(text, end, np.uint32(code))
     return end + 1
