@@ -17,6 +17,8 @@ from kshim.verify.replay import Outcome, Server
 
 _FALLBACKS = ("fallback-no-fusion", "fallback-not-parallel", "fallback-no-optimisation")
 """Cheapest first."""
+_BY_DESIGN = {"wrapping-integers", "signed-prange-index", "centred-vonmises", "math-domain-errors"}
+"""Opt-in rules for which Numba means to differ. What only another opt-in rule cures is a finding."""
 _ALONE = "alone and with no rule it is right, so suspect a race, a stale cache or a rule (try kshim bisect)"
 
 
@@ -94,7 +96,7 @@ def triage(record: Record, server: Server, plain: Outcome | None = None) -> Find
                 ("the outcome", failure, "a result") if failure else (plain.where, plain.got, plain.want)
             )
             record = replace(record, where=where, got=got, want=want)
-        meant = record.status != "agreed" and all(rule in opt_in for rule in rules)
+        meant = record.status != "agreed" and set(rules) <= _BY_DESIGN & opt_in.keys()
         finding = Finding(record, rules, opt_in[rules[0]].summary.rstrip(".") if meant else "")
         return _located(finding, trial, server)
     if record.reason or record.status == "agreed":

@@ -24,6 +24,8 @@ OTHER_CASE = {
     "equal-float-keys": "numba/dict_zero__rounded_bin",
     # Likewise for the functions that make bytes.
     "sized-bytes": "numba/bytes_length__second_byte",
+    # And for a typed list's `append`.
+    "kept-python-containers": "numba/stored_container__field_of_a_jitclass",
     # Uncured, these rules' own cases corrupt the heap. So they are made to fail on a healthy one.
     "clamped-slice-sizes": "numba/control__sum_of_slices",
     "counted-reduction-arrays": "numba/control__sum_of_slices",

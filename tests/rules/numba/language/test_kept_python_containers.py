@@ -41,5 +41,6 @@ def test_a_set_is_let_go_after_its_holder():
         del first
         assert visits.seen is watched()
         del visits
+        gc.collect()  # a compilation leaves cycles that hold its arguments
         others = [Visits({n}) for n in range(100)]
     assert watched() is None and others[5].seen == {5}
