@@ -9,7 +9,8 @@ import pytest
 
 from kshim import hooks
 from kshim.core import journal
-from tests.harm.plugin import check_for_harm, observe  # noqa: F401
+from kshim.hooks import policy
+from tests.harm.plugin import RULE_OF, check_for_harm, observe  # noqa: F401
 
 ROOT = Path(__file__).parent.parent
 PRESENT = hooks.importable()
@@ -33,7 +34,20 @@ def hosts_of(item):
     return [host for mark in item.iter_markers("host") for host in mark.args]
 
 
+def mark_by_rule(items):
+    """By these marks, `.ci/run` chooses what to run again on another Numba or Python."""
+    unfixed = (bug for bug in policy.bugs() if "<" not in str(bug.versions.get("numba", "")))
+    everywhere = {bug.rule for bug in unfixed if "python" not in bug.versions}
+    for item in (item for item in items if item.path in RULE_OF):
+        if RULE_OF[item.path] not in everywhere:
+            item.add_marker("narrow_gate")
+        if item.path.parent.name == "library":
+            item.add_marker("library")
+
+
+@pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(config, items):
+    mark_by_rule(items)
     if chosen := config.getoption("--host"):
         config.hook.pytest_deselected(items=[i for i in items if not set(hosts_of(i)) & set(chosen)])
         items[:] = [item for item in items if set(hosts_of(item)) & set(chosen)]
