@@ -18,6 +18,8 @@ from numba import objmode
 
 Chain = tuple[str, ...]
 """The name of a global, and the attributes that are then taken."""
+Nones = frozenset[tuple[str, bool]]
+"""The parameters whose types say whether they are None, each with the answer."""
 
 _LIBRARIES = {"numba", "numpy", "kshim", *sys.stdlib_module_names}
 _UNKNOWN = object()
@@ -35,9 +37,13 @@ def is_library(module: object) -> bool:
     return str(module).partition(".")[0] in _LIBRARIES
 
 
-def frozen_globals(function: FunctionType, is_exact: bool) -> Iterator[Any]:
+def global_names(code: CodeType) -> set[str]:
+    return {chain[0] for chain in _loads(code)}
+
+
+def frozen_globals(function: FunctionType, is_exact: bool, nones: Nones = frozenset()) -> Iterator[Any]:
     """The values that the function or an inner one loads; if `is_exact`, only in code that is compiled."""
-    compiled = _compiled_chains(function) if is_exact else None
+    compiled = _compiled_chains(function, nones) if is_exact else None
     for chain in _loads(function.__code__):
         if (compiled is None or chain in compiled) and (value := _value(function, chain)) is not _UNKNOWN:
             yield value
@@ -82,11 +88,25 @@ def _chain(node: Any) -> Chain:
     return (node.id,) if isinstance(node, ast.Name) else ()
 
 
+class _Deciding(ast.NodeTransformer):
+    """Puts its answer in the place of each `parameter is None`."""
+
+    def __init__(self, nones: Nones) -> None:
+        self.nones = dict(nones)
+
+    def visit_Compare(self, node: ast.Compare) -> ast.AST:
+        match node:
+            case ast.Compare(ast.Name(name), [ast.Is() | ast.IsNot() as test], [ast.Constant(None)]):
+                if name in self.nones:
+                    return ast.Constant(self.nones[name] == isinstance(test, ast.Is))
+        return node
+
+
 @cache
-def _tree(code: CodeType, path: str) -> ast.Module | None:
+def _tree(code: CodeType, path: str, nones: Nones) -> ast.Module | None:
     """Two files can have equal code."""
     try:
-        return ast.parse(textwrap.dedent(inspect.getsource(code)))
+        return _Deciding(nones).visit(ast.parse(textwrap.dedent(inspect.getsource(code))))
     except (OSError, SyntaxError):
         return None
 
@@ -104,7 +124,9 @@ def _constant(function: FunctionType, node: ast.AST) -> Any:
         return value if (value := _constant(function, node.operand)) is _UNKNOWN else not value
     if isinstance(node, ast.BoolOp):
         values, deciding = [_constant(function, each) for each in node.values], isinstance(node.op, ast.Or)
-        return deciding if any(v is not _UNKNOWN and bool(v) == deciding for v in values) else _UNKNOWN
+        if any(v is not _UNKNOWN and bool(v) == deciding for v in values):
+            return deciding
+        return _UNKNOWN if _UNKNOWN in values else values[-1]
     if isinstance(node, ast.Compare) and len(node.ops) == 1:
         sides = [_constant(function, each) for each in (node.left, *node.comparators)]
         with suppress(TypeError, KeyError):
@@ -150,9 +172,9 @@ def _compiled_parts(function: FunctionType, node: ast.AST) -> Iterator[Any]:
         yield from (value for _, value in ast.iter_fields(node) if isinstance(value, ast.AST | list))
 
 
-def _compiled_chains(function: FunctionType) -> set[Chain] | None:
+def _compiled_chains(function: FunctionType, nones: Nones) -> set[Chain] | None:
     """Those outside `objmode` blocks and the code that is never reached. None if there is no source."""
-    if (tree := _tree(function.__code__, function.__code__.co_filename)) is None:
+    if (tree := _tree(function.__code__, function.__code__.co_filename, nones)) is None:
         return None
     first: Any = tree.body[0]
     # The function's own decorators are not compiled.

@@ -122,3 +122,30 @@ def test_a_function_in_object_mode():
         return time.time() >= STARTED
 
     return is_later
+
+
+@njit
+def shifted(x, by=STARTED, scale=None):
+    return x + by if scale is None else STARTED
+
+
+@right((1.0,), callers=False)
+def test_what_the_arguments_rule_out_is_not_frozen(x, unused=None):
+    if x is None or unused is not None:
+        return STARTED
+    return shifted(x, 1.0)
+
+
+def test_a_branch_and_a_default_that_are_taken_count(monkeypatch, tmp_path):
+    monkeypatch.setattr(numba.config, "CACHE_DIR", str(tmp_path))
+
+    def kernel(x):
+        return by_default() + (STEP if x is None else x)
+
+    for step, default in (1, 10), (2, 10), (2, 20):
+        monkeypatch.setitem(globals(), "STEP", step)
+        monkeypatch.setitem(globals(), "by_default", njit(lambda value=default: value))
+        assert njit(cache=True)(kernel)(None) == step + default
+
+
+def by_default(): ...
