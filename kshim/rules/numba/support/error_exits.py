@@ -56,15 +56,17 @@ def exits(builder: Any, since: int) -> Iterator[None]:
         builder.position_at_end(home)
 
 
-def release_variables(lowerer: Any, statement: Any, since: int) -> None:
-    """At the `exits` of a statement that has just been lowered."""
+def release_variables(lowerer: Any, statement: Any, since: int, only: frozenset[str] | None = None) -> None:
+    """At the `exits` of a statement that has just been lowered: all that are held, or `only` those."""
     # A generator's variables belong to its state.
     if lowerer.generator_info is not None or not lowerer.context.enable_nrt:
         return
     if "kshim_held" not in vars(lowerer):
         lowerer.kshim_held = held_after(lowerer.blocks)
-    # Several rules may ask for one statement, and only the first gets any variables.
+    # Several rules may ask for one statement, and each variable goes to the first.
     held = lowerer.kshim_held.pop(id(statement), frozenset())
+    if only is not None:
+        held, lowerer.kshim_held[id(statement)] = held & only, held - only
     names = sorted(held - {_replaced(statement)} - vars(statement).get("kshim_released_at_exits", set()))
     for _ in exits(lowerer.builder, since):
         for name in names:

@@ -131,3 +131,16 @@ def test_a_generator_in_object_mode():
         yield n / 4
 
     return lambda: list(halves(3))
+
+
+@right.script(allocates="the position is on the heap")
+def test_iterators_on_the_heap_when_a_step_raises():
+    d = table()
+    sixth = njit(lambda items: [next(items) for _ in range(6)][-1])
+
+    @njit
+    def kernel(d, count):
+        cursors = [iter(d) for _ in range(count)]
+        return sixth(cursors[0]) + len(cursors)
+
+    return lambda: pytest.raises(StopIteration, kernel, d, 1).typename

@@ -14,18 +14,22 @@ After::
         yield key
 
 An iterator that may outlive the function, or that a loop makes for a container, has its position on the heap,
-which is freed with it.
+which is freed with it, also when an exception ends the function.
 """
 
+from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 from numba.core import ir, types
 from numba.core.analysis import compute_cfg_from_blocks
 
+from kshim.core.cures import Patch
 from kshim.ir.graphs import postorder
 from kshim.ir.numba import kinds
 from kshim.ir.numba.callees import is_call_of, statements_of
 from kshim.rules.numba.language.lasting_dict_iterators import generators
+from kshim.rules.numba.support import error_exits
 from kshim.rules.numba.support.retyping import call_before, retyping
 from kshim.rules.numba.support.uses import merged, value_in
 
@@ -55,7 +59,7 @@ def _keeps_its_operands(statement: Any, typemap: Any) -> bool:
 
 
 def _needing_the_heap(state: Any) -> list[Any]:
-    """The blocks whose iterators cannot have a place on the stack. Numba frees nothing when it raises."""
+    """The blocks whose iterators cannot have a place on the stack."""
     blocks = state.func_ir.blocks
     given_or_returned = kinds.within([*state.args, state.return_type])
     if any(kinds.is_object(kind) or generators.positions_in(kind) for kind in given_or_returned):
@@ -97,4 +101,39 @@ def _move_to_the_heap(state: Any, block: Any, statement: Any) -> bool:
     return changed
 
 
-CURES = (retyping("lasting-dict-iterators", _edit), *generators.CURES)
+def _may_hold_the_heap(lowerer: Any) -> frozenset[str]:
+    """The variables that hold iterators, if the program's function has any from an argument or a call."""
+    func_ir, typemap, models = lowerer.func_ir, lowerer.fndesc.typemap, lowerer.context.data_model_manager
+    has_any = any(map(generators.positions_in, kinds.within(list(set(typemap.values())))))
+    if not has_any or kinds.package_of(func_ir.func_id.func) == "numba":
+        return frozenset()
+    holding = set()
+    for kind in set(typemap.values()):
+        with suppress(KeyError):  # some types exist only for inference
+            if any(isinstance(part, types.DictIteratorType) for part in models[kind].traverse_types()):
+                holding.add(kind)
+    names = frozenset(name for name, kind in typemap.items() if kind in holding)
+    values = (s.value for s in statements_of(func_ir) if isinstance(s, ir.Assign) and s.target.name in names)
+    brought = (each for each in values if isinstance(each, ir.Arg) or getattr(each, "op", None) == "call")
+    return names if names and not all(_makes_an_iterator(func_ir, each) for each in brought) else frozenset()
+
+
+def _releasing(original: Callable[[Any, Any], None]) -> Callable[[Any, Any], None]:
+    """Numba frees nothing when a statement raises."""
+
+    def lower_inst(self: Any, inst: Any) -> None:
+        since = len(self.function.blocks)
+        original(self, inst)
+        if "kshim_iterators" not in vars(self):
+            self.kshim_iterators = _may_hold_the_heap(self)
+        if self.kshim_iterators:
+            error_exits.release_variables(self, inst, since, self.kshim_iterators)
+
+    return lower_inst
+
+
+CURES = (
+    retyping("lasting-dict-iterators", _edit),
+    Patch("numba.core.lowering:Lower.lower_inst", ("self", "inst"), _releasing),
+    *generators.CURES,
+)
