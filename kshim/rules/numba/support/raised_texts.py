@@ -1,7 +1,8 @@
 """The pass of `values-as-text`, which stands apart so that the rule is loaded only for a call of `str`.
 
 Numba never frees the arguments of an exception that compiled code catches. Its text for a float is a
-constant, and the real one would be one more block each time. So `raise ValueError(str(x))` keeps Numba's.
+constant, and the real one would be one more block each time. So `raise ValueError(str(x))` keeps Numba's,
+also where the text gets there through variables.
 """
 
 from typing import Any
@@ -11,12 +12,13 @@ from numba.core import ir, types
 from kshim.core.cures import Pass
 from kshim.ir.numba.code import Code, expression
 from kshim.ir.numba.emit import Emitter
+from kshim.rules.numba.support import derived
 
 _ALLOCATED = (types.Float, types.Complex, types.BaseTuple, types.List, types.Set)
 
 
-def _numbas_text(state: Any, code: Code, argument: Any) -> str | None:
-    call = isinstance(argument, ir.Var) and expression(code.definition(argument.name), "call")
+def _numbas_text(state: Any, code: Code, statement: Any) -> str | None:
+    call = expression(statement, "call")
     if not (
         call and len(call.args) == 1 and any(code.global_value(call.func.name) is f for f in (str, repr))
     ):
@@ -26,21 +28,41 @@ def _numbas_text(state: Any, code: Code, argument: Any) -> str | None:
     return f"<object type:{kind}>" if isinstance(kind, _ALLOCATED) and not has_own else None
 
 
+def _twinned(state: Any, code: Code, statement: Any, twins: dict[str, Any]) -> list[Any]:
+    """A variable's twin has the same value, or Numba's text in the place of the real one."""
+    if not (isinstance(statement, ir.Assign) and statement.target.name in twins):
+        return [statement]
+    emit, value = Emitter.of(state, statement.target), statement.target
+    if text := _numbas_text(state, code, statement):
+        value = emit.assign(ir.Const(text, statement.loc), types.unicode_type)
+    elif isinstance(statement.value, ir.Var):
+        value = twins.get(statement.value.name, value)
+    return [statement, *emit.body, ir.Assign(value, twins[statement.target.name], statement.loc)]
+
+
 def _keep_constants(state: Any) -> bool:
-    code, changed = None, False
-    for block in state.func_ir.blocks.values():
-        for statement in list(block.find_insts((ir.DynamicRaise, ir.DynamicTryRaise))):
-            code, arguments = (
-                code or Code(state.func_ir.blocks, state.typemap),
-                list(statement.exc_args or ()),
-            )
-            for at, argument in enumerate(arguments):
-                if text := _numbas_text(state, code, argument):
-                    emit = Emitter.of(state, argument)
-                    arguments[at] = emit.assign(ir.Const(text, argument.loc), types.unicode_type)
-                    statement.exc_args, changed = tuple(arguments), True
-                    block.body[:0] = emit.body
-    return changed
+    blocks = state.func_ir.blocks
+    raises = [s for block in blocks.values() for s in block.find_insts((ir.DynamicRaise, ir.DynamicTryRaise))]
+    raised = {v.name: v for each in raises for v in each.exc_args or () if isinstance(v, ir.Var)}
+    if not raised:
+        return False
+    code = Code(blocks, state.typemap)
+    copies = derived.edges(code, lambda each: [each.value.name] if isinstance(each.value, ir.Var) else [])
+    texts = [each.target.name for each in code.statements if _numbas_text(state, code, each)]
+    sources = {
+        n: [s.value.name for s in found if isinstance(s.value, ir.Var)]
+        for n, found in code.definitions.items()
+    }
+    on_the_way = derived.reached(copies, texts) & derived.reached(sources, raised)
+    emit = Emitter.of(state, next(iter(raised.values())))
+    twins = {name: emit.variable(state.typemap[name]) for name in sorted(on_the_way)}
+    for block in blocks.values():
+        block.body = [new for old in block.body for new in _twinned(state, code, old, twins)]
+    for each in raises if twins else ():
+        each.exc_args = tuple(
+            twins.get(v.name, v) if isinstance(v, ir.Var) else v for v in each.exc_args or ()
+        )
+    return bool(twins)
 
 
 CURES = (Pass("numba.core.typed_passes:IRLegalization", _keep_constants),)

@@ -106,7 +106,8 @@ class Tag(enum.Enum):
 @numba.njit
 def check(x):
     if x < 0:
-        raise ValueError(str(x))
+        message = str(x) if x < -1 else "small"
+        raise ValueError(message, str(x))
 
 
 @right((-1.5,), callers=False, allocates="the text is made before Numba's takes its place")
