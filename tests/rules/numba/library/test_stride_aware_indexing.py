@@ -1,3 +1,5 @@
+from types import ModuleType
+
 import numpy as np
 import pytest
 
@@ -374,3 +376,44 @@ def test_large_records_are_packed_by_code_of_the_usual_size(monkeypatch):
     assert renumber(frames[::2]) == 2
     assert frames["pixels"][:, 499].tolist() == [0, 0, 7, 0]
     assert not any(f"i{8 * frame.itemsize}" in text for text in texts)
+
+
+@right((np.ones((4, 3), order="F"), np.ones(5)), callers=False)
+def test_a_shape_error_that_is_caught(a, other):
+    b = a.reshape(2, 2, 3)
+    try:
+        first = (b + other)[0, 0, 0]
+    except Exception:
+        first = -1.0
+    return first, b[0, 1, 0], other[0]
+
+
+@right.script(callers=False)
+def test_a_helper_keeps_an_array_and_a_modules_attribute_as_they_were():
+    gains, site = np.ones(1), ModuleType("site_settings")
+    site.gain = 1.0
+    by_array = numba.njit("f8(f8[::1, :])")(lambda m: m[0, 1] * gains[0])
+    by_module = numba.njit("f8(f8[::1, :])")(lambda m: m[0, 1] * site.gain)
+    gains[0] = site.gain = 3.0
+
+    @numba.njit
+    def kernel(a):
+        b = a.reshape(a.shape)
+        return by_array(b), by_module(b), b[1, 0]
+
+    return lambda: kernel(FORTRAN)
+
+
+GAIN = 2.0
+
+
+def gained(m):
+    return m[0, 1] * GAIN
+
+
+def test_a_helper_from_the_cache_keeps_its_constants(monkeypatch, tmp_path):
+    monkeypatch.setattr(numba.config, "CACHE_DIR", str(tmp_path))
+    _, loaded = (numba.njit("f8(f8[::1, :])", cache=True)(gained) for _ in range(2))
+    assert loaded.stats.cache_hits
+    monkeypatch.setitem(globals(), "GAIN", 3.0)
+    assert numba.njit(lambda a: loaded(a.reshape(a.shape)))(FORTRAN) == 2 * FORTRAN[0, 1]

@@ -5,14 +5,18 @@ parameters. The program's own function keeps its signatures and its code.
 """
 
 from dataclasses import dataclass
-from types import FunctionType
+from types import FunctionType, ModuleType
 from typing import Any
 
+import numpy as np
 from numba.core import ir
 from numba.core.dispatcher import Dispatcher
 from numba.stencils.stencil import StencilFunc
 
 from kshim.ir.numba import kinds
+from kshim.ir.numba.code import walk
+from kshim.ir.numba.dependencies import is_inlined
+from kshim.ir.numba.frozen import global_names, is_library
 
 
 @dataclass
@@ -46,17 +50,32 @@ def behind(kind: Any, signature: Any) -> Any:
     return next((each for each in jitted if kinds.package_of(each.py_func) not in ("numba", "kshim")), None)
 
 
-def has_stale_constants(helper: Any, signature: Any) -> bool:
-    """Whether a name that Numba froze in the helper now has another value, which a new version would take."""
+def may_have_stale_constants(helper: Any, signature: Any) -> bool:
+    """Whether something that Numba froze in the helper may have changed, which a new version would notice."""
     plain = helper.py_func
     cells = zip(plain.__code__.co_freevars, plain.__closure__ or (), strict=True)
-    now = {name: plain.__globals__[name] for name in plain.__code__.co_names if name in plain.__globals__}
+    now = {name: plain.__globals__[name] for name in global_names(plain.__code__) & plain.__globals__.keys()}
     now |= {name: cell.cell_contents for name, cell in cells}
-    # Code from the cache has no statements.
+    # Code from the cache has no statements, so only its libraries can be trusted.
     blocks = getattr(helper.overloads[signature.args].type_annotation, "blocks", {})
-    values = (each.value for block in blocks.values() for each in block.find_insts(ir.Assign))
-    frozen = (each for each in values if isinstance(each, ir.Global | ir.FreeVar))
-    return any(now.get(each.name, each.value) is not each.value for each in frozen)
+    values = (each.value for each in walk(blocks) if isinstance(each, ir.Assign))
+    frozen = [each for each in values if isinstance(each, ir.Global | ir.FreeVar)]
+    unseen = now.keys() - {each.name for each in frozen}
+    return (
+        any(now.get(each.name, each.value) is not each.value for each in frozen)
+        or any(map(_can_change, now.values()))
+        or not all(isinstance(now[name], ModuleType) for name in unseen)
+    )
+
+
+def _can_change(value: Any) -> bool:
+    """Whether the same object may give other code when it is compiled again."""
+    if isinstance(value, tuple):
+        return any(map(_can_change, value))
+    if isinstance(value, ModuleType):
+        return not is_library(value.__name__)
+    is_programs_function = isinstance(value, Dispatcher | FunctionType) and not is_library(value.__module__)
+    return is_inlined(value) if is_programs_function else isinstance(value, np.ndarray | np.void)
 
 
 def doubting(helper: Any, claims: frozenset[tuple[int, str]]) -> Any:

@@ -9,7 +9,7 @@
 | A helper | `helpers.py` compiles it in the same way. |
 
 Any other use believes the type. It would miss a write that went by the strides, so a function that has both
-is left to Numba.
+is left to Numba. So is a step in a `try` that may jump to the handler, and so leak the new variables.
 """
 
 import warnings
@@ -21,13 +21,14 @@ from numba.core.ir_utils import replace_vars_inner, replace_vars_stmt
 from numba.parfors.parfor import Parfor
 
 from kshim.core import contract
-from kshim.ir.numba import calls, kinds, nodes
+from kshim.ir.numba import calls, kinds, library, nodes
 from kshim.ir.numba.code import expression, walk
 from kshim.ir.numba.emit import Emitter
 from kshim.rules.numba.library.stride_aware_indexing import helpers, labels
 from kshim.rules.numba.library.stride_aware_indexing.labels import claims, loosened
 from kshim.rules.numba.library.stride_aware_indexing.mislabelled import Mislabelled, may_have_any, read_by
 from kshim.rules.numba.support import derived
+from kshim.rules.numba.support.try_blocks import handler_of
 
 _REDUCTIONS = {
     *("sum", "prod", "mean", "var", "std", "min", "max", "amin", "amax", "any", "all", "average", "median"),
@@ -42,7 +43,7 @@ class _Mender:
         self.is_misread = False
         """Whether some use still believes the type."""
 
-    def mended(self, statement: Any) -> list[Any]:
+    def mended(self, statement: Any, is_guarded: bool = False) -> list[Any]:
         """What takes the place of a statement."""
         if isinstance(statement, Parfor):
             return self._mended_loop(statement)
@@ -50,6 +51,9 @@ class _Mender:
             each.name: each for each in self.found.operands(statement) if each.name in self.found.names
         }
         if not operands or self.found.passes_on(statement):
+            return [statement]
+        if is_guarded and self._may_jump(statement):
+            self.is_misread = True
             return [statement]
         emit = Emitter.of(self.state, next(iter(operands.values())))
         with warnings.catch_warnings():
@@ -61,6 +65,18 @@ class _Mender:
                 is_mended = False
         self.is_misread |= not is_mended
         return emit.body if is_mended else [statement]
+
+    def _may_jump(self, statement: Any) -> bool:
+        """Whether it checks bounds or broadcasts. After any other error, a block runs to its end."""
+        call = calls.describe(self.code, statement)
+        if expression(statement, "arrayexpr", "binop", "inplace_binop") or (
+            call and library.is_ufunc(call.function)
+        ):
+            arrays = (
+                each.name for each in read_by(statement) if getattr(self.code.type(each.name), "ndim", 0)
+            )
+            return len(set(map(self.code.origin, arrays))) > 1
+        return not call and bool(self.state.targetctx.enable_boundscheck)
 
     def _mended_loop(self, loop: Any) -> list[Any]:
         """The body is compiled as a function of its own, and is mended then."""
@@ -99,7 +115,7 @@ class _Mender:
             version = helpers.doubting(helper, doubted)
             if self.found.method(statement) or helper.is_compiling or version.is_compiling:
                 return False
-            if helpers.has_stale_constants(helper, signature):
+            if helpers.may_have_stale_constants(helper, signature):
                 return False
             version.compile(typing.signature(signature.return_type, *signature.args))
             self.is_misread |= version.py_func.kshim_doubts.is_misread
@@ -221,7 +237,8 @@ def follow_strides(state: Any) -> bool:
     written, count = derived.Writes(found.code).of(found.code.statements), len(found.code.statements)
     mender = _Mender(state, found)
     for block in state.func_ir.blocks.values():
-        block.body = [new for old in block.body for new in mender.mended(old)]
+        is_guarded = handler_of(block) is not None
+        block.body = [new for old in block.body for new in mender.mended(old, is_guarded)]
     if mender.is_misread and found.doubts:
         found.doubts.is_misread = True
     if mender.is_misread and written & found.names:
