@@ -13,6 +13,7 @@ All these rules share one wrapper of Numba, `routing`. What each rule patches is
 which puts its work under the settings and the contract like that of any other patch.
 """
 
+import warnings
 from collections.abc import Callable
 from copy import copy
 from dataclasses import dataclass, field
@@ -23,6 +24,7 @@ from typing import Any
 
 import numpy as np
 from numba.core import types
+from numba.core.errors import NumbaPendingDeprecationWarning
 from numba.core.typing.templates import AbstractTemplate, _OverloadFunctionTemplate
 
 from kshim.core import journal
@@ -158,7 +160,10 @@ def _compiled(
     """Let Numba compile what a chooser returns, with the options of the overload that it stands in for."""
     stand_in = copy(template)
     stand_in._overload_func, stand_in._impl_cache, stand_in._strict = choose, known, False
-    return get_impl(stand_in, args, kws)
+    with warnings.catch_warnings():
+        # Numba has said of its own implementation that it takes a reflected list or set.
+        warnings.simplefilter("ignore", NumbaPendingDeprecationWarning)
+        return get_impl(stand_in, args, kws)
 
 
 @cache

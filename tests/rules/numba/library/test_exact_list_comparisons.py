@@ -47,3 +47,8 @@ def test_lists_of_one_length_and_a_number_that_fits(a, b, number):
 @right(lambda: (List([(1, "a")]),), callers=False, promised="a typed list behaves as a list")
 def test_tuples_whose_members_have_no_common_type(a):
     return 1 if a == [(1, 2)] else 0
+
+
+@right(lambda: (List([1, 2]), [1, 3]), callers=False, promised="a typed list behaves as a list")
+def test_a_reflected_list_draws_no_further_warning(a, b):
+    return int(a == b)

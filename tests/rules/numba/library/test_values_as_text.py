@@ -117,3 +117,8 @@ def test_a_message_that_is_caught_or_never_made(x):
     except Exception:
         return ""
     return str(Tag.A)
+
+
+@right(([1], {2}), callers=False)
+def test_a_reflected_container_draws_no_further_warning(items, members):
+    return "" if items else str(items) + str(members)
