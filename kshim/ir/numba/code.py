@@ -9,6 +9,7 @@ from numba.core import types
 from numba.core.dispatcher import Dispatcher
 from numba.parfors.parfor import Parfor
 
+from kshim.ir.graphs import postorder, reverse
 from kshim.ir.numba import kinds, library, nodes
 
 Blocks = Mapping[int, Any]
@@ -69,7 +70,9 @@ def between(blocks: Blocks, first: Any, last: Any) -> list[Any]:
     (start, i), (end, j) = places[id(first)], places[id(last)]
     if start == end and i < j:
         return list(flatten(blocks[start].body[i + 1 : j]))
-    passed = [label for label in reachable(blocks, start, start) if end in reachable(blocks, label, start)]
+    later = {label: successors(blocks[label]) for label in reachable(blocks, start, start)}
+    leading_to = reverse(later)
+    passed = postorder(leading_to.get(end, ()), leading_to)
     middle = [statement for label in passed for statement in blocks[label].body]
     return list(flatten([*blocks[start].body[i + 1 :], *middle, *blocks[end].body[:j]]))
 

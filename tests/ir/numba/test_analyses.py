@@ -8,13 +8,13 @@ np = pytest.importorskip("numpy")
 numba = pytest.importorskip("numba")
 
 from numba import types
-from numba.core import compiler, typed_passes
+from numba.core import compiler, ir, typed_passes
 from numba.core.registry import cpu_target
 from numba.experimental import jitclass
 
 from kshim.ir.numba import effects, kinds, summaries
 from kshim.ir.numba.aliasing import ANYWHERE, Aliases, Overlap
-from kshim.ir.numba.code import Code
+from kshim.ir.numba.code import Code, between
 from kshim.ir.numba.views import Views
 
 pytestmark = pytest.mark.host("numba")
@@ -167,3 +167,21 @@ def test_views():
     assert not views.in_step("ahead", "behind", ordered=False)
     assert views.in_step("row", "other_row", ordered=False)
     assert not views.in_step("row", "column", ordered=True)
+
+
+def test_between_holds_a_loop_and_no_branch_that_leaves():
+    def kernel(n):
+        first = 1
+        if n < 0:
+            left = 2
+            return left
+        while n:
+            repeated = n = n - 1
+        last = first + repeated
+        return last
+
+    blocks = compiler.run_frontend(kernel).blocks
+    found = Code(blocks).definitions
+    passed = between(blocks, found["first"][0], found["last"][0])
+    assigned = {each.target.name for each in passed if isinstance(each, ir.Assign)}
+    assert assigned & {"first", "left", "repeated", "last"} == {"repeated"}

@@ -48,13 +48,16 @@ def _parts(code: Any, models: Any, statement: Any) -> list[tuple[str, _Path]]:
 
 
 def _origins(code: Any, models: Any, name: str, here: Any, seen: tuple[str, ...] = ()) -> Iterator[Any]:
-    """The variable, and each other whose present value is sure to be a part of it, with the path to that."""
+    """The variable, and each other whose value at `here` is sure to be a part of it, with the path to that.
+
+    With None for `here`, it gives those whose value may be, which takes no walk through the function.
+    """
     from kshim.ir.numba.code import between
 
     yield name, ()
     definitions = code.definitions.get(name, ())
     if len(definitions) == 1 and name not in seen:
-        since = between(code.blocks, definitions[0], here)
+        since = between(code.blocks, definitions[0], here) if here else ()
         assigned = {statement.target.name for statement in since if isinstance(statement, ir.Assign)}
         for source, path in _parts(code, models, definitions[0]):
             if source not in assigned:
@@ -62,16 +65,25 @@ def _origins(code: Any, models: Any, name: str, here: Any, seen: tuple[str, ...]
                 yield from ((origin, path + rest) for origin, rest in inner)
 
 
+def _shared(code: Any, models: Any, live: list[str], here: Any) -> list[list[tuple[str, _Path]]]:
+    """The copies of each iterator that has more than one."""
+    holders = defaultdict(list)
+    for name in live:
+        for origin, path in _origins(code, models, name, here):
+            holders[origin].append((name, path))
+    return [copies for copies in holders.values() if len(copies) > 1]
+
+
 def _share(lowerer: Any, point: Any, live: list[str]) -> None:
     from kshim.ir.numba.code import Code
 
-    code, builder = Code(lowerer.func_ir.blocks, lowerer.fndesc.typemap), lowerer.builder
+    if "kshim_code" not in vars(lowerer):
+        lowerer.kshim_code = Code(lowerer.func_ir.blocks, lowerer.fndesc.typemap)
+    code, builder, models = lowerer.kshim_code, lowerer.builder, lowerer.context.data_model_manager
+    if not _shared(code, models, live, None):
+        return
     here = next(s for s in code.statements if isinstance(s, ir.Assign) and s.value is point)
-    holders = defaultdict(list)
-    for name in live:
-        for origin, path in _origins(code, lowerer.context.data_model_manager, name, here):
-            holders[origin].append((name, path))
-    for (first, path), *others in holders.values():
+    for (first, path), *others in _shared(code, models, live, here):
         for name, place in others:
             kept = (
                 builder.extract_value(lowerer.loadvar(first), list(path)) if path else lowerer.loadvar(first)

@@ -88,7 +88,10 @@ def test_the_position_is_pythons(generator):
     assert list(numba.njit(generator)(a)) == list(generator(a))
 
 
-def test_iterators_of_their_own_are_left_alone():
+def test_iterators_of_their_own_are_left_alone(monkeypatch):
+    # A walk for each `yield` would make the compile time grow with the square of their number.
+    monkeypatch.setattr("kshim.ir.numba.code.between", lambda *args: pytest.fail("walked"))
+
     def nested(a):
         for i, x in enumerate(a):
             for y, z in zip(a, a):  # noqa: B905
