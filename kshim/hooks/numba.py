@@ -10,6 +10,7 @@ import llvmlite
 import llvmlite.binding as llvm
 import numba
 from numba.core.compiler_lock import global_compiler_lock
+from numba.core.errors import ForceLiteralArg
 
 from kshim.core import contract, journal, settings
 from kshim.core.cures import STAGES, Kernel
@@ -155,7 +156,12 @@ def with_retries(original: Callable[..., Any]) -> Callable[..., Any]:
 
         def compile_once() -> Any:
             given = unused.pop() if unused else spare.copy()
-            return original(typingctx, targetctx, func, args, return_type, given, *rest, **named)
+            try:
+                return original(typingctx, targetctx, func, args, return_type, given, *rest, **named)
+            except ForceLiteralArg as request:
+                # It asks the caller for a constant. A search for a rule to blame would double at each level.
+                contract.refusal(request)
+                raise
 
         name = _kernel_name(getattr(func, "__module__", None) or "", getattr(func, "__qualname__", ""))
         with depth.own_frames_not_counted(), journal.listening(own_thread=True) as events:

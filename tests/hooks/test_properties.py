@@ -258,6 +258,25 @@ def test_helpers_nest_as_deeply_as_without_kshim(python):
     assert done.stdout == "25 1000\ntoo deep 1000\n" and "kshim" not in done.stderr
 
 
+def test_a_request_for_a_literal_compiles_no_more_often_than_in_numba():
+    def compilations():
+        @numba.njit
+        def caller(k):
+            return np.array([2 * i for i in range(k - 1)]).size + numba.literally(k)
+
+        with numba.core.event.install_recorder("numba:run_pass") as passes:
+            caller(2)
+        kernel = caller.py_func.__qualname__
+        return sum(
+            each.is_start and each.data["qualname"] == kernel and "translate_bytecode" in each.data["name"]
+            for _, each in passes.buffer
+        )
+
+    with kshim.configured(disable="empty-comprehensions"):
+        plain = compilations()
+    assert compilations() == plain > 0
+
+
 def test_a_rule_can_spare_one_kernel():
     with kshim.configured(disable="negative-flat-index@last"):
         assert (answer(), answer(lambda a: a.flat[-1])) == (3, 9)
