@@ -26,6 +26,7 @@ _UNKNOWN = object()
 _SIZES = ("shape", "size", "ndim", "dtype")
 _FORM = "<form>"
 """Ends the chain of an array whose items are not read."""
+_CONSTANT_SUBSCRIPT = ["LOAD_CONST", "BINARY_SUBSCR"]
 _READ_NO_ITEM = (np.empty_like, np.zeros_like, np.ones_like, np.full_like)
 _COMPARISONS: dict[type, Any] = {
     **{ast.Eq: operator.eq, ast.NotEq: operator.ne, ast.Is: operator.is_, ast.IsNot: operator.is_not},
@@ -38,21 +39,22 @@ def is_library(module: object) -> bool:
 
 
 def global_names(code: CodeType) -> set[str]:
-    return {chain[0] for chain in _loads(code)}
+    return {chain[0] for chain, _ in _loads(code)}
 
 
 def frozen_globals(function: FunctionType, is_exact: bool, nones: Nones = frozenset()) -> Iterator[Any]:
     """The values that the function or an inner one loads; if `is_exact`, only in code that is compiled."""
     compiled = _compiled_chains(function, nones) if is_exact else None
-    for chain in _loads(function.__code__):
-        if (compiled is None or chain in compiled) and (value := _value(function, chain)) is not _UNKNOWN:
+    for chain, key in _loads(function.__code__):
+        is_compiled = compiled is None or chain in compiled
+        if is_compiled and (value := _value(function, chain, key)) is not _UNKNOWN:
             yield value
         elif compiled and (*chain, _FORM) in compiled:
             array = _value(function, chain)
             yield array.shape, array.strides, array.dtype
 
 
-def _value(function: FunctionType, chain: Chain) -> Any:
+def _value(function: FunctionType, chain: Chain, key: Any = None) -> Any:
     """It follows the attributes of the program's modules, the fields of tuples and the sizes of arrays."""
     value = function.__globals__.get(chain[0], _UNKNOWN)
     for attribute in chain[1:]:
@@ -61,25 +63,37 @@ def _value(function: FunctionType, chain: Chain) -> Any:
         elif attribute in (_SIZES if isinstance(value, np.ndarray) else getattr(type(value), "_fields", ())):
             value = getattr(value, attribute)
         else:
-            break
-    return value
+            return value
+    return value[key] if _has_part(value, key) else value
+
+
+def _has_part(value: Any, key: Any) -> bool:
+    """Whether a subscript takes an item of a tuple, or a field of an array of records."""
+    if isinstance(value, tuple):
+        return type(key) is int and -len(value) <= key < len(value)
+    return type(value) is np.ndarray and key in (value.dtype.names or ())
+
+
+def _subscript(following: list[dis.Instruction]) -> Any:
+    """The constant that these instructions index a value with, or None."""
+    return following[0].argval if [each.opname for each in following] == _CONSTANT_SUBSCRIPT else None
 
 
 @cache
-def _loads(code: CodeType) -> list[Chain]:
-    """A global that the code also assigns is no constant."""
+def _loads(code: CodeType) -> list[tuple[Chain, Any]]:
+    """Each with its constant subscript. A global that the code also assigns is no constant."""
     steps = [step for step in dis.get_instructions(code) if step.opname != "EXTENDED_ARG"]
     assigned = {step.argval for step in steps if step.opname == "STORE_GLOBAL"}
-    loads, chain = list[Chain](), Chain()
-    for step, following in pairwise(steps):
+    loads, chain = list[tuple[Chain, Any]](), Chain()
+    for at, (step, following) in enumerate(pairwise(steps)):
         if step.opname == "LOAD_GLOBAL" and step.argval not in assigned:
             chain = (step.argval,)
         elif chain:
             chain += (step.argval,)
         if chain and following.opname not in ("LOAD_ATTR", "LOAD_METHOD"):
-            loads.append(chain)
+            loads.append((chain, _subscript(steps[at + 1 : at + 3])))
             chain = ()
-    return loads + [chain for each in code.co_consts if isinstance(each, CodeType) for chain in _loads(each)]
+    return loads + [load for each in code.co_consts if isinstance(each, CodeType) for load in _loads(each)]
 
 
 def _chain(node: Any) -> Chain:

@@ -36,6 +36,9 @@ def digest(source, value):
         "g = njit(locals={'y': intVALUE})(lambda y: y)\nf = lambda a: g(a)",
         "t = collections.namedtuple('T', 'a bVALUE')(1, 2)\nf = lambda: t",
         "m = types.ModuleType('site'[::-1]); m.K = VALUE\ndef f():\n c = m\n return c.K",
+        "T = (1, VALUE)\ndef f(): return T[0] + T[-1]",
+        "T = (1, VALUE)\ndef f(c): return T[0 if c else 1]",
+        "A = np.full(2, VALUE, 'i8,f8')\ndef f(): return A['f1'][0]",
         "A = np.zeros(VALUE)\ndef f(): return len(A)",
         "A = np.zeros(2, 'intVALUE')\ndef f(): return np.zeros_like(A)",
         "A = np.full(2, VALUE)\ndef f(): return len(A) + A[0]",
@@ -62,3 +65,14 @@ def test_a_frozen_value_counts(source):
 )
 def test_what_is_not_frozen_does_not_count(source):
     assert digest(source, 8) == digest(source, 64)
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "T = (1, VALUE)\ndef f(): return T[0]",
+        "A = np.array([(1, VALUE)], 'i8,f8')\ndef f(i): return A['f0'][i]",
+    ],
+)
+def test_a_part_that_no_subscript_takes_does_not_count(source):
+    assert digest(source, 8) == digest(source, 64) is not None
