@@ -96,7 +96,7 @@ def doc(rule_id: str) -> str:
 
 def _docstring(module: str) -> str:
     path = _FOLDER.joinpath(*module.split("."))
-    source = path / "__init__.py" if path.is_dir() else path.with_suffix(".py")
+    source = next(filter(Path.is_file, (path.with_suffix(".py"), path / "__init__.py")))
     return ast.get_docstring(ast.parse(source.read_bytes())) or ""
 
 
