@@ -96,7 +96,7 @@ def doc(rule_id: str) -> str:
 
 def _docstring(module: str) -> str:
     path = _FOLDER.joinpath(*module.split("."))
-    source = next(filter(Path.is_file, (path.with_suffix(".py"), path / "__init__.py")))
+    source = next(file for file in (path.with_suffix(".py"), path / "__init__.py") if file.is_file())
     return ast.get_docstring(ast.parse(source.read_bytes())) or ""
 
 
