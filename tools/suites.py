@@ -100,7 +100,8 @@ def _record_file(folder: Path, name: str, arm: str, enable: str) -> Path:
 
 def run_arm(suite: Suite, arm: str, path: Path, enable: str = "", passed: Path | str = "") -> None:
     """Run the tests that are not in `path` or `passed`, in a new process after each crash."""
-    options = ["-q", "-p", RECORDER, "-p", "no:cacheprovider", "-c", os.devnull]
+    # Numba cannot compile an `assert` that pytest has rewritten.
+    options = ["-q", "--assert=plain", "-p", RECORDER, "-p", "no:cacheprovider", "-c", os.devnull]
     try:
         arguments = ["-m", "pytest", *options, *(Template(arg).substitute(os.environ) for arg in suite.args)]
     except KeyError as error:
