@@ -54,6 +54,9 @@ def _keep_constants(state: Any) -> bool:
         for n, found in code.definitions.items()
     }
     on_the_way = derived.reached(copies, texts) & derived.reached(sources, raised)
+    if state.func_ir.is_generator:
+        # Its type has a place for each variable that lasts over a `yield`, and none for a twin.
+        on_the_way -= set(state.func_ir.generator_info.state_vars)
     emit = Emitter.of(state, next(iter(raised.values())))
     twins = {name: emit.variable(state.typemap[name]) for name in sorted(on_the_way)}
     for block in blocks.values():

@@ -119,6 +119,18 @@ def test_a_message_that_is_caught_or_never_made(x):
     return str(Tag.A)
 
 
+@pytest.mark.filterwarnings("error::kshim.KshimWarning")
+def test_a_message_that_lasts_over_a_yield():
+    @numba.njit
+    def checked(x):
+        message = str(x)
+        yield x
+        if x < 0:
+            raise ValueError(message)
+
+    assert list(checked(1.5)) == [1.5]
+
+
 @right(([1], {2}), callers=False)
 def test_a_reflected_container_draws_no_further_warning(items, members):
     return "" if items else str(items) + str(members)
