@@ -11,7 +11,7 @@ from kshim.ir.numba import dependencies
 pytestmark = pytest.mark.host("numba")
 
 HEAD = """
-import collections, types, numpy as np
+import collections, enum, types, numpy as np
 from numba import njit, objmode, stencil, int8, int64
 from numba.experimental import jitclass
 from numba.extending import overload, register_jitable
@@ -45,6 +45,10 @@ def digest(source, value):
         "T = VALUE; ON = True\ndef f(x):\n if x: return 0\n return ON and (T if ON else 0)",
         "T = VALUE\n@register_jitable\ndef g(): return T\ndef f(): return g()",
         "T = VALUE\ndef g(): return T\n@overload(g)\ndef _(): return g\ndef f(): return g()",
+        "T = (1,) * VALUE\ndef f(): return len(T)",
+        "T = ((1, VALUE), 2)\ndef f(): return T[0][1]",
+        "T = VALUE\ndef f(x):\n while x: return T",
+        "T = VALUE\ndef f(x): assert x, T",
     ],
 )
 def test_a_frozen_value_counts(source):
@@ -71,8 +75,43 @@ def test_what_is_not_frozen_does_not_count(source):
     "source",
     [
         "T = (1, VALUE)\ndef f(): return T[0]",
+        "T = ((1, VALUE), 2)\ndef f(): return T[0][0]",
+        "T = (1, VALUE)\ndef f(): return len(T)",
+        "A = np.full(2, VALUE)\ndef f(): return A.itemsize, np.shape(A)",
+        "T = VALUE; ON = False\ndef f():\n assert not ON, T\n while ON: print(T)",
         "A = np.array([(1, VALUE)], 'i8,f8')\ndef f(i): return A['f0'][i]",
     ],
 )
 def test_a_part_that_no_subscript_takes_does_not_count(source):
     assert digest(source, 8) == digest(source, 64) is not None
+
+
+@pytest.mark.parametrize(
+    ("test", "is_reached"),
+    [
+        ("NAME in ('a', 'b')", True),
+        ("NAME not in ('a', 'b')", False),
+        ("NAME in ('b', x)", True),
+        ("0 < LEVEL < 3", True),
+        ("0 < LEVEL < 2", False),
+        ("FLAGS[0]", False),
+        ("FLAGS[1]", True),
+        ("FLAGS[x]", True),
+        ("MODE == Mode.A", True),
+        ("MODE == Mode.B", False),
+        ("MODE.value == 1", True),
+        ("captured", False),
+        ("not captured", True),
+    ],
+)
+def test_a_global_counts_only_in_a_branch_that_may_be_reached(test, is_reached):
+    source = f"""
+T, NAME, LEVEL, FLAGS = VALUE, 'a', 2, (False, True)
+Mode = enum.Enum('Mode', 'A B'); MODE = Mode.A
+def make(captured):
+    def f(x):
+# a comment at the margin
+        if {test}: return T
+    return f
+f = make(False)"""
+    assert (digest(source, 8) != digest(source, 64)) == is_reached

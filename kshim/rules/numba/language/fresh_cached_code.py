@@ -14,10 +14,10 @@ After::
 
 The digest covers the values of the globals that the function loads, and the code, options and globals of its
 helpers, at any depth. A function that uses only NumPy, Numba and the standard library has none. A global that
-is read only in object mode, in code that another global rules out, or in the Python body of an overloaded
-function, does not count. Nor does a branch that an argument's `is None` rules out, a helper's default that
-no call takes, the items of an array that only goes to `len` or `np.zeros_like`, or the parts of a tuple or an
-array of records that constant subscripts leave out.
+is read only in object mode, in code that a global or a captured variable rules out, or in the Python body of
+an overloaded function, does not count. Nor does a branch that an argument's `is None` rules out, a helper's
+default that no call takes, the items of what only goes to `len` or `np.zeros_like`, or the parts of a tuple
+or an array of records that constant subscripts leave out.
 """
 
 from collections.abc import Callable
