@@ -112,7 +112,8 @@ def test_a_gufunc_keeps_to_the_type_of_its_output(add_rows):
     assert_array_equal(wide, F4 + F8)
 
 
-def test_a_ufunc_keeps_to_the_type_of_its_output(add):
+def test_a_ufunc_keeps_to_the_type_of_its_output(add, monkeypatch):
+    monkeypatch.setattr("kshim.core.journal._events", {})  # a warning comes once, and an earlier test had it
     out = gpu().to_device(np.zeros(8, "i4"))
     with pytest.warns(Warning, match="cut from float64 to int32"):
         add(I4, 0.5, out=out[:4])
