@@ -10,6 +10,7 @@ import pytest
 from kshim import hooks
 from kshim.core import journal
 from kshim.hooks import policy
+from kshim.rules.registry import RULES
 from tests.harm.plugin import RULE_OF, check_for_harm, observe  # noqa: F401
 
 ROOT = Path(__file__).parent.parent
@@ -41,8 +42,8 @@ def mark_by_rule(items):
     for item in (item for item in items if item.path in RULE_OF):
         if RULE_OF[item.path] not in everywhere:
             item.add_marker("narrow_gate")
-        if item.path.parent.name == "library":
-            item.add_marker("library")
+        if RULES[RULE_OF[item.path]].depends_on_release or item.path.parent.name == "library":
+            item.add_marker("by_release")
 
 
 @pytest.hookimpl(tryfirst=True)

@@ -5,15 +5,23 @@ from functools import cache
 import pytest
 
 from kshim.hooks import policy
-from kshim.matrix import cases, runner, verdicts
-from kshim.rules.registry import RULES
+from kshim.matrix import cases, diagnosis, results, runner, verdicts
 
 CASES = cases.load(policy.bugs())
+RECORDED = results.load(results.RECORDED)
 
 
 @cache
 def stack_of(host):
     return runner.describe(runner.Environment("here", host))[0]
+
+
+@cache
+def is_recorded(name):
+    """Whether Numba's release alone decides the case, and today's rules are recorded on that release."""
+    case = next(case for case in CASES if case.name == name)
+    cells = (diagnosis.recorded(RECORDED, stack_of(case.host), bug, case) for bug in case.bugs)
+    return case.host == "numba" and bool(case.bugs) and all(cells)
 
 
 @pytest.fixture(scope="module")
@@ -25,7 +33,7 @@ def cell_of(request):
 
     @cache
     def cells(host):
-        mine = [case for case in chosen if case.host == host]
+        mine = [case for case in chosen if case.host == host and not is_recorded(case.name)]
         return {
             cell.case: cell for cell in runner.run(runner.Environment("here", host), stack_of(host), mine)
         }
@@ -34,9 +42,7 @@ def cell_of(request):
 
 
 def marked(case):
-    rules = [RULES.get(bug.rule) for bug in case.bugs]
-    by_release = [pytest.mark.by_release] if rules and all(r and r.depends_on_release for r in rules) else []
-    return pytest.param(case, id=case.name, marks=[pytest.mark.host(case.host), *by_release])
+    return pytest.param(case, id=case.name, marks=pytest.mark.host(case.host))
 
 
 @pytest.mark.parametrize("case", list(map(marked, CASES)))
@@ -45,6 +51,8 @@ def test_case(case, cell_of):
         pytest.skip("numba-cuda has no GPU here")
     if case.path.suffix == ".ll":
         pytest.skip("only a stack with Intel's GPU compiler can judge it")
+    if is_recorded(case.name):
+        pytest.skip("compat/results.json holds its run with today's rules on this release")
     cell = cell_of(case)
     assert cell.verdict not in verdicts.FAILING, cell
     assert cell.unpatched, cell.reason

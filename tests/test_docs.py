@@ -23,5 +23,5 @@ def test_links_lead_somewhere(page):
 
 
 def test_the_index_lists_every_rule():
-    listed = re.findall(r"`([a-z0-9-]+)`", (ROOT / "docs/rules.md").read_text("utf-8"))
+    listed = re.findall(r"`([a-z0-9]+-[a-z0-9-]+)`", (ROOT / "docs/rules.md").read_text("utf-8"))
     assert set(listed) == set(catalog.ids())

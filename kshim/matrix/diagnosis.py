@@ -51,7 +51,7 @@ def diagnose(
         chosen[bug.id] = own if every_case else own[:1]
         if not own:
             yield Diagnosis(bug, NOT_RUN, "it has no case")
-        elif use_record and (cell := _recorded(record, stack, bug, own[0])):
+        elif use_record and (cell := recorded(record, stack, bug, own[0])):
             chosen[bug.id] = []
             found = _conclude(where, stack, bug, own, [cell])
             detail = "; ".join(filter(None, [found.detail, f"as recorded on {cell.stack}"]))
@@ -67,7 +67,7 @@ def diagnose(
     yield from looked_up
 
 
-def _recorded(record: results.Results, stack: Stack, bug: Bug, case: Case) -> Cell | None:
+def recorded(record: results.Results, stack: Stack, bug: Bug, case: Case) -> Cell | None:
     """A bug of Numba's library or front end lies in Python source, so the release all but decides it."""
     is_in_source = bug.rule in RULES and RULES[bug.rule].depends_on_release
     decision = policy.decision(bug.rule, stack)

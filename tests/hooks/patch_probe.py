@@ -35,9 +35,14 @@ OTHER_CASE = {
     "counted-boxes": "numba/control__containers",
     # Uncured, this one's calls a null pointer.
     "matched-gufunc-caches": "numba/gufunc_contig__strided_input",
+    # Uncured, its first case on numba-dpex launches on a null queue.
+    "stride-aware-indexing": "dpex/fortran_strides__row",
     # Uncured, this one's never ends.
     "sets-with-free-slots": "numba/control__containers",
 }
+
+FURTHER_CASE = {"lasting-dict-iterators": "numba/generator_iterator__two_loops"}
+"""Reaches the patches that the rule's own cases do not."""
 
 installed, reached, failing, stopping = set(), set(), set(), set()
 
@@ -139,6 +144,7 @@ for rule in sys.argv[2:] or catalog.ids(HOST):
         for patch in patches:
             import_module(patch.target.partition(":")[0])
         own = [case for case in CASES if any(bug.rule == rule for bug in case.bugs)]
+        own += [case for case in CASES if case.name == FURTHER_CASE.get(rule)]
         controls = sorted(
             (case for case in CASES if case.control), key=lambda case: "prange" not in case.name
         )
