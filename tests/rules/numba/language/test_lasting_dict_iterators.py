@@ -130,7 +130,14 @@ def test_a_generator_in_object_mode():
         yield n / 2
         yield n / 4
 
-    return lambda: list(halves(3))
+    @numba.jit(forceobj=True)
+    def lifted(n):
+        total = 0
+        for i in range(n):
+            total += i
+        yield total
+
+    return lambda: [*halves(3), *lifted(4)]
 
 
 @right.script(allocates="the position is on the heap")

@@ -33,7 +33,11 @@ def _room_for(state_types: Any) -> Any:
 
 def _add_room(state: Any) -> bool:
     own = state.return_type
-    room = _room_for(own.state_types) if state.func_ir.is_generator else None
+    room = (
+        _room_for(own.state_types)
+        if isinstance(own, types.Generator) and state.func_ir.is_generator
+        else None
+    )
     # The position of an iterator that is an argument lies with the caller, who may go on with it.
     if room is None or any(map(positions_in, own.arg_types)):
         return False
