@@ -6,7 +6,8 @@ A start from a warm cache runs this, so it imports none of the analyses.
 import inspect
 import os
 import re
-from collections.abc import Iterator, Sequence
+import sys
+from collections.abc import Iterator
 from contextlib import suppress
 from enum import Enum
 from functools import cache
@@ -15,10 +16,9 @@ from types import CodeType, FunctionType, ModuleType
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba.core import types
 from numba.core.typing.templates import builtin_registry
 
-from kshim.ir.numba.frozen import Nones, frozen_globals, is_library
+from kshim.ir.numba.frozen import frozen_globals, is_library
 
 _IDENTITY = re.compile(r"(0x|#)[0-9a-f]{6,}")
 """The name of a jitclass's type, for one, holds an address."""
@@ -27,66 +27,48 @@ _LARGEST_FROZEN = 10**6
 _CONSTANTS = (int, float, complex, str, bytes, slice, range, np.dtype, type(None))
 
 
-class _Calls(NamedTuple):
-    """What holds for all the signatures that a function was compiled for."""
-
-    nones: Nones = frozenset()
-    given: frozenset[str] = frozenset()
-    """The parameters whose defaults are never taken."""
+class Digests(NamedTuple):
+    quick: str
+    exact: str
+    files: dict[str, str]
+    """A digest of each source file of the program."""
+    unfiled: list[Any]
+    """The code and the modules that it uses and that have no file, as in a notebook."""
 
 
 class _Walk(set[int]):
     """The `id` of each object that has been met."""
 
-    def __init__(self, is_exact: bool, calls: dict[str, _Calls] | None = None, notes: bool = False) -> None:
+    def __init__(self, is_exact: bool) -> None:
         self.is_exact = is_exact
         """Whether to read the source, which takes long, and leave out code that Numba does not compile."""
-        self.calls = calls or {}
-        self.notes = notes
-        """Whether to fill in `calls` from the helpers, which have no signatures yet in a warm start."""
-
-    def calls_of(self, function: FunctionType) -> _Calls:
-        return self.calls.get(_name(function), _Calls())
+        self.packages: set[str] = set()
+        self.unfiled: list[Any] = []
 
 
-def digests(function: FunctionType) -> tuple[str, str] | None:
-    """A quick one and an exact one. None if the function uses only NumPy, Numba and the standard library."""
-    quick = _digest(function, _Walk(is_exact=False))
-    return (quick, _digest(function, _Walk(is_exact=True))) if quick else None
+def digests(function: FunctionType) -> Digests | None:
+    """None if the function uses only NumPy, Numba and the standard library."""
+    if not (quick := _digest(function, seen := _Walk(is_exact=False))):
+        return None
+    files = {path: _file_digest(path) for path in _source_files(seen.packages)}
+    return Digests(quick, _digest(function, _Walk(is_exact=True)), files, seen.unfiled)
 
 
-def as_compiled(function: FunctionType, signatures: Sequence[Any]) -> tuple[str, dict[str, _Calls]]:
-    """A third digest, which leaves out what the types of the arguments rule out, and what it took of them."""
-    seen = _Walk(is_exact=True, calls={_name(function): _calls(function, signatures)}, notes=True)
-    _digest(function, seen)
-    return _digest(function, _Walk(is_exact=True, calls=seen.calls)), seen.calls
+def matches(function: FunctionType, saved: Digests) -> bool:
+    """A value that differs though no source was edited, as a time does, stays frozen: the manual says so."""
+    return (
+        _digest(function, seen := _Walk(is_exact=False)) == saved.quick
+        or (seen.unfiled == saved.unfiled and all(_file_digest(p) == d for p, d in saved.files.items()))
+        or _digest(function, _Walk(is_exact=True)) == saved.exact
+    )
 
 
-def matches(function: FunctionType, saved: tuple[str, str, str, dict[str, _Calls]]) -> bool:
-    *known, calls = saved
-    walks = _Walk(is_exact=False), _Walk(is_exact=True), _Walk(is_exact=True, calls=calls)
-    return any(_digest(function, seen) == digest for seen, digest in zip(walks, known, strict=True))
-
-
-def _name(function: FunctionType) -> str:
-    return f"{function.__module__}.{function.__qualname__}"
-
-
-def _calls(function: FunctionType, signatures: Sequence[Any]) -> _Calls:
-    nones, given = set(), set()
-    names = inspect.signature(function, follow_wrapped=False).parameters
-    for name, kinds in zip(names, zip(*signatures, strict=False), strict=False):
-        if len(answers := set(map(_is_none, kinds))) == 1 and None not in answers:
-            nones.add((name, True in answers))
-        if not any(isinstance(kind, types.Omitted) for kind in kinds):
-            given.add(name)
-    return _Calls(frozenset(nones), frozenset(given))
-
-
-def _is_none(kind: Any) -> bool | None:
-    if isinstance(kind, types.Omitted):
-        return kind.value is None
-    return None if isinstance(kind, types.Optional) else isinstance(kind, types.NoneType)
+def _source_files(packages: set[str]) -> Iterator[str]:
+    """Any loaded module may have computed a constant. Of the installed ones, only these packages count."""
+    for name, module in list(sys.modules.items()):
+        path = None if is_library(name) else inspect.getattr_static(module, "__file__", None)
+        if isinstance(path, str) and ("-packages" not in path or name.partition(".")[0] in packages):
+            yield os.path.abspath(path)
 
 
 def _digest(function: FunctionType, seen: _Walk) -> str:
@@ -101,7 +83,15 @@ def _all_names(code: CodeType) -> set[str]:
 
 def _of_globals(function: FunctionType, seen: _Walk) -> Iterator[Any]:
     names = _all_names(function.__code__)
-    for value in frozen_globals(function, seen.is_exact, seen.calls_of(function).nones):
+    seen.packages.add(str(function.__module__).partition(".")[0])
+    if "__file__" not in function.__globals__:
+        seen.unfiled += _of_value(function.__code__, seen)
+    for module in map(function.__globals__.get, sorted(names)):
+        if isinstance(module, ModuleType) and not is_library(module.__name__):
+            seen.packages.add(module.__name__.partition(".")[0])
+            if "__file__" not in vars(module):
+                seen.unfiled += _of_value(tuple(v for v in _opened(module, names) if not callable(v)), seen)
+    for value in frozen_globals(function, seen.is_exact):
         yield from _of_value(_opened(value, names), seen)
     for template in builtin_registry.attributes:
         overload = getattr(template, "_overload_func", None)
@@ -153,12 +143,6 @@ def _of_object(value: Any, seen: _Walk) -> Iterator[Any]:
         for key, option in sorted(options.items()):
             yield key, sorted(option) if isinstance(option, set) else list(_of_value(option, seen))
         yield [] if getattr(value, "_can_compile", True) else list(map(_text, value.nopython_signatures))
-        # Declared signatures do not show what a call omits, and an inlined call leaves none.
-        if seen.notes and getattr(value, "_can_compile", False) and not is_inlined(value):
-            calls = _calls(wrapped, value.signatures)
-            # The functions that one factory makes share a name.
-            if seen.calls.setdefault(_name(wrapped), calls) != calls:
-                seen.calls[_name(wrapped)] = _Calls()
         yield from _of_function(wrapped, seen)
     elif isinstance(value, FunctionType) and not is_library(value.__module__):
         yield from _of_plain_function(value, seen)
@@ -197,8 +181,7 @@ def is_inlined(function: Any) -> bool:
 
 def _of_plain_function(function: FunctionType, seen: _Walk) -> Iterator[Any]:
     """What is compiled for it is an overload, or a lowering that is usually in the same file."""
-    path = function.__code__.co_filename
-    yield _file_digest(path, os.stat(path).st_mtime_ns) if os.path.isfile(path) else ""
+    yield _file_digest(function.__code__.co_filename)
     overloads = tuple(getattr(t, "_overload_func", None) for t in _templates(function))
     yield from _of_value(overloads, seen)
     if not (seen.is_exact and overloads) or any(_may_choose(each, function) for each in overloads):
@@ -217,16 +200,15 @@ def _of_function(function: FunctionType, seen: _Walk) -> Iterator[Any]:
     for cell in function.__closure__ or ():
         with suppress(ValueError):  # the variable has no value yet
             cells.append(_opened(cell.cell_contents, names))
-    code, given = function.__code__, seen.calls_of(function).given
-    last_first = zip(
-        code.co_varnames[: code.co_argcount][::-1], (function.__defaults__ or ())[::-1], strict=False
-    )
-    defaults = tuple(value for name, value in last_first if name not in given)
-    yield from _of_value((code, defaults, tuple(cells)), seen)
+    yield from _of_value((function.__code__, function.__defaults__, tuple(cells)), seen)
     yield from _of_globals(function, seen)
 
 
+def _file_digest(path: str) -> str:
+    return _read_digest(path, os.stat(path).st_mtime_ns) if os.path.isfile(path) else ""
+
+
 @cache
-def _file_digest(path: str, modified: int) -> str:
+def _read_digest(path: str, modified: int) -> str:
     with open(path, "rb") as file:
         return sha256(file.read()).hexdigest()

@@ -18,8 +18,6 @@ from numba import objmode
 
 Chain = tuple[str, ...]
 """The name of a global, and the attributes that are then taken."""
-Nones = frozenset[tuple[str, bool]]
-"""The parameters whose types say whether they are None, each with the answer."""
 
 _LIBRARIES = {"numba", "numpy", "kshim", *sys.stdlib_module_names}
 _UNKNOWN = object()
@@ -44,9 +42,9 @@ def global_names(code: CodeType) -> set[str]:
     return {chain[0] for chain, _ in _loads(code)}
 
 
-def frozen_globals(function: FunctionType, is_exact: bool, nones: Nones = frozenset()) -> Iterator[Any]:
+def frozen_globals(function: FunctionType, is_exact: bool) -> Iterator[Any]:
     """The values that the function or an inner one loads; if `is_exact`, only in code that is compiled."""
-    compiled = _compiled_chains(function, nones) if is_exact else None
+    compiled = _compiled_chains(function) if is_exact else None
     for chain, keys in _loads(function.__code__):
         is_compiled = compiled is None or chain in compiled
         if is_compiled and (value := _value(function, chain, keys)) is not _UNKNOWN:
@@ -110,22 +108,8 @@ def _chain(node: Any) -> Chain:
     return (node.id,) if isinstance(node, ast.Name) else ()
 
 
-class _Deciding(ast.NodeTransformer):
-    """Puts its answer in the place of each `parameter is None`."""
-
-    def __init__(self, nones: Nones) -> None:
-        self.nones = dict(nones)
-
-    def visit_Compare(self, node: ast.Compare) -> ast.AST:
-        match node:
-            case ast.Compare(ast.Name(name), [ast.Is() | ast.IsNot() as test], [ast.Constant(None)]):
-                if name in self.nones:
-                    return ast.Constant(self.nones[name] == isinstance(test, ast.Is))
-        return node
-
-
 @cache
-def _tree(code: CodeType, path: str, nones: Nones) -> ast.Module | None:
+def _tree(code: CodeType, path: str) -> ast.Module | None:
     """Two files can have equal code."""
     try:
         source = inspect.getsource(code)
@@ -134,7 +118,7 @@ def _tree(code: CodeType, path: str, nones: Nones) -> ast.Module | None:
         parsed: Any = ast.parse(f"if 1:\n{source}").body[0] if is_indented else ast.parse(source)
     except (OSError, SyntaxError):
         return None
-    return ast.Module([_Deciding(nones).visit(each) for each in parsed.body], [])
+    return ast.Module(parsed.body, [])
 
 
 def _operand(function: FunctionType, node: ast.AST) -> Any:
@@ -226,9 +210,9 @@ def _compiled_parts(function: FunctionType, node: ast.AST) -> Iterator[Any]:
         yield from (value for _, value in ast.iter_fields(node) if isinstance(value, ast.AST | list))
 
 
-def _compiled_chains(function: FunctionType, nones: Nones) -> set[Chain] | None:
+def _compiled_chains(function: FunctionType) -> set[Chain] | None:
     """Those outside `objmode` blocks and the code that is never reached. None if there is no source."""
-    if (tree := _tree(function.__code__, function.__code__.co_filename, nones)) is None:
+    if (tree := _tree(function.__code__, function.__code__.co_filename)) is None:
         return None
     first: Any = tree.body[0]
     # The function's own decorators are not compiled.

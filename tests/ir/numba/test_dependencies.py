@@ -23,7 +23,7 @@ def digest(source, value):
     text, name = HEAD + source.replace("VALUE", str(value)) + "\n", f"<{source} {value}>"
     linecache.cache[name] = len(text), None, text.splitlines(keepends=True), name
     exec(compile(text, name, "exec"), scope)
-    return (dependencies.digests(scope["f"]) or [None])[-1]
+    return getattr(dependencies.digests(scope["f"]), "exact", None)
 
 
 @pytest.mark.parametrize(

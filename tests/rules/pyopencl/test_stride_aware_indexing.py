@@ -435,7 +435,12 @@ def test_layouts_sums_and_mappings_that_are_right_as_they_are():
         mapped = ones[:, ::2].map_to_host()
         seen = mapped.copy()
         mapped.base.release(queue)
-        return seen, cla.dot(fortran, ones).get(), cla.zeros_like(permuted).strides
+        return (
+            seen,
+            cla.dot(fortran, ones).get(),
+            cla.dot(ones, fortran).get(),
+            cla.zeros_like(permuted).strides,
+        )
 
     return run
 

@@ -1,4 +1,4 @@
-"""`cache=True` compiles again after a helper or a constant in another file has changed.
+"""`cache=True` compiles again after a helper or a constant in another file was edited.
 
 Numba freezes globals and links helpers into a function, and then checks only the function's own file.
 
@@ -13,11 +13,11 @@ After::
     ...                         # the entry holds a digest of `site.G`, and is used only while that matches
 
 The digest covers the values of the globals that the function loads, and the code, options and globals of its
-helpers, at any depth. A function that uses only NumPy, Numba and the standard library has none. A global that
-is read only in object mode, in code that a global or a captured variable rules out, or in the Python body of
-an overloaded function, does not count. Nor does a branch that an argument's `is None` rules out, a helper's
-default that no call takes, the items of what only goes to `len` or `np.zeros_like`, or the parts of a tuple
-or an array of records that constant subscripts leave out.
+helpers, at any depth. What is read only in object mode, or in a branch that a global rules out, does not
+count.
+
+It compiles again only if the digest differs and some source of the program has changed too. So a global that
+comes from the clock, the environment or a data file keeps the value of the first run, as Numba's manual says.
 """
 
 from collections.abc import Callable
@@ -27,7 +27,6 @@ from numba.core.funcdesc import FunctionDescriptor
 
 from kshim.core import journal
 from kshim.core.cures import Patch
-from kshim.ir.numba import dependencies
 
 
 def _wrap(original: Callable[[Any, Any, Any], None]) -> Callable[[Any, Any, Any], None]:
@@ -37,7 +36,6 @@ def _wrap(original: Callable[[Any, Any, Any], None]) -> Callable[[Any, Any, Any]
         compiled = [each for each in data if isinstance(each, FunctionDescriptor)]
         if function and digest and all(each.native for each in compiled):
             journal.fired("fresh-cached-code", kernel=f"{function.__module__}.{function.__qualname__}")
-            digest += dependencies.as_compiled(function, [each.argtypes for each in compiled])
             # A warm start loads no rule, so it is `hooks.numba_cache` that takes and checks the digest.
             data = {"kshim_dependencies": digest, "data": data}
         original(self, key, data)

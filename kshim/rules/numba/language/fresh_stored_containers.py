@@ -15,6 +15,8 @@ After::
 
 One that has not been changed is still the very object that was stored. Where the field's type is not
 reflected, only the changes of a function that is given the holder are noticed.
+
+It is off until enabled, since a list whose change was undone also comes back as another object.
 """
 
 from collections.abc import Callable

@@ -75,8 +75,10 @@ CURES = (
     _in_c_order("multi_take_put", "arrays", "dest_indices", "src_indices", written="out"),
     _in_c_order("_logical_op", "x1", "x2", "out", written="out", any_shared_order=True),
     _in_c_order("logical_not", "x", "out", written="out", any_shared_order=True),
-    _in_c_order("dot", "a", "b", any_shared_order=True),
-    _in_c_order("vdot", "a", "b", any_shared_order=True),
+    *(
+        Patch(f"pyopencl.array:{n}", ("a", "b", "dtype", "queue", "slice"), arrays.dot(n))
+        for n in ("dot", "vdot")
+    ),
     _in_c_order("subset_dot", "subset", "a", "b"),
     _in_c_order("subset_min", "subset", "a"),
     _in_c_order("subset_max", "subset", "a"),

@@ -165,3 +165,28 @@ def stack(original: Function) -> Function:
             return original([staging.operand(a, "C" if axis == 0 else "F") for a in arrays], axis, queue)
 
     return stack_in_any_order
+
+
+def dot(name: str) -> Callable[[Function], Function]:
+    """The sum runs in the first operand's order, unless that one's items lie the same in both orders.
+
+    Then PyOpenCL's own pairs are right, and its sum is kept to the last bit. The device makes the choice.
+    """
+
+    def wrap(original: Function) -> Function:
+        in_one_order = in_c_order(name, any_shared_order=True)(original)
+
+        def call(a: Any, b: Any, dtype: Any = None, queue: Any = None, slice: Any = None) -> Any:
+            result = in_one_order(a, b, dtype, queue, slice)
+            first, second = layout.sole_order(a), layout.sole_order(b)
+            if not (first and second and first != second and a.shape == b.shape):
+                return result
+            used = result.queue
+            turned = Staging(name, used).stand_in(a, second)
+            x, y, z = (each.ravel(layout.sole_order(each)).with_queue(used) for each in (a, b, turned))
+            own = original(x, y, dtype, used, slice)
+            return cl.array.if_positive((x == z).all(), own, result, out=result)
+
+        return call
+
+    return wrap

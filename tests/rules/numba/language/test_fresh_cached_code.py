@@ -16,10 +16,10 @@ from tests.harm import right
 pytestmark = pytest.mark.host("numba")
 
 HELPERS = """
-import enum, numba, numpy as np
+import base, enum, numba, numpy as np
 from numba.extending import overload
 
-SCALE, UNUSED, DEEP = 2.0, 7, (10, 20)
+SCALE, UNUSED, DEEP = 2.0, 7, (base.TEN, 20)
 TABLE = np.array([100.0, 200.0])
 
 class Mode(enum.IntEnum):
@@ -60,8 +60,8 @@ print(*[(f(1.0), len(f.stats.cache_hits)) for f in (constants, calls, overloaded
 EDITS = [
     ("", "", "(3202.0, 0) (10.0, 0) (50000.0, 0)"),
     ("", "", "(3202.0, 1) (10.0, 1) (50000.0, 1)"),
-    ("2.0, 7, (10", "2.0, 8, (11", "(3202.0, 1) (11.0, 0) (50000.0, 0)"),
-    ("2.0, 8", "4.0, 8", "(3204.0, 0) (11.0, 1) (50000.0, 0)"),
+    ("TEN = 10", "TEN = 11", "(3202.0, 1) (11.0, 0) (50000.0, 1)"),
+    ("2.0, 7", "4.0, 8", "(3204.0, 0) (11.0, 1) (50000.0, 0)"),
     ("200.0])", "300.0])", "(3304.0, 0) (11.0, 1) (50000.0, 0)"),
     ("FAST = 3000", "FAST = 4000", "(4304.0, 0) (11.0, 1) (50000.0, 0)"),
     ("inner(x) - 1", "inner(x) - 5", "(4304.0, 1) (7.0, 0) (50000.0, 0)"),
@@ -70,10 +70,11 @@ EDITS = [
 
 
 def test_a_function_is_compiled_again_when_what_it_uses_has_changed(python, tmp_path):
-    text = HELPERS
+    texts = {"helpers.py": HELPERS, "base.py": "TEN = 10"}
     for old, new, printed in EDITS:
-        text = text.replace(old, new)
-        (tmp_path / "helpers.py").write_text(text)
+        for name, text in texts.items():
+            texts[name] = text.replace(old, new)
+            (tmp_path / name).write_text(texts[name])
         # Python's own cache could miss an edit within the same second.
         for stale in tmp_path.glob("__pycache__/*.pyc"):
             stale.unlink()
@@ -136,16 +137,14 @@ def test_what_the_arguments_rule_out_is_not_frozen(x, unused=None):
     return shifted(x, 1.0)
 
 
-def test_a_branch_and_a_default_that_are_taken_count(monkeypatch, tmp_path):
-    monkeypatch.setattr(numba.config, "CACHE_DIR", str(tmp_path))
-
-    def kernel(x):
-        return by_default() + (STEP if x is None else x)
-
-    for step, default in (1, 10), (2, 10), (2, 20):
-        monkeypatch.setitem(globals(), "STEP", step)
-        monkeypatch.setitem(globals(), "by_default", njit(lambda value=default: value))
-        assert njit(cache=True)(kernel)(None) == step + default
+PAIR, NAMES, SCRATCH = (3, STARTED), tuple({"ash", "elm", "oak", "yew"}), np.full(4, STARTED)
 
 
-def by_default(): ...
+@right((1,), callers=False)
+def test_a_value_of_this_process_that_does_not_reach_the_result(x):
+    size, _ = PAIR
+    copy, is_verbose = SCRATCH.copy(), False
+    copy[:] = size
+    if is_verbose or x < 0:
+        print(STARTED)
+    return copy, "elm" in NAMES

@@ -4,11 +4,10 @@ import pytest
 
 numba = pytest.importorskip("numba")
 
-from numba import njit, types
+from numba import types
 from numba.experimental import jitclass
 
-from tests.harm import right
-from tests.harm.callers import with_callers
+import kshim
 
 pytestmark = pytest.mark.host("numba")
 
@@ -28,20 +27,19 @@ def holder(kind):
     return Holder
 
 
-@right.script
+@pytest.fixture(autouse=True, scope="module")
+def enabled():
+    with kshim.configured(enable="fresh-stored-containers"):
+        yield
+
+
 def test_a_list_that_compiled_code_does_not_change():
-    make = holder(types.List(types.int64))
-    size = njit(lambda bag: len(bag.items))
-    kept = [1, 2]
-    compiled = with_callers(size, make(kept))
-
-    def run():
-        first = [1, 2]
-        references, bag = sys.getrefcount(first), make(first)
-        bag.items.append(3)
-        return bag.items is first, first, sys.getrefcount(first) - references, compiled(), kept
-
-    return run
+    make, first = holder(types.List(types.int64)), [1, 2]
+    bag = make(first)
+    references = sys.getrefcount(first)
+    bag.items.append(3)
+    assert sys.getrefcount(first) == references
+    assert bag.items is first and first == [1, 2, 3]
 
 
 @pytest.mark.parametrize(("kind", "method"), [(types.List, "push"), (types.Set, "add")])

@@ -110,8 +110,17 @@ def check(x):
         raise ValueError(message, str(x))
 
 
+@numba.njit("none(unicode_type, unicode_type)")
+def fail(first, second):
+    raise ValueError(first, second)
+
+
 @right((-1.5,), callers=False, allocates="the text is made before Numba's takes its place")
 def test_a_message_that_is_caught_or_never_made(x):
+    try:
+        fail(str(x), second=repr(x))
+    except Exception:
+        x -= 1
     try:
         check(x)
     except Exception:
