@@ -108,7 +108,7 @@ def _yaml(path: Path, packages: Collection[str]) -> Allowed:
 
     try:
         # This loader makes only text, lists and tables, so the version 0.60 does not become the number 0.6.
-        document = yaml.load(pip_files.decoded(path), getattr(yaml, "CBaseLoader", yaml.BaseLoader))
+        document = yaml.load(documents.read_bytes(path), getattr(yaml, "CBaseLoader", yaml.BaseLoader))
     except yaml.YAMLError as error:
         raise KshimError(f"{path}: not valid YAML: {' '.join(str(error).split())}") from None
     keys = {*document} if isinstance(document, dict) else set()

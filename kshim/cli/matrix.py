@@ -75,7 +75,7 @@ def run(args: argparse.Namespace) -> int:
     if args.merge or args.recorded:
         seen = results.merge(map(results.load, [results.RECORDED] * args.recorded + (args.merge or [])))
         if args.results:
-            documents.write_text(args.results, results.to_json(results.merge([stored, seen])))
+            results.save(args.results, results.merge([stored, seen]))
     else:
         seen = _run_plan(args, stored, broken)
 
@@ -142,7 +142,7 @@ def _run_plan(args: argparse.Namespace, stored: Results, broken: list[str]) -> R
             seen.add(stack, cell)
             if args.results:
                 stored.add(stack, cell)
-                documents.write_text(args.results, results.to_json(stored))
+                results.save(args.results, stored)
             _progress(f"[{len(seen.cells)}/{len(plan)}] {cell.stack} {cell.case}: {cell.verdict}")
     return seen
 

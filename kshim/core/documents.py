@@ -1,23 +1,33 @@
 """Read and check the files that users hand to kshim. Each error names the file and the cause."""
 
+import atexit
 import os
 import sys
 from collections.abc import Collection, Iterable, Mapping
+from contextlib import ExitStack
+from dataclasses import fields
 from hashlib import sha256
 from io import BytesIO, TextIOWrapper
 from pathlib import Path
-from typing import Any, get_args, get_origin
+from typing import Any, TypeVar
 
-from kshim.core.unpacking import package_folder
 from kshim.errors import KshimError
 
-PACKAGE = package_folder()
+T = TypeVar("T")
+
+PACKAGE = Path(__file__).resolve().parents[1]
+"""kshim's own files. Where it was imported from a zip file, this is a temporary copy."""
+if not PACKAGE.is_dir():
+    # Importing this would add 3% to every start from a warm cache.
+    from importlib_resources import as_file, files
+
+    atexit.register((_unpacked := ExitStack()).close)
+    PACKAGE = _unpacked.enter_context(as_file(files("kshim")))
 COMPAT = PACKAGE / "compat" if (PACKAGE / "compat").is_dir() else PACKAGE.parent / "compat"
 """The built-in data: inside the package in a wheel, beside it in a checkout."""
 
 MAX_BYTES = 32 * 2**20
 
-_NAMES = {str: "text", int: "a whole number", bool: "true or false", list: "a list", dict: "a table"}
 
 
 def read_bytes(path: Path) -> bytes:
@@ -78,24 +88,17 @@ def check_format(path: Path, document: Mapping[str, Any], newest: int) -> None:
         )
 
 
-def check_keys(
-    where: str, entry: Mapping[str, Any], required: Mapping[str, Any], optional: Mapping[str, Any]
-) -> None:
-    """Check an entry against its keys' types, which are plain, `list[T]` or `dict[str, T]`."""
-    shapes = {**required, **optional}
-    for key, value in entry.items():
-        if key not in shapes:
-            raise KshimError(f"{where}: {unknown('key', key, shapes)}")
-        outer = get_origin(shapes[key]) or shapes[key]
-        if type(value) is not outer:
-            raise KshimError(f"{where}: key {key!r}: must be {_NAMES[outer]}, not {value!r}")
-        for inner in get_args(shapes[key])[-1:]:
-            for item in value.values() if outer is dict else value:
-                if type(item) is not inner:
-                    raise KshimError(f"{where}: key {key!r}: each item must be {_NAMES[inner]}, not {item!r}")
-    for key in required:
-        if key not in entry:
-            raise KshimError(f"{where}: key {key!r}: missing")
+def converted(where: str, entry: Any, shape: type[T]) -> T:
+    """A table of a file as the dataclass that describes it."""
+    import msgspec
+
+    keys = [each.name for each in fields(shape)]  # type: ignore[arg-type]
+    for key in entry.keys() - keys if isinstance(entry, dict) else ():
+        raise KshimError(f"{where}: {unknown('key', key, keys)}")
+    try:
+        return msgspec.convert(entry, shape)
+    except msgspec.ValidationError as error:
+        raise KshimError(f"{where}: {error}") from None
 
 
 def unknown(what: str, name: str, known: Collection[str]) -> str:

@@ -1,7 +1,7 @@
 """The compat tables: which stacks have which bug, and which rule cures it."""
 
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -13,19 +13,8 @@ from kshim.core.settings import canonical
 from kshim.errors import KshimError
 
 FORMAT = 1
+BUILT_IN = documents.COMPAT / "bugs"
 
-_REQUIRED = {"id": str, "summary": str, "host": str, "rule": str}
-_OPTIONAL = {
-    "evidence": str,
-    "upstream": list[str],
-    "cases": list[str],
-    "note": str,
-    "default": bool,
-    "kernels": list[str],
-    "versions": dict[str, str],
-    "device": dict[str, str],
-    "mentions": list[str],
-}
 _EVIDENCE = ("seen", "seen-in-output", "reported")
 
 
@@ -43,7 +32,8 @@ class Bug:
     note: str = ""
     default: bool = True
     kernels: tuple[str, ...] = ()
-    versions: Mapping[str, SpecifierSet] = field(default_factory=dict)
+    versions: Mapping[str, Any] = field(default_factory=dict)
+    """A `SpecifierSet` for each component."""
     device: Mapping[str, str] = field(default_factory=dict)
     mentions: tuple[str, ...] = ()
 
@@ -53,38 +43,52 @@ def files(path: Path) -> list[Path]:
     return sorted(p for p in path.iterdir() if p.suffix.lower() == ".toml") if path.is_dir() else [path]
 
 
+@dataclass(frozen=True)
+class _Table:
+    format: int
+    bug: tuple[dict[str, Any], ...] = ()
+
+
+def built_in() -> list[Bug]:
+    """The tests check these with `load`, so a program's first compilation need not."""
+    paths = sorted(BUILT_IN.glob("*/*.toml"))
+    entries = (entry for path in paths for entry in documents.read_toml(path)["bug"])
+    return [_with_ranges("", Bug(**{k: tuple(v) if type(v) is list else v for k, v in e.items()})) for e in entries]  # type: ignore[arg-type]
+
+
 def load(path: Path, rules: Collection[str]) -> list[Bug]:
     """Read one table whole, or raise an error that names the file, the key and the cause."""
     table = documents.read_toml(path)
     documents.check_format(path, table, FORMAT)
-    documents.check_keys(str(path), table, {"format": int}, {"bug": list[dict]})
     bugs: dict[str, Bug] = {}
-    for number, entry in enumerate(table.get("bug", []), 1):
+    for number, entry in enumerate(documents.converted(str(path), table, _Table).bug, 1):
         where = f"{path}: bug {entry.get('id', number)!r}"
-        bug = _bug(where, entry, rules)
+        bug = _with_ranges(where, _with_known_names(where, documents.converted(where, entry, Bug), rules))
         if bugs.setdefault(bug.id, bug) is not bug:
             raise KshimError(f"{where}: key 'id': used twice in this file")
     return list(bugs.values())
 
 
-def _bug(where: str, entry: dict[str, Any], rules: Collection[str]) -> Bug:
-    documents.check_keys(where, entry, _REQUIRED, _OPTIONAL)
-    fields: dict[str, Any] = {k: tuple(v) if isinstance(v, list) else v for k, v in entry.items()}
+def _with_known_names(where: str, bug: Bug, rules: Collection[str]) -> Bug:
+    names: dict[str, Any] = {}
     for key, known in (("host", HOSTS), ("rule", rules), ("evidence", _EVIDENCE)):
-        if key in fields:
-            fields[key] = canonical(fields[key])
-            if fields[key] not in known:
-                raise KshimError(f"{where}: key {key!r}: {documents.unknown(key, fields[key], known)}")
-    fields["device"] = {canonical(key): glob for key, glob in entry.get("device", {}).items()}
-    fields["versions"] = {}
-    for component, text in entry.get("versions", {}).items():
+        names[key] = canonical(getattr(bug, key))
+        if names[key] not in known:
+            raise KshimError(f"{where}: key {key!r}: {documents.unknown(key, names[key], known)}")
+    return replace(bug, **names, device={canonical(key): glob for key, glob in bug.device.items()})
+
+
+def _with_ranges(where: str, bug: Bug) -> Bug:
+    ranges = {}
+    for component, written in bug.versions.items():
+        text = str(written)
         try:
-            fields["versions"][canonical(component)] = SpecifierSet("" if text.strip() == "*" else text)
+            ranges[canonical(component)] = SpecifierSet("" if text.strip() == "*" else text)
         except InvalidSpecifier:
             raise KshimError(
-                f"{where}: key 'versions.{component}': {text!r} is not a version range such as '>=0.59,<0.61'"
+                f"{where}: key 'versions.{component}': {written!r} is not a version range such as '>=0.59,<0.61'"
             ) from None
-    return Bug(**fields)
+    return replace(bug, versions=ranges)
 
 
 def entry(bug: Bug) -> dict[str, Any]:

@@ -17,8 +17,8 @@ def bugs() -> list[tables.Bug]:
 @cache
 def _bugs(search_path: tuple[str, ...]) -> list[tables.Bug]:
     offered = [path for rule in catalog.plugins().values() for path in rule.tables]
-    rules, found = catalog.ids(), {}
-    for entry in (str(documents.COMPAT / "bugs"), *offered, *search_path):
+    rules, found = catalog.ids(), {bug.id: bug for bug in tables.built_in()}
+    for entry in (*offered, *search_path):
         for path in tables.files(Path(entry)):
             try:
                 found.update({bug.id: bug for bug in tables.load(path, rules)})

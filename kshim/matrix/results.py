@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -61,12 +61,43 @@ def merge(parts: Iterable[Results]) -> Results:
     return whole
 
 
+@dataclass(frozen=True)
+class _File:
+    format: int
+    stacks: list[dict[str, Any]]
+    cells: list[dict[str, Any]]
+
+
+@dataclass(frozen=True)
+class _NamedStack:
+    id: str
+    host: str
+    versions: dict[str, Any]
+    device: dict[str, str]
+
+
 def to_json(results: Results) -> str:
     """One line a stack and a cell, so that a change to a recorded file reads as a diff."""
     stacks = [json.dumps({"id": name, **asdict(stack)}) for name, stack in sorted(results.stacks.items())]
-    cells = [json.dumps({k: v for k, v in asdict(c).items() if v}) for _, c in sorted(results.cells.items())]
+    cells = [json.dumps(asdict(cell, dict_factory=_filled)) for _, cell in sorted(results.cells.items())]
     lines = ",\n".join
     return f'{{"format": {FORMAT},\n"stacks": [\n{lines(stacks)}\n],\n"cells": [\n{lines(cells)}\n]}}\n'
+
+
+def _filled(pairs: Iterable[tuple[str, Any]]) -> dict[str, Any]:
+    return {key: value for key, value in pairs if value}
+
+
+def save(path: Path, results: Results) -> None:
+    """The file that ships with kshim holds only the verdicts, and not the values and diffs behind them."""
+    if path.resolve() == RECORDED:
+        results = Results(results.stacks, {key: _verdict_of(cell) for key, cell in results.cells.items()})
+    documents.write_text(path, to_json(results))
+
+
+def _verdict_of(cell: Cell) -> Cell:
+    unpatched, patched = (run and Run(run.status) for run in (cell.unpatched, cell.patched))
+    return replace(cell, want="", diff="", unpatched=unpatched, patched=patched)
 
 
 def load(path: Path) -> Results:
@@ -77,27 +108,14 @@ def load(path: Path) -> Results:
     if not isinstance(document, dict):
         raise KshimError(f"{path}: not a results file: it must hold a JSON object")
     documents.check_format(path, document, FORMAT)
-    documents.check_keys(str(path), document, {"format": int, "stacks": list[dict], "cells": list[dict]}, {})
-    results = Results()
-    for number, entry in enumerate(document["stacks"], 1):
-        shape = {"id": str, "host": str, "versions": dict, "device": dict[str, str]}
-        documents.check_keys(f"{path}: stack {number}", entry, shape, {})
-        results.stacks[entry["id"]] = Stack(entry["host"], entry["versions"], entry["device"])
-    for number, entry in enumerate(document["cells"], 1):
-        cell = _cell(f"{path}: cell {number}", entry, results)
+    results, content = Results(), documents.converted(str(path), document, _File)
+    for number, entry in enumerate(content.stacks, 1):
+        stack = documents.converted(f"{path}: stack {number}", entry, _NamedStack)
+        results.stacks[stack.id] = Stack(stack.host, stack.versions, stack.device)
+    for number, entry in enumerate(content.cells, 1):
+        cell = documents.converted(where := f"{path}: cell {number}", entry, Cell)
+        for key, known in (("verdict", verdicts.ALL), ("stack", results.stacks)):
+            if entry[key] not in known:
+                raise KshimError(f"{where}: {documents.unknown(key, entry[key], known)}")
         results.cells[cell.stack, cell.case] = cell
     return results
-
-
-def _cell(where: str, entry: dict[str, Any], results: Results) -> Cell:
-    optional = {"reason": str, "want": str, "diff": str, "gated": bool, "unpatched": dict, "patched": dict}
-    optional |= {"bugs": list[str], "fired": list[str], "rules": str}
-    documents.check_keys(where, entry, {"stack": str, "case": str, "verdict": str}, optional)
-    for key, known in (("verdict", verdicts.ALL), ("stack", results.stacks)):
-        if entry[key] not in known:
-            raise KshimError(f"{where}: {documents.unknown(key, entry[key], known)}")
-    fields: dict[str, Any] = {k: tuple(v) if isinstance(v, list) else v for k, v in entry.items()}
-    for arm in {"unpatched", "patched"} & entry.keys():
-        documents.check_keys(f"{where}: {arm}", entry[arm], {"status": str, "shown": str}, {"bits": str})
-        fields[arm] = Run(**entry[arm])
-    return Cell(**fields)

@@ -11,6 +11,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from pathlib import Path
+from typing import Any
 
 from kshim.core import documents
 from kshim.core.documents import COMPAT
@@ -22,7 +23,7 @@ from kshim.matrix.runner import Environment, Unavailable
 FORMAT = 1
 DECLARED = COMPAT / "stacks.toml"
 
-_RUNTIME = ("packaging", "tomli", "libclang", "platformdirs")
+_RUNTIME = ("packaging", "tomli", "libclang", "platformdirs", "msgspec")
 """What kshim's hooks and rules import. The package itself is linked in, so a stack never goes stale."""
 
 
@@ -49,22 +50,24 @@ class Recipe:
         return case.host == self.host and any(fnmatchcase(case.name, glob) for glob in self.cases)
 
 
+@dataclass(frozen=True)
+class _File:
+    format: int
+    stack: list[dict[str, Any]]
+
+
 def load(path: Path) -> list[Recipe]:
     document = documents.read_toml(path)
     documents.check_format(path, document, FORMAT)
-    documents.check_keys(str(path), document, {"format": int, "stack": list[dict]}, {})
-    optional: dict[str, object] = dict.fromkeys(
-        ("pip", "conda", "conda_alone", "machines", "programs", "files", "cases"), list[str]
-    )
-    optional |= {"python": str, "env": dict[str, str], "links": dict[str, str]}
-    for number, entry in enumerate(document["stack"], 1):
+    recipes = []
+    for number, entry in enumerate(documents.converted(str(path), document, _File).stack, 1):
         where = f"{path}: stack {entry.get('id', number)!r}"
-        documents.check_keys(where, entry, {"id": str, "host": str}, optional)
-        if not re.fullmatch(r"\w[\w.+-]*", entry["id"]):
+        recipes.append(recipe := documents.converted(where, entry, Recipe))
+        if not re.fullmatch(r"\w[\w.+-]*", recipe.id):
             raise KshimError(f"{where}: key 'id': names a folder, so use letters, digits, '.', '+' and '-'")
-        if entry["host"] not in HOSTS:
-            raise KshimError(f"{where}: key 'host': {documents.unknown('host', entry['host'], HOSTS)}")
-    return [Recipe(**entry) for entry in document["stack"]]
+        if recipe.host not in HOSTS:
+            raise KshimError(f"{where}: key 'host': {documents.unknown('host', recipe.host, HOSTS)}")
+    return recipes
 
 
 def build(recipe: Recipe, folder: Path) -> Environment:

@@ -23,7 +23,7 @@ class Run:
     """
 
     status: str
-    shown: str
+    shown: str = ""
     bits: str = ""
 
 

@@ -33,11 +33,11 @@ def test_a_table_as_people_type_it(tmp_path):
         (GOOD.encode("utf-16"), "not UTF-8"),
         (GOOD.replace("fusion", "fuson"), "key 'rule'.*nearest is 'safe-loop-fusion'"),
         (GOOD.replace('"numba"', '"numbs"'), "key 'host'.*nearest is 'numba'"),
-        (GOOD.replace('summary = "s"', ""), "key 'summary': missing"),
+        (GOOD.replace('summary = "s"', ""), "missing.*summary"),
         (GOOD + "version = {}", "unknown key 'version'; the nearest is 'versions'"),
         (GOOD + 'versions = { numba = "0.60" }', "key 'versions.numba'.*not a version range"),
-        (GOOD + "versions = { numba = 0.6 }", "key 'versions'.*must be text"),
-        (GOOD + 'default = "no"', "key 'default': must be true or false"),
+        (GOOD + "versions = { numba = 0.6 }", "key 'versions.numba': 0.6 is not a version range"),
+        (GOOD + 'default = "no"', "Expected `bool`.*default"),
         (GOOD + GOOD.removeprefix("format = 1"), "used twice"),
     ],
 )
@@ -56,6 +56,11 @@ def test_a_huge_file_is_refused_unread(tmp_path):
 def test_entries_survive_being_written_out(tmp_path):
     text = tomli_w.dumps({"format": 1, "bug": [tables.entry(bug) for bug in policy.bugs()]})
     assert load(tmp_path, text) == policy.bugs()
+
+
+def test_the_built_in_tables_are_valid():
+    paths = sorted(tables.BUILT_IN.glob("*/*.toml"))
+    assert [bug for path in paths for bug in tables.load(path, catalog.ids())] == tables.built_in() != []
 
 
 def test_each_bug_names_a_rule_that_serves_its_host():

@@ -133,7 +133,7 @@ def test_a_stack_that_cannot_exist_is_skipped_and_one_that_should_is_a_failure(t
         ('{"format": 2}', "2 is newer"),
         (
             '{"format": 1, "stacks": [], "cells": [{"stack": "s", "case": "c"}]}',
-            "cell 1: key 'verdict': missing",
+            "cell 1: Object missing required field `verdict`",
         ),
         ('{"format": 1, "stacks": [], "cells": [{"stack": "s", "case": "c", "verdict": "cure"}]}', "'cured'"),
     ],
