@@ -88,3 +88,10 @@ def test_in_a_folder_a_lock_file_settles_what_it_names(tmp_path):
     assert allowed(tmp_path) == [""]
     (tmp_path / "uv.lock").write_text("[[package]]\nname = 'numba'\nversion = '0.60.0'")
     assert allowed(tmp_path) == ["==0.60.0"]
+
+
+def test_yaml_is_utf8_in_any_locale(python, tmp_path):
+    (tmp_path / "environment.yml").write_text("name: café\ndependencies:\n  - numba=0.60.0\n", "utf-8")
+    ascii_only = {"LC_ALL": "C", "PYTHONUTF8": 0, "PYTHONCOERCECLOCALE": 0}
+    done = python(["-m", "kshim", "check", "environment.yml"], **ascii_only)
+    assert (done.returncode, done.stderr, "0.60.0" in done.stdout) == (0, "", True)
