@@ -49,7 +49,7 @@ def _call(kernel: Any, arguments: list[Any], first: bool) -> dict[str, Any]:
 def serve(checkout: Path) -> None:
     import numpy as np
 
-    from kshim import journal
+    from kshim.core import journal
 
     programs = {program.name: program for program in npbench_programs.load(checkout)}
     inputs: dict[str, Any] = {}

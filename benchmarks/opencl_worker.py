@@ -92,7 +92,7 @@ def _serve(pipe: Connection, variables: Mapping[str, str], watched: bool) -> Non
     warnings.simplefilter("ignore")
     import pyopencl as cl
 
-    from kshim import journal
+    from kshim.core import journal
 
     context = cl.create_some_context(interactive=False)
     queue, device = cl.CommandQueue(context), context.devices[0]

@@ -9,7 +9,7 @@ import tracemalloc
 from pathlib import Path
 from statistics import median
 
-from kshim import journal
+from kshim.core import journal
 
 _IMPORT = "import time; t = time.process_time(); import {}; print(time.process_time() - t)"
 _WARM_START = """

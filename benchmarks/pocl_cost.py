@@ -42,7 +42,7 @@ def _serve(pipe: Connection, with_kshim: bool, cache: str) -> None:
     warnings.simplefilter("ignore")
     import pyopencl as cl
 
-    from kshim import journal
+    from kshim.core import journal
 
     building, build = [0.0], cl.Program.build
 

@@ -8,10 +8,7 @@ PYTEST_DONT_REWRITE: without this word, pytest warns when kshim was imported bef
 
 from kshim.hooks import install, installed, uninstall
 
-__version__ = "0.1.0"
-
-# The modules in this folder keep paths such as `kshim.stack` importable.
-__path__.append(f"{__path__[0]}/aliases")
+__version__ = "0.2.0"
 
 TYPE_CHECKING = False  # importing `typing` would double the time of `import kshim`
 if TYPE_CHECKING:
@@ -29,16 +26,11 @@ _HOMES = {
     "core.cures": ("Kernel", "Pass", "Patch", "Rewrite", "Rule"),
     "errors": ("KshimError", "KshimWarning"),
     "core.gate": ("Decision",),
-    "journal": ("Event", "events", "gather"),
+    "core.journal": ("Event", "events", "gather"),
     "rules.drivers.volatile_loop_flags.named": ("mark_volatile",),
     "core.stack": ("Stack",),
     "verify.block": ("verifying",),
 }
-_MODULES = (
-    *("catalog", "cures", "documents", "dump", "errors", "gate"),
-    *("ir", "journal", "launch", "policy", "rules", "settings", "stack", "tables"),
-)
-"""These can be reached as `kshim.journal` and so on, with no import of their own."""
 
 __all__ = [
     "Decision",
@@ -69,7 +61,7 @@ def __getattr__(name: str) -> object:
     for home, names in _HOMES.items():
         if name in names:
             return getattr(import_module(f"kshim.{home}"), name)
-    if name in _MODULES:
+    if name == "journal":  # the manual shows `kshim.journal.fired` with no import of its own
         return import_module(f"kshim.{name}")
     raise AttributeError(f"module 'kshim' has no attribute {name!r}")
 

@@ -1,35 +1,5 @@
-"""What fired on which kernel. Programs read the events, and rules of other packages report to it."""
+"""Where a rule from another package reports that it has changed a kernel."""
 
-from kshim.core.journal import (
-    FORMAT,
-    LIMIT,
-    Action,
-    Event,
-    compiling,
-    complain,
-    current_kernel,
-    events,
-    fired,
-    gather,
-    listening,
-    logger,
-    note,
-    problem,
-)
+from kshim.core.journal import fired
 
-__all__ = [
-    "FORMAT",
-    "LIMIT",
-    "Action",
-    "Event",
-    "compiling",
-    "complain",
-    "current_kernel",
-    "events",
-    "fired",
-    "gather",
-    "listening",
-    "logger",
-    "note",
-    "problem",
-]
+__all__ = ["fired"]

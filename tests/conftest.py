@@ -3,14 +3,15 @@ import os
 import subprocess
 import sys
 import textwrap
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 
 from kshim import hooks
-from kshim.core import journal
 from kshim.hooks import policy
-from kshim.rules.registry import RULES
+from kshim.matrix import runner
+from kshim.rules.catalog import RULES
 from tests.harm.plugin import RULE_OF, check_for_harm, observe  # noqa: F401
 
 ROOT = Path(__file__).parent.parent
@@ -39,10 +40,10 @@ def mark_by_rule(items):
     """By these marks, `.ci/run` chooses what to run again on another Numba or Python."""
     unfixed = (bug for bug in policy.bugs() if "<" not in str(bug.versions.get("numba", "")))
     everywhere = {bug.rule for bug in unfixed if "python" not in bug.versions}
-    for item in (item for item in items if item.path in RULE_OF):
+    for item in (item for item in items if item.path in RULE_OF and not item.get_closest_marker("advice")):
         if RULE_OF[item.path] not in everywhere:
             item.add_marker("narrow_gate")
-        if RULES[RULE_OF[item.path]].depends_on_release or item.path.parent.name == "library":
+        if RULES[RULE_OF[item.path]].by_release or item.path.parent.name == "library":
             item.add_marker("by_release")
 
 
@@ -58,13 +59,11 @@ def pytest_collection_modifyitems(config, items):
                 item.add_marker(pytest.mark.skip(reason=f"{host} is not installed"))
 
 
-@pytest.fixture(autouse=True)
-def _forget_complaints():
-    """`kshim check` refuses to run in a process that has complained of a setting."""
-    yield
-    for key, event in list(journal._events.items()):
-        if not event.rule:
-            del journal._events[key]
+@pytest.fixture(scope="session")
+def plain_worker():
+    """A process without kshim."""
+    with closing(runner.Environment("here", "").worker(runner.TIMEOUT, KSHIM="0")) as worker:
+        yield worker
 
 
 @pytest.fixture

@@ -3,10 +3,8 @@ from pathlib import Path
 
 import pytest
 
-from kshim.rules import catalog
-
 ROOT = Path(__file__).parent.parent
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [*sorted(ROOT.glob("*.md")), *sorted(ROOT.glob("docs/**/*.md"))]
 
 
 def anchors(page):
@@ -20,8 +18,3 @@ def test_links_lead_somewhere(page):
         target = page.parent / name if name else page
         assert target.exists(), name
         assert not anchor or anchor in anchors(target), f"{name}#{anchor}"
-
-
-def test_the_index_lists_every_rule():
-    listed = re.findall(r"`([a-z0-9]+-[a-z0-9-]+)`", (ROOT / "docs/rules.md").read_text("utf-8"))
-    assert set(listed) == set(catalog.ids())

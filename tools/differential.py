@@ -50,7 +50,7 @@ def _finished(folder: Path, arm: str) -> dict[int, verdicts.Record]:
 
 
 def _work(args: argparse.Namespace, seeds: Iterable[int]) -> int:
-    from kshim import journal
+    from kshim.core import journal
 
     path, folder = args.worker, args.worker.parent
     if args.arm == "needed":

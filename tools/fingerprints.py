@@ -20,10 +20,14 @@ from kshim.hooks import patching, releases
 from kshim.rules import catalog
 
 
+def targets_of(rule: str, host: str) -> set[str]:
+    return {each for cure in patching.patches_of(rule, host) for each in releases.targets(rule, cure.target)}
+
+
 def of_this_python(host: str) -> tuple[str, dict[str, str]]:
     """The installed release of a host, and the fingerprint of each function that a rule patches in it."""
     import_module(HOSTS[host].module)
-    targets = {patch.target for rule in catalog.ids(host) for patch in patching.patches_of(rule, host)}
+    targets = {target for rule in catalog.ids(host) for target in targets_of(rule, host)}
     prints = {target: releases.fingerprint(target) for target in sorted(targets)}
     return releases.release_of(hooks.hook(host).stack()), prints
 

@@ -15,13 +15,15 @@ from kshim.core.stack import Stack
 from kshim.core.tables import Bug
 from kshim.errors import KshimError
 from kshim.matrix.results import Results
+from kshim.rules import catalog
 
 
 @dataclass(frozen=True)
 class Finding:
     """`presence` is `known` where every allowed version has the bug, and `possible` where some may.
 
-    `cure` is `on`, `opt-in` (the bug's rule is off until enabled) or `off` (a setting turned it off).
+    `cure` is `on`, `opt-in` (the bug's rule is off until enabled), `declined` (a setting names the group
+    `conformance`) or `off` (another setting turned it off).
     """
 
     package: str
@@ -80,7 +82,6 @@ def _finding(
     if bug.evidence == "reported" and not bug.versions and not bug.device:
         unstated = ["a driver that the report does not name"]
     certain = len(hit) == len(stacks) and all(name in bug.versions for name in unstated)
-    (decision,) = gate.decide(hit[0], [bug.rule], bugs, settings.current())
     fixes = [
         f"{name} {version}" for name, its in bug.versions.items() if (version := ranges.first_fixed(its))
     ]
@@ -92,9 +93,20 @@ def _finding(
         presence="known" if certain else "possible",
         depends_on="" if certain else ", ".join(unstated) or "the version",
         rule=bug.rule,
-        cure="on" if decision.on and not switch.is_off() else "off" if bug.default else "opt-in",
+        cure=_cure(bug, hit[0], bugs),
         fixed_in=" or ".join(fixes) or None,
     )
+
+
+def _cure(bug: Bug, stack: Stack, bugs: Sequence[Bug]) -> str:
+    now = settings.current()
+    (decision,) = gate.decide(stack, [bug.rule], bugs, catalog.without_groups(now))
+    if decision.on and not switch.is_off():
+        return "on"
+    if not bug.default:
+        return "opt-in"
+    is_declined = catalog.group(bug.rule) == "conformance" and settings.Selector("conformance") in now.disable
+    return "declined" if is_declined else "off"
 
 
 def untested(allowed: Allowed, recorded: Results) -> Iterator[Untested]:

@@ -42,7 +42,7 @@ def summaries(allowed: Allowed, found: Sequence[Finding], untested: Sequence[Unt
                 *key,
                 known=presence["known"],
                 possible=presence["possible"],
-                rule_off=cure["off"],
+                rule_off=cure["off"] + cure["declined"],
                 rule_opt_in=cure["opt-in"],
                 removed_by=_removed_by(own),
                 no_cure=list(_without_cure(package, versions)),

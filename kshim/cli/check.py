@@ -7,10 +7,9 @@ from pathlib import Path
 
 from packaging.specifiers import SpecifierSet
 
-import kshim
 from kshim.check import findings, ranges, sources, summary
 from kshim.cli import add_json, check_report, print_json
-from kshim.core import documents, gate, journal
+from kshim.core import documents, gate
 from kshim.core.hosts import HOSTS
 from kshim.core.settings import canonical
 from kshim.errors import KshimError
@@ -18,7 +17,7 @@ from kshim.hooks import policy
 from kshim.matrix import results
 
 _CONDITIONS = {
-    "uncured": "a known or possible bug whose rule a setting turned off",
+    "uncured": "a known or possible bug whose rule is turned off, unless by KSHIM_DISABLE=conformance",
     "known": "a bug that every allowed version has, cured or not",
     "possible": "a bug that some allowed version or device has",
     "fixed": "a known bug that an upgrade would remove",
@@ -83,11 +82,9 @@ def run(args: argparse.Namespace) -> int:
     if args.json and args.markdown:
         raise KshimError("choose one of --json and --markdown")
     # A table that is ignored would make this check pass for the wrong reason.
-    for event in journal.events():
-        if event.action == "problem" and not event.rule:
-            raise KshimError(event.detail)
-    with kshim.configured(strict=True):
-        bugs = policy.bugs()
+    for problem in policy.problems():
+        raise KshimError(problem)
+    bugs = policy.bugs()
     recorded = results.load(results.RECORDED)
     fail_on = _listed("condition for --fail-on", args.fail_on or ["uncured"], list(_CONDITIONS))
     ignored = _listed("bug", args.ignore, [canonical(bug.id) for bug in bugs])

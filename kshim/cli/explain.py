@@ -15,7 +15,9 @@ from kshim.rules import catalog
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("rule", nargs="+", metavar="ID", help="a rule id, a glob of them, or a bug id")
+    parser.add_argument(
+        "rule", nargs="+", metavar="ID", help="a rule id, a glob of them, a group, or a bug id"
+    )
     add_json(parser)
 
 
@@ -38,6 +40,7 @@ def run(args: argparse.Namespace) -> int:
         listed = [
             {
                 "id": r,
+                "group": catalog.group(r),
                 "doc": catalog.doc(r),
                 "advice": catalog.advice(r),
                 "bugs": list(map(tables.entry, bugs)),
@@ -48,7 +51,7 @@ def run(args: argparse.Namespace) -> int:
         print_json({"rules": listed})
         return 0
     for rule, (bugs, made) in rules.items():
-        lines = [f"{rule}: {catalog.doc(rule)}", ""]
+        lines = [f"{rule}: {catalog.doc(rule)}", "", f"Group: {catalog.group(rule)}", ""]
         if advice := catalog.advice(rule):
             lines += ["To be right without kshim", f"  {advice}", ""]
         lines += ["Bugs"]

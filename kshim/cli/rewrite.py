@@ -120,7 +120,7 @@ def _rules(patterns: list[str], form: str, path: Path, for_pocl: bool) -> list[s
         chosen += found
     if patterns:
         return sorted(set(chosen))
-    now = settings.current()
+    now = catalog.without_groups(settings.current())
     # PoCL's rules add barriers and jumps, which would only burden another compiler.
     bugs = [bug for bug in policy.bugs() if for_pocl or bug.device.get("platform") != _POCL]
     by_default = {bug.rule for bug in bugs if bug.default}

@@ -19,6 +19,22 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
     console = Console()
     if not console.is_terminal:
         console.width = 400  # one row a line, for grep and CI logs
+    _print(table, console)
+
+
+def print_list(title: str, rows: Iterable[tuple[str, str]]) -> None:
+    """Names with their descriptions, within the terminal's width."""
+    grid = Table.grid(padding=(0, 2), pad_edge=True)
+    grid.add_column(overflow="fold")
+    grid.add_column(overflow="fold")
+    for row in rows:
+        grid.add_row(*(Text(printable(cell)) for cell in row))
+    print(printable(title))
+    _print(grid, Console())
+    print()
+
+
+def _print(table: Table, console: Console) -> None:
     with console.capture() as captured:
         console.print(table)
     print("\n".join(line.rstrip() for line in captured.get().splitlines()))

@@ -1,4 +1,4 @@
-"""What happens when a cure fails. Every `Rewrite`, `Pass` and `Patch` runs under this file.
+"""What happens when a cure fails. Every cure runs under this file.
 
 The program gets what it would have got without the rule, and one warning. There are three ways to get there:
 
@@ -8,7 +8,8 @@ The program gets what it would have got without the rule, and one warning. There
   is raised.
 
 A rule that finds, once the types are known, that a right program could notice its edit calls `withdraw`. The
-function is then compiled again without it, with a note in the journal and no warning.
+function is then compiled again without it, with a note in the journal and no warning. After
+`put_on_trial`, the same happens if Numba refuses the function.
 
 An error that the host raises with the rule left out is the program's own, and comes with no warning.
 """
@@ -55,6 +56,7 @@ class _Attempt:
     without: Collection[str]
     failures: dict[str, Exception] = field(default_factory=dict)
     of_callees: set[journal.Event] = field(default_factory=set)
+    on_trial: list[str] = field(default_factory=list)
 
 
 class _Abandoned(BaseException):
@@ -90,6 +92,12 @@ def withdraw(rule: str, reason: str) -> None:
     _abandon_attempt(rule, _Withdrawn(reason))
 
 
+def put_on_trial(rule: str) -> None:
+    """For an edit that Numba has yet to type: if it refuses the function, the rule is withdrawn."""
+    if attempt := _attempt.get():
+        attempt.on_trial.append(rule)
+
+
 @journal.deferring_warnings()
 def compile_with_retries(compile_once: Callable[[], T], kernel: str) -> T:
     """Compile from bytecode, and again without each rule that fails or makes Numba refuse the function."""
@@ -101,6 +109,8 @@ def compile_with_retries(compile_once: Callable[[], T], kernel: str) -> T:
         except _Abandoned:
             pass
         except Exception as error:
+            if not (attempt.failures or _is_for_the_program(error)):
+                attempt.failures = dict.fromkeys(attempt.on_trial, _Withdrawn("it would no longer compile"))
             if not attempt.failures:
                 if _is_for_the_program(error) or not fired:
                     raise

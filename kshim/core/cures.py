@@ -7,6 +7,12 @@ from typing import Any, Literal
 from kshim.core.stack import Stack
 
 STAGES = ("early", "last")
+GROUPS = {
+    "miscompilation": "An optimiser, code generator, cache, runtime or driver breaks a valid program.",
+    "conformance": "A library function or a construct gives other values than Python or NumPy.",
+    "opt-in": "The host means to differ, or a right program could notice the cure. Off until enabled.",
+    "fallback": "A blunt cure for one named kernel. Off until enabled.",
+}
 
 
 @dataclass(frozen=True)
@@ -36,12 +42,23 @@ class Pass:
 
     `run` takes the compiler's state and says whether it changed the function. `guards` says that it only adds
     run-time tests, with what must happen if they fail.
+
+    After a step that `retypes` has changed the function, Numba's pass runs again. The change is taken back
+    unless the function still compiles, and has the same result type.
     """
 
     anchor: str
     run: Callable[[Any], bool]
     where: Literal["before", "after"] = "before"
     guards: bool = False
+    retypes: bool = False
+
+    params = ("self", "state")
+    optional = False
+
+    @property
+    def target(self) -> str:
+        return f"{self.anchor}.run_pass"
 
 
 @dataclass(frozen=True)
@@ -58,7 +75,36 @@ class Patch:
     optional: bool = False
 
 
-Cure = Rewrite | Pass | Patch
+@dataclass(frozen=True)
+class Override:
+    """Takes over a function of Numba's library, for the argument types that it gets wrong.
+
+    An inner function of Numba's goes by its name, and a method by its name or by a pair of a type and its
+    name. `choose` returns None to leave the types to Numba. Its parameters depend on the stage at which Numba
+    handles the function:
+
+    - `overload`: as for `@overload`, with Numba's own implementation in front. It returns an implementation.
+    - `lowering`: the signature. It returns a function of a `lowerings.Call`, which emits LLVM IR.
+    - `typing`: Numba's signature, and the types before Numba converts them. It returns the signature to
+    lower.
+    """
+
+    function: object
+    choose: Callable[..., Any]
+    stage: Literal["overload", "lowering", "typing"] = "overload"
+
+    @property
+    def name(self) -> str:
+        return name_of(self.function)
+
+
+def name_of(function: object) -> str:
+    """What a function of Numba's library is filed under."""
+    key = function[-1] if isinstance(function, tuple) and function else function
+    return key if isinstance(key, str) else getattr(key, "__name__", "")
+
+
+Cure = Rewrite | Pass | Patch | Override
 
 
 @dataclass(frozen=True)
@@ -76,3 +122,4 @@ class Rule:
     version: str = "1"
     advice: str = ""
     """How a program avoids the bug without kshim."""
+    group: str = "miscompilation"

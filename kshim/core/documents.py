@@ -29,7 +29,6 @@ COMPAT = PACKAGE / "compat" if (PACKAGE / "compat").is_dir() else PACKAGE.parent
 MAX_BYTES = 32 * 2**20
 
 
-
 def read_bytes(path: Path) -> bytes:
     try:
         if path.stat().st_size > MAX_BYTES:

@@ -53,7 +53,8 @@ def built_in() -> list[Bug]:
     """The tests check these with `load`, so a program's first compilation need not."""
     paths = sorted(BUILT_IN.glob("*/*.toml"))
     entries = (entry for path in paths for entry in documents.read_toml(path)["bug"])
-    return [_with_ranges("", Bug(**{k: tuple(v) if type(v) is list else v for k, v in e.items()})) for e in entries]  # type: ignore[arg-type]
+    fields: Any = ({k: tuple(v) if type(v) is list else v for k, v in each.items()} for each in entries)
+    return [_with_ranges("", Bug(**each)) for each in fields]
 
 
 def load(path: Path, rules: Collection[str]) -> list[Bug]:
@@ -86,7 +87,7 @@ def _with_ranges(where: str, bug: Bug) -> Bug:
             ranges[canonical(component)] = SpecifierSet("" if text.strip() == "*" else text)
         except InvalidSpecifier:
             raise KshimError(
-                f"{where}: key 'versions.{component}': {written!r} is not a version range such as '>=0.59,<0.61'"
+                f"{where}: key 'versions.{component}': {written!r} is not a version range like '>=0.59,<0.61'"
             ) from None
     return replace(bug, versions=ranges)
 

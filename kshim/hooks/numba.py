@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Callable
+from functools import partial
 from importlib.util import find_spec
 from types import FunctionType
 from typing import Any
@@ -17,6 +18,7 @@ from kshim.core.cures import STAGES, Kernel
 from kshim.core.stack import Stack
 from kshim.hooks import depth, numba_cache
 from kshim.hooks.patching import apply_rules, guard, seam
+from kshim.hooks.sites import locate
 from kshim.rules import catalog
 
 _INTERNAL = ("numba", "numba_dpex", "kshim")
@@ -68,45 +70,25 @@ def install_rules(just_imported: bool) -> None:
 
         return first_step
 
-    def install_early(*rules: str) -> bool:
-        """For the rules that act even where all code comes from the cache. Says whether any was missing."""
-        if not waiting or early.issuperset(rules):
-            return False
-        with global_compiler_lock, guard("kshim", "numba kernels"):
-            early.update(rules)
-            if waiting:
-                apply_rules(stack(), only=early)
-        return True
+    def wrap_early(target: str, rules: list[str], original: Callable[..., Any]) -> Callable[..., Any]:
+        def call(*args: Any, **kwargs: Any) -> Any:
+            if (
+                not waiting
+                or early.issuperset(rules)
+                or not any(catalog.is_due(r, *args, **kwargs) for r in rules)
+            ):
+                return original(*args, **kwargs)
+            with global_compiler_lock, guard("kshim", "numba kernels"):
+                early.update(rules)
+                if waiting:
+                    apply_rules(stack(), only=early)
+            # The rules' own wrappers lie outside this one.
+            return getattr(*locate(target))(*args, **kwargs)
 
-    def wrap_decoration(original: Callable[..., None]) -> Callable[..., None]:
-        def init(self: Any, py_func: Any, *args: Any, **kwargs: Any) -> None:
-            if getattr(getattr(py_func, "__code__", None), "co_kwonlyargcount", 0):
-                install_early("keyword-only-arguments")
-            original(self, py_func, *args, **kwargs)
+        return call
 
-        return init
-
-    def wrap_default(original: Callable[[Any, Any], None]) -> Callable[[Any, Any], None]:
-        def init(self: Any, value: Any) -> None:
-            is_plain = not isinstance(value, tuple | complex) and not (
-                isinstance(value, float) and str(value) == "-0.0"
-            )
-            if is_plain or not install_early("distinct-defaults"):
-                return original(self, value)
-            return type(self).__init__(self, value)
-
-        return init
-
-    def wrap_value(original: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
-        def get_compile_result(self: Any, sig: Any) -> Any:
-            is_new = install_early("own-function-results", "declared-function-results")
-            return self.get_compile_result(sig) if is_new else original(self, sig)
-
-        return get_compile_result
-
-    seam("numba.core.dispatcher:Dispatcher.__init__", ("self", "py_func"), wrap_decoration)
-    seam("numba.core.types.misc:Omitted.__init__", ("self", "value"), wrap_default)
-    seam("numba.core.dispatcher:Dispatcher.get_compile_result", ("self", "sig"), wrap_value)
+    for target, rules in catalog.early().items():
+        seam(target, None, partial(wrap_early, target, rules))
     if not all(seam(target, None, wrap, optional=True) for target in _FIRST_STEPS):
         waiting = False
         _install_rules()
@@ -116,11 +98,10 @@ def _install_rules() -> None:
     from kshim.hooks import pipeline
 
     with guard("kshim", "numba kernels"):
-        from kshim.rules.numba.support import lowerings, overloads
+        from kshim.hooks.numba_overrides import SEAMS
 
-        seam(overloads.TARGET, ("self", "args", "kws"), overloads.routing)
-        seam(lowerings.LOWERING, ("self", "fn", "sig"), lowerings.routing)
-        seam(lowerings.TYPING, ("self", "context", "args", "kws"), lowerings.retyping)
+        for patch in SEAMS:
+            seam(patch.target, patch.params, patch.wrap)
     with guard("kshim", "numba kernels"):
         if pipeline.due(stack()):
             seam("numba.core.codegen:CPUCodeLibrary.add_llvm_module", ("self", "ll_module"), _take_llvm)

@@ -9,12 +9,12 @@ import os
 from collections.abc import Callable
 from functools import cache
 from hashlib import sha256
-from typing import Any
+from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
 import kshim
 from kshim import hooks
-from kshim.core import documents, journal, settings
+from kshim.core import cache_entries, documents, journal, settings
 from kshim.core.hosts import HOSTS
 from kshim.hooks.patching import guard, seam
 from kshim.rules import catalog
@@ -32,7 +32,8 @@ def install(module: str) -> None:
         _rule_sets.append("none")
     for method in ("load", "save", "flush", "_load_index"):
         seam(f"{module}:IndexDataCacheFile.{method}", ("self",), _redirect, lasts=True)
-    seam(f"{module}:Cache.__init__", ("self", "py_func"), _name_function, lasts=True)
+    for method in ("_load_overload", "_save_overload"):
+        seam(f"{module}:Cache.{method}", ("self", "sig"), _name_function, lasts=True)
     seam(f"{module}:IndexDataCacheFile.load", ("self", "key"), _unwrap, lasts=True)
     seam(f"{module}:IndexDataCacheFile.save", ("self", "key", "data"), _save_events, lasts=True)
 
@@ -66,51 +67,52 @@ def _redirect(original: Callable[..., Any]) -> Callable[..., Any]:
     return method
 
 
-def _name_function(original: Callable[[Any, Any], None]) -> Callable[[Any, Any], None]:
-    def init(self: Any, py_func: Any) -> None:
-        original(self, py_func)
-        self._cache_file.kshim_function = py_func
+def _name_function(original: Callable[..., Any]) -> Callable[..., Any]:
+    def method(self: Any, *args: Any) -> Any:
+        token = cache_entries.function.set(self._py_func)
+        try:
+            return original(self, *args)
+        finally:
+            cache_entries.function.reset(token)
 
-    return init
+    return method
+
+
+class _WithEvents(NamedTuple):
+    """An entry, and the rules that fired as it was compiled."""
+
+    data: Any
+    facts: list[tuple[Any, ...]]
 
 
 def _save_events(original: Callable[[Any, Any, Any], None]) -> Callable[[Any, Any, Any], None]:
     def save(self: Any, key: Any, data: Any) -> None:
-        events = fired_in.get(getattr(self, "kshim_function", save), ())
+        function = cache_entries.function.get(None)
+        events = fired_in.get(function, ()) if function else ()
         facts = [(e.rule, e.detail, e.kernel, e.file, e.line) for e in events if e.action == "fired"]
-        original(self, key, {"kshim_events": facts, "data": data} if facts else data)
+        original(self, key, _WithEvents(data, facts) if facts else data)
 
     return save
 
 
 def _unwrap(original: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
-    """An entry may carry the events of its compilation, and a digest from the rule `fresh-cached-code`."""
-
     def load(self: Any, key: Any) -> Any:
-        entry, added = original(self, key), {}
-        while isinstance(entry, dict) and "data" in entry:
-            added.update(entry)
-            entry = entry["data"]
-        function, saved = getattr(self, "kshim_function", None), added.get("kshim_dependencies")
-        if function and (saved or entry is None) and _must_compile(self, function, saved):
-            return None
-        for rule, detail, kernel, file, line in added.get("kshim_events", ()):
+        entry = original(self, key)
+        entry, facts = entry if isinstance(entry, _WithEvents) else (entry, [])
+        while isinstance(entry, cache_entries.Conditional):
+            entry = entry.data if _holds(entry) else None
+        for rule, detail, kernel, file, line in facts if entry is not None else ():
             journal.fired(rule, detail, kernel, file=file, line=line)
         return entry
 
     return load
 
 
-def _must_compile(file: Any, function: Any, saved: Any) -> bool:
-    from kshim.ir.numba import dependencies
-
-    file.kshim_dependencies = None
-    with guard("fresh-cached-code", function.__qualname__):
-        if saved and dependencies.matches(function, saved):
-            return False
-        # An overload may change a global as it is compiled, and the next start sees it as it is now.
-        file.kshim_dependencies = dependencies.digests(function)
-    return True
+def _holds(entry: cache_entries.Conditional) -> bool:
+    function = cache_entries.function.get()
+    with guard(entry.rule, function.__qualname__):
+        return entry.holds(function)
+    return False
 
 
 def _in_force() -> str:
@@ -123,6 +125,7 @@ def _rules(now: settings.Settings) -> str:
 
     Its decisions would do too, but a start from a warm cache should not have to read the tables.
     """
+    now = catalog.without_groups(now)
     if settings.Selector("*") in now.disable:
         return "none"
     rules = sorted({rule for host in _HOSTS for rule in catalog.ids(host)})
@@ -151,13 +154,13 @@ def _source_digest() -> str:
     digest = sha256(kshim.__version__.encode())
     package = documents.PACKAGE
     for top in (
-        *(os.path.join(package, name) for name in ("rules", "ir", "memory")),
+        *(os.path.join(package, name) for name in ("hooks", "rules", "ir", "memory")),
         str(documents.COMPAT / "bugs"),
     ):
         for folder, inner, names in os.walk(top):
             inner[:] = sorted(set(inner) - {"__pycache__"})
             for name in sorted(names):
-                if name.endswith((".py", ".toml")):
+                if name.endswith((".py", ".toml", ".json")):
                     with open(os.path.join(folder, name), "rb", buffering=0) as file:
                         digest.update(file.read())
     return digest.hexdigest()

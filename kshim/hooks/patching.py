@@ -20,8 +20,6 @@ from kshim.rules import catalog
 if TYPE_CHECKING:
     from kshim.core.gate import Decision
 
-__all__ = ["apply_rules", "changing", "guard", "original_of", "patches_of", "seam", "undo"]
-
 TargetOf = Callable[[tuple[Any, ...], dict[str, Any]], list[Stack]]
 """The stacks, with their devices, that a call with these arguments may run on."""
 
@@ -100,13 +98,13 @@ def undo(everything: bool) -> None:
         _exchange([wrapper for group in groups for wrapper in group], [])
 
 
-def patches_of(rule: str, host: str) -> Iterator[Patch]:
-    """A rule's cures for the host itself, each as a patch."""
-    for cure in catalog.cures(rule, host):
-        if isinstance(cure, Pass):
-            yield import_module("kshim.hooks.numba_passes").patch(rule, cure)
-        elif isinstance(cure, Patch):
-            yield cure
+def patches_of(rule: str, host: str) -> Iterator[Patch | Pass]:
+    """A rule's cures for the host itself. Its overrides are one patch, which does not import their module."""
+    entry = catalog.RULES.get(rule)
+    if entry and entry.functions and host == "numba":
+        yield import_module("kshim.hooks.numba_overrides").switch(rule)
+    if not (entry and entry.only_overrides):
+        yield from (cure for cure in catalog.cures(rule, host) if isinstance(cure, Patch | Pass))
 
 
 def original_of(target: str) -> Any:
@@ -187,7 +185,7 @@ def _exchange(leaving: list[Wrapper], coming: list[Wrapper]) -> None:
                 del _sites[key]
 
 
-def _site_for(patch: Patch) -> Site | None:
+def _site_for(patch: Patch | Pass) -> Site | None:
     try:
         owner, name = locate(patch.target)
         site = _sites.get(_key(owner, name)) or _sites.setdefault(_key(owner, name), Site(owner, name))

@@ -1,9 +1,10 @@
 """The tables and settings in force in this process, and the gate's decisions under them."""
 
+from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 
-from kshim.core import documents, gate, journal, settings, tables
+from kshim.core import gate, journal, settings, tables
 from kshim.core.stack import Stack
 from kshim.errors import KshimError
 from kshim.rules import catalog
@@ -11,32 +12,37 @@ from kshim.rules import catalog
 
 def bugs() -> list[tables.Bug]:
     """The built-in entries, then other packages' and the user's. A later entry replaces one of its id."""
-    return _bugs(settings.current().compat)
+    found, problems = _tables(settings.current().compat)
+    for problem in problems:
+        journal.complain(problem)
+    return found
 
 
 @cache
-def _bugs(search_path: tuple[str, ...]) -> list[tables.Bug]:
+def _tables(search_path: tuple[str, ...]) -> tuple[list[tables.Bug], list[str]]:
     offered = [path for rule in catalog.plugins().values() for path in rule.tables]
-    rules, found = catalog.ids(), {bug.id: bug for bug in tables.built_in()}
+    rules, found, problems = catalog.ids(), {bug.id: bug for bug in tables.built_in()}, []
     for entry in (*offered, *search_path):
         for path in tables.files(Path(entry)):
             try:
                 found.update({bug.id: bug for bug in tables.load(path, rules)})
             except KshimError as error:
-                journal.complain(f"{error} (this table is ignored)")
-    return list(found.values())
+                problems.append(f"{error} (this table is ignored)")
+    return list(found.values()), problems
+
+
+def problems() -> Iterator[str]:
+    """A message for each variable, rule id and table that cannot be used."""
+    now = settings.current()
+    yield from now.problems
+    for name, selectors in (("ENABLE", now.enable), ("DISABLE", now.disable), ("ONLY", now.only)):
+        yield from (f"KSHIM_{name}: {catalog.unknown(s.rule)}" for s in selectors if not catalog.named_by(s))
+    yield from _tables(now.compat)[1]
 
 
 def review_settings() -> None:
-    """Complain of each variable, rule id and table that cannot be used."""
-    now = settings.current()
-    for problem in now.problems:
+    for problem in problems():
         journal.complain(problem)
-    for name, selectors in (("ENABLE", now.enable), ("DISABLE", now.disable), ("ONLY", now.only)):
-        for selector in selectors:
-            if not any(selector.names(rule) for rule in catalog.ids()):
-                journal.complain(f"KSHIM_{name}: {documents.unknown('rule', selector.rule, catalog.ids())}")
-    bugs()
 
 
 def decisions(stack: Stack) -> list[gate.Decision]:
@@ -56,7 +62,7 @@ def depends_on_device(rule: str, stack: Stack) -> bool:
 
 @cache
 def _decisions(stack: Stack, now: settings.Settings) -> list[gate.Decision]:
-    made = gate.decide(stack, catalog.ids(stack.host), bugs(), now)
+    made = gate.decide(stack, catalog.ids(stack.host), bugs(), catalog.without_groups(now))
     for decision in made:
         state = "on" if decision.on else "off"
         journal.logger().debug("%s is %s for %s: %s", decision.rule, state, stack.host, decision.reason)

@@ -17,9 +17,11 @@ from kshim.core.hosts import HOSTS
 from kshim.core.stack import Stack
 from kshim.errors import KshimWarning
 from kshim.hooks.sites import function_in, locate
+from kshim.rules.catalog import RULES
 
 FORMAT = 1
 RECORDED = documents.COMPAT / "fingerprints.json"
+_LIBRARY = "library:"
 
 _reviewed: set[str] = set()
 
@@ -35,8 +37,18 @@ def release_of(stack: Stack) -> str:
     return str(gate.release(version) or version)
 
 
+def targets(rule: str, target: str) -> list[str]:
+    """The host's functions on which a patch depends. That of a library rule stands for its overrides."""
+    return [_LIBRARY + name for name in RULES[rule].functions] if target.startswith("kshim.") else [target]
+
+
 def fingerprint(target: str) -> str:
     """A digest of a function's source, or "" if it is gone or has none."""
+    if target.startswith(_LIBRARY):
+        from kshim.hooks.numba_library import sources_of
+
+        found = sources_of(target.removeprefix(_LIBRARY))
+        return documents.code_digest(found) if found else ""
     try:
         import_module(target.partition(":")[0])
         # This looks through every wrapper, kshim's own included.
@@ -57,7 +69,7 @@ def review(stack: Stack, patched: Iterable[tuple[str, str]]) -> None:
     if _certificate(stack).exists():
         return
     recorded = {target for prints in known.values() for target in prints}
-    pairs = [(rule, target) for rule, target in patched if target in recorded]
+    pairs = [(rule, each) for rule, target in patched for each in targets(rule, target) if each in recorded]
     now = {target: fingerprint(target) for target in {target for _, target in pairs}}
     changed = sorted({rule for rule, t in pairs if all(now[t] != seen.get(t) for seen in known.values())})
     # A patch release of a tested series is trusted while every patched function is one that was tested.

@@ -13,16 +13,20 @@ from types import FunctionType
 from typing import Any
 
 from kshim.core import contract
-from kshim.core.cures import Patch
+from kshim.core.cures import Pass, Patch
 
 _INHERITED = object()
 
 
 @dataclass(frozen=True)
 class Wrapper:
-    """A lower `position` is nearer to the host's own code. Only a rule's wrapper is under the contract."""
+    """Only a rule's wrapper is under the contract.
 
-    patch: Patch
+    A patch with a lower `position` is nearer to the host's own code. Passes lie outside all patches, and one
+    with a lower position runs sooner.
+    """
+
+    patch: Patch | Pass
     position: int
     rule: str | None = None
     condition: contract.Condition | None = None
@@ -63,7 +67,7 @@ class Site:
         self._entry = self._function(self._top)
         self.wrappers: list[Wrapper] = []
 
-    def check(self, patch: Patch) -> None:
+    def check(self, patch: Patch | Pass) -> None:
         if patch.params is not None:
             params = tuple(inspect.signature(self.original).parameters)
             if params[: len(patch.params)] != patch.params:
@@ -72,12 +76,18 @@ class Site:
     def use(self, wrappers: list[Wrapper]) -> None:
         """Make these the site's wrappers. If one cannot be made, the earlier ones stay."""
         top: contract.Layer = _Unguarded(self.original)
-        for wrapper in sorted(wrappers, key=lambda wrapper: wrapper.position):
-            below, wrap = self._callable(top), self._on_functions(wrapper.patch.wrap)
-            if wrapper.rule:
-                top = contract.Layer(wrapper.rule, wrap, below, wrapper.condition)
-            else:
-                top = _Unguarded(wrap(below))
+        ordered = sorted(wrappers, key=lambda wrapper: wrapper.position)
+        for wrapper in ordered:
+            if isinstance(wrapper.patch, Patch):
+                below, wrap = self._callable(top), self._on_functions(wrapper.patch.wrap)
+                if wrapper.rule:
+                    top = contract.Layer(wrapper.rule, wrap, below, wrapper.condition)
+                else:
+                    top = _Unguarded(wrap(below))
+        if steps := [(str(w.rule), w.patch, w.condition) for w in ordered if isinstance(w.patch, Pass)]:
+            from kshim.hooks.numba_passes import with_steps
+
+            top = _Unguarded(with_steps(self._callable(top), steps))
         self._top[0], self.wrappers = top, wrappers
         if top.cured is self.original:
             self._restore()

@@ -14,7 +14,7 @@ from kshim.hooks import policy
 from kshim.matrix import cases, freshness, results, runner, verdicts
 from kshim.matrix.cases import Case
 from kshim.matrix.results import Cell
-from kshim.rules.registry import RULES
+from kshim.rules.catalog import RULES
 
 CURED = "present and cured"
 OPT_IN = "present, cured once enabled"
@@ -69,7 +69,7 @@ def diagnose(
 
 def recorded(record: results.Results, stack: Stack, bug: Bug, case: Case) -> Cell | None:
     """A bug of Numba's library or front end lies in Python source, so the release all but decides it."""
-    is_in_source = bug.rule in RULES and RULES[bug.rule].depends_on_release
+    is_in_source = bug.rule in RULES and RULES[bug.rule].by_release
     decision = policy.decision(bug.rule, stack)
     if not is_in_source or decision.scoped:
         return None

@@ -10,7 +10,7 @@ from kshim.core.hosts import HOSTS
 from kshim.hooks import policy
 from kshim.matrix.results import Cell, Results
 from kshim.rules import catalog
-from kshim.rules.registry import RULES
+from kshim.rules.catalog import RULES
 
 _ROOT = documents.PACKAGE
 _CURES_LIVE_IN = ("kshim.rules.", "kshim.ir.", "kshim.memory.")

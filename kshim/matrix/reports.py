@@ -73,7 +73,9 @@ def _xml(text: str) -> str:
 def account(cell: Cell) -> str:
     """What each of the three runs gave."""
     runs = {"without kshim": cell.unpatched, "with kshim": cell.patched}
-    return "\n".join([f"want: {cell.want}", *(f"{name}: {run.shown or run.status}" for name, run in runs.items() if run)])
+    return "\n".join(
+        [f"want: {cell.want}", *(f"{name}: {run.shown or run.status}" for name, run in runs.items() if run)]
+    )
 
 
 def html(results: Results) -> str:

@@ -1,22 +1,52 @@
-"""Find the rules: kshim's own in the registry, other packages' through an entry point.
+"""Find the rules: kshim's own in the generated index, other packages' through an entry point.
 
 A built-in rule is imported only when it is due, since it imports its host.
 """
 
 import ast
-from collections.abc import Collection, Sequence
+import json
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
 from functools import cache
 from importlib import import_module
 from importlib.metadata import entry_points
+from typing import Any, NamedTuple
 
 from kshim.core import documents, journal
-from kshim.core.cures import Cure, Rule
+from kshim.core.cures import GROUPS, Cure, Rule
 from kshim.core.hosts import HOSTS
-from kshim.core.settings import Selector, canonical
+from kshim.core.settings import Selector, Settings, canonical
 from kshim.errors import KshimError
-from kshim.rules.registry import RULES
 
-_FOLDER = documents.PACKAGE / "rules"
+FOLDER = documents.PACKAGE / "rules"
+INDEX = FOLDER / "index.json"
+_ADVICE = "\n\nTo avoid it: "
+
+
+class Entry(NamedTuple):
+    """What `python -m tools.generate` reads from a rule's module. Modules are named from `kshim.rules`."""
+
+    group: str
+    homes: Sequence[str]
+    """The module that describes the rule. An id that serves several hosts has one for each."""
+    modules: Mapping[str, str]
+    """Where its cures are, for each host or text form."""
+    functions: Sequence[str] = ()
+    """The names of the library functions whose compilation loads it."""
+    only_overrides: bool = False
+    """Whether it has no other cures, so that nothing else need load it."""
+    early: str = ""
+    """For a rule that must act even if all code comes from the cache: the function whose call installs it."""
+    by_design: bool = False
+    """Whether the host's manual describes the behaviour that it changes."""
+    cured_by_a_copy: bool = False
+    """Whether a program avoids the bug by copying an operand."""
+    by_release: bool = False
+    """Whether Numba's release alone decides the bug, and not threads, LLVM, files or Python's bytecode."""
+
+
+RULES = {rule: Entry(**entry) for rule, entry in json.loads(INDEX.read_bytes()).items()}
+"""In the order in which they act."""
 
 
 @cache
@@ -27,8 +57,10 @@ def plugins() -> dict[str, Rule]:
             rule = point.load()
             if not isinstance(rule, Rule):
                 raise TypeError(f"it is a {type(rule).__name__}, not a kshim.Rule")
-            if canonical(rule.id) in {*rules, *RULES}:
+            if canonical(rule.id) in {*rules, *RULES, *GROUPS}:
                 raise ValueError(f"the id {rule.id!r} is taken")
+            if rule.group not in GROUPS:
+                raise ValueError(documents.unknown("group", rule.group, GROUPS))
         except Exception as error:
             journal.complain(f"the entry point {point.value} in 'kshim.rules' is ignored: {error}")
         else:
@@ -43,7 +75,7 @@ def ids(host: str | None = None) -> list[str]:
 
 
 def position(rule_id: str) -> int:
-    """A rule's place in the order of action. Other packages' rules follow the registry's, by name."""
+    """A rule's place in the order of action. Other packages' rules follow kshim's own, by name."""
     return [*RULES, *sorted(plugins())].index(rule_id)
 
 
@@ -59,13 +91,35 @@ def _parts() -> dict[str, Collection[str]]:
     }
 
 
+def group(rule_id: str) -> str:
+    return RULES[rule_id].group if rule_id in RULES else plugins()[rule_id].group
+
+
+def named_by(selector: Selector) -> list[str]:
+    return [rule for rule in ids() if selector.names(rule) or selector.rule == group(rule)]
+
+
 def matching(pattern: str) -> list[str]:
-    """The rules that an id or glob names. If there is none, the error names the nearest."""
-    selector = Selector(canonical(pattern))
-    found = [rule_id for rule_id in ids() if selector.names(rule_id)]
-    if not found:
-        raise KshimError(documents.unknown("rule", selector.rule, ids()))
+    """The rules that an id, a glob or a group stands for. If there is none, the error names the nearest."""
+    if not (found := named_by(Selector(canonical(pattern)))):
+        raise KshimError(unknown(canonical(pattern)))
     return found
+
+
+def unknown(name: str) -> str:
+    return documents.unknown("rule", name, [*ids(), *GROUPS])
+
+
+@cache
+def without_groups(settings: Settings) -> Settings:
+    """The same settings, with each group's name replaced by the ids of its rules."""
+
+    def spelled_out(selectors: Sequence[Selector]) -> tuple[Selector, ...]:
+        rules = ((each, named_by(each) if each.rule in GROUPS else [each.rule]) for each in selectors)
+        return tuple(replace(each, rule=rule) for each, named in rules for rule in named)
+
+    enable, disable, only = map(spelled_out, (settings.enable, settings.disable, settings.only))
+    return replace(settings, enable=enable, disable=disable, only=only)
 
 
 def hosts(rule_id: str) -> list[str]:
@@ -77,38 +131,48 @@ def cures(rule_id: str, part: str) -> Sequence[Cure]:
     if rule_id in plugins():
         return plugins()[rule_id].cures.get(part, ())
     module = RULES[rule_id].modules.get(part)
-    if module and RULES[rule_id].functions:
-        switch, more = (
-            import_module("kshim.rules.numba.support.overloads").switch(rule_id),
-            RULES[rule_id].passes_in,
-        )
-        return (switch, *(import_module(f"kshim.rules.{more}").CURES if more else ()))
-    return import_module(f"kshim.rules.{module}").CURES if module else ()
+    found = import_module(f"kshim.rules.{module}").CURES if module else ()
+    return found[part] if isinstance(found, dict) else found
+
+
+def early() -> dict[str, list[str]]:
+    """The rules that cannot wait for the first compilation, by the function whose call installs them."""
+    found: dict[str, list[str]] = {}
+    for rule_id, entry in RULES.items():
+        if entry.early:
+            found.setdefault(entry.early, []).append(rule_id)
+    return found
+
+
+def is_due(rule_id: str, /, *args: Any, **kwargs: Any) -> bool:
+    """Whether this call of its `early` function needs the rule. Its module may say no, which saves time."""
+    test = getattr(import_module(f"kshim.rules.{RULES[rule_id].modules['numba']}"), "is_due", None)
+    return test is None or bool(test(*args, **kwargs))
 
 
 def doc(rule_id: str) -> str:
     """A rule's description. Its first line is the summary."""
     if rule_id in plugins():
         return plugins()[rule_id].doc.strip()
-    entry = RULES[rule_id]
-    return "\n\n".join(filter(None, [entry.summary, *map(_docstring, entry.described_in)]))
+    return "\n\n".join(described(home)[0] for home in RULES[rule_id].homes)
 
 
-def _docstring(module: str) -> str:
-    path = _FOLDER.joinpath(*module.split("."))
-    source = next(file for file in (path.with_suffix(".py"), path / "__init__.py") if file.is_file())
-    return ast.get_docstring(ast.parse(source.read_bytes())) or ""
-
-
-def summary(rule_id: str) -> str:
-    return doc(rule_id).partition("\n")[0]
+def summary(rule_id: str, host: str = "") -> str:
+    """Where one id serves several hosts, each has its own."""
+    entry = RULES.get(rule_id)
+    home = entry.modules.get(host) if entry else None
+    return (described(home)[0] if entry and home in entry.homes else doc(rule_id)).partition("\n")[0]
 
 
 def advice(rule_id: str) -> str:
     """How a program avoids the rule's bug by itself."""
-    return plugins()[rule_id].advice if rule_id in plugins() else str(_advice().get(rule_id, ""))
+    return plugins()[rule_id].advice if rule_id in plugins() else described(RULES[rule_id].homes[0])[1]
 
 
 @cache
-def _advice() -> dict[str, object]:
-    return documents.read_toml(documents.COMPAT / "advice.toml")
+def described(home: str) -> tuple[str, str]:
+    """A module's docstring, and apart from it its last paragraph, the advice. The module is not imported."""
+    path = FOLDER.joinpath(*home.split("."))
+    source = path / "__init__.py" if path.is_dir() else path.with_suffix(".py")
+    text, _, last = (ast.get_docstring(ast.parse(source.read_bytes())) or "").partition(_ADVICE)
+    return text, " ".join(last.split())

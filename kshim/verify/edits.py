@@ -7,7 +7,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-_CURED_BY_A_COPY = {"snapshot-overlapping-sources", "copy-overlapping-operands", "whole-slice-bounds"}
+from kshim.rules.catalog import RULES
+
+_CURED_BY_A_COPY = {rule for rule, entry in RULES.items() if entry.cured_by_a_copy}
 _TAKES_A_METHOD = (ast.Name, ast.Attribute, ast.Subscript, ast.Call)
 
 

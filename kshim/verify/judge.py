@@ -11,8 +11,8 @@ from typing import Any
 
 import numpy as np
 
+from kshim.memory.compare import differing, leaves
 from kshim.verify import Budget, copies
-from kshim.verify.compare import differing, leaves
 from kshim.verify.copies import Unchecked
 
 _NUDGE = 16

@@ -10,6 +10,7 @@ import tomli_w
 from kshim.core import places, tables
 from kshim.hooks import policy
 from kshim.rules import catalog
+from kshim.rules.catalog import RULES
 from kshim.verify import edits, trials
 from kshim.verify.edits import Edit
 from kshim.verify.records import Record
@@ -17,7 +18,7 @@ from kshim.verify.replay import Outcome, Server
 
 _FALLBACKS = ("fallback-no-fusion", "fallback-not-parallel", "fallback-no-optimisation")
 """Cheapest first."""
-_BY_DESIGN = {"wrapping-integers", "signed-prange-index", "centred-vonmises", "math-domain-errors"}
+_BY_DESIGN = {rule for rule, entry in RULES.items() if entry.by_design}
 """Opt-in rules for which Numba means to differ. What only another opt-in rule cures is a finding."""
 _ALONE = "alone and with no rule it is right, so suspect a race, a stale cache or a rule (try kshim bisect)"
 

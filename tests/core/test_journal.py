@@ -3,7 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 import kshim
-from kshim import journal
+from kshim.core import journal
 
 
 def test_memory_stays_bounded_and_keeps_the_latest():
@@ -22,7 +22,7 @@ def test_threads_lose_no_event():
 def test_processes_share_a_journal_and_a_dump_folder(python, tmp_path):
     program = """
         from multiprocessing import get_context
-        from kshim import journal
+        from kshim.core import journal
 
         def work(number):
             for k in range(25):

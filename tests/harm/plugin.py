@@ -11,7 +11,7 @@ from kshim import hooks
 from kshim.hooks import policy
 from kshim.matrix.harm import Observation, harm
 from kshim.matrix.process import Worker
-from kshim.rules.registry import RULES
+from kshim.rules.catalog import RULES
 
 ROOT = Path(__file__).parents[2]
 ENVIRONMENT = {
@@ -32,7 +32,7 @@ def tests_of(module):
     return ROOT.joinpath("tests", "rules", *folders, f"test_{name}.py")
 
 
-RULE_OF = {tests_of(module): rule for rule, entry in RULES.items() for module in entry.described_in}
+RULE_OF = {tests_of(module): rule for rule, entry in RULES.items() for module in entry.homes}
 
 
 @pytest.fixture(scope="session")

@@ -13,7 +13,7 @@ from importlib import import_module
 from types import FunctionType
 
 import kshim
-from kshim import journal
+from kshim.core import journal
 from kshim.core.hosts import HOSTS
 from kshim.hooks import patching, policy
 from kshim.matrix import cases, worker
@@ -67,6 +67,9 @@ def watched(rule, patch):
             return result
 
         return call
+
+    if isinstance(patch, kshim.Pass):
+        return replace(patch, run=spy(patch.run))
 
     def wrap(original):
         cured = patch.wrap(original)

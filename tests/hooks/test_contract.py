@@ -10,15 +10,14 @@ from types import ModuleType
 import pytest
 
 import kshim
-from kshim import journal
-from kshim.core import contract, settings
+from kshim.core import contract, journal, settings
 from kshim.core.cures import Kernel, Patch, Rewrite
 from kshim.core.hosts import HOSTS
 from kshim.core.stack import Stack
 from kshim.hooks import patching, pipeline
 from kshim.hooks.sites import Site, Wrapper
 from kshim.rules import catalog
-from kshim.rules.registry import RULES
+from kshim.rules.catalog import RULES
 
 LIBRARY_SAMPLE = ("converted-fill-values", "exact-set-members", "equal-float-keys")
 """Library rules share one patch, so a few stand for all: an overload, a lowering and a constructor."""

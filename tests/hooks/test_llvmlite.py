@@ -1,7 +1,7 @@
 import pytest
 
 import kshim
-from kshim import journal
+from kshim.core import journal
 from tools.aggregate_programs import llvm_module
 
 pytestmark = pytest.mark.host("llvmlite")

@@ -1,7 +1,8 @@
 import pytest
 
 import kshim
-from kshim import hooks, journal
+from kshim import hooks
+from kshim.core import journal
 from tests.gpu import MARKS, gpu
 
 pytestmark = MARKS

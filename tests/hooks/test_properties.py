@@ -8,8 +8,7 @@ import pytest
 import tomli_w
 
 import kshim
-from kshim import journal
-from kshim.core import tables
+from kshim.core import journal, tables
 from kshim.hooks import patching, policy
 
 np = pytest.importorskip("numpy")

@@ -3,7 +3,7 @@ from types import SimpleNamespace
 import pytest
 
 import kshim
-from kshim import journal
+from kshim.core import journal
 from tests.rules.drivers.kernel_text import context
 from tests.rules.drivers.pocl import RULES as POCL_RULES
 

@@ -50,7 +50,7 @@ def test_an_unknown_suite_is_named(capsys):
 def test_a_warning_fails_the_run_unless_it_is_explained(tmp_path, monkeypatch, capsys, explained, status):
     (tmp_path / "test_sample.py").write_text("""
 import os
-from kshim import journal
+from kshim.core import journal
 
 def test_warns():
     if "keep-pruned-values" in os.environ["KSHIM_ENABLE"]:

@@ -106,7 +106,3 @@ class FlowGraph:
         for at, block in enumerate(postorder(self.order[:1], children)):
             spans[block] = min((spans[child][0] for child in children[block]), default=at), at
         return spans
-
-
-Flow = FlowGraph
-"""The name under which earlier releases had it."""

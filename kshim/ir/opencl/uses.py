@@ -2,11 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
 from dataclasses import dataclass, field
 
-from kshim.ir.graphs import postorder, reverse
-from kshim.ir.opencl.flow import JUMPS, Nesting
 from kshim.ir.opencl.tree import VARIABLES, Node, Program, body, parameters
 
 _PURE_BUILTINS = ("min", "max", "abs", "clamp", "fmin", "fmax", "select")
@@ -124,29 +121,3 @@ def data_edges(program: Program, nodes: list[Node]) -> dict[Node, list[Node]]:
         ):
             edges.setdefault(node, []).append(held)
     return edges
-
-
-def unobserved(program: Program, flow: Nesting, function: Node, observed: Collection[Node]) -> list[Node]:
-    """The function's variables and parameters that bear on nothing outside it, nor on `observed`."""
-    nodes = program.inside(function)
-    edges = data_edges(program, nodes)
-    effects = []
-    for node in nodes:
-        is_write = bool(node.children) and assignment(node.children[0]) is node
-        is_call = node.kind == "CALL_EXPR" and node.name not in _PURE_BUILTINS
-        if node in flow.guard and (is_write or is_call or node.kind in JUMPS or node in flow.conditions):
-            edges.setdefault(flow.guard[node], []).append(node)
-        if is_write and not root(program, node.children[0]):
-            effects += [node, node.children[0]]
-        is_kept = node.kind in VARIABLES and (node in observed or node.type.is_volatile)
-        is_exit = node.kind in JUMPS or node.parent.kind == "RETURN_STMT" or flow.conditions.get(node)
-        if is_call or is_kept or is_exit:
-            effects.append(node)
-        if (
-            node.parent.kind == "CALL_EXPR"
-            and (taker := receiver(program, node))
-            and taker not in program.uses
-        ):
-            edges.pop(node, None)
-    live = set(postorder(effects, reverse(edges)))
-    return [node for node in nodes if node.kind in VARIABLES and node in program.uses and node not in live]

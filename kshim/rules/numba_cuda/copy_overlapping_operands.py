@@ -12,6 +12,8 @@ After::
     ufunc(copy_of(d[:-1]), out=d[1:])
 
 That is NumPy's result. Operands that share no element are not copied.
+
+To avoid it: Copy the source first, as in `a[1:] += a[:-1].copy()`.
 """
 
 from collections.abc import Callable, Sequence
@@ -24,7 +26,8 @@ from kshim.core.cures import Patch
 from kshim.memory.layout import View
 from kshim.rules.numba_cuda.support.arrays import ARRAYS, UFUNCS, on_device, packed
 
-RULE = "copy-overlapping-operands"
+ID = "copy-overlapping-operands"
+GROUP = "miscompilation"
 
 
 def _clash(one: View, other: View) -> bool:
@@ -45,7 +48,7 @@ def _apart_from(targets: Sequence[View], value: Any, stream: Any, kernel: str | 
     source = on_device(value)
     if source is None or not any(_clash(target, _view(source)) for target in targets):
         return value
-    journal.fired(RULE, "a device array that overlaps the target is copied first", kernel=kernel)
+    journal.fired(ID, "a device array that overlaps the target is copied first", kernel=kernel)
     return packed(value, stream, "F" if source.is_f_contiguous() and not source.is_c_contiguous() else "C")
 
 
@@ -93,7 +96,7 @@ def _spare_operand(original: Callable[..., Any]) -> Callable[..., Any]:
 
     def reduce(self: Any, arg: Any, stream: Any = 0) -> Any:
         if getattr(arg, "__cuda_ndarray__", False) and arg.ndim == 1 and arg.size > 1:
-            journal.fired(RULE, "reduce works on a copy of its device array", kernel=self.__name__)
+            journal.fired(ID, "reduce works on a copy of its device array", kernel=self.__name__)
             arg = np.array(arg) if isinstance(arg, np.ndarray) else packed(arg, stream)
             if not stream and getattr(arg, "stream", None):
                 arg.stream.synchronize()

@@ -12,6 +12,8 @@ After::
     total = total + sum(terms, dtype=type(total))
 
 A variable that starts at 0, or at 1 for a product, and has the array's dtype gets the same bits.
+
+To avoid it: Start the reduction at zero, and add the initial value after the loop.
 """
 
 import operator
@@ -24,6 +26,8 @@ from numba.core.typing import signature
 from kshim.core import journal
 from kshim.core.cures import Patch
 
+ID = "complete-device-reductions"
+GROUP = "miscompilation"
 _HELPERS = "numba_dpex.core.parfors.reduction_helper"
 _JOINS = {operator.iadd: operator.add, operator.imul: operator.mul}
 
@@ -49,7 +53,7 @@ def _from_initial_value(original: Callable[[Any, Any], None]) -> Callable[[Any, 
                 _JOINS[self.parfor_reddict[name].redop], signature(kind, kind, kind)
             )
             lowerer.builder.store(join(lowerer.builder, (start, lowerer.builder.load(slot))), slot)
-            journal.fired("complete-device-reductions", f"{name.partition('.')[0]} keeps its value and type")
+            journal.fired(ID, f"{name.partition('.')[0]} keeps its value and type")
 
     return copy_final_sum_to_host
 

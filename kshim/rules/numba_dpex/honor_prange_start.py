@@ -15,6 +15,8 @@ After::
 
 Meaning is kept because both loops visit the same indices, once each. The change is made after loops
 have been fused, so it costs no fusion.
+
+To avoid it: Start the `prange` at zero, and add the offset in its body.
 """
 
 from __future__ import annotations
@@ -28,6 +30,9 @@ from numba.core.ir_utils import find_const, guard
 
 from kshim.core.cures import Pass, Patch
 from kshim.rules.numba_dpex.support import loops
+
+ID = "honor-prange-start"
+GROUP = "miscompilation"
 
 
 def _count_from_zero(state: Any) -> bool:

@@ -11,6 +11,9 @@ After::
     b[:, :, 0] = a                          # b is indexed by its own strides
 
 Arrays in C order are passed as they were.
+
+To avoid it: Make the array contiguous in C order first, with `np.ascontiguousarray`, and upload such arrays
+to a device.
 """
 
 from __future__ import annotations
@@ -28,6 +31,8 @@ from kshim.core import journal
 from kshim.core.cures import Pass, Patch
 from kshim.rules.numba_dpex.support import arrays, loops
 
+ID = "stride-aware-indexing"
+GROUP = "miscompilation"
 Function = Callable[..., Any]
 
 # Counted in pointers: NRT_MemInfo's `external_allocator`, and that allocator's `opaque_data`.
@@ -36,7 +41,7 @@ _KERNEL_RANK = 3
 
 
 def _fired(detail: str) -> None:
-    journal.fired("stride-aware-indexing", detail)
+    journal.fired(ID, detail)
 
 
 def _is_host_array(context: Any, typ: Any) -> bool:

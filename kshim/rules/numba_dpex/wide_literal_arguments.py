@@ -13,6 +13,8 @@ After::
     submit(kernel, (int64, 0), a)
 
 The kernel and the value are the same: only the launch's description of the argument changes.
+
+To avoid it: Pass the constant as an argument.
 """
 
 from collections.abc import Callable
@@ -23,11 +25,14 @@ from numba.core import types
 from kshim.core import journal
 from kshim.core.cures import Patch
 
+ID = "wide-literal-arguments"
+GROUP = "miscompilation"
+
 
 def _by_real_type(original: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
     def typenum(context: Any, ty: Any) -> Any:
         if isinstance(ty, types.IntegerLiteral):
-            journal.fired("wide-literal-arguments", f"{ty.literal_value} is passed as {ty.literal_type}")
+            journal.fired(ID, f"{ty.literal_value} is passed as {ty.literal_type}")
         return original(context, types.unliteral(ty))
 
     return typenum

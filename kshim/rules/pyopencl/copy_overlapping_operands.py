@@ -12,6 +12,8 @@ After::
     a[1:] += a[:-1].copy()
 
 That is NumPy's result. Operands that share no element are not copied, nor are two shapes of one block.
+
+To avoid it: Copy the source first, as in `a[1:] += a[:-1].copy()`.
 """
 
 from __future__ import annotations
@@ -25,8 +27,9 @@ from kshim.core import journal
 from kshim.core.cures import Patch
 from kshim.rules.pyopencl.support import memory
 
-RULE = "copy-overlapping-operands"
-
+ID = "copy-overlapping-operands"
+GROUP = "miscompilation"
+CURED_BY_A_COPY = True
 Function = Callable[..., Any]
 
 # The launchers whose output a program can choose. Their parameter names vary between releases.
@@ -49,7 +52,7 @@ def _apart(
     snapshot = memory.empty(value, "C" if value.flags.c_contiguous else "F", queue)
     earlier = [event for target in targets for event in target.events]
     memory.copy(snapshot, value, queue, [*(keywords.get("wait_for") or ()), *earlier])
-    journal.fired(RULE, "an operand that overlaps the output is copied on the device", kernel=name)
+    journal.fired(ID, "an operand that overlaps the output is copied on the device", kernel=name)
     return snapshot
 
 
@@ -117,7 +120,7 @@ def _user_kernel(original: Function) -> Function:
         parameters = self.get_kernel(is_ranged)[1][: len(args)]
         usage = subscripts.usage(self, "elementwise", parameters)
         if isinstance(usage, str):
-            journal.note(RULE, f"its operands overlap, and {usage}", self.name)
+            journal.note(ID, f"its operands overlap, and {usage}", self.name)
             return original(self, *args, **kwargs)
         named = {parameter.name: arg for parameter, arg in zip(parameters, args, strict=True)}
         targets = [named[name] for name in sorted(usage.written)]

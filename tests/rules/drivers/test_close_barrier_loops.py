@@ -1,6 +1,7 @@
 import pytest
 
 from tests.harm import right
+from tests.rules.advice import advice
 from tests.rules.drivers.kernel_text import (
     checked_run,
 )
@@ -48,3 +49,9 @@ def test_a_tree_sum_in_a_helper():
     }"""
     body = """t[me] = me; WAIT out[me] = me + total(t, me);"""
     return checked_run(body, lambda me: me + 28, top)
+
+
+test_the_advice = advice(
+    "pyopencl/strided_then_tree__extremes",
+    ("; gap <<= 1)", "; barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE), gap <<= 1)"),
+)

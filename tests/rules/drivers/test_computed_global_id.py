@@ -1,6 +1,7 @@
 import pytest
 
 from tests.harm import right
+from tests.rules.advice import advice
 from tests.rules.drivers.kernel_text import (
     build,
     checked_run,
@@ -50,3 +51,9 @@ def test_ids_of_every_dimension_before_a_barrier_that_may_be_skipped():
     top = """int higher(void) { return get_global_id(1) + get_global_id(2); }"""
     body = """out[me] = get_global_id(0) + higher(); if (n) WAIT"""
     return checked_run(body, lambda me: me, top)
+
+
+test_the_advice = advice(
+    "pyopencl/first_item_id__spare_group",
+    ("= get_global_id(0)", "= get_global_offset(0) + get_group_id(0) * get_local_size(0) + get_local_id(0)"),
+)

@@ -1,6 +1,7 @@
 import pytest
 
 from tests.harm import right
+from tests.rules.advice import advice
 from tests.rules.drivers.kernel_text import (
     checked_run,
     group_kernel,
@@ -59,3 +60,8 @@ def test_loops_and_traps_that_no_item_enters():
     int spin(int n) { while (1) { if (n) return 1; } }"""
     body = """if (n < 0) halt(); out[me] = spin(n) + me;"""
     return checked_run(body, lambda me: me + 1, top)
+
+
+test_the_advice = advice(
+    "pyopencl/untaken_trap__row_leaders", ("while (1) {}", "{ volatile int on = 1; while (on) {} }")
+)

@@ -1,6 +1,7 @@
 import pytest
 
 from tests.harm import right
+from tests.rules.advice import advice
 from tests.rules.drivers.kernel_text import (
     checked_run,
     group_kernel,
@@ -95,3 +96,16 @@ def test_rounds_that_only_look_uneven():
         """t[me] = me; for (int j = 0; j < rounds(in, me); j++) { if (j == 0) WAIT out[me] += t[7 - me]; }"""
     )
     return checked_run(body, lambda me: 3 * (7 - me), top)
+
+
+test_the_advice = advice(
+    "pyopencl/uneven_loop_barrier__first_round_only",
+    (
+        "        if (j == 0) {\n"
+        "            if (me == 3) scale = 7;\n"
+        "            barrier(CLK_LOCAL_MEM_FENCE);\n"
+        "        }\n",
+        "",
+    ),
+    ("    for (int j", "    if (me == 3) scale = 7;\n    barrier(CLK_LOCAL_MEM_FENCE);\n    for (int j"),
+)

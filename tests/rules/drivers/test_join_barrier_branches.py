@@ -1,6 +1,7 @@
 import pytest
 
 from tests.harm import right
+from tests.rules.advice import advice
 from tests.rules.drivers.kernel_text import (
     checked_run,
 )
@@ -43,3 +44,9 @@ def test_a_branch_that_ends_in_a_condition_on_the_item():
     top = """void copy(global int out[], local int t[8], int me) { if (me > 2) out[me] = t[7 - me]; }"""
     body = """t[me] = me; if (n) { WAIT copy(out, t, me); }"""
     return checked_run(body, lambda me: (7 - me) * (me > 2), top)
+
+
+test_the_advice = advice(
+    "pyopencl/barrier_branch__leader_then_few",
+    ("tile[7];\n", "tile[7];\nbarrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);\n"),
+)

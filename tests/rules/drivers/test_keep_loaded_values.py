@@ -1,6 +1,7 @@
 import pytest
 
 from tests.harm import right
+from tests.rules.advice import advice
 from tests.rules.drivers.kernel_text import (
     checked_run,
     group_kernel,
@@ -76,3 +77,6 @@ def test_loads_that_are_held_and_operands_that_are_never_loaded():
         int held = first(in, me) + tile[7 - me] + sizeof(t[0] + 1); WAIT
         out[me] = held + me;"""
     return checked_run(body, lambda me: me + 11, top)
+
+
+test_the_advice = advice("pyopencl/exchange__mirror_tile", ("local float tile", "volatile local float tile"))

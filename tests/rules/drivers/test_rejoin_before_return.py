@@ -1,6 +1,7 @@
 import pytest
 
 from tests.harm import right
+from tests.rules.advice import advice
 from tests.rules.drivers.kernel_text import (
     checked_run,
 )
@@ -61,3 +62,9 @@ def test_a_return_that_no_item_takes():
     }"""
     body = """t[me] = me; out[me] = mirrored(t, me, n);"""
     return checked_run(body, lambda me: 7 - me, top)
+
+
+test_the_advice = advice(
+    "pyopencl/untaken_return__partly_filled_group",
+    ("if (me >= room) return;\n        tile", "if (me < room) tile"),
+)

@@ -5,6 +5,7 @@ import pytest
 import kshim
 from kshim.core import journal
 from tests.harm import right
+from tests.rules.advice import advice
 from tests.rules.drivers.kernel_text import (
     WORK_ITEMS,
     build,
@@ -172,3 +173,13 @@ def test_small_aggregates_in_a_kernel_and_in_its_helper():
         for (int i = 0; i < n; i++) bins[i & 1] += 3;
         out[me] = bins[0] + 1000 * bins[1] + mixed(n, own);"""
     return checked_run(body, lambda me: me + 12 + 6000 + (100 + 8 * me).astype("i1") + 2, helper)
+
+
+test_the_advice = advice(
+    "pyopencl/small_aggregate__accumulate",
+    ("bins b = start[i];", "short first = start[i].h[0], second = start[i].h[1];"),
+    ("b.h[v[i + j] & 1] += 1;", "if (v[i + j] & 1) second += 1; else first += 1;"),
+    ("b.h[0] *=", "first *="),
+    ("b.h[1] +=", "second +="),
+    ("out[i] = b;", "volatile global short *to = out[i].h; to[0] = first; to[1] = second;"),
+)

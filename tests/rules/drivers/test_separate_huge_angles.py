@@ -2,6 +2,7 @@ import pytest
 
 import kshim
 from tests.harm import right
+from tests.rules.advice import advice
 from tests.rules.drivers.kernel_text import (
     build,
     checked_run,
@@ -70,3 +71,9 @@ def test_right_lanes_keep_their_bits_with_a_huge_one_and_without():
         out[me] = as_int(s.x) == INT_MIN && fabs(s.y * s.y + c[0].y * c[0].y - 1) < 1e-6f;
         out[me] += s.z == sin(x.z) && cos(x).x == 1;"""
     return checked_run(body, lambda me: me * 0 + 2, top)
+
+
+test_the_advice = advice(
+    "pyopencl/vector_trig__mixed_phases",
+    ("sin(v[0]);", "(float4)(sin(v[0].x), sin(v[0].y), sin(v[0].z), sin(v[0].w));"),
+)

@@ -3,6 +3,7 @@ import random
 import pytest
 
 from kshim.rules.drivers.split_vec3_math.builtins import ARITY
+from tests.rules.advice import advice
 from tests.rules.drivers.kernel_text import (
     WORK_ITEMS,
     build,
@@ -63,3 +64,9 @@ def test_random_expressions_keep_their_values_and_their_side_effects():
     assert want[0, -2] == before.count("count++") > 0
     assert np.array_equal(got[:, -2:], want[:, -2:])
     np.testing.assert_allclose(got, want, rtol=2e-3, atol=2e-3)
+
+
+test_the_advice = advice(
+    "pyopencl/vec3_math__reported_calls",
+    ("half_exp10(x)", "(float3)(half_exp10(x.x), half_exp10(x.y), half_exp10(x.z))"),
+)

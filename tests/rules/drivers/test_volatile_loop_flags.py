@@ -11,6 +11,7 @@ from kshim.ir.opencl import verify
 from kshim.ir.source import SourceError
 from kshim.rules.drivers.volatile_loop_flags import named
 from tests.harm import right
+from tests.rules.advice import advice
 from tests.rules.drivers.kernel_text import check_golden, checked_run, golden_files, left_alone, rewritten
 from tools.flag_kernels import LENGTH, answers, generate
 
@@ -284,3 +285,6 @@ def test_searches_in_a_kernel_and_in_its_helper():
         if (seen) out[me] = i;
         if (place(in, 3 * me) < 0) out[me] += 100;"""
     return checked_run(body, lambda me: 2 * me * (me < 4) + 100 * (me > 2), helper)
+
+
+test_the_advice = advice("clspv/flag__largest_unseen", ("bool hit", "volatile int hit"))

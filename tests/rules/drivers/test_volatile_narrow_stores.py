@@ -3,6 +3,7 @@ import pytest
 from kshim.core.documents import COMPAT
 from kshim.matrix import ocloc
 from tests.harm import right
+from tests.rules.advice import advice
 from tests.rules.drivers.kernel_text import build, checked_run, left_alone, rewritten, run_opencl
 from tools import narrow_kernels
 
@@ -109,3 +110,8 @@ def test_stores_to_lanes_through_a_pointer_and_in_a_helper():
         if (n) { own->x = me; own[0].y = 255; own->y++; put((global uchar *)own, 257); }
         out[me] += own->x;"""
     return checked_run(body, lambda me: 2 * me + 65536, helper)
+
+
+test_the_advice = advice(
+    "pyopencl/narrow_store__shared_first_half", ("global short *out", "volatile global short *out")
+)

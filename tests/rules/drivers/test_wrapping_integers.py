@@ -1,6 +1,7 @@
 import pytest
 
 import kshim
+from tests.rules.advice import advice
 
 
 @pytest.mark.host("numba")
@@ -27,3 +28,9 @@ def test_wrapping_integers_twice_is_once():
     assert "nsw" not in once and "icmp ult i8 %a, 8" in once
     assert CURES[0].apply(once, None) == once
     assert CURES[0].apply(near_miss, None) == near_miss
+
+
+test_the_advice = advice(
+    "numba-documented/llvm_nsw__add_overflow_check",
+    ("return x + 1 < x", "return x == np.iinfo(np.int64).max"),
+)

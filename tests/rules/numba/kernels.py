@@ -7,7 +7,7 @@ import numpy as np
 from numba import njit
 from numba.core.errors import NumbaPerformanceWarning
 
-from kshim import journal
+from kshim.core import journal
 from kshim.memory.compare import difference
 from tests.harm import arguments_of
 

@@ -2,7 +2,7 @@
 
 from numpy.testing import assert_array_equal
 
-from kshim import journal
+from kshim.core import journal
 from kshim.rules import catalog
 from tests.gpu import gpu, numbers
 

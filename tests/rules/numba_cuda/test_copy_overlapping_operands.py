@@ -3,7 +3,7 @@ import pytest
 from numpy import s_
 from numpy.testing import assert_array_equal
 
-from kshim import journal
+from kshim.core import journal
 from tests.gpu import MARKS, NEEDS_GPU, gpu, numbers
 from tests.harm import right
 

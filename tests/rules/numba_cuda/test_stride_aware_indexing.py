@@ -7,7 +7,7 @@ from numpy import s_
 from numpy.testing import assert_array_equal
 
 import kshim
-from kshim import journal
+from kshim.core import journal
 from tests.gpu import MARKS, NEEDS_GPU, fetch, gpu, numbers
 from tests.harm import right
 from tests.rules.numba_cuda.kernels import own_events

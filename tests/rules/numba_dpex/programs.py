@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from kshim import journal
+from kshim.core import journal
 
 dpnp = pytest.importorskip("dpnp")
 dx = pytest.importorskip("numba_dpex")

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from tests.harm import right
+from tests.rules.advice import advice
 from tests.rules.numba_dpex.programs import check, checked, dx, numbers
 
 prange = pytest.importorskip("numba").prange
@@ -43,3 +44,10 @@ def test_a_sum_from_zero_and_a_product_from_one_keep_their_bits():
         return total, product
 
     return checked(totals, np.tile([0.5, -3.0, -0.0, 8.0], 8))
+
+
+test_the_advice = advice(
+    "dpex/reduction_variable__initial_value",
+    ("total = 100.0", "total = 0.0"),
+    ("return total", "return total + 100.0"),
+)

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from tests.harm import right
+from tests.rules.advice import advice
 from tests.rules.numba_dpex.programs import check, checked, dx, fired, numbers
 
 prange = pytest.importorskip("numba").prange
@@ -82,3 +83,10 @@ def test_a_start_that_is_zero_when_it_runs():
             a[i] += i
 
     return checked(from_computed_zero, numbers(5))
+
+
+test_the_advice = advice(
+    "dpex/prange_start__skip_first",
+    ("prange(1, a.shape[0])", "prange(a.shape[0] - 1)"),
+    ("a[i] =", "a[i + 1] ="),
+)

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from tests.harm import right
+from tests.rules.advice import advice
 from tests.rules.numba_dpex.programs import check, checked, numbers
 
 pytestmark = pytest.mark.host("numba-dpex")
@@ -23,3 +24,11 @@ def test_a_mask_that_selects_nothing():
         a[a > 100] = 0
 
     return checked(clear_large, numbers(10))
+
+
+test_the_advice = advice(
+    "dpex/literal_argument__masked_zero",
+    ("def work(a):", "def work(a, zero):"),
+    ("= 0\n", "= zero\n"),
+    ("(device)\n    return", "(device, 0.0)\n    return"),
+)

@@ -4,8 +4,9 @@ import sys
 import numpy as np
 import pytest
 
-from kshim import journal
+from kshim.core import journal
 from tests.harm import right
+from tests.rules.advice import advice
 
 pytestmark = pytest.mark.host("pyopencl")
 cl = pytest.importorskip("pyopencl")
@@ -122,3 +123,8 @@ def test_a_kernel_that_reads_its_own_store_under_another_shape():
         return w.get()
 
     return run
+
+
+test_the_advice = advice(
+    "pyopencl/overlap__shift_add", ("a[:-1]\n    return a.get()", "a[:-1].copy()\n    return a.get()")
+)

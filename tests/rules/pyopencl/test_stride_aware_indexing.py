@@ -7,7 +7,7 @@ from contextlib import contextmanager
 import numpy as np
 import pytest
 
-from kshim import journal
+from kshim.core import journal
 from kshim.errors import KshimWarning
 from tests.harm import right
 from tests.rules.pyopencl.arrays import cl, cla, compare, put

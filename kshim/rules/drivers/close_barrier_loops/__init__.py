@@ -18,4 +18,16 @@ After::
     }
 
 The rule acts only where every item of the group ends each round.
+
+To avoid it: Make `barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)` the last step of each round of the
+loop.
 """
+
+from kshim.rules.drivers.support.c_rule import BARRIER_WORDS, LOOP_WORDS, c_rule
+
+ID = "close-barrier-loops"
+GROUP = "miscompilation"
+AFTER = {"join-barrier-branches": "it relies on all work-items ending each round"}
+
+
+CURES = {"opencl-c": (c_rule(ID, f"{__package__}.c_rewrite", BARRIER_WORDS, LOOP_WORDS),)}

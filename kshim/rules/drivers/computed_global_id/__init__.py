@@ -15,4 +15,16 @@ After::
     int id = kshim_global_id(0);
 
 That is how OpenCL defines the global id.
+
+To avoid it: Write `get_global_offset(d) + get_group_id(d) * get_local_size(d) + get_local_id(d)` for
+`get_global_id(d)`.
 """
+
+from kshim.rules.drivers.support.c_rule import BARRIER_WORDS, c_rule
+
+ID = "computed-global-id"
+GROUP = "miscompilation"
+AFTER = {"close-barrier-loops": "it must see the barriers that were added"}
+
+
+CURES = {"opencl-c": (c_rule(ID, f"{__package__}.c_rewrite", BARRIER_WORDS, ["get_global_id"]),)}

@@ -14,4 +14,22 @@ After::
 
 The condition has the same value, but the compiler cannot know it. A work-item that enters still spins, and
 a trap still ends the process.
+
+To avoid it: Let the endless loop test a volatile variable: `volatile int on = 1; while (on) {}`.
 """
+
+from kshim.rules.drivers.support.c_rule import LOOP_WORDS, c_rule
+
+ID = "escapable-traps"
+GROUP = "miscompilation"
+
+
+CURES = {
+    "opencl-c": (
+        c_rule(
+            ID,
+            f"{__package__}.c_rewrite",
+            (*LOOP_WORDS, "__builtin_trap", "__builtin_unreachable"),
+        ),
+    )
+}

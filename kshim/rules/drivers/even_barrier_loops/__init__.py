@@ -20,4 +20,16 @@ After::
 
 Each item notes where it stands, waits after the loop, and goes on from its note. In a valid program all
 items hold the same note there.
+
+To avoid it: Put each barrier where all work-items pass it equally often: outside the loop, or in a loop of
+one length with a guarded body.
 """
+
+from kshim.rules.drivers.support.c_rule import BARRIER_WORDS, c_rule
+
+ID = "even-barrier-loops"
+GROUP = "miscompilation"
+AFTER = {"rejoin-before-return": "it relies on all work-items reaching the loop"}
+
+
+CURES = {"opencl-c": (c_rule(ID, f"{__package__}.c_rewrite", BARRIER_WORDS),)}

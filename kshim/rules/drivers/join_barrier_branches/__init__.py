@@ -17,4 +17,15 @@ After::
     }
 
 A barrier is added only where every item of the group comes, if any does.
+
+To avoid it: End the branch with `barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)`.
 """
+
+from kshim.rules.drivers.support.c_rule import BARRIER_WORDS, c_rule
+
+ID = "join-barrier-branches"
+GROUP = "miscompilation"
+AFTER = {"even-barrier-loops": "it relies on loops that all work-items leave together"}
+
+
+CURES = {"opencl-c": (c_rule(ID, f"{__package__}.c_rewrite", BARRIER_WORDS),)}

@@ -18,4 +18,15 @@ After::
 
 The helper returns its argument's bits through a call that PoCL does not repeat, and that LLVM later removes.
 A struct, or a place that is also updated, is read as volatile instead.
+
+To avoid it: Declare the memory `volatile`.
 """
+
+from kshim.rules.drivers.support.c_rule import BARRIER_WORDS, LOOP_WORDS, c_rule
+
+ID = "keep-loaded-values"
+GROUP = "miscompilation"
+AFTER = {"computed-global-id": "it must see every barrier and index as the driver will"}
+
+
+CURES = {"opencl-c": (c_rule(ID, f"{__package__}.c_rewrite", (*BARRIER_WORDS, *LOOP_WORDS, "sub_group")),)}

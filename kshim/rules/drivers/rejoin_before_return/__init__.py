@@ -18,4 +18,16 @@ After::
     barrier(CLK_LOCAL_MEM_FENCE);
 
 An item that would have returned does nothing more but wait, so the added barrier is one that all reach.
+
+To avoid it: Put the rest under a condition in place of the `return`, so that all work-items reach the
+barrier.
 """
+
+from kshim.rules.drivers.support.c_rule import BARRIER_WORDS, c_rule
+
+ID = "rejoin-before-return"
+GROUP = "miscompilation"
+AFTER = {"escapable-traps": "a trap that can be left is one more way to return"}
+
+
+CURES = {"opencl-c": (c_rule(ID, f"{__package__}.c_rewrite", BARRIER_WORDS, ["return"]),)}

@@ -17,4 +17,28 @@ After::
 
 Every access to the aggregate is known, so each can read or write the separate fields instead. A variable
 index becomes a choice between them. In LLVM IR the fields become SSA values.
+
+To avoid it: Keep each field in a variable of its own, and store the fields through a `volatile` pointer.
 """
+
+from kshim.core.cures import Kernel, Rewrite
+from kshim.ir.opencl import may_spell
+from kshim.ir.source import keeping_places
+from kshim.rules.drivers.support.c_rule import LOOP_WORDS, c_rule
+
+ID = "scalarize-small-aggregates"
+GROUP = "miscompilation"
+_protect = c_rule(ID, "kshim.rules.drivers.support.narrow_stores.c_rewrite").apply
+
+
+def apply(text: str, kernel: Kernel) -> str:
+    if not may_spell(text, kernel.options, LOOP_WORDS):
+        return text
+    from kshim.rules.drivers.scalarize_small_aggregates.c_rewrite import rewrite
+
+    split = rewrite(text, kernel.options)
+    # A copy of a split aggregate becomes narrow stores, which is the trigger again.
+    return text if split == text else keeping_places(split, _protect(split, kernel))
+
+
+CURES = {"opencl-c": (Rewrite(apply, stage="last"),)}

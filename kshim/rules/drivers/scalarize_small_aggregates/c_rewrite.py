@@ -10,9 +10,8 @@ from kshim.ir.opencl.parser import parse
 from kshim.ir.opencl.tree import VARIABLES, Node, Program
 from kshim.ir.opencl.uses import data_edges, root
 from kshim.ir.source import keeping_places
+from kshim.rules.drivers.scalarize_small_aggregates import ID
 from kshim.rules.drivers.support import report
-
-RULE = "scalarize-small-aggregates"
 
 _SIZES = (2, 4)
 
@@ -32,7 +31,7 @@ def rewrite(text: str, options: Sequence[str]) -> str:
             try:
                 edits.take(split_aggregate(program, variable))
             except Uneditable as reason:
-                report.left(RULE, program, variable, f"'{variable.name}'", reason, warn=False)
+                report.left(ID, program, variable, f"'{variable.name}'", reason, warn=False)
             else:
                 edits.made_for(variable)
                 busy |= statements

@@ -11,9 +11,8 @@ from kshim.ir.llvm.cells import Splitter, obstacle
 from kshim.ir.llvm.flow import FlowGraph
 from kshim.ir.llvm.inline import can_inline, inline
 from kshim.ir.llvm.memory import Storage
+from kshim.rules.drivers.scalarize_small_aggregates import ID
 from kshim.rules.drivers.support.narrow_stores import llvm_rewrite
-
-RULE = "scalarize-small-aggregates"
 
 _SIZES = (2, 4)
 _ROUNDS = 12
@@ -26,7 +25,7 @@ def apply(text: str, kernel: Kernel) -> str:
     module = read(text)
     split = rewrite_functions(module, lambda function: _rewrite(module, function))
     # A copy of a split aggregate becomes narrow stores, which is the trigger again.
-    return text if split == text else llvm_rewrite.rewrite(split, RULE)
+    return text if split == text else llvm_rewrite.rewrite(split, ID)
 
 
 def _rewrite(module: Module, original: Function) -> str:
@@ -43,7 +42,7 @@ def _rewrite(module: Module, original: Function) -> str:
             movable.append(storage)
         elif storage in updated:
             where = f"{storage.allocas[0].result} in {function.name}"
-            journal.note(RULE, f"{where} is left in its alloca: {reason}")
+            journal.note(ID, f"{where} is left in its alloca: {reason}")
     if updated.isdisjoint(movable):
         return original.text
     # The others go too: they are the temporaries that the updated one is copied through.

@@ -14,4 +14,14 @@ After::
 
 The helper makes the same call. Only if a lane is huge does it make a second, for the lanes below 2**-7, so
 every other result keeps its bits.
+
+To avoid it: Call the function on each lane by itself.
 """
+
+from kshim.rules.drivers.support.c_rule import c_rule
+
+ID = "separate-huge-angles"
+GROUP = "miscompilation"
+
+
+CURES = {"opencl-c": (c_rule(ID, f"{__package__}.c_rewrite", ["sin", "cos", "tan"]),)}

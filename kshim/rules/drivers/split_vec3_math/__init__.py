@@ -16,4 +16,24 @@ After::
 
 These builtins are defined on each lane alone, and the helper evaluates each argument once. Their accuracy
 is up to the driver, so the last bits may differ from those of its vector form.
+
+To avoid it: Call the function on each lane by itself.
 """
+
+from kshim.core.cures import Kernel, Rewrite
+from kshim.ir.opencl import may_spell
+from kshim.rules.drivers.split_vec3_math.builtins import PREFIXES
+
+ID = "split-vec3-math"
+GROUP = "opt-in"
+
+
+def apply(text: str, kernel: Kernel) -> str:
+    if not may_spell(text, kernel.options, PREFIXES):
+        return text
+    from kshim.rules.drivers.split_vec3_math.c_rewrite import rewrite
+
+    return rewrite(text, kernel.options)
+
+
+CURES = {"opencl-c": (Rewrite(apply),)}

@@ -21,4 +21,25 @@ After::
 
 No other work-item can see a private variable, so `volatile` only forbids optimisations of it. In
 OpenCL C, a `return` or `goto` out of such a loop first goes to the loop's end, and on from there.
+
+To avoid it: Declare the flag `volatile`.
 """
+
+from kshim.core.cures import Kernel, Rewrite
+from kshim.ir.opencl import may_spell
+from kshim.rules.drivers.volatile_loop_flags import named
+
+ID = "volatile-loop-flags"
+GROUP = "miscompilation"
+
+
+def apply(text: str, kernel: Kernel) -> str:
+    marks = named.marks()
+    if not marks and not may_spell(text, kernel.options, ["for", "while", "goto"]):
+        return text
+    from kshim.rules.drivers.volatile_loop_flags.c_rewrite import rewrite
+
+    return rewrite(text, kernel.options, marks)
+
+
+CURES = {"opencl-c": (Rewrite(apply),)}

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from kshim.ir.opencl.flow import Loop, Nesting, Reads
 from kshim.ir.opencl.lazy import cached_property
 from kshim.ir.opencl.tree import LOOPS, VARIABLES, Node, Program
-from kshim.ir.opencl.uses import assignment, receiver, unobserved, uses_of
+from kshim.ir.opencl.uses import assignment, receiver, uses_of
 from kshim.ir.source import SourceError
 
 CHAIN_LIMIT = 100
@@ -68,29 +68,6 @@ class Flags:
             loops = self._loops_that_set(self._history(variable))
             found += [loop.statement for loop in loops if loop.statement and not loop.contains(variable)]
             reached += [one for one, _ in uses_of(self.program, variable).holders if one not in reached]
-        return found
-
-    def idle_accumulators(self) -> list[Node]:
-        """Variables that a loop updates and nothing uses, in a flag's kernel with a buffer only they read.
-
-        clspv would drop that buffer and renumber the other bindings. A host that binds by position, not by
-        clspv's reflection, then gets a wrong result that no flag cures.
-        """
-        flags, found = dict.fromkeys(self.variables), []
-        holders = {self.flow.function[flag] for flag in flags}
-        holders |= {
-            self.flow.function[call] for helper in holders for call in self.program.uses.get(helper, ())
-        }
-        for function in self.program.functions:
-            # A function that nothing calls is a kernel.
-            if function in self.program.uses or function not in holders:
-                continue
-            idle = unobserved(self.program, self.flow, function, flags)
-            if any(one.kind == "PARM_DECL" and one.type.is_pointer for one in idle):
-                integers = (one for one in idle if one.type.is_integer)
-                found += [
-                    one for one in integers if any(at in self.flow.loop for at, _ in self._history(one).sets)
-                ]
         return found
 
     @contextmanager

@@ -9,11 +9,10 @@ from kshim.ir.opencl.parser import parse
 from kshim.ir.opencl.tree import VARIABLES, Node, Program, body, parameters
 from kshim.ir.opencl.uses import uses_of
 from kshim.rules.drivers.support import report
+from kshim.rules.drivers.volatile_loop_flags import ID
 from kshim.rules.drivers.volatile_loop_flags.c_exits import far_exits, reroute
 from kshim.rules.drivers.volatile_loop_flags.c_flags import Flags
 from kshim.rules.drivers.volatile_loop_flags.named import Mark, report_missing
-
-RULE = "volatile-loop-flags"
 
 
 def rewrite(text: str, options: Sequence[str], marks: list[Mark]) -> str:
@@ -22,7 +21,7 @@ def rewrite(text: str, options: Sequence[str], marks: list[Mark]) -> str:
     chosen: dict[Node, None] = {}
     exits: dict[Node, set[Node]] = {}
     cured: list[Node] = []
-    for flag in [*flags.variables, *flags.helpers(), *flags.idle_accumulators(), *_marked(flags, marks)]:
+    for flag in [*flags.variables, *flags.helpers(), *_marked(flags, marks)]:
         try:
             needed = _closure(program, flag) if flag.kind in VARIABLES else {}
             jumps: dict[Node, set[Node]] = {}
@@ -33,7 +32,7 @@ def rewrite(text: str, options: Sequence[str], marks: list[Mark]) -> str:
             # A trial, so that a flag which cannot be cured whole is not cured by half.
             _edits(flags, needed, jumps)
         except Uneditable as reason:
-            report.left(RULE, program, flag, f"'{flag.name}'", reason)
+            report.left(ID, program, flag, f"'{flag.name}'", reason)
         else:
             cured += [flag] if needed or any(jumps.values()) else []
             chosen.update(needed)

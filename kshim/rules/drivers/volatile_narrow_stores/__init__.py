@@ -16,4 +16,17 @@ After::
     copy[i] = out[i];
 
 `volatile` only forbids optimisations of a store. IGC never merges a volatile one.
+
+To avoid it: Store the 8- and 16-bit items through a `volatile` pointer.
 """
+
+from kshim.rules.drivers.support.c_rule import c_rule
+
+ID = "volatile-narrow-stores"
+GROUP = "miscompilation"
+AFTER = {"scalarize-small-aggregates": "a scalar needs no volatile store"}
+_MODULE = "kshim.rules.drivers.support.narrow_stores.c_rewrite"
+_NARROW_TYPES = ("char", "short", "half", "bool", "_Float16", "__fp16", "packed")
+
+
+CURES = {"opencl-c": (c_rule(ID, _MODULE, _NARROW_TYPES, stage="last"),)}

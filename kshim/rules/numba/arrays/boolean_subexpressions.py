@@ -13,6 +13,8 @@ After::
 
 The expression is still one loop. A part that goes on into arithmetic is still a machine integer, 0 or 1. An
 expression whose result is a number, such as `(a + b) * 1.5`, is left as Numba documents it.
+
+To avoid it: Combine conditions with `&` and `|`, not with `*` and `+`.
 """
 
 import operator
@@ -24,6 +26,8 @@ from numba.core import ir, types
 from kshim.core import journal
 from kshim.core.cures import Patch
 
+ID = "boolean-subexpressions"
+GROUP = "miscompilation"
 _ARITHMETIC = (operator.add, operator.mul)
 
 
@@ -56,7 +60,7 @@ def _wrap(original: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
             [user, *enclosing][-1]
         ):
             return tree
-        journal.fired("boolean-subexpressions", f"the expression on line {ir_expr.loc.line}")
+        journal.fired(ID, f"the expression on line {ir_expr.loc.line}")
         zero = ir.Const(0, ir_expr.loc)
         truth = operator.ne, [tree, zero]
         return truth if is_boolean(user) else (operator.add, [truth, zero])

@@ -11,6 +11,8 @@ After::
     record["p"][...] = np.array([1.0])
 
 A value that has the field's shape is copied as before.
+
+To avoid it: Assign to the field's items, as in `record["p"][:] = value`.
 """
 
 from collections.abc import Callable
@@ -22,7 +24,9 @@ from numba.core import cgutils, types
 from kshim.core import contract, journal
 from kshim.core.cures import Patch
 
-_RULE = "broadcast-record-fields"
+ID = "broadcast-record-fields"
+GROUP = "conformance"
+BY_RELEASE = True
 
 
 def _broadcast(context: Any, builder: Any, field: Any, source: Any) -> Any:
@@ -58,7 +62,7 @@ def _checking(context: Any, field: Any, kind: Any, original: Callable[..., Any])
                 source.data = builder.bitcast(memory, source.data.type)
                 original(builder, (record, source._getvalue()))
                 context.nrt.free(builder, memory)
-        journal.fired(_RULE)
+        journal.fired(ID)
 
     return assign
 
@@ -68,7 +72,7 @@ def _wrap(original: Callable[..., Any]) -> Callable[..., Any]:
         assign, (record, kind) = original(self, attr, sig), sig.args
         field = record.typeof(attr) if isinstance(record, types.Record) and attr in record.fields else None
         if isinstance(field, types.NestedArray) and isinstance(kind, types.Array) and self.enable_nrt:
-            return contract.wrapped(_RULE, partial(_checking, self, field, kind), assign)
+            return contract.wrapped(ID, partial(_checking, self, field, kind), assign)
         return assign
 
     return get_setattr

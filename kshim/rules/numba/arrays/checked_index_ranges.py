@@ -12,6 +12,8 @@ After::
     for i, j in np.ndindex(rows - 2, columns): ...
 
 The error is NumPy's. The loops of Numba's own library, which go over shapes, are left alone.
+
+To avoid it: Raise an error for a negative size before calling `np.ndindex`.
 """
 
 from collections.abc import Callable
@@ -21,7 +23,8 @@ from kshim.core import contract, journal
 from kshim.core.cures import Patch
 from kshim.rules.numba.support.lowerings import is_in_library
 
-_RULE = "checked-index-ranges"
+ID = "checked-index-ranges"
+GROUP = "conformance"
 
 
 def _checking(original: Callable[..., None]) -> Callable[..., None]:
@@ -31,7 +34,7 @@ def _checking(original: Callable[..., None]) -> Callable[..., None]:
                 context.call_conv.return_user_exc(
                     builder, ValueError, ("negative dimensions are not allowed",)
                 )
-            journal.fired(_RULE)
+            journal.fired(ID)
         return original(self, context, builder, shapes)
 
     return init_specific
@@ -40,7 +43,7 @@ def _checking(original: Callable[..., None]) -> Callable[..., None]:
 def _wrap(original: Callable[[Any], Any]) -> Callable[[Any], Any]:
     def make_ndindex_cls(nditerty: Any) -> Any:
         iterator = original(nditerty)
-        iterator.init_specific = contract.wrapped(_RULE, _checking, iterator.init_specific)
+        iterator.init_specific = contract.wrapped(ID, _checking, iterator.init_specific)
         return iterator
 
     return make_ndindex_cls

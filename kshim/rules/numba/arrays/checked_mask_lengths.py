@@ -13,6 +13,8 @@ After::
     a[mask]
 
 The error is NumPy's, which also lets an empty mask pass.
+
+To avoid it: Compare the mask's length with the axis before selecting.
 """
 
 from collections.abc import Callable
@@ -22,6 +24,9 @@ from numba.core import cgutils
 
 from kshim.core import journal
 from kshim.core.cures import Patch
+
+ID = "checked-mask-lengths"
+GROUP = "conformance"
 
 
 def _wrap(original: Callable[..., None]) -> Callable[..., None]:
@@ -38,7 +43,7 @@ def _wrap(original: Callable[..., None]) -> Callable[..., None]:
                 ):
                     message = "boolean index did not match indexed array"
                     self.context.call_conv.return_user_exc(builder, IndexError, (message,))
-                journal.fired("checked-mask-lengths")
+                journal.fired(ID)
         return original(self)
 
     return prepare

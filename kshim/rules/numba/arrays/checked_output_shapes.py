@@ -13,6 +13,8 @@ After::
     a += b
 
 The error is NumPy's. The test is made once, before the loop.
+
+To avoid it: Pass the operand through `np.broadcast_to(operand, out.shape)`, which refuses a wrong shape.
 """
 
 from collections.abc import Callable
@@ -22,6 +24,10 @@ from numba.core import cgutils, types
 
 from kshim.core import journal
 from kshim.core.cures import Patch
+
+ID = "checked-output-shapes"
+GROUP = "conformance"
+AFTER = {"raise-from-ufuncs": "its check must come before the loop and that loop's own errors"}
 
 
 def _shape(context: Any, builder: Any, kind: Any, value: Any) -> list[Any]:
@@ -52,7 +58,7 @@ def _wrap(original: Callable[..., Any]) -> Callable[..., Any]:
             with mismatch.differs(0).then(likely=False):
                 message = "operands could not be broadcast to the shape of the output"
                 context.call_conv.return_user_exc(builder, ValueError, (message,))
-            journal.fired("checked-output-shapes", ufunc.__name__)
+            journal.fired(ID, ufunc.__name__)
         return original(context, builder, sig, args, ufunc, *rest)
 
     return numpy_ufunc_kernel

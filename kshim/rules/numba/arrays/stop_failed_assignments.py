@@ -11,6 +11,8 @@ After::
 
     if shapes differ: note the error
     else: a[:] = b
+
+To avoid it: Compare the shapes before the assignment.
 """
 
 from collections.abc import Callable
@@ -21,6 +23,8 @@ from kshim.core import journal
 from kshim.core.cures import Patch
 from kshim.rules.numba.support.handover import holding
 
+ID = "stop-failed-assignments"
+GROUP = "miscompilation"
 _end: ContextVar[Any] = ContextVar("end", default=None)
 """The block after the assignment that is being lowered."""
 
@@ -42,7 +46,7 @@ def _skipping(original: Callable[[Any, Any, Any], None]) -> Callable[[Any, Any, 
     def return_status_propagate(self: Any, builder: Any, status: Any) -> None:
         original(self, builder, status)
         if (end := _end.get()) and end.function is builder.function:
-            journal.fired("stop-failed-assignments")
+            journal.fired(ID)
             builder.branch(end)
             builder.position_at_end(builder.append_basic_block("never"))
 

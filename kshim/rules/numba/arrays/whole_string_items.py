@@ -10,6 +10,8 @@ Before::
 After::
 
     while code[n - 1] == 0: n -= 1
+
+To avoid it: Return the index or a slice, and take the string from the array in Python.
 """
 
 from collections.abc import Callable
@@ -19,6 +21,9 @@ from numba.core import cgutils, types
 
 from kshim.core import journal
 from kshim.core.cures import Patch
+
+ID = "whole-string-items"
+GROUP = "conformance"
 
 
 def _string(python: Any, count: int, value: Any) -> Any:
@@ -39,7 +44,7 @@ def _wrap(original: Callable[..., Any]) -> Callable[..., Any]:
     def from_native_value(self: Any, typ: Any, val: Any, *args: Any, **kwargs: Any) -> Any:
         if type(typ) is not types.UnicodeCharSeq:
             return original(self, typ, val, *args, **kwargs)
-        journal.fired("whole-string-items")
+        journal.fired(ID)
         return _string(self, typ.count, val)
 
     return from_native_value

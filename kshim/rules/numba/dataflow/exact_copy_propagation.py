@@ -14,6 +14,8 @@ After::
     last = size
     size = size * 2
     total += v.sum() * last
+
+To avoid it: Leave out `parallel=True`, or assign the variable last in its loop.
 """
 
 from collections.abc import Callable
@@ -24,6 +26,9 @@ from numba.core.analysis import compute_use_defs
 
 from kshim.core import journal
 from kshim.core.cures import Patch
+
+ID = "exact-copy-propagation"
+GROUP = "miscompilation"
 
 
 def _outdated(block: Any, copies: set[tuple[str, str]]) -> set[tuple[str, str]]:
@@ -52,7 +57,7 @@ def _wrap(original: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
                 killed[label] |= names
                 uses = uses or compute_use_defs(blocks).usemap
                 if any(names & used for used in uses.values()):
-                    journal.fired("exact-copy-propagation", ", ".join(sorted(names)))
+                    journal.fired(ID, ", ".join(sorted(names)))
         return copies, killed
 
     return get_block_copies

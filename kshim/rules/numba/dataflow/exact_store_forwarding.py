@@ -15,6 +15,8 @@ After::
 
 The conversion is the one that the store makes, so the temporary array still goes. Where no conversion
 would do, the load stays. A float that the store would only round keeps its extra precision.
+
+To avoid it: Convert the value to the array's type before it is stored, or compile without `parallel=True`.
 """
 
 from collections.abc import Callable
@@ -26,12 +28,12 @@ import numpy as np
 from numba.core import ir, types
 from numba.np.numpy_support import as_dtype, from_dtype
 
-from kshim.core import journal
+from kshim.core import contract, journal
 from kshim.core.cures import Patch
-from kshim.rules.numba.support import trials
 from kshim.rules.numba.support.handover import holding
 
-RULE = "exact-store-forwarding"
+ID = "exact-store-forwarding"
+GROUP = "miscompilation"
 
 
 @dataclass(frozen=True)
@@ -118,12 +120,12 @@ def _mend(function: _Function, body: list[Any], forwarded: list[tuple[Any, Any]]
                 continue
             if all(isinstance(kind, types.Number | types.Boolean) for kind in (stored, item)):
                 _convert(function, body, load, item)
-                trials.put_on_trial(RULE, load)
-                journal.fired(RULE, f"the value read on line {line} is converted to {item}", at=load.loc)
+                contract.put_on_trial(ID)
+                journal.fired(ID, f"the value read on line {line} is converted to {item}", at=load.loc)
                 continue
         load.value = read
-        trials.put_on_trial(RULE, load)
-        journal.fired(RULE, f"the load on line {line} stays", at=load.loc)
+        contract.put_on_trial(ID)
+        journal.fired(ID, f"the load on line {line} stays", at=load.loc)
 
 
 def _wrap_simplify(original: Callable[..., None]) -> Callable[..., None]:
@@ -152,5 +154,4 @@ CURES = (
         ("block_body", "index_var", "alias_map"),
         _wrap_forwarding,
     ),
-    trials.in_loop_bodies(RULE),
 )

@@ -16,8 +16,13 @@ After::
         row[j] = x
 
 The rule only adds to what Numba knows of aliases. Stores to arrays that nothing else reaches still go.
+
+To avoid it: Store into the array itself, as in `m[i, :] = x`, and not into a view of it.
 """
 
 from kshim.rules.numba.support.aliased_stores import cures
 
-CURES = cures("keep-aliased-stores", "numba.core")
+ID = "keep-aliased-stores"
+GROUP = "miscompilation"
+
+CURES = cures(ID, "numba.core")

@@ -16,6 +16,8 @@ After::
     a[m] = t
 
 The statement runs as it does without ``parallel=True``. With no change in between, it stays parallel.
+
+To avoid it: Copy the selection: `t = b[mask].copy()`.
 """
 
 from functools import reduce
@@ -25,6 +27,10 @@ from numba.core import ir, types
 
 from kshim.core.cures import Pass
 from kshim.rules.numba.support import serial_loops
+
+ID = "keep-masked-selections"
+GROUP = "miscompilation"
+AFTER = {"rebound-array-reductions": "its copies must last until the loops are settled"}
 
 
 def _selection_use(code: Any, statement: Any) -> Any:

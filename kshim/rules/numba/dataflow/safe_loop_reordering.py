@@ -16,6 +16,8 @@ After::
     x = a[0]
 
 The rule only keeps the order of the source. Statements that touch no memory, such as views, still move.
+
+To avoid it: Compile with `parallel={"fusion": False}`.
 """
 
 from collections.abc import Callable
@@ -27,7 +29,8 @@ from kshim.core import journal
 from kshim.core.cures import Patch
 from kshim.rules.numba.support.handover import holding
 
-RULE = "safe-loop-reordering"
+ID = "safe-loop-reordering"
+GROUP = "miscompilation"
 
 
 class _Reordering:
@@ -82,7 +85,7 @@ def _wrap_test(original: Callable[..., bool]) -> Callable[..., bool]:
         reordering = _reordering.get()
         if reordering and reordering.conflict(stmt, next_stmt):
             journal.fired(
-                RULE,
+                ID,
                 f"line {next_stmt.loc.line} stays on its side of the loop of line {stmt.loc.line}",
                 at=next_stmt.loc,
             )

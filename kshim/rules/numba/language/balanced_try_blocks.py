@@ -21,6 +21,9 @@ function whose count is right on every path is left alone.
 
 On Python 3.10 the blocks are sound, but an error that is raised in place, as by a division, reaches the
 handler without leaving its block. The next `try` then takes it for its own. There, only handlers are changed.
+
+To avoid it: Write a comprehension that has an `if` as a loop. Test for the error in place of a `try`
+statement.
 """
 
 import sys
@@ -35,6 +38,8 @@ from kshim.core.cures import Patch
 from kshim.rules.numba.support import try_steps
 from kshim.rules.numba.support.try_blocks import calling, can_raise, handler_of, intrinsics_of, is_call
 
+ID = "balanced-try-blocks"
+GROUP = "miscompilation"
 _STEP = {eh.mark_try_block: 1, eh.end_try_block: -1}
 
 
@@ -141,7 +146,7 @@ def _wrap(original: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
             entry = blocks[min(blocks)]
             after = max((at + 1 for at, each in enumerate(entry.body) if _is_argument(each)), default=0)
             entry.body[after:after] = calling(try_steps.prepare, func_ir, entry)
-            journal.fired("balanced-try-blocks")
+            journal.fired(ID)
         return func_ir
 
     return interpret

@@ -12,6 +12,8 @@ After::
 
     def line(x, slope=1, offset=0): return slope * x + offset
     line(x, 3), line(x, offset=3)       # 3 * x, and x + 3
+
+To avoid it: Pass every argument of an inner function by position.
 """
 
 from collections.abc import Callable
@@ -22,6 +24,10 @@ from numba.core import ir
 
 from kshim.core import journal
 from kshim.core.cures import Patch
+
+ID = "bound-inner-arguments"
+GROUP = "miscompilation"
+BY_RELEASE = True
 
 
 def _bound(code: Any, call: Any, defaults: list[Any]) -> list[Any] | None:
@@ -42,7 +48,7 @@ def _wrap(original: Callable[..., Any]) -> Callable[..., Any]:
         bound = _bound(code, call_expr, found[len(call_expr.args) :])
         if bound is None or list(map(id, bound)) == list(map(id, found[: len(bound)])):
             return found
-        journal.fired("bound-inner-arguments", code.co_name, at=call_expr.loc)
+        journal.fired(ID, code.co_name, at=call_expr.loc)
         return bound
 
     return _get_callee_args

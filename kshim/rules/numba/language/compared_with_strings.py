@@ -14,6 +14,8 @@ After::
 
 A dtype is compared with any name of it that is a constant. A name in a variable must be one of NumPy's own.
 A function whose result would get another type, as by `return names == "elm"`, is left as Numba compiles it.
+
+To avoid it: Compare item by item, compare a dtype with `np.dtype(...)`, and an enum by its `value`.
 """
 
 import operator
@@ -26,9 +28,14 @@ import numpy as np
 from numba.core import types
 from numba.np.numpy_support import as_dtype
 
+from kshim.core.cures import Pass
 from kshim.rules.numba.support.arguments import STRINGS
 from kshim.rules.numba.support.jitable import jitable
-from kshim.rules.numba.support.retyping import call_before, operands_of, operations, retyping
+from kshim.rules.numba.support.retyping import INFERENCE, call_before, operands_of, operations
+
+ID = "compared-with-strings"
+GROUP = "conformance"
+BY_RELEASE = True
 
 
 def _names_of(dtype: Any, text: Any) -> tuple[str, ...]:
@@ -80,4 +87,4 @@ def _edit(state: Any) -> bool:
     return changed
 
 
-CURES = (retyping("compared-with-strings", _edit, on_trial=True),)
+CURES = (Pass(INFERENCE, _edit, "after", retypes=True),)

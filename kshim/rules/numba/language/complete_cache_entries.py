@@ -10,6 +10,8 @@ Before::
 After::
 
     save(code, environment, the environment of each loop body)
+
+To avoid it: Leave out `cache=True` where a parallel loop prints.
 """
 
 import builtins
@@ -21,7 +23,9 @@ from numba.core.environment import Environment, lookup_environment
 from kshim.core import journal
 from kshim.core.cures import Patch
 
-_RULE = "complete-cache-entries"
+ID = "complete-cache-entries"
+GROUP = "miscompilation"
+BY_RELEASE = True
 _PRINTS = "PySys_FormatStdout"
 
 
@@ -40,7 +44,7 @@ def _with_environments(original: Callable[[Any], list[Any]]) -> Callable[[Any], 
         named = filter(None, (lookup_environment(variable.name) for variable in module.global_variables))
         missing = [_storable(environment) for environment in named if not environment.can_cache()]
         if missing:
-            journal.fired(_RULE, kernel=f"{self.fndesc.modname}.{self.fndesc.qualname}")
+            journal.fired(ID, kernel=f"{self.fndesc.modname}.{self.fndesc.qualname}")
         return found + missing
 
     return _find_referenced_environments

@@ -13,6 +13,8 @@ After::
 
 Compiled code calls the wrapper class too, for each instance that it returns. So that class stays as it is,
 and the finished instance is moved to a subclass.
+
+To avoid it: Call the jitclass by its name.
 """
 
 from collections.abc import Callable
@@ -24,6 +26,9 @@ from numba.core import cgutils, types
 from kshim.core import journal
 from kshim.core.cures import Patch
 
+ID = "constructed-jitclasses"
+GROUP = "conformance"
+BY_RELEASE = True
 _CLASS_OFFSET = object.__basicsize__ - tuple.__itemsize__
 """An object's class is the last word of its header."""
 
@@ -68,7 +73,7 @@ def _wrap(original: Callable[..., Any]) -> Callable[..., Any]:
             return instance
         from numba.experimental.jitclass.boxing import _specialize_box
 
-        journal.fired("constructed-jitclasses", typ.classname)
+        journal.fired(ID, typ.classname)
         builder, shown = self.builder, _shown_class(_specialize_box(typ))
         new = builder.bitcast(self.context.add_dynamic_addr(builder, id(shown), typ.classname), self.pyobj)
         slot = cgutils.pointer_add(builder, instance, _CLASS_OFFSET, self.pyobj.as_pointer())

@@ -11,6 +11,8 @@ After::
     count += bool(x)
 
 Where the value goes straight to a branch or to `not`, nothing is lost, and the code is left alone.
+
+To avoid it: Write `bool(x)`.
 """
 
 import dis
@@ -24,6 +26,8 @@ from numba.extending import overload
 from kshim.core import journal
 from kshim.core.cures import Patch
 
+ID = "convert-to-bool"
+GROUP = "miscompilation"
 _PADDING = ("EXTENDED_ARG", "NOP", "CACHE")
 _TESTS_TRUTH = ("POP_JUMP_IF_TRUE", "POP_JUMP_IF_FALSE", "UNARY_NOT")
 
@@ -55,7 +59,7 @@ def _wrap(original: Callable[[Any, Any, Any], Any]) -> Callable[[Any, Any, Any],
         self.store(ir.Global("truth", _truth, self.loc), f"{kws['res']}_bool")
         call = ir.Expr.call(self.get(f"{kws['res']}_bool"), [self.get(kws["val"])], (), self.loc)
         self.store(call, kws["res"])
-        return journal.fired("convert-to-bool", f"the double negation on line {self.loc.line}", at=self.loc)
+        return journal.fired(ID, f"the double negation on line {self.loc.line}", at=self.loc)
 
     return dispatch if "TO_BOOL" in dis.opmap else original
 

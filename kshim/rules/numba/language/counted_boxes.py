@@ -13,6 +13,8 @@ After::
 
     incref(d); hidden_incref(d); print(box(d)); decref(d)
     for key in d: ...
+
+To avoid it: Print the items, or a copy, and not the container itself.
 """
 
 from collections.abc import Callable
@@ -23,6 +25,9 @@ from numba.core import cgutils, types
 from kshim.core import journal
 from kshim.core.cures import Patch
 
+ID = "counted-boxes"
+GROUP = "miscompilation"
+AFTER = {"constructed-jitclasses": "its reference must span all of the boxing"}
 _KEPT_BY_THE_BOX = (types.DictType, types.ListType, types.ClassInstanceType, types.StructRef)
 
 
@@ -36,7 +41,7 @@ def _wrap(original: Callable[..., Any]) -> Callable[..., Any]:
         # A function's wrapper boxes its result last, when it holds no other reference.
         if not (_is_kept(typ) and context.enable_nrt) or builder.function.name.startswith("_ZN7cpython"):
             return original(self, typ, val, *args, **kwargs)
-        journal.fired("counted-boxes")
+        journal.fired(ID)
         for _, meminfo in context.nrt.get_meminfos(builder, typ, val):
             with builder.if_then(cgutils.is_not_null(builder, meminfo), likely=True):
                 count = builder.bitcast(meminfo, cgutils.intp_t.as_pointer())

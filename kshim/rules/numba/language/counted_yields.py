@@ -15,6 +15,8 @@ After::
 
 Only the wrapper that Python calls is changed, since a compiled caller counts its own reference. A value that
 the generator does not use again is handed over as it is.
+
+To avoid it: Yield a copy of an array that the generator goes on using.
 """
 
 from collections.abc import Callable
@@ -29,6 +31,8 @@ from kshim.core.cures import Patch
 from kshim.memory.words import Word, any_of
 from kshim.rules.numba.support.handover import holding
 
+ID = "counted-yields"
+GROUP = "miscompilation"
 _kept: ContextVar[tuple[Any, ...]] = ContextVar("kept", default=())
 """The yields of the function being wrapped whose value it uses again."""
 
@@ -70,7 +74,7 @@ def _count_kept(original: Callable[..., None]) -> Callable[..., None]:
         # Each wrapper has an `api` object of its own.
         api.to_native_generator, api.from_native_return = to_native_generator, from_native_return
         original(self, api, builder, *rest)
-        journal.fired("counted-yields", f"the yield on line {kept[0].loc.line}", at=kept[0].loc)
+        journal.fired(ID, f"the yield on line {kept[0].loc.line}", at=kept[0].loc)
 
     return build_wrapper
 

@@ -10,6 +10,8 @@ Before::
 After::
 
     source = word               # compiled once more, as () -> unicode_type
+
+To avoid it: Give the function a signature.
 """
 
 from collections.abc import Callable
@@ -20,6 +22,12 @@ from numba.core import types
 from kshim.core import journal
 from kshim.core.cures import Patch
 
+ID = "declared-function-results"
+GROUP = "miscompilation"
+BY_RELEASE = True
+EARLY = "numba.core.dispatcher:Dispatcher.get_compile_result"
+AFTER = {"own-function-results": "it checks the version that is really chosen"}
+
 
 def _wrap(original: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
     def get_compile_result(self: Any, sig: Any) -> Any:
@@ -27,7 +35,7 @@ def _wrap(original: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
         actual, layout = found.signature.return_type, self.targetctx.get_value_type
         if types.unliteral(actual) != wanted or layout(actual) == layout(wanted):
             return found
-        journal.fired("declared-function-results", kernel=self.py_func.__qualname__)
+        journal.fired(ID, kernel=self.py_func.__qualname__)
         twins = vars(self).setdefault("kshim_twins", {})
         if sig not in twins:
             twins[sig] = type(self)(self.py_func, self.locals, self.targetoptions)

@@ -10,6 +10,8 @@ Before::
 After::
 
     def scaled(factors=(1.0, 2.0)): ...     # floats
+
+To avoid it: Pass the argument.
 """
 
 from collections.abc import Callable
@@ -18,6 +20,15 @@ from typing import Any
 
 from kshim.core import journal
 from kshim.core.cures import Patch
+
+ID = "distinct-defaults"
+GROUP = "miscompilation"
+BY_RELEASE = True
+EARLY = "numba.core.types.misc:Omitted.__init__"
+
+
+def is_due(self: Any, value: Any) -> bool:
+    return isinstance(value, tuple | complex) or (isinstance(value, float) and str(value) == "-0.0")
 
 
 def _kinds(value: Any) -> Any:
@@ -33,7 +44,7 @@ def _wrap(original: Callable[[Any, Any], bool]) -> Callable[[Any, Any], bool]:
         is_equal = original(self, other)
         if not is_equal or self is other or _kinds(self.value) == _kinds(other.value):
             return is_equal
-        journal.fired("distinct-defaults", f"{self.value!r} and {other.value!r}")
+        journal.fired(ID, f"{self.value!r} and {other.value!r}")
         return False
 
     return equals

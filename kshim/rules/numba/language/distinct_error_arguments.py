@@ -13,6 +13,8 @@ After::
 
     text = "too high"
     raise ValueError(text)      # "too high"
+
+To avoid it: Write the message in the `raise` statement itself.
 """
 
 from collections.abc import Callable
@@ -25,12 +27,14 @@ from numba.core import ir, ir_utils
 from kshim.core import journal
 from kshim.core.cures import Patch
 
-_RULE = "distinct-error-arguments"
+ID = "distinct-error-arguments"
+GROUP = "miscompilation"
+BY_RELEASE = True
 
 
 def _named_by_types(original: Callable[..., Any]) -> Callable[..., Any]:
     def emit_unwrap_dynamic_exception_fn(self: Any, module: Any, st_type: Any, nb_types: Any) -> Any:
-        journal.fired(_RULE)
+        journal.fired(ID)
         # A last field of no bytes changes the name of a layout, and nothing else.
         mark = llvm.ArrayType(llvm.LiteralStructType([]), crc32(str(nb_types).encode()))
         return original(self, module, llvm.LiteralStructType([*st_type.elements, mark]), nb_types)

@@ -11,6 +11,8 @@ After::
     np.array([f(i) for i in range(n - 1)])      # max(n - 1, 0) items
 
 This covers a length that is a difference. Any other keeps its variable, so that parallel loops still fuse.
+
+To avoid it: Keep the end of the range from passing its start, with `max`.
 """
 
 import operator
@@ -27,6 +29,10 @@ from kshim.core.cures import Patch
 from kshim.ir.numba.callees import define_before
 from kshim.rules.numba.support.retyping import call_before, operator_of
 
+ID = "empty-comprehensions"
+GROUP = "miscompilation"
+BY_RELEASE = True
+AFTER = {"safe-list-to-array": "it mends only the allocations that Numba is allowed to make"}
 _SHAPE = "size_tuple"
 """How Numba's name for the shape of the new array starts."""
 
@@ -66,7 +72,7 @@ def _wrap(original: Callable[..., bool]) -> Callable[..., bool]:
                 # Numba needs the length of the rows before the outer loop starts.
                 source = get_definition(func_ir, length, lhs_only=True) if is_a_row else length
                 shape.value.items[0] = _clamp(func_ir, source)
-                journal.fired("empty-comprehensions", at=shape.loc)
+                journal.fired(ID, at=shape.loc)
         return changed
 
     return inline_arraycall

@@ -15,6 +15,8 @@ After::
     mean = total / count
     try: check(mean)
     except Exception: return -1
+
+To avoid it: Move the `try` statement into a function of its own, or test the divisor yourself.
 """
 
 from collections.abc import Callable
@@ -25,6 +27,10 @@ from numba.core.unsafe import eh
 from kshim.core import journal
 from kshim.core.cures import Patch
 from kshim.rules.numba.support.try_blocks import can_raise, intrinsics_of
+
+ID = "exact-try-start"
+GROUP = "miscompilation"
+BY_RELEASE = True
 
 
 def _starts_late(block: Any) -> bool:
@@ -37,7 +43,7 @@ def _withholding(original: Callable[[Any, Any], None]) -> Callable[[Any, Any], N
     def pre_block(self: Any, block: Any) -> None:
         original(self, block)
         if hasattr(self.builder, "_in_try_block") and _starts_late(block):
-            journal.fired("exact-try-start", at=block.loc)
+            journal.fired(ID, at=block.loc)
             self.builder.kshim_handler, self.builder._in_try_block = self.builder._in_try_block, None
 
     return pre_block

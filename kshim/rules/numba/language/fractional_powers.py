@@ -13,6 +13,8 @@ After::
 This covers a power that only goes into arithmetic with floats, into `float()` or into an array of doubles.
 There every variable keeps its type, and a power that was right has the same bits. Any other power must stay
 an integer, and is still 0.
+
+To avoid it: Make the base a float: `10.0 ** n`.
 """
 
 import operator
@@ -21,9 +23,15 @@ from typing import Any
 
 from numba.core import types
 
+from kshim.core.cures import Pass
 from kshim.ir.numba.callees import calls_to
-from kshim.rules.numba.support.retyping import call_before, operands_of, operations, retyping
+from kshim.rules.numba.support.retyping import INFERENCE, call_before, operands_of, operations
 from kshim.rules.numba.support.uses import Uses
+
+ID = "fractional-powers"
+GROUP = "conformance"
+BY_RELEASE = True
+AFTER = {"signed-int-differences": "a difference may be the exponent, and must have its sign"}
 
 
 @cache
@@ -65,4 +73,4 @@ def _edit(state: Any) -> bool:
     return bool(found)
 
 
-CURES = (retyping("fractional-powers", _edit, on_trial=True),)
+CURES = (Pass(INFERENCE, _edit, "after", retypes=True),)

@@ -18,26 +18,32 @@ count.
 
 It compiles again only if the digest differs and some source of the program has changed too. So a global that
 comes from the clock, the environment or a data file keeps the value of the first run, as Numba's manual says.
+
+To avoid it: Leave out `cache=True`, or delete the cache files after editing another file.
 """
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from numba.core.funcdesc import FunctionDescriptor
 
-from kshim.core import journal
+from kshim.core import cache_entries, journal
 from kshim.core.cures import Patch
+from kshim.ir.numba import dependencies
+
+ID = "fresh-cached-code"
+GROUP = "miscompilation"
 
 
 def _wrap(original: Callable[[Any, Any, Any], None]) -> Callable[[Any, Any, Any], None]:
     def save(self: Any, key: Any, data: Any) -> None:
-        function, digest = getattr(self, "kshim_function", None), getattr(self, "kshim_dependencies", None)
+        function = cache_entries.function.get(None)
         # In object mode, a global is looked up at each call.
-        compiled = [each for each in data if isinstance(each, FunctionDescriptor)]
-        if function and digest and all(each.native for each in compiled):
-            journal.fired("fresh-cached-code", kernel=f"{function.__module__}.{function.__qualname__}")
-            # A warm start loads no rule, so it is `hooks.numba_cache` that takes and checks the digest.
-            data = {"kshim_dependencies": digest, "data": data}
+        is_native = all(each.native for each in data if isinstance(each, FunctionDescriptor))
+        if function and is_native and (digests := dependencies.digests(function)):
+            journal.fired(ID, kernel=f"{function.__module__}.{function.__qualname__}")
+            data = cache_entries.Conditional(data, ID, partial(dependencies.matches, saved=digests))
         original(self, key, data)
 
     return save

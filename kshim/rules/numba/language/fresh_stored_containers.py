@@ -17,6 +17,8 @@ One that has not been changed is still the very object that was stored. Where th
 reflected, only the changes of a function that is given the holder are noticed.
 
 It is off until enabled, since a list whose change was undone also comes back as another object.
+
+To avoid it: Store a `numba.typed.List`, or a copy that compiled code has made.
 """
 
 from collections.abc import Callable
@@ -32,6 +34,9 @@ from kshim.core.cures import Patch
 from kshim.rules.numba.support.handover import holding
 from kshim.rules.numba.support.holders import COPIED, NOTING_HOLDERS, held_by, near_holder
 
+ID = "fresh-stored-containers"
+GROUP = "opt-in"
+BY_RELEASE = True
 _held: ContextVar[frozenset[Any]] = ContextVar("held", default=frozenset())
 """The types of the containers that the function which is being lowered can reach through a holder."""
 
@@ -62,7 +67,7 @@ def _marking(original: Callable[[Any, bool], None]) -> Callable[[Any, bool], Non
 def _without_stale_parent(original: Callable[..., Any]) -> Callable[..., Any]:
     def from_native_value(self: Any, typ: Any, val: Any, *args: Any, **kwargs: Any) -> Any:
         if near_holder.get() and isinstance(typ, COPIED):
-            journal.fired("fresh-stored-containers")
+            journal.fired(ID)
             instance = SetInstance if isinstance(typ, types.Set) else ListInstance
             is_changed = _payload(instance(self.context, self.builder, typ, val)).dirty
             copy = self.context.make_helper(self.builder, typ, val)

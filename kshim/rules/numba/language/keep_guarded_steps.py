@@ -12,6 +12,8 @@ After::
 
     try: table[key]
     except Exception: return False
+
+To avoid it: Use the result, or test with `in`.
 """
 
 from collections.abc import Callable
@@ -25,6 +27,9 @@ from kshim.core import journal
 from kshim.core.cures import Patch
 from kshim.rules.numba.support.handover import holding
 
+ID = "keep-guarded-steps"
+GROUP = "miscompilation"
+BY_RELEASE = True
 _MAY_RAISE = ("getitem", "static_getitem", "exhaust_iter")
 _is_guarded: ContextVar[bool] = ContextVar("is_guarded", default=False)
 
@@ -43,7 +48,7 @@ def _keeping(original: Callable[[Any, Any, Any], bool]) -> Callable[[Any, Any, A
         is_removable = original(rhs, lives, call_table)
         if not (is_removable and _is_guarded.get() and getattr(rhs, "op", None) in _MAY_RAISE):
             return is_removable
-        journal.fired("keep-guarded-steps", f"line {rhs.loc.line}", at=rhs.loc)
+        journal.fired(ID, f"line {rhs.loc.line}", at=rhs.loc)
         return False
 
     return has_no_side_effect

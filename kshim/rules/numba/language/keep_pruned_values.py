@@ -17,6 +17,8 @@ After::
 The constant is the one that Numba computed to choose the branch, and the branch is still pruned. True and
 False stay 1 and 0 in arithmetic, subscripts and most calls, where those are as good, and in a function that
 would not compile otherwise.
+
+To avoid it: Work the constant out outside the compiled function.
 """
 
 import operator
@@ -26,12 +28,12 @@ from typing import Any
 import numpy as np
 from numba.core import ir, ir_utils, types
 
-from kshim.core import journal
+from kshim.core import contract, journal
 from kshim.core.cures import Patch
 from kshim.ir.numba.callees import define_before, is_call_of, readers_in, statements_of
-from kshim.rules.numba.support import trials
 
-RULE = "keep-pruned-values"
+ID = "keep-pruned-values"
+GROUP = "miscompilation"
 _SHOWING = (bool, print, str, repr, isinstance, type, np.full, np.where, np.array)
 _LOGIC = (operator.and_, operator.or_, operator.xor, operator.iand, operator.ior, operator.ixor)
 
@@ -65,7 +67,7 @@ def _restore_truth(func_ir: Any, block: Any, statement: Any, readers: dict[str, 
         truth = define_before(func_ir, block, statement, ir.Const(bool(statement.value.value), statement.loc))
         for reader in chosen:
             ir_utils.replace_vars_stmt(reader, {statement.target.name: truth})
-            trials.put_on_trial(RULE, reader)
+            contract.put_on_trial(ID)
     return bool(chosen)
 
 
@@ -85,17 +87,17 @@ def _restore(func_ir: Any, folded: list[tuple[Any, Any, Any]]) -> None:
             continue
         if not (isinstance(value, bool) and value == constant.value):
             constant.value = value
-            trials.put_on_trial(RULE, statement)
+            contract.put_on_trial(ID)
         elif _restore_truth(func_ir, block, statement, readers):
             func_ir._definitions = ir_utils.build_definitions(func_ir.blocks)
         else:
             continue
-        journal.fired(RULE, f"the expression on line {statement.loc.line} is {value!r}", at=statement.loc)
+        journal.fired(ID, f"the expression on line {statement.loc.line} is {value!r}", at=statement.loc)
 
 
 def _contains(whole: Any, item: Any) -> bool:
     if isinstance(item, types.NoneType) and isinstance(whole, tuple) and any(each is None for each in whole):
-        journal.fired(RULE, "None is in a constant tuple")
+        journal.fired(ID, "None is in a constant tuple")
         return True
     return item in whole
 
@@ -127,5 +129,4 @@ CURES = (
         Patch(f"numba.core.{module}:dead_branch_prune", ("func_ir", "called_args"), _wrap)
         for module in ("analysis", "untyped_passes")
     ),
-    trials.in_functions(RULE),
 )

@@ -13,6 +13,8 @@ After::
     np.random.seed(0)
     np.random.rand()
     return np.random.rand()
+
+To avoid it: Use the result of each draw, or leave out `parallel=True`.
 """
 
 from collections.abc import Callable
@@ -23,6 +25,10 @@ from numba.core import ir_utils
 from kshim.core import journal
 from kshim.core.cures import Patch
 
+ID = "keep-random-draws"
+GROUP = "miscompilation"
+BY_RELEASE = True
+
 
 def _wrap(original: Callable[[Any, Any, Any], bool]) -> Callable[[Any, Any, Any], bool]:
     def has_no_side_effect(rhs: Any, lives: Any, call_table: Any) -> bool:
@@ -31,7 +37,7 @@ def _wrap(original: Callable[[Any, Any, Any], bool]) -> Callable[[Any, Any, Any]
             return is_removable
         if not ir_utils.remove_dead_random_call(rhs, lives, call_table.get(rhs.func.name, [])):
             return True
-        journal.fired("keep-random-draws", f"the draw on line {rhs.loc.line}", at=rhs.loc)
+        journal.fired(ID, f"the draw on line {rhs.loc.line}", at=rhs.loc)
         return False
 
     return has_no_side_effect

@@ -12,6 +12,8 @@ After::
     code = address of table; keep table
 
 The array is kept as long as the function, or any that was linked with it.
+
+To avoid it: Keep a reference to the array, in a global for example.
 """
 
 from collections.abc import Callable
@@ -20,12 +22,16 @@ from typing import Any
 from kshim.core import journal
 from kshim.core.cures import Patch
 
+ID = "kept-constant-arrays"
+GROUP = "miscompilation"
+BY_RELEASE = True
+
 
 def _wrap(original: Callable[..., Any]) -> Callable[..., Any]:
     def make_constant_array(self: Any, builder: Any, typ: Any, ary: Any) -> Any:
         constant = original(self, builder, typ, ary)
         if f"numba.dynamic.globals.{id(ary):x}" in builder.module.globals:
-            journal.fired("kept-constant-arrays")
+            journal.fired(ID)
             vars(self.active_code_library).setdefault("kshim_arrays", []).append(ary)
         return constant
 

@@ -14,6 +14,8 @@ After::
     def is_missing(x): return math.isnan(x)
 
 This covers a function whose own code names `isnan`, `isinf`, `isfinite`, or a function such as `np.nansum`.
+
+To avoid it: Give the function that tests for NaN `fastmath=False`.
 """
 
 from collections.abc import Callable
@@ -25,6 +27,9 @@ from numba.core.cpu_options import FastMathOptions
 from kshim.core import journal
 from kshim.core.cures import Patch
 
+ID = "kept-nan-tests"
+GROUP = "miscompilation"
+BY_RELEASE = True
 _TESTS = {
     *("isnan", "isinf", "isfinite", "isposinf", "isneginf", "nan_to_num", "nancumprod", "nancumsum"),
     *("nanmax", "nanmin", "nanmean", "nanmedian", "nanpercentile", "nanprod", "nanquantile", "nanstd"),
@@ -44,7 +49,7 @@ def _wrap(original: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
         inherited = set() if "fastmath" in self.targetoptions else flags.fastmath.flags
         is_library = (function.__module__ or "").partition(".")[0] in ("numba", "kshim")
         if inherited - _OTHER_FLAGS and not is_library and _has_test(function.__code__):
-            journal.fired("kept-nan-tests", kernel=f"{function.__module__}.{function.__qualname__}")
+            journal.fired(ID, kernel=f"{function.__module__}.{function.__qualname__}")
             flags.fastmath = FastMathOptions(
                 set(_OTHER_FLAGS) if "fast" in inherited else inherited & _OTHER_FLAGS
             )

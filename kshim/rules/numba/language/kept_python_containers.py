@@ -15,6 +15,8 @@ After::
 
 It is off until enabled, since a program that never reads the list back would hold it for nothing. A list and
 its copy are let go by a later call that stores another.
+
+To avoid it: Store a `numba.typed.List`, or keep the Python list for as long as its holder.
 """
 
 from collections import deque
@@ -29,6 +31,9 @@ from kshim.core.cures import Patch
 from kshim.rules.numba.support.holders import COPIED, NOTING_HOLDERS, near_holder
 from kshim.rules.numba.support.python_calls import call_python
 
+ID = "kept-python-containers"
+GROUP = "opt-in"
+BY_RELEASE = True
 _RECHECKED = 3
 """More than one, so that the search for copies that are out of use keeps up with new ones."""
 _kept: deque[tuple[object, Any]] = deque()
@@ -59,7 +64,7 @@ def _keeping(original: Callable[..., Any]) -> Callable[..., Any]:
         native = original(self, typ, obj)
         if not (near_holder.get() and isinstance(typ, COPIED) and typ.reflected):
             return native
-        journal.fired("kept-python-containers")
+        journal.fired(ID)
         own_cleanup = native.cleanup
 
         def cleanup() -> None:

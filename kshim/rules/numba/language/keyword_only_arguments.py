@@ -13,6 +13,8 @@ After::
     f(1, 5)                     # offset is 100
 
 A function that also has `*args` is left alone.
+
+To avoid it: Remove the `*` from the parameters.
 """
 
 from collections.abc import Callable
@@ -24,7 +26,14 @@ from typing import Any
 from kshim.core import journal
 from kshim.core.cures import Patch
 
-_RULE = "keyword-only-arguments"
+ID = "keyword-only-arguments"
+GROUP = "conformance"
+BY_RELEASE = True
+EARLY = "numba.core.dispatcher:Dispatcher.__init__"
+
+
+def is_due(self: Any, py_func: Any, *args: Any, **kwargs: Any) -> bool:
+    return bool(getattr(getattr(py_func, "__code__", None), "co_kwonlyargcount", 0))
 
 
 @dataclass(frozen=True)
@@ -58,7 +67,7 @@ def _wrap_dispatcher(original: Callable[..., None]) -> Callable[..., None]:
             return original(self, arg_count, py_func, pysig, *args, **kwargs)
         original(self, arg_count, _with_all_defaults(py_func, pysig), pysig, *args, **kwargs)
         self.py_func, self.__defaults__ = py_func, py_func.__defaults__
-        return journal.fired(_RULE, "its defaults", kernel=py_func.__qualname__)
+        return journal.fired(ID, "its defaults", kernel=py_func.__qualname__)
 
     return init
 
@@ -73,7 +82,7 @@ def _wrap_folding(original: Callable[..., Any]) -> Callable[..., Any]:
                 for each in pysig.parameters.values()
             ]
             pysig = Signature(ordinary, __validate_parameters__=False)
-            journal.fired(_RULE, "a call")
+            journal.fired(ID, "a call")
         return original(pysig, *args, **kwargs)
 
     return fold_arguments

@@ -13,6 +13,8 @@ After::
 
 Functions that call each other cannot be linked in that way. They are not cached, since their code would
 end the next process as it loads.
+
+To avoid it: Leave out `cache=True`, or call the function with the types that it calls itself with.
 """
 
 from collections.abc import Callable
@@ -23,7 +25,9 @@ from numba.core.codegen import RuntimeLinker
 from kshim.core import journal
 from kshim.core.cures import Patch
 
-_RULE = "linked-recursion"
+ID = "linked-recursion"
+GROUP = "miscompilation"
+BY_RELEASE = True
 
 
 def _linking(original: Callable[..., Any]) -> Callable[..., Any]:
@@ -31,7 +35,7 @@ def _linking(original: Callable[..., Any]) -> Callable[..., Any]:
         callee = fnty.dispatcher_type.dispatcher.overloads.get(signature.args)
         if callee is None or callee.signature.return_type != signature.return_type or callee.objectmode:
             return original(self, fnty, expr, signature)
-        journal.fired(_RULE, at=expr.loc)
+        journal.fired(ID, at=expr.loc)
         arguments = self.fold_call_args(fnty, signature, expr.args, expr.vararg, expr.kws)
         self.context.add_linking_libs([callee.library])
         return self.context.call_internal(self.builder, callee.fndesc, signature, arguments)
@@ -45,7 +49,7 @@ def _refusing_pointers(original: Callable[[Any, Any], bool]) -> Callable[[Any, A
         if not any(each.name.startswith(RuntimeLinker.PREFIX) for each in variables):
             return original(self, cres)
         name = cres.fndesc.qualname
-        journal.fired(_RULE, "not cached", kernel=f"{cres.fndesc.modname}.{name}")
+        journal.fired(ID, "not cached", kernel=f"{cres.fndesc.modname}.{name}")
         return False
 
     return check_cachable

@@ -16,6 +16,8 @@ After::
 The array is still a copy, as every array is that Numba freezes: the code holds no address, and so can be
 cached and compiled ahead of time. The interpreter does not see the stores, and each compiled caller has its
 own copy.
+
+To avoid it: Pass the array as an argument.
 """
 
 from collections.abc import Callable
@@ -23,6 +25,10 @@ from typing import Any
 
 from kshim.core import journal
 from kshim.core.cures import Patch
+
+ID = "live-default-arrays"
+GROUP = "miscompilation"
+BY_RELEASE = True
 
 
 def _wrap(original: Callable[..., Any]) -> Callable[..., Any]:
@@ -36,7 +42,7 @@ def _wrap(original: Callable[..., Any]) -> Callable[..., Any]:
             if name.startswith(".const.array.data"):
                 # LLVM makes it a constant again if nothing can write to it.
                 builder.module.globals[name].global_constant = False
-                journal.fired("live-default-arrays")
+                journal.fired(ID)
         return constant
 
     return make_constant_array

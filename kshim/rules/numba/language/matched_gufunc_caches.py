@@ -12,6 +12,8 @@ After::
 
     loop = load(signature)
     if name not in loop: loop = compile_and_save(signature)
+
+To avoid it: Fill the cache in one process before others start, or do not cache the gufunc.
 """
 
 from collections.abc import Callable
@@ -21,6 +23,10 @@ from typing import Any
 from kshim.core import journal
 from kshim.core.cures import Patch
 
+ID = "matched-gufunc-caches"
+GROUP = "miscompilation"
+BY_RELEASE = True
+
 
 def _wrap(original: Callable[[Any, str], Any]) -> Callable[[Any, str], Any]:
     def _compile_wrapper(self: Any, wrapper_name: str) -> Any:
@@ -28,7 +34,7 @@ def _wrap(original: Callable[[Any, str], Any]) -> Callable[[Any, str], Any]:
         is_loaded = getattr(library, "_disable_inspection", False)
         if not is_loaded or library.get_pointer_to_function(wrapper_name):
             return library
-        journal.fired("matched-gufunc-caches", kernel=f"{self.fndesc.modname}.{self.fndesc.qualname}")
+        journal.fired(ID, kernel=f"{self.fndesc.modname}.{self.fndesc.qualname}")
         self.cache = SimpleNamespace(load_overload=lambda *_: None, save_overload=cache.save_overload)
         try:
             return original(self, wrapper_name)

@@ -10,6 +10,8 @@ Before::
 After::
 
     fneg %x
+
+To avoid it: Set the sign with `np.copysign`.
 """
 
 from collections.abc import Callable
@@ -18,12 +20,16 @@ from typing import Any
 from kshim.core import journal
 from kshim.core.cures import Patch
 
+ID = "negated-nan"
+GROUP = "conformance"
+BY_RELEASE = True
+
 
 def _wrap(original: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
     def negate_real(builder: Any, val: Any) -> Any:
         constant = getattr(val, "constant", None)
         if constant != constant:
-            journal.fired("negated-nan")
+            journal.fired(ID)
         return builder.fneg(val)
 
     return negate_real

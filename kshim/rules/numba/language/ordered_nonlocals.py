@@ -14,8 +14,13 @@ After::
     return s + tick()
 
 That is Python's order. Variables that inner functions only read are compiled as before.
+
+To avoid it: Pass the value to the inner function and return the new one, in place of `nonlocal`.
 """
 
 from kshim.rules.numba.support.nonlocals import cures
 
-CURES = cures("ordered-nonlocals", "numba.core")
+ID = "ordered-nonlocals"
+GROUP = "miscompilation"
+
+CURES = cures(ID, "numba.core")

@@ -18,6 +18,8 @@ After::
 The version with another result type is compiled apart. A type that is declared, as by the signature of one
 function in a tuple, still holds for calls through the value. Functions of which one returns an int64 and
 another a uint64 have no common type, and keep Numba's choice.
+
+To avoid it: Let functions that are used as one value return the same type, or call each by its name.
 """
 
 from collections.abc import Callable
@@ -32,7 +34,10 @@ from numba.core.typeconv import Conversion
 from kshim.core import journal
 from kshim.core.cures import Patch
 
-_RULE = "own-function-results"
+ID = "own-function-results"
+GROUP = "miscompilation"
+BY_RELEASE = True
+EARLY = "numba.core.dispatcher:Dispatcher.get_compile_result"
 
 
 def _copy(function: Any) -> Any:
@@ -77,7 +82,7 @@ def _twin(function: Any, sig: Any, had_twin: bool) -> Any:
     widens = function._can_compile and conversion is not None and conversion <= Conversion.safe
     if not (widens or is_new or had_twin):
         return None
-    journal.fired(_RULE, kernel=function.py_func.__qualname__)
+    journal.fired(ID, kernel=function.py_func.__qualname__)
     twin = _copy(function)
     if conversion is not None:
         with suppress(NumbaError):
@@ -128,7 +133,7 @@ def _unifying(original: Callable[..., Any]) -> Callable[..., Any]:
             return found
         common = _common_result(self.dispatchers, found.args, context.context)
         if common is not None and common != found.return_type:
-            journal.fired(_RULE, "a common result type")
+            journal.fired(ID, "a common result type")
             found = found.replace(return_type=common)
         self.kshim_call = found
         return found

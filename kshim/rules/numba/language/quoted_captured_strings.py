@@ -11,6 +11,8 @@ After::
 
     tag = "42"
     filter(lambda s: s != tag, names)
+
+To avoid it: Write the string inside the inner function.
 """
 
 from collections.abc import Callable
@@ -22,6 +24,10 @@ from numba.core import ir
 from kshim.core import journal
 from kshim.core.cures import Patch
 
+ID = "quoted-captured-strings"
+GROUP = "miscompilation"
+BY_RELEASE = True
+
 
 def _wrap(original: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
     def convert_code_obj_to_function(code_obj: Any, caller_ir: Any) -> Any:
@@ -29,7 +35,7 @@ def _wrap(original: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
             found = caller_ir.get_definition(variable)
             if not (isinstance(found, ir.Const) and isinstance(found.value, str)):
                 return found
-            journal.fired("quoted-captured-strings", code_obj.code.co_name, at=found.loc)
+            journal.fired(ID, code_obj.code.co_name, at=found.loc)
             return ir.Const(repr(found.value), found.loc)
 
         quoting = copy(caller_ir)

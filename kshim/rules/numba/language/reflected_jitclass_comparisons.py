@@ -9,6 +9,8 @@ Before::
 After::
 
     a <= b      # b.__ge__(a)
+
+To avoid it: Use only the comparisons that the class defines, or define them all.
 """
 
 import operator
@@ -20,6 +22,10 @@ from numba.core import types
 
 from kshim.core import journal
 from kshim.core.cures import Patch
+
+ID = "reflected-jitclass-comparisons"
+GROUP = "conformance"
+BY_RELEASE = True
 
 # Numba is right about `<`.
 _REFLECTED = {
@@ -47,7 +53,7 @@ def _reflection(template: Any, args: Any) -> Any:
 def _reflecting(original: Callable[..., Any]) -> Callable[..., Any]:
     def get_impl(self: Any, args: Any, kws: Any) -> Any:
         if reflected := _reflection(self, args):
-            journal.fired("reflected-jitclass-comparisons", type(self).key.__name__)
+            journal.fired(ID, type(self).key.__name__)
             self = copy(self)
             self._overload_func, self._impl_cache = lambda x, y: reflected, _compiled[reflected]
         return original(self, args, kws)

@@ -12,6 +12,8 @@ After::
     def kernel(pair): pair[0].append(1)     # the caller's list has grown
 
 One whose numbers end up as they were, as after sorting a sorted list, keeps its own items.
+
+To avoid it: Pass the list as an argument of its own, or use `numba.typed.List`.
 """
 
 from collections.abc import Callable
@@ -25,6 +27,9 @@ from numba.cpython.setobj import SetInstance
 from kshim.core import journal
 from kshim.core.cures import Patch
 
+ID = "reflected-tuple-members"
+GROUP = "conformance"
+BY_RELEASE = True
 _PY_EQ = 2
 
 
@@ -56,7 +61,7 @@ def _wrap(original: Callable[..., Any]) -> Callable[..., Any]:
     def reflect_native_value(self: Any, typ: Any, val: Any, *args: Any, **kwargs: Any) -> Any:
         if not (isinstance(typ, types.BaseTuple) and _is_written_back(typ)):
             return original(self, typ, val, *args, **kwargs)
-        journal.fired("reflected-tuple-members")
+        journal.fired(ID)
         failed = cgutils.false_bit
         for at, member in enumerate(typ):
             if _is_written_back(member):

@@ -15,6 +15,8 @@ After::
     for x in it: yield x
 
 An iterator that only one variable leads to is left alone.
+
+To avoid it: Keep the position in an integer, and index with it.
 """
 
 from collections import defaultdict
@@ -26,6 +28,8 @@ from numba.core import ir, types
 from kshim.core import journal
 from kshim.core.cures import Patch
 
+ID = "shared-iterators"
+GROUP = "miscompilation"
 _Path = tuple[int, ...]
 """The fields that lead from a variable's value to an iterator within it."""
 
@@ -91,7 +95,7 @@ def _share(lowerer: Any, point: Any, live: list[str]) -> None:
             # The copies hold the same references, so no count changes.
             whole = builder.insert_value(lowerer.loadvar(name), kept, list(place)) if place else kept
             builder.store(whole, lowerer.getvar(name))
-            journal.fired("shared-iterators", f"the yield on line {point.loc.line}", at=point.loc)
+            journal.fired(ID, f"the yield on line {point.loc.line}", at=point.loc)
 
 
 def _wrap(original: Callable[[Any], None]) -> Callable[[Any], None]:

@@ -18,6 +18,8 @@ given to `abs`, `min` or `max`; sums, products and stores of integers wrap round
 that is returned or passed on as it is stays unsigned.
 
 This covers what `+`, `-`, `*` and `abs` make of `int()` of narrower integers, if an int64 must hold it.
+
+To avoid it: Write `np.int64(x)` for `int(x)`.
 """
 
 import math
@@ -28,10 +30,14 @@ from typing import Any
 import numpy as np
 from numba.core import ir, types
 
+from kshim.core.cures import Pass
 from kshim.ir.numba.callees import calls_to, define_before, is_call_of, value_of
-from kshim.rules.numba.support.retyping import call_before, operands_of, operations, operator_of, retyping
+from kshim.rules.numba.support.retyping import INFERENCE, call_before, operands_of, operations, operator_of
 from kshim.rules.numba.support.uses import COMPARISONS, STORES, Uses, merged, value_in
 
+ID = "signed-int-differences"
+GROUP = "conformance"
+BY_RELEASE = True
 Bounds = dict[str, tuple[int, int]]
 """The least and the greatest value that Python could give each variable."""
 
@@ -154,4 +160,4 @@ def _edit(state: Any) -> bool:
     return bool(due or negations)
 
 
-CURES = (retyping("signed-int-differences", _edit, on_trial=True),)
+CURES = (Pass(INFERENCE, _edit, "after", retypes=True),)

@@ -10,6 +10,8 @@ Before::
 After::
 
     save(caller, on_load=start_threads)
+
+To avoid it: Call `numba.get_num_threads()` before the first cached function, or do not cache the caller.
 """
 
 from collections.abc import Callable
@@ -20,6 +22,9 @@ from numba.core.typed_passes import _reload_parfors
 from kshim.core import journal
 from kshim.core.cures import Patch
 
+ID = "started-cached-threads"
+GROUP = "miscompilation"
+BY_RELEASE = True
 _NEED_THREADS = ("numba_parallel_for", "get_num_threads", "get_thread_id", "set_num_threads")
 
 
@@ -28,7 +33,7 @@ def _wrap(original: Callable[[Any], Any]) -> Callable[[Any], Any]:
         steps, functions = list(self.reload_init or ()), self.library._final_module.functions
         if _reload_parfors in steps or not any(each.name in _NEED_THREADS for each in functions):
             return original(self)
-        journal.fired("started-cached-threads", kernel=f"{self.fndesc.modname}.{self.fndesc.qualname}")
+        journal.fired(ID, kernel=f"{self.fndesc.modname}.{self.fndesc.qualname}")
         return original(self._replace(reload_init=[*steps, _reload_parfors]))
 
     return _reduce

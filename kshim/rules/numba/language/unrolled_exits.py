@@ -17,6 +17,8 @@ After::
 
 A variable that would get values of several types is left as Numba compiles it, since their common type would
 reach the function's result.
+
+To avoid it: Read the variable after the loop too.
 """
 
 from collections.abc import Callable
@@ -26,12 +28,14 @@ from numba.core import ir, types
 from numba.core.analysis import compute_cfg_from_blocks, compute_live_map, compute_use_defs
 
 from kshim.core import contract, journal
-from kshim.core.cures import Patch
+from kshim.core.cures import Pass, Patch
 from kshim.ir.numba.callees import statements_of
-from kshim.rules.numba.support.retyping import INFERENCE, withdrawn_if_refused
+from kshim.rules.numba.support.retyping import INFERENCE
 from kshim.rules.numba.support.uses import merged
 
-_RULE = "unrolled-exits"
+ID = "unrolled-exits"
+GROUP = "miscompilation"
+BY_RELEASE = True
 
 
 def _wrap(original: Callable[[Any, Any, Any], None]) -> Callable[[Any, Any, Any], None]:
@@ -42,8 +46,9 @@ def _wrap(original: Callable[[Any, Any, Any], None]) -> Callable[[Any, Any, Any]
         # Numba keeps the names that it takes to be alive at the start of the loop.
         kept = state.func_ir.variable_lifetime.livemap
         if missing := set().union(*(live[label] for label in loop.exits)) - kept[loop.header]:
-            journal.fired(_RULE, ", ".join(sorted(missing)))
-            state.metadata.setdefault(_RULE, set()).update(missing)
+            journal.fired(ID, ", ".join(sorted(missing)))
+            contract.put_on_trial(ID)
+            state.metadata.setdefault(ID, set()).update(missing)
             kept[loop.header] = kept[loop.header] | missing
         original(self, state, loop_info)
 
@@ -60,22 +65,16 @@ def _mixes_types(state: Any, names: set[str]) -> bool:
     )
 
 
-def _checking_types(original: Callable[[Any, Any], bool]) -> Callable[[Any, Any], bool]:
-    def run_pass(self: Any, state: Any) -> bool:
-        if not (kept := state.metadata.get(_RULE)):
-            return original(self, state)
-        with withdrawn_if_refused(_RULE):
-            changed = original(self, state)
-        if _mixes_types(state, {name.partition(".")[0] for name in kept}):
-            contract.withdraw(_RULE, "a variable would get another type")
-        return changed
-
-    return run_pass
+def _check_types(state: Any) -> bool:
+    kept = state.metadata.get(ID)
+    if kept and _mixes_types(state, {name.partition(".")[0] for name in kept}):
+        contract.withdraw(ID, "a variable would get another type")
+    return False
 
 
 CURES = (
     Patch(
         "numba.core.untyped_passes:MixedContainerUnroller.unroll_loop", ("self", "state", "loop_info"), _wrap
     ),
-    Patch(INFERENCE, ("self", "state"), _checking_types),
+    Pass(INFERENCE, _check_types, "after"),
 )

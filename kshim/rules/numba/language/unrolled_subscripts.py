@@ -13,6 +13,8 @@ After::
         total += x * t[k]
 
 This covers tuples whose constants have one type. Numba has no type for an item of any other.
+
+To avoid it: Loop over the tuple without `literal_unroll`, since its items have one type.
 """
 
 from collections.abc import Callable
@@ -24,6 +26,11 @@ from numba.core.ir_utils import get_definition, guard
 from kshim.core import journal
 from kshim.core.cures import Patch
 from kshim.ir.numba.callees import define_before
+
+ID = "unrolled-subscripts"
+GROUP = "miscompilation"
+BY_RELEASE = True
+AFTER = {"unrolled-exits": "the variables that it adds must count among the live ones"}
 
 
 def _has_constants_of_one_type(kind: Any) -> bool:
@@ -44,7 +51,7 @@ def _wrap(original: Callable[[Any, Any, Any], None]) -> Callable[[Any, Any, Any]
             if not any(guard(get_definition, func_ir, statement.value.index) is turn for turn in turns)
         ]
         for block, statement in others:
-            journal.fired("unrolled-subscripts", at=statement.loc)
+            journal.fired(ID, at=statement.loc)
             # Numba knows the tuple by its name.
             statement.value.value = define_before(func_ir, block, statement, whole)
         original(self, state, loop_info)

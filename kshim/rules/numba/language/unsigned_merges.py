@@ -16,6 +16,8 @@ After::
 
 The variable stays a float, and so does all that is computed from it or returned. The exact copy serves where
 it is converted to an integer, stored in an array of integers, or compared with unsigned ones.
+
+To avoid it: Start the variable as `np.uint64(0)`.
 """
 
 from typing import Any
@@ -23,11 +25,17 @@ from typing import Any
 import numpy as np
 from numba.core import ir, types
 
+from kshim.core.cures import Pass
 from kshim.ir.graphs import postorder
 from kshim.ir.numba.callees import define_before, is_call_of, statements_of
 from kshim.ir.numba.emit import insert
-from kshim.rules.numba.support.retyping import call_before, operands_of, operator_of, retyping
+from kshim.rules.numba.support.retyping import INFERENCE, call_before, operands_of, operator_of
 from kshim.rules.numba.support.uses import COMPARISONS, STORES, Uses, merged, value_in
+
+ID = "unsigned-merges"
+GROUP = "conformance"
+BY_RELEASE = True
+AFTER = {"signed-int-differences": "a difference that has become signed no longer mixes types"}
 
 
 def _is_unsigned(kind: Any) -> bool:
@@ -118,4 +126,4 @@ def _edit(state: Any) -> bool:
     return bool(due)
 
 
-CURES = (retyping("unsigned-merges", _edit, on_trial=True),)
+CURES = (Pass(INFERENCE, _edit, "after", retypes=True),)

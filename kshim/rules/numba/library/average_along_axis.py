@@ -12,6 +12,8 @@ After::
 
 A call with weights, or whose axis is None, still goes to Numba's own function. An optional axis of a matrix
 would give results of two types, so there the call raises an error if the axis is not None.
+
+To avoid it: Write `a.sum(axis=k) / a.shape[k]`.
 """
 
 from typing import Any
@@ -19,8 +21,14 @@ from typing import Any
 import numpy as np
 from numba.core import types
 
+from kshim.core.cures import Override
 from kshim.rules.numba.support.arguments import is_absent, shape_of
 from kshim.rules.numba.support.jitable import jitable
+
+ID = "average-along-axis"
+GROUP = "conformance"
+BY_RELEASE = True
+AFTER = {"integers-as-floats": "that rule's average ignores the axis, as Numba's does"}
 
 
 @jitable
@@ -79,4 +87,4 @@ def _choose(own: Any, a: Any, axis: Any = None, weights: Any = None) -> Any:
     return whole if count >= ndim else along
 
 
-OVERRIDES = {np.average: _choose}
+CURES = (Override(np.average, _choose),)

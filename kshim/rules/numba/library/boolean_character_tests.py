@@ -11,13 +11,21 @@ After::
     letters += c.isalpha()      # 1
 
 The result keeps Numba's type, which is an integer.
+
+To avoid it: Put the test in `bool()`.
 """
 
 from typing import Any
 
 from numba.cpython import unicode_support
 
-from kshim.rules.registry import RULES
+from kshim.core.cures import Override
+
+ID = "boolean-character-tests"
+GROUP = "conformance"
+BY_RELEASE = True
+
+_NAMES = ("_Py_ISALPHA", "_Py_ISALNUM", "_Py_ISUPPER")
 
 
 def _choose(own: Any, ch: Any) -> Any:
@@ -28,4 +36,4 @@ def _choose(own: Any, ch: Any) -> Any:
     return test
 
 
-OVERRIDES = {getattr(unicode_support, name): _choose for name in RULES["boolean-character-tests"].functions}
+CURES = tuple(Override(getattr(unicode_support, name), _choose) for name in _NAMES)

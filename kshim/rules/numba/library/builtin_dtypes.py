@@ -10,12 +10,21 @@ Before::
 After::
 
     np.full(2, 2.5, dtype=np.bool_)     # [True, True]
+
+To avoid it: Name NumPy's type, such as `dtype=np.bool_`.
 """
 
 from typing import Any
 
 import numpy as np
 from numba.core import types
+
+from kshim.core.cures import Override
+
+ID = "builtin-dtypes"
+GROUP = "opt-in"
+BY_RELEASE = True
+AFTER = {"converted-fill-values": "it chooses the dtype, and hands it to the cured function"}
 
 
 def _numpys(dtype: Any) -> Any:
@@ -33,4 +42,4 @@ def _identity(own: Any, n: Any, dtype: Any = None) -> Any:
     return kind and (lambda n, dtype=None: np.identity(n, kind))
 
 
-OVERRIDES = {np.full: _full, np.identity: _identity}
+CURES = (Override(np.full, _full), Override(np.identity, _identity))

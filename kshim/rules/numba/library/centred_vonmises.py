@@ -12,11 +12,20 @@ After::
     np.random.vonmises(0.0, 50.0)       # -0.10
 
 The angle is the same one, and takes the same numbers from the generator.
+
+To avoid it: Wrap the angle: `(angle + np.pi) % (2 * np.pi) - np.pi`.
 """
 
 from typing import Any
 
 import numpy as np
+
+from kshim.core.cures import Override
+
+ID = "centred-vonmises"
+GROUP = "opt-in"
+BY_DESIGN = True
+BY_RELEASE = True
 
 
 def _choose(own: Any, mu: Any, kappa: Any, size: Any = None) -> Any:
@@ -28,4 +37,4 @@ def _choose(own: Any, mu: Any, kappa: Any, size: Any = None) -> Any:
     return vonmises if size is None else None
 
 
-OVERRIDES = {np.random.vonmises: _choose}
+CURES = (Override(np.random.vonmises, _choose),)

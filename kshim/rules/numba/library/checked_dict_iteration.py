@@ -16,16 +16,22 @@ After::
 Keys that were deleted are passed over, and the loop ends before those that were added. Once added keys have
 made the table move, old and new cannot be told apart, and the loop ends as Numba's does. It does not raise as
 a loop over Python's own dict does, since a loop that makes its one change and has no more to do is right.
+
+To avoid it: Loop over `list(table.keys())` where the loop adds or deletes keys.
 """
 
 from typing import Any
 
 from numba.core import cgutils, types
 
+from kshim.core.cures import Override
 from kshim.memory import words
 from kshim.memory.words import Variable, Word, address_of
 from kshim.rules.numba.support.lowerings import Call
 
+ID = "checked-dict-iteration"
+GROUP = "conformance"
+BY_RELEASE = True
 _DICT, _TABLE, _SIZE, _PLACE = range(4)
 """The words of `NB_DictIter`: the dict, the table and the size that it had, and the next entry."""
 _USED, _KEYS = range(2)
@@ -77,6 +83,10 @@ def _stop_before_added_keys(builder: Any, state: Word, end: Word) -> None:
     state[_PLACE] = (state[_PLACE] <= end).choose(place, _FINISHED)
 
 
-LOWERINGS = {
-    "iternext": lambda signature: _next if isinstance(signature.args[0], types.DictIteratorType) else None
-}
+CURES = (
+    Override(
+        "iternext",
+        lambda signature: _next if isinstance(signature.args[0], types.DictIteratorType) else None,
+        "lowering",
+    ),
+)

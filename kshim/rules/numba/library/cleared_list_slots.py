@@ -12,6 +12,8 @@ After::
 
     window.pop(0)           # and clears the place that has become free
     window.append(row)
+
+To avoid it: Use `numba.typed.List`, or make a new list by slicing.
 """
 
 from collections.abc import Callable
@@ -19,6 +21,10 @@ from typing import Any
 
 from kshim.core import journal
 from kshim.core.cures import Patch
+
+ID = "cleared-list-slots"
+GROUP = "miscompilation"
+BY_RELEASE = True
 
 
 def _wrap(original: Callable[[Any, Any, Any, Any], None]) -> Callable[[Any, Any, Any, Any], None]:
@@ -31,7 +37,7 @@ def _wrap(original: Callable[[Any, Any, Any, Any], None]) -> Callable[[Any, Any,
                 builder.select(is_upwards, src_idx, builder.add(dest_idx, count)),
                 builder.select(is_upwards, dest_idx, builder.add(src_idx, count)),
             )
-            journal.fired("cleared-list-slots")
+            journal.fired(ID)
 
     return move
 

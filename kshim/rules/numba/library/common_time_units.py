@@ -10,6 +10,8 @@ Before::
 After::
 
     np.maximum(seconds.astype("m8[ms]"), milliseconds)
+
+To avoid it: Give both operands the same unit.
 """
 
 from collections.abc import Callable
@@ -23,7 +25,10 @@ from numba.np import npdatetime, npdatetime_helpers
 from kshim.core import contract, journal
 from kshim.core.cures import Patch
 
-_RULE = "common-time-units"
+ID = "common-time-units"
+GROUP = "conformance"
+BY_RELEASE = True
+AFTER = {"exact-ufunc-loops": "it converts the operands for the cured loops"}
 _UFUNCS = (np.maximum, np.minimum, np.fmax, np.fmin, np.remainder)
 _LOOPS = ("mm->m", "MM->M")
 
@@ -62,7 +67,7 @@ def _scaling(original: Any) -> Any:
         wanted = signature.return_type
         if set(signature.args) == {wanted} or not _converts(signature.args, wanted):
             return original(context, builder, signature, args)
-        journal.fired(_RULE)
+        journal.fired(ID)
         pairs = zip(args, signature.args, strict=True)
         scaled = [_converted(context, builder, time, kind, wanted) for time, kind in pairs]
         return original(context, builder, wanted(wanted, wanted), scaled)
@@ -75,9 +80,7 @@ def _with_scaling(original: Callable[[Any, Any], Any]) -> Callable[[Any, Any], A
         loops = original(self, ufunc_key)
         if ufunc_key not in _UFUNCS:
             return loops
-        return loops | {
-            name: contract.wrapped(_RULE, _scaling, loops[name]) for name in _LOOPS if name in loops
-        }
+        return loops | {name: contract.wrapped(ID, _scaling, loops[name]) for name in _LOOPS if name in loops}
 
     return get_ufunc_info
 

@@ -9,6 +9,8 @@ Before::
 After::
 
     np.histogram(np.full(4, 2.0), 2)    # [0, 4], [1.5, 2.0, 2.5]
+
+To avoid it: Where all values equal `v`, pass the range `(v - 0.5, v + 0.5)`.
 """
 
 from typing import Any
@@ -16,7 +18,12 @@ from typing import Any
 import numpy as np
 from numba.core import types
 
+from kshim.core.cures import Override
 from kshim.rules.numba.support.arguments import is_absent
+
+ID = "constant-histogram"
+GROUP = "conformance"
+BY_RELEASE = True
 
 
 def _choose(own: Any, a: Any, bins: Any = 10, range: Any = None) -> Any:
@@ -28,4 +35,4 @@ def _choose(own: Any, a: Any, bins: Any = 10, range: Any = None) -> Any:
     return None if is_absent(range) or not isinstance(bins, int | types.Integer) else histogram
 
 
-OVERRIDES = {np.histogram: _choose}
+CURES = (Override(np.histogram, _choose),)

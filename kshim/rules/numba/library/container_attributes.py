@@ -13,6 +13,8 @@ After::
 The answer is still a constant, so Numba drops the other branch before it is typed. The branch that is
 compiled instead may have other types, or call `x.__len__()`, which Numba refuses. So this rule is off until
 enabled.
+
+To avoid it: Ask for an attribute that Numba has, such as `shape`, or use `isinstance`.
 """
 
 from typing import Any
@@ -20,8 +22,12 @@ from typing import Any
 import numpy as np
 from numba.core import types
 
+from kshim.core.cures import Override
 from kshim.rules.numba.support.arguments import STRINGS
 
+ID = "container-attributes"
+GROUP = "opt-in"
+BY_RELEASE = True
 _NAMES = ("__len__", "__iter__", "__getitem__")
 _CLASSES = (
     (types.Buffer, np.ndarray),
@@ -41,4 +47,4 @@ def _choose(own: Any, obj: Any, name: Any) -> Any:
     return (lambda obj, name: True) if is_there else None
 
 
-OVERRIDES = {hasattr: _choose}
+CURES = (Override(hasattr, _choose),)

@@ -11,12 +11,20 @@ After::
     np.full(2, 2.5, dtype=int)      # [2.0, 2.0]
 
 The array keeps Numba's type, which is that of the value. `builtin-dtypes` gives it NumPy's.
+
+To avoid it: Name NumPy's type, such as `dtype=np.int64`.
 """
 
 from typing import Any
 
 import numpy as np
 from numba.core import types
+
+from kshim.core.cures import Override
+
+ID = "converted-fill-values"
+GROUP = "conformance"
+BY_RELEASE = True
 
 
 def _choose(own: Any, shape: Any, fill_value: Any, dtype: Any = None) -> Any:
@@ -32,4 +40,4 @@ def _choose(own: Any, shape: Any, fill_value: Any, dtype: Any = None) -> Any:
     return as_int if builtin is int and isinstance(fill_value, types.Float) else None
 
 
-OVERRIDES = {np.full: _choose}
+CURES = (Override(np.full, _choose),)

@@ -9,6 +9,8 @@ Before::
 After::
 
     np.sum(np.array([2.5, -1.5]), dtype=np.int64)   # 1
+
+To avoid it: Convert the operand with `astype` first.
 """
 
 from typing import Any
@@ -16,7 +18,12 @@ from typing import Any
 import numpy as np
 from numba.core import types
 
+from kshim.core.cures import Override
 from kshim.rules.numba.support.lowerings import Call
+
+ID = "converted-sum-items"
+GROUP = "conformance"
+BY_RELEASE = True
 
 
 def _emit(call: Call) -> Any:
@@ -40,4 +47,4 @@ def _choose(signature: Any) -> Any:
     )
 
 
-LOWERINGS = {np.sum: _choose, "array.sum": _choose}
+CURES = (Override(np.sum, _choose, "lowering"), Override("array.sum", _choose, "lowering"))

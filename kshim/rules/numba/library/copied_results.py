@@ -9,6 +9,8 @@ Before::
 After::
 
     np.resize(v, 2).copy()[0] = 9
+
+To avoid it: Copy what `np.resize` or `np.nan_to_num` returns before you write to it.
 """
 
 from typing import Any
@@ -16,7 +18,12 @@ from typing import Any
 import numpy as np
 from numba.core import types
 
+from kshim.core.cures import Override
 from kshim.rules.numba.support.arguments import is_inexact
+
+ID = "copied-results"
+GROUP = "conformance"
+BY_RELEASE = True
 
 
 def _resize(own: Any, a: Any, new_shape: Any) -> Any:
@@ -39,4 +46,4 @@ def _nan_to_num(own: Any, x: Any, *more: Any, **named: Any) -> Any:
     return five if "posinf" in own.py_func.__code__.co_varnames else three
 
 
-OVERRIDES = {np.resize: _resize, np.nan_to_num: _nan_to_num}
+CURES = (Override(np.resize, _resize), Override(np.nan_to_num, _nan_to_num))

@@ -16,6 +16,8 @@ memory, such as a field of a record, since a view could outlive the memory.
 
 An array from a caller or a helper may be contiguous only in Numba, and NumPy's result is then a copy too. So
 it gives a view only where the function writes to the result and makes no other use of its items.
+
+To avoid it: Leave out trailing `:` before `ravel`, or use `flat`.
 """
 
 from typing import Any
@@ -31,6 +33,13 @@ from kshim.ir.numba.aliasing import Aliases
 from kshim.ir.numba.code import Code, expression
 from kshim.ir.numba.emit import Emitter, insert
 from kshim.rules.numba.support import derived
+
+ID = "copies-and-views"
+GROUP = "conformance"
+BY_RELEASE = True
+AFTER = {
+    "snapshot-overlapping-sources": "that rule's analysis cannot see through the calls that this one adds"
+}
 
 
 def _is_contiguous(builder: Any, array: Any) -> Any:

@@ -9,11 +9,19 @@ Before::
 After::
 
     if len(values): np.fill_diagonal(m, values)
+
+To avoid it: Test that there are values first.
 """
 
 from typing import Any
 
 from numba.np import arraymath
+
+from kshim.core.cures import Override
+
+ID = "empty-diagonal-values"
+GROUP = "conformance"
+BY_RELEASE = True
 
 
 def _choose(own: Any, a: Any, val: Any, wrap: Any) -> Any:
@@ -24,4 +32,4 @@ def _choose(own: Any, a: Any, val: Any, wrap: Any) -> Any:
     return fill
 
 
-OVERRIDES = {arraymath._fill_diagonal: _choose}
+CURES = (Override(arraymath._fill_diagonal, _choose),)

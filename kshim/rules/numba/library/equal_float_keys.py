@@ -9,6 +9,8 @@ Before::
 After::
 
     {0.0: 1}.get(np.rint(-0.2), -1)     # 1
+
+To avoid it: Add `0.0` to each float of a key, which turns -0.0 into 0.0.
 """
 
 from functools import reduce
@@ -19,6 +21,11 @@ from numba.core import cgutils, types
 from numba.extending import intrinsic
 from numba.typed import dictobject, typedobjectutils
 
+from kshim.core.cures import Override
+
+ID = "equal-float-keys"
+GROUP = "conformance"
+BY_RELEASE = True
 _PLAIN = types.Number | types.Boolean | types.NPDatetime | types.NPTimedelta
 
 
@@ -77,4 +84,4 @@ def _choose(own: Any, key: Any, value: Any, n_keys: Any = 0) -> Any:
     return new_dict if has_zeros and all(isinstance(leaf, _PLAIN) for leaf in leaves) else None
 
 
-OVERRIDES = {dictobject.new_dict: _choose}
+CURES = (Override(dictobject.new_dict, _choose),)

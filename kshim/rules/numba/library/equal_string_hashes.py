@@ -10,6 +10,8 @@ Before::
 After::
 
     prices.get("€5".replace("€", ""))   # prices["5"]
+
+To avoid it: Take a slice, as in `key[:]`, before a made string is used as a key.
 """
 
 from typing import Any
@@ -20,7 +22,12 @@ from numba.core import cgutils, types
 from numba.cpython import unicode
 from numba.cpython.unicode import PY_UNICODE_1BYTE_KIND, _empty_string, _get_code_point, _set_code_point
 
+from kshim.core.cures import Override
 from kshim.rules.numba.support.lowerings import Call
+
+ID = "equal-string-hashes"
+GROUP = "conformance"
+BY_RELEASE = True
 
 
 def _codes(builder: Any, data: Any, size: int) -> Any:
@@ -96,5 +103,8 @@ def _chr(own: Any, i: Any) -> Any:
     return character
 
 
-LOWERINGS = {(types.UnicodeType, "__hash__"): lambda signature: _hash}
-OVERRIDES = {unicode.unicode_isascii: _isascii, chr: _chr}
+CURES = (
+    Override((types.UnicodeType, "__hash__"), lambda signature: _hash, "lowering"),
+    Override(unicode.unicode_isascii, _isascii),
+    Override(chr, _chr),
+)

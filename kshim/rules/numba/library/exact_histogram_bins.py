@@ -12,6 +12,8 @@ After::
 
 The edges are still Numba's. So are the counts where the data or the range is `float32`, since NumPy's edges
 are then other numbers. An infinite range, whose edges would be NaN, raises NumPy's `ValueError`.
+
+To avoid it: Pass the edges, as `np.linspace(low, high, bins + 1)`.
 """
 
 from functools import partial
@@ -22,11 +24,16 @@ from numba import carray
 from numba.core import cgutils, types
 from numba.extending import intrinsic, overload
 
+from kshim.core.cures import Override
 from kshim.rules.numba.support.arguments import is_absent, shape_of
 from kshim.rules.numba.support.jitable import jitable
 from kshim.rules.numba.support.lowerings import plain_type
 from kshim.rules.numba.support.scans import has_nan
 
+ID = "exact-histogram-bins"
+GROUP = "conformance"
+BY_RELEASE = True
+AFTER = {"constant-histogram": "it builds on the cured range"}
 _NO_VALUES = np.empty(0)
 _EPS = np.finfo(np.float64).eps
 _BLOCK = 512
@@ -106,4 +113,4 @@ def _choose(own: Any, a: Any, bins: Any = 10, range: Any = None) -> Any:
     return exact if all(map(_fits_double_edges, (shape_of(a)[1], *kinds))) else None
 
 
-OVERRIDES = {np.histogram: _choose}
+CURES = (Override(np.histogram, _choose),)

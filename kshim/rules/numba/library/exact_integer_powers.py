@@ -12,6 +12,8 @@ After::
     3 ** 39     # 4052555153018976267
 
 `exact-ufunc-loops` does the same for `np.power`.
+
+To avoid it: Multiply in a loop, or write `n * n`.
 """
 
 import operator
@@ -19,7 +21,12 @@ from typing import Any
 
 from numba.core import types
 
+from kshim.core.cures import Override
 from kshim.rules.numba.support.powers import exact_power
+
+ID = "exact-integer-powers"
+GROUP = "conformance"
+BY_RELEASE = True
 
 
 def _choose(signature: Any) -> Any:
@@ -29,4 +36,4 @@ def _choose(signature: Any) -> Any:
     return exact_power if is_rounded else None
 
 
-LOWERINGS = dict.fromkeys((operator.pow, operator.ipow, pow), _choose)
+CURES = tuple(Override(each, _choose, "lowering") for each in (operator.pow, operator.ipow, pow))

@@ -12,6 +12,9 @@ After::
     str(10**15 - 1)     # "999999999999999"
 
 Numba's own function still spells numbers of up to 14 digits.
+
+To avoid it: Spell a number of 15 digits or more in two parts: `str(n // 10**9) + str(n % 10**9 + 10**9)[1:]`,
+for a positive one.
 """
 
 from typing import Any
@@ -19,8 +22,12 @@ from typing import Any
 import numpy as np
 from numba.cpython.unicode import PY_UNICODE_1BYTE_KIND, _empty_string, _set_code_point
 
+from kshim.core.cures import Override
 from kshim.rules.numba.support.jitable import jitable
 
+ID = "exact-integer-text"
+GROUP = "conformance"
+BY_RELEASE = True
 _SAFE_DIGITS = 14
 _LIMIT = np.uint64(10**_SAFE_DIGITS)
 _TEN = np.uint64(10)
@@ -52,4 +59,4 @@ def _choose(own: Any, n: Any) -> Any:
     return (lambda n: spelling if n == least else own(n)) if n.signed else None
 
 
-OVERRIDES = {"integer_str": _choose}
+CURES = (Override("integer_str", _choose),)

@@ -17,6 +17,8 @@ After::
     math.floor(2 ** 53 + 1)     # 9007199254740993
 
 Each result keeps Numba's type.
+
+To avoid it: Round only floats, and take a large offset off before `np.arange` or `np.median`.
 """
 
 import math
@@ -26,10 +28,15 @@ import numpy as np
 from numba.core import types
 from numba.np import arraymath
 
+from kshim.core.cures import Override
 from kshim.rules.numba.support.arguments import is_absent
 from kshim.rules.numba.support.jitable import jitable
 from kshim.rules.numba.support.lowerings import Call
 
+ID = "exact-large-integers"
+GROUP = "conformance"
+BY_RELEASE = True
+AFTER = {"infinite-values": "it builds on the cured `np.arange`"}
 _EXACT_IN_A_FLOAT = 2.0**53
 
 
@@ -91,10 +98,10 @@ def _median(own: Any, items: Any, n: Any) -> Any:
     return median if _is_wide(items.dtype) else None
 
 
-SIGNATURES = {round: _round_takes_integers}
-LOWERINGS = dict.fromkeys((round, math.floor, math.ceil, math.trunc), _to_integer)
-OVERRIDES = {
-    **dict.fromkeys((np.round, np.around), _numpy_round),
-    np.arange: _arange,
-    arraymath._median_inner: _median,
-}
+CURES = (
+    Override(round, _round_takes_integers, "typing"),
+    *(Override(each, _to_integer, "lowering") for each in (round, math.floor, math.ceil, math.trunc)),
+    *(Override(each, _numpy_round) for each in (np.round, np.around)),
+    Override(np.arange, _arange),
+    Override(arraymath._median_inner, _median),
+)

@@ -15,6 +15,8 @@ After::
     List([1, 2]) == [1, 2]      # True
     List([2]) < List([1, 5])    # False
     257 in List([np.uint8(1)])  # False
+
+To avoid it: Compare and search ordinary lists, as in `list(a) < list(b)`.
 """
 
 import operator
@@ -25,9 +27,14 @@ from numba.core import errors, types
 from numba.core.registry import cpu_target
 from numba.typed.typedobjectutils import _nonoptional
 
+from kshim.core.cures import Override
 from kshim.rules.numba.support.arguments import STRINGS
 from kshim.rules.numba.support.jitable import jitable
 
+ID = "exact-list-comparisons"
+GROUP = "conformance"
+BY_RELEASE = True
+AFTER = {"optional-equals-none": "it has the last word on typed lists"}
 _LISTS = types.List | types.ListType
 _CONTAINERS = types.BaseTuple | types.DictType | types.Set | types.RangeType | types.LiteralList
 _NEVER_EQUAL = _CONTAINERS | types.Number | types.Boolean | types.NoneType | STRINGS
@@ -143,12 +150,12 @@ def _remove(own: Any, items: Any, item: Any) -> Any:
     return holds and remove
 
 
-OVERRIDES: dict[Any, Any] = {
-    operator.eq: partial(_equality, True),
-    operator.ne: partial(_equality, False),
-    **{each: partial(_order, each) for each in (operator.lt, operator.le, operator.gt, operator.ge)},
-    operator.contains: _contains,
-    "impl_count": _count,
-    "impl_index": _index,
-    "impl_remove": _remove,
-}
+CURES = (
+    Override(operator.eq, partial(_equality, True)),
+    Override(operator.ne, partial(_equality, False)),
+    *(Override(each, partial(_order, each)) for each in (operator.lt, operator.le, operator.gt, operator.ge)),
+    Override(operator.contains, _contains),
+    Override("impl_count", _count),
+    Override("impl_index", _index),
+    Override("impl_remove", _remove),
+)

@@ -10,6 +10,8 @@ Before::
 After::
 
     items[::-1] = items.copy()
+
+To avoid it: Assign a copy of the list.
 """
 
 import operator
@@ -19,7 +21,12 @@ from numba.core import cgutils, types
 from numba.cpython.listobj import ListInstance
 from numba.typed.listobject import handle_slice
 
+from kshim.core.cures import Override
 from kshim.rules.numba.support.lowerings import Call
+
+ID = "exact-list-slices"
+GROUP = "conformance"
+BY_RELEASE = True
 
 
 def _from_a_copy(call: Call) -> Any:
@@ -60,5 +67,4 @@ def _of_typed_list(own: Any, items: Any, index: Any, source: Any) -> Any:
     return with_step if index.has_step else of_two_ends
 
 
-LOWERINGS = {operator.setitem: _of_plain_list}
-OVERRIDES = {operator.setitem: _of_typed_list}
+CURES = (Override(operator.setitem, _of_plain_list, "lowering"), Override(operator.setitem, _of_typed_list))

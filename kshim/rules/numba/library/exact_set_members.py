@@ -9,6 +9,8 @@ Before::
 After::
 
     1.5 in {1, 2}       # False
+
+To avoid it: Give the set the type of the numbers that you look for.
 """
 
 import operator
@@ -18,8 +20,12 @@ from numba.core import types
 from numba.core.registry import cpu_target
 from numba.core.typeconv import Conversion
 
+from kshim.core.cures import Override
 from kshim.rules.numba.support.lowerings import Call
 
+ID = "exact-set-members"
+GROUP = "conformance"
+BY_RELEASE = True
 _NUMBERS = types.Integer | types.Float
 
 
@@ -82,5 +88,9 @@ def _takes_the_number(found: Any, container: Any, given: Any) -> Any:
     return found.replace(args=(found.args[0], given)) if _is_lossy(container, given) else None
 
 
-SIGNATURES = {operator.contains: _takes_the_number}
-LOWERINGS = {operator.contains: lambda signature: _contains if _is_lossy(*signature.args) else None}
+CURES = (
+    Override(operator.contains, _takes_the_number, "typing"),
+    Override(
+        operator.contains, lambda signature: _contains if _is_lossy(*signature.args) else None, "lowering"
+    ),
+)

@@ -15,6 +15,8 @@ Before::
 After::
 
     key, value = line.split(None, 1)    # the rest of the line
+
+To avoid it: Use `partition`, or `split` with a separator and no limit.
 """
 
 from typing import Any
@@ -24,9 +26,14 @@ from numba.cpython import unicode
 from numba.cpython.unicode import _empty_string, _get_code_point, _set_code_point
 from numba.cpython.unicode_support import _PyUnicode_IsSpace
 
+from kshim.core.cures import Override
 from kshim.rules.numba.support.arguments import is_absent
 from kshim.rules.numba.support.jitable import jitable
 from kshim.rules.numba.support.lowerings import Call
+
+ID = "exact-string-splits"
+GROUP = "conformance"
+BY_RELEASE = True
 
 
 @jitable
@@ -139,9 +146,17 @@ def _replace(signature: Any) -> Any:
 
 
 # A wrapper in Python would have these large functions optimised a second time.
-LOWERINGS = {
-    (types.UnicodeType, "split"): lambda signature: _limited if _has_limit(signature) else None,
-    (types.UnicodeType, "replace"): _replace,
-    **{(types.UnicodeType, name): _search for name in ("rsplit", "partition", "rpartition")},
-}
-OVERRIDES = {unicode.unicode_split: _split, unicode.unicode_rsplit: _rsplit}
+CURES = (
+    Override(
+        (types.UnicodeType, "split"),
+        lambda signature: _limited if _has_limit(signature) else None,
+        "lowering",
+    ),
+    Override((types.UnicodeType, "replace"), _replace, "lowering"),
+    *(
+        Override((types.UnicodeType, name), _search, "lowering")
+        for name in ("rsplit", "partition", "rpartition")
+    ),
+    Override(unicode.unicode_split, _split),
+    Override(unicode.unicode_rsplit, _rsplit),
+)

@@ -17,6 +17,8 @@ After::
 
 As in Numba, the lowest axis comes first. So types stay, and so does the rounding wherever `initial` is
 counted once or can be repeated, as 0 can in a sum.
+
+To avoid it: Reduce one axis at a time, and apply the initial value yourself.
 """
 
 from typing import Any
@@ -26,9 +28,14 @@ from numba.core import types
 from numba.cpython.unsafe.tuple import tuple_setitem
 from numba.extending import intrinsic
 
+from kshim.core.cures import Override
 from kshim.rules.numba.support.arguments import is_absent
 from kshim.rules.numba.support.jitable import jitable
 from kshim.rules.numba.support.lowerings import plain_type
+
+ID = "exact-ufunc-reduce"
+GROUP = "conformance"
+BY_RELEASE = True
 
 
 @jitable
@@ -95,4 +102,4 @@ def _choose(own: Any, ufunc: Any, array: Any, axis: Any = 0, dtype: Any = None, 
     return without if is_absent(initial) else with_initial
 
 
-OVERRIDES = {"ol_reduce": _choose}
+CURES = (Override("ol_reduce", _choose),)

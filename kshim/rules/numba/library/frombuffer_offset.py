@@ -11,6 +11,8 @@ After::
     np.frombuffer(sixteen_bytes, np.int32, offset=4)    # the last three
 
 Numba's own function makes the result, from the bytes that follow the offset.
+
+To avoid it: Slice an array of bytes, and pass no offset.
 """
 
 from typing import Any
@@ -19,7 +21,12 @@ import numpy as np
 from numba.core import types
 from numba.core.typing.npydecl import parse_dtype
 
+from kshim.core.cures import Override
 from kshim.rules.numba.support.arguments import is_absent
+
+ID = "frombuffer-offset"
+GROUP = "conformance"
+BY_RELEASE = True
 
 
 def _choose(own: Any, buffer: Any, dtype: Any = None, count: Any = None, offset: Any = None) -> Any:
@@ -39,4 +46,4 @@ def _choose(own: Any, buffer: Any, dtype: Any = None, count: Any = None, offset:
     return None if are_bytes else frombuffer
 
 
-OVERRIDES = {np.frombuffer: _choose}
+CURES = (Override(np.frombuffer, _choose),)

@@ -16,6 +16,8 @@ After::
     np.linalg.norm(np.full((2, 2), np.inf), -1)     # inf
 
 Numba's own function still gives every other result.
+
+To avoid it: Test for an infinite or empty operand first.
 """
 
 from typing import Any
@@ -25,9 +27,15 @@ from numba.core import types
 from numba.np import arraymath
 from numba.np.numpy_support import as_dtype
 
+from kshim.core.cures import Override
 from kshim.rules.numba.support.arguments import is_absent, is_inexact
 from kshim.rules.numba.support.jitable import jitable
 from kshim.rules.numba.support.scans import has_nan
+
+ID = "infinite-values"
+GROUP = "conformance"
+BY_RELEASE = True
+AFTER = {"propagate-nan": "it builds on the cured norm"}
 
 
 def _norm(own: Any, x: Any, ord: Any = None) -> Any:
@@ -79,4 +87,4 @@ def _arange(own: Any, start: Any, /, stop: Any = None, step: Any = None, dtype: 
     return arange if are_real and isinstance(step, types.Float) else None
 
 
-OVERRIDES = {np.linalg.norm: _norm, arraymath._cross: _cross, np.arange: _arange}
+CURES = (Override(np.linalg.norm, _norm), Override(arraymath._cross, _cross), Override(np.arange, _arange))

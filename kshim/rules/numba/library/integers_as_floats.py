@@ -11,6 +11,8 @@ After::
     np.average(pixels.astype(np.float64), weights=counts)
 
 A weighted sum that fits 64 bits is exact, as Numba's is, so results that did not wrap keep their bits.
+
+To avoid it: Convert the operands first, with `.astype(np.float64)`.
 """
 
 from typing import Any
@@ -19,7 +21,12 @@ import numpy as np
 from numba.core import types
 from numba.np import arraymath
 
+from kshim.core.cures import Override
 from kshim.rules.numba.support.arguments import is_absent, shape_of
+
+ID = "integers-as-floats"
+GROUP = "conformance"
+BY_RELEASE = True
 
 
 def _is_unsigned(kind: Any) -> bool:
@@ -56,10 +63,9 @@ def _is_close(own: Any, x: Any, y: Any, *more: Any, **named: Any) -> Any:
     return is_close if _is_unsigned(x) and _is_unsigned(y) else None
 
 
-OVERRIDES = {
-    np.average: _average,
-    np.roots: _roots,
-    # Every form of the two functions compares its items through these.
-    arraymath._isclose_item: _is_close,
-    arraymath._allclose_scalars: _is_close,
-}
+CURES = (
+    Override(np.average, _average),
+    Override(np.roots, _roots),
+    Override(arraymath._isclose_item, _is_close),
+    Override(arraymath._allclose_scalars, _is_close),
+)

@@ -9,12 +9,20 @@ Before::
 After::
 
     np.isclose(np.eye(2), np.ones((2, 2)))      # [[True, False], [False, True]]
+
+To avoid it: For finite values, write the test out: `np.abs(a - b) <= 1e-8 + 1e-5 * np.abs(b)`.
 """
 
 from typing import Any
 
 import numpy as np
 from numba.core import types
+
+from kshim.core.cures import Override
+
+ID = "isclose-in-any-shape"
+GROUP = "conformance"
+BY_RELEASE = True
 
 
 def _choose(own: Any, a: Any, b: Any, rtol: Any = 1e-05, atol: Any = 1e-08, equal_nan: Any = False) -> Any:
@@ -28,4 +36,4 @@ def _choose(own: Any, a: Any, b: Any, rtol: Any = 1e-05, atol: Any = 1e-08, equa
     return isclose if are_arrays and max(a.ndim, b.ndim) > 1 else None
 
 
-OVERRIDES = {np.isclose: _choose}
+CURES = (Override(np.isclose, _choose),)

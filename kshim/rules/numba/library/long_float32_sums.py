@@ -14,6 +14,8 @@ After::
 One loop keeps Numba's total and another in double precision. That costs little time, since each of Numba's
 additions waits for the one before, and the others are made in vectors. Numba's total is the result, unless
 it is off by more than 1e-4 of the sum of the items' magnitudes.
+
+To avoid it: Add up in double precision, with `a.sum(dtype=np.float64)`.
 """
 
 from collections.abc import Callable
@@ -25,11 +27,16 @@ from llvmlite import ir
 from numba.core import cgutils, types
 from numba.np.arrayobj import load_item
 
+from kshim.core.cures import Override
 from kshim.memory import words
 from kshim.rules.numba.support.arguments import is_absent
 from kshim.rules.numba.support.float_bits import Bits
 from kshim.rules.numba.support.lowerings import Call
 
+ID = "long-float32-sums"
+GROUP = "conformance"
+BY_RELEASE = True
+AFTER = {"converted-sum-items": "it leaves other sums to the cured function"}
 _TOLERANCE = 1e-4
 _LONG = 2**14
 """Each addition is off by 2 ** -24 at most, so a shorter sum is right to a thousandth at the very worst."""
@@ -124,8 +131,8 @@ def _choose(name: str, signature: Any) -> Any:
     return partial(_emit, name) if is_of_singles and is_plain else None
 
 
-LOWERINGS = {
-    key: partial(_choose, name)
+CURES = tuple(
+    Override(key, partial(_choose, name), "lowering")
     for name in ("sum", "mean", "nansum")
     for key in (getattr(np, name), f"array.{name}", (types.Array, name))
-}
+)

@@ -10,6 +10,8 @@ Before::
 After::
 
     math.log(0.0)   # ValueError: math domain error
+
+To avoid it: Test the argument yourself.
 """
 
 import math
@@ -18,8 +20,15 @@ from typing import Any
 from numba.core import types
 from numba.cpython.mathimpl import is_finite, is_inf, is_nan
 
+from kshim.core.cures import Override
 from kshim.rules.numba.support.lowerings import Call, is_in_library
-from kshim.rules.registry import RULES
+
+ID = "math-domain-errors"
+GROUP = "opt-in"
+BY_DESIGN = True
+BY_RELEASE = True
+
+_NAMES = ("sqrt", "log", "log2", "log10", "log1p", "asin", "acos", "acosh", "atanh")
 
 
 def _checked(call: Call) -> Any:
@@ -39,4 +48,4 @@ def _choose(signature: Any) -> Any:
     return _checked if len(signature.args) == 1 and isinstance(signature.return_type, types.Float) else None
 
 
-LOWERINGS = {getattr(math, name): _choose for name in RULES["math-domain-errors"].functions}
+CURES = tuple(Override(getattr(math, name), _choose, "lowering") for name in _NAMES)

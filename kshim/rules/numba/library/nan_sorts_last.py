@@ -10,6 +10,8 @@ Before::
 After::
 
     np.unique(np.array([nan, 1, nan]))      # [1, nan]
+
+To avoid it: Handle the NaNs apart from the other values.
 """
 
 from functools import partial
@@ -17,10 +19,14 @@ from typing import Any
 
 import numpy as np
 from numba.core import types
-from numba.np import arraymath
 
+from kshim.core.cures import Override
 from kshim.rules.numba.support.arguments import is_inexact, is_time
 from kshim.rules.numba.support.scans import has_nan
+
+ID = "nan-sorts-last"
+GROUP = "conformance"
+BY_RELEASE = True
 
 
 def _unique(own: Any, ar: Any) -> Any:
@@ -50,10 +56,7 @@ def _comparison(name: str, own: Any, a: Any, b: Any) -> Any:
     return compare
 
 
-OVERRIDES = {
-    np.unique: _unique,
-    **{
-        vars(arraymath).get(name): partial(_comparison, name)
-        for name in ("_less_than", "_less_than_or_equal")
-    },
-}
+CURES = (
+    Override(np.unique, _unique),
+    *(Override(name, partial(_comparison, name)) for name in ("_less_than", "_less_than_or_equal")),
+)

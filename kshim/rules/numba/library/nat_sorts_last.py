@@ -10,6 +10,8 @@ Before::
 After::
 
     np.sort(np.array([3, "NaT", 1], "m8[s]"))   # [1, 3, NaT]
+
+To avoid it: Sort the counts less one, as integers: `np.argsort(times.view(np.int64) - 1)`.
 """
 
 from collections.abc import Callable
@@ -21,6 +23,10 @@ from numba.core import types
 from kshim.core import journal
 from kshim.core.cures import Patch
 from kshim.rules.numba.support.arguments import is_time
+
+ID = "nat-sorts-last"
+GROUP = "conformance"
+BY_RELEASE = True
 
 
 @cache
@@ -42,7 +48,7 @@ def _wrap(original: Callable[[Any], Any]) -> Callable[[Any], Any]:
     def lt_implementation(dtype: Any) -> Any:
         if not is_time(dtype):
             return original(dtype)
-        journal.fired("nat-sorts-last")
+        journal.fired(ID)
         return _comparison()
 
     return lt_implementation

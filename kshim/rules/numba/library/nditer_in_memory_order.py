@@ -15,6 +15,8 @@ alike, where all have the same dimensions and none is known to be contiguous. Nu
 
 That changes the rounding of a total. It also parts two iterators that were in step, where Numba has laid out
 one of the arrays otherwise than NumPy would. So this rule is off until enabled.
+
+To avoid it: Give `np.nditer` a contiguous array, in the order that you want.
 """
 
 from dataclasses import dataclass
@@ -30,6 +32,13 @@ from kshim.ir.numba.code import Code, expression
 from kshim.ir.numba.emit import Emitter, insert
 from kshim.memory.generated import View
 from kshim.memory.words import Word, all_of, any_of
+
+ID = "nditer-in-memory-order"
+GROUP = "opt-in"
+BY_RELEASE = True
+AFTER = {
+    "snapshot-overlapping-sources": "that rule's analysis cannot see through the calls that this one adds"
+}
 
 
 @dataclass

@@ -12,8 +12,17 @@ After::
     a.flat[i + a.size if i < 0 else i]
 
 Indices that were inside the array reach the same element.
+
+To avoid it: Count from the start: `a.flat[a.size - 1]`.
 """
 
 from kshim.rules.numba.support.flat_indices import cures
 
-CURES = cures("negative-flat-index", "numba.core")
+ID = "negative-flat-index"
+GROUP = "conformance"
+BY_RELEASE = True
+AFTER = {
+    "snapshot-overlapping-sources": "that rule's analysis cannot see through the calls that this one adds"
+}
+
+CURES = cures(ID, "numba.core")

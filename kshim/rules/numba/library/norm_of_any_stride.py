@@ -11,11 +11,19 @@ Before::
 After::
 
     np.linalg.norm(v[::-1].copy())
+
+To avoid it: Copy the vector first.
 """
 
 from typing import Any
 
 from numba.np import linalg
+
+from kshim.core.cures import Override
+
+ID = "norm-of-any-stride"
+GROUP = "conformance"
+BY_RELEASE = True
 
 
 def _choose(own: Any, a: Any) -> Any:
@@ -30,4 +38,4 @@ def _choose(own: Any, a: Any) -> Any:
     return norm if a.layout == "A" else None
 
 
-OVERRIDES = {linalg._oneD_norm_2: _choose}
+CURES = (Override(linalg._oneD_norm_2, _choose),)

@@ -17,6 +17,9 @@ After::
     t[:, :, None][i, i, :]
 
 Numba still does the indexing, on a view. The types alone decide, and other subscripts compile as before.
+
+To avoid it: Index in steps, add new axes afterwards, and turn a mask that goes with another array into
+`np.nonzero(mask)[0]`.
 """
 
 import operator
@@ -28,8 +31,12 @@ import numpy as np
 from numba.core import cgutils, types
 from numba.np.arrayobj import make_view
 
+from kshim.core.cures import Override
 from kshim.rules.numba.support.lowerings import Call, Emit
 
+ID = "numpy-advanced-indexing"
+GROUP = "conformance"
+BY_RELEASE = True
 _POSITIONS = types.Array(types.intp, 1, "C")
 
 _Part = tuple[int | None, int | None]
@@ -160,4 +167,7 @@ def _choose(function: Any, signature: Any) -> Emit | None:
     )
 
 
-LOWERINGS = {function: partial(_choose, function) for function in (operator.getitem, operator.setitem)}
+CURES = tuple(
+    Override(function, partial(_choose, function), "lowering")
+    for function in (operator.getitem, operator.setitem)
+)

@@ -13,6 +13,8 @@ After::
 
 The algorithm is BTPE, by Kachitvichyanukul and Schmeiser. It draws from a hull that is made of a triangle,
 two parallelograms and two exponential tails, and rejects what lies above the distribution.
+
+To avoid it: Draw the numbers in the interpreter.
 """
 
 import math
@@ -22,7 +24,12 @@ import numpy as np
 from numba.np.random.distributions import random_binomial_btpe
 from numba.np.random.generator_core import next_double
 
+from kshim.core.cures import Override
 from kshim.rules.numba.support.jitable import jitable
+
+ID = "numpy-binomial"
+GROUP = "conformance"
+BY_RELEASE = True
 
 
 @jitable
@@ -99,4 +106,4 @@ def _choose(own: Any, bitgen: Any, n: Any, p: Any) -> Any:
     return binomial
 
 
-OVERRIDES = {random_binomial_btpe: _choose}
+CURES = (Override(random_binomial_btpe, _choose),)

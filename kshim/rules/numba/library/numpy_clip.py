@@ -13,6 +13,8 @@ After::
     np.minimum(np.maximum(column, 0.0), row)
 
 The result keeps Numba's type, and every other call runs Numba's own loop.
+
+To avoid it: Write `np.minimum(np.maximum(a, low), high)`.
 """
 
 from typing import Any
@@ -23,11 +25,16 @@ from numba.core.imputils import impl_ret_borrowed
 from numba.extending import intrinsic
 from numba.np.arrayobj import _empty_nd_impl, load_item, store_item
 
+from kshim.core.cures import Override
 from kshim.memory.generated import View
 from kshim.memory.words import Word, all_of, any_of
 from kshim.rules.numba.support.arguments import is_absent, is_time, shape_of
 from kshim.rules.numba.support.jitable import jitable
 from kshim.rules.numba.support.scans import has_nan
+
+ID = "numpy-clip"
+GROUP = "conformance"
+BY_RELEASE = True
 
 
 def _broadcast(builder: Any, views: list[View], ndim: int) -> list[Word]:
@@ -156,4 +163,4 @@ def _choose(own: Any, a: Any, a_min: Any, a_max: Any, out: Any = None) -> Any:
     return clip
 
 
-OVERRIDES = {np.clip: _choose}
+CURES = (Override(np.clip, _choose),)

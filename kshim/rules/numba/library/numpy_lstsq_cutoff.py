@@ -14,6 +14,8 @@ After::
 Either cutoff is a policy, and a program may want the small singular values, so this rule is off until
 enabled. Single precision is left alone: NumPy solves it in double precision, so its cutoff lies below
 Numba's noise.
+
+To avoid it: Pass `rcond=np.finfo(np.float64).eps * max(a.shape)`.
 """
 
 import inspect
@@ -22,8 +24,12 @@ from typing import Any
 import numpy as np
 from numba.core import types
 
+from kshim.core.cures import Override
 from kshim.rules.numba.support.arguments import is_absent
 
+ID = "numpy-lstsq-cutoff"
+GROUP = "opt-in"
+BY_RELEASE = True
 _EPS = np.finfo(np.float64).eps
 
 
@@ -36,4 +42,4 @@ def _choose(own: Any, a: Any, b: Any, rcond: Any = None) -> Any:
     return lstsq if is_numpys and is_absent(rcond) and a.dtype in (types.float64, types.complex128) else None
 
 
-OVERRIDES = {np.linalg.lstsq: _choose}
+CURES = (Override(np.linalg.lstsq, _choose),)

@@ -9,6 +9,8 @@ Before::
 After::
 
     best is None
+
+To avoid it: Write `is None`.
 """
 
 import operator
@@ -16,6 +18,12 @@ from functools import partial
 from typing import Any
 
 from numba.core import types
+
+from kshim.core.cures import Override
+
+ID = "optional-equals-none"
+GROUP = "conformance"
+BY_RELEASE = True
 
 
 def _choose(wanted: bool, own: Any, a: Any, b: Any) -> Any:
@@ -26,4 +34,4 @@ def _choose(wanted: bool, own: Any, a: Any, b: Any) -> Any:
     return None
 
 
-OVERRIDES = {operator.eq: partial(_choose, True), operator.ne: partial(_choose, False)}
+CURES = (Override(operator.eq, partial(_choose, True)), Override(operator.ne, partial(_choose, False)))

@@ -15,6 +15,8 @@ Booleans are compared where both are surely Python's, since `np.True_` is not `T
 from `not`, `is`, `in` or `bool`, or come out of a dict into which the function puts no others, and which no
 helper or `dict(pairs)` may have filled. Numbers, strings and arrays stay distinct: compiled code cannot tell
 a number from an equal one, nor an array from a view of all of it.
+
+To avoid it: Compare with `==`.
 """
 
 import operator
@@ -31,6 +33,9 @@ from kshim.ir.numba.emit import Emitter, insert
 from kshim.rules.numba.support import derived
 from kshim.rules.numba.support.lowerings import plain_type
 
+ID = "optional-identity"
+GROUP = "conformance"
+BY_RELEASE = True
 _WITH_IDENTITY = (types.Boolean, types.EnumMember, types.List, types.ListType, types.Set)
 _COVERED = (*_WITH_IDENTITY, types.Number, types.UnicodeType, types.Array)
 _GIVE_A_BOOL = (operator.not_, operator.is_, operator.is_not, operator.contains)

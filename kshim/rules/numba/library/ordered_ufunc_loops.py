@@ -15,6 +15,8 @@ After::
         split the loop between threads
 
 The test is a few integer operations for each call, and ordinary calls stay parallel.
+
+To avoid it: Use a ufunc with `target="cpu"` for `reduce` and `accumulate`.
 """
 
 from collections.abc import Callable
@@ -29,6 +31,9 @@ from kshim.memory import words
 from kshim.memory.generated import View
 from kshim.memory.words import Word
 
+ID = "ordered-ufunc-loops"
+GROUP = "miscompilation"
+
 
 def _wrap(original: Callable[..., Any]) -> Callable[..., Any]:
     def build_gufunc_kernel(library: Any, ctx: Any, info: Any, sig: Any, inner_ndim: int) -> Any:
@@ -36,7 +41,7 @@ def _wrap(original: Callable[..., Any]) -> Callable[..., Any]:
         # Generalised ufuncs and prange loops return nothing, and NumPy never reduces with them.
         if isinstance(sig.return_type, types.NoneType):
             return parallel
-        journal.fired("ordered-ufunc-loops", str(sig), kernel=library.name, guarded=True)
+        journal.fired(ID, str(sig), kernel=library.name, guarded=True)
         return _chooser(ctx, info, parallel, len(sig.args))
 
     return build_gufunc_kernel

@@ -11,6 +11,8 @@ After::
     np.clip(counts.astype(np.float64), 0.5, 2.5)
 
 That changes the type where the limits are whole numbers too, so this rule is off until enabled.
+
+To avoid it: Write `np.minimum(np.maximum(a, low), high)`.
 """
 
 from typing import Any
@@ -19,7 +21,13 @@ import numpy as np
 from numba.core import types
 from numba.np.numpy_support import as_dtype
 
+from kshim.core.cures import Override
 from kshim.rules.numba.support.arguments import is_absent, is_inexact, shape_of
+
+ID = "promoted-clip"
+GROUP = "opt-in"
+BY_RELEASE = True
+AFTER = {"numpy-clip": "it converts the array, and hands it to the cured function"}
 
 
 def _choose(own: Any, a: Any, a_min: Any, a_max: Any, out: Any = None) -> Any:
@@ -30,4 +38,4 @@ def _choose(own: Any, a: Any, a_min: Any, a_max: Any, out: Any = None) -> Any:
     return lambda a, a_min, a_max, out=None: np.clip(a.astype(wide), a_min, a_max)
 
 
-OVERRIDES = {np.clip: _choose}
+CURES = (Override(np.clip, _choose),)

@@ -13,6 +13,8 @@ After::
 
 That changes the type of products that Numba gets right too, so this rule is off until enabled. Where both
 operands are integers, both real or both complex, the result keeps Numba's type.
+
+To avoid it: Convert the first operand to the type of the result.
 """
 
 from typing import Any
@@ -21,8 +23,12 @@ import numpy as np
 from numba.core import types
 from numba.np.numpy_support import as_dtype
 
+from kshim.core.cures import Override
 from kshim.rules.numba.support.arguments import shape_of
 
+ID = "promoted-kron"
+GROUP = "opt-in"
+BY_RELEASE = True
 _RANK = {"b": 0, "u": 1, "i": 1, "f": 2, "c": 3}
 
 
@@ -37,4 +43,4 @@ def _choose(own: Any, a: Any, b: Any) -> Any:
     return lambda a, b: np.kron(wide(a), b)
 
 
-OVERRIDES = {np.kron: _choose}
+CURES = (Override(np.kron, _choose),)

@@ -11,6 +11,8 @@ After::
     add.reduce(pixels, axis=0, dtype=np.int64)
 
 That changes the type of totals that fit too, so this rule is off until enabled.
+
+To avoid it: Pass `dtype`.
 """
 
 from typing import Any
@@ -18,7 +20,13 @@ from typing import Any
 from numba.core import types
 from numba.core.registry import cpu_target
 
+from kshim.core.cures import Override
 from kshim.rules.numba.support.arguments import is_absent
+
+ID = "promoted-reduce"
+GROUP = "opt-in"
+BY_RELEASE = True
+AFTER = {"exact-ufunc-reduce": "it chooses the dtype, and hands it to the cured function"}
 
 
 def _choose(own: Any, ufunc: Any, array: Any, axis: Any = 0, dtype: Any = None, initial: Any = None) -> Any:
@@ -33,4 +41,4 @@ def _choose(own: Any, ufunc: Any, array: Any, axis: Any = 0, dtype: Any = None, 
     return None if result == array.dtype else reduce
 
 
-OVERRIDES = {"ol_reduce": _choose}
+CURES = (Override("ol_reduce", _choose),)

@@ -12,6 +12,8 @@ After::
     np.linalg.norm(np.array([1.0, np.nan]), np.inf)     # nan
 
 Numba's own function still gives every other result.
+
+To avoid it: Test `np.isnan(a).any()` first.
 """
 
 from typing import Any
@@ -19,8 +21,13 @@ from typing import Any
 import numpy as np
 from numba.core import types
 
+from kshim.core.cures import Override
 from kshim.rules.numba.support.arguments import is_absent, is_inexact, is_time
 from kshim.rules.numba.support.scans import has_nan
+
+ID = "propagate-nan"
+GROUP = "conformance"
+BY_RELEASE = True
 
 
 def _of_all_items(own: Any, a: Any, *more: Any, **named: Any) -> Any:
@@ -49,8 +56,8 @@ def _norm(own: Any, x: Any, ord: Any = None) -> Any:
     return norm if not is_absent(ord) and not isinstance(ord, types.Optional) else None
 
 
-OVERRIDES = {
-    np.median: _of_all_items,
-    np.linalg.norm: _norm,
-    **dict.fromkeys((np.max, np.amax, np.min, np.amin), _extremum),
-}
+CURES = (
+    Override(np.median, _of_all_items),
+    Override(np.linalg.norm, _norm),
+    *(Override(each, _extremum) for each in (np.max, np.amax, np.min, np.amin)),
+)

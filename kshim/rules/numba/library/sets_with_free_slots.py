@@ -12,6 +12,8 @@ After::
     if 2 * items >= slots or items + marks == slots: grow()
 
 The table changes only when no slot is free, so until then a set keeps the order that Numba gives it.
+
+To avoid it: Use the keys of a dict in place of the set.
 """
 
 from collections.abc import Callable
@@ -19,6 +21,10 @@ from typing import Any
 
 from kshim.core import journal
 from kshim.core.cures import Patch
+
+ID = "sets-with-free-slots"
+GROUP = "miscompilation"
+BY_RELEASE = True
 
 
 def _wrap(original: Callable[[Any, Any], None]) -> Callable[[Any, Any], None]:
@@ -28,7 +34,7 @@ def _wrap(original: Callable[[Any, Any], None]) -> Callable[[Any, Any], None]:
         half = builder.lshr(payload.fill, nitems.type(1))
         is_enough = builder.icmp_signed(">=", nitems, half)
         original(self, builder.select(builder.and_(is_full, builder.not_(is_enough)), half, nitems))
-        journal.fired("sets-with-free-slots")
+        journal.fired(ID)
 
     return upsize
 

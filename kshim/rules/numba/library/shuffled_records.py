@@ -9,6 +9,8 @@ Before::
 After::
 
     np.random.shuffle(rows[:, None])    # Numba copies the rows of a matrix
+
+To avoid it: Index the records with `np.random.permutation(len(rows))`.
 """
 
 from typing import Any
@@ -16,10 +18,16 @@ from typing import Any
 import numpy as np
 from numba.core import types
 
+from kshim.core.cures import Override
+
+ID = "shuffled-records"
+GROUP = "conformance"
+BY_RELEASE = True
+
 
 def _choose(own: Any, x: Any) -> Any:
     is_of_records = isinstance(x, types.Array) and x.ndim == 1 and isinstance(x.dtype, types.Record)
     return (lambda x: np.random.shuffle(np.expand_dims(x, 1))) if is_of_records else None
 
 
-OVERRIDES = {np.random.shuffle: _choose}
+CURES = (Override(np.random.shuffle, _choose),)

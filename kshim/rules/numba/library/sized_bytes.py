@@ -9,6 +9,8 @@ Before::
 After::
 
     len(a.tobytes())    # a.nbytes
+
+To avoid it: Work with strings, or with arrays of `uint8`.
 """
 
 from collections.abc import Callable
@@ -19,12 +21,16 @@ from numba.core import cgutils
 from kshim.core import journal
 from kshim.core.cures import Patch
 
+ID = "sized-bytes"
+GROUP = "conformance"
+BY_RELEASE = True
+
 
 def _wrap(original: Callable[[Any, Any, Any], Any]) -> Callable[[Any, Any, Any], Any]:
     def _make_constant_bytes(context: Any, builder: Any, nbytes: Any) -> Any:
         made = original(context, builder, nbytes)
         made.shape, made.strides = (cgutils.pack_array(builder, [n]) for n in (made.nitems, made.itemsize))
-        journal.fired("sized-bytes")
+        journal.fired(ID)
         return made
 
     return _make_constant_bytes

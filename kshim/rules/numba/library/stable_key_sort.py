@@ -12,6 +12,8 @@ After::
     sorted(range(20), key=is_odd)       # [0, 2, 4, ..., 1, 3, 5, ...]
 
 Numba's own sort still runs. One more pass then puts each run of ties back in order.
+
+To avoid it: Make the keys unique, as a tuple that ends in the item's place.
 """
 
 import operator
@@ -20,6 +22,12 @@ from typing import Any
 
 import numpy as np
 from numba.cpython import listobj
+
+from kshim.core.cures import Override
+
+ID = "stable-key-sort"
+GROUP = "conformance"
+BY_RELEASE = True
 
 
 def _choose(comes_before: Any, own: Any, keys: Any) -> Any:
@@ -48,7 +56,7 @@ def _choose(comes_before: Any, own: Any, keys: Any) -> Any:
 
 
 # Reflected and typed lists both sort their keys through these.
-OVERRIDES = {
-    listobj.arg_sort_forwards: partial(_choose, operator.lt),
-    listobj.arg_sort_backwards: partial(_choose, operator.gt),
-}
+CURES = (
+    Override(listobj.arg_sort_forwards, partial(_choose, operator.lt)),
+    Override(listobj.arg_sort_backwards, partial(_choose, operator.gt)),
+)

@@ -10,6 +10,8 @@ Before::
 After::
 
     not (label == "hot")
+
+To avoid it: Write `not (a == b)`.
 """
 
 import operator
@@ -17,7 +19,13 @@ from typing import Any
 
 from numba.core import types
 
+from kshim.core.cures import Override
 from kshim.rules.numba.support.arguments import STRINGS
+
+ID = "unequal-optional-strings"
+GROUP = "conformance"
+BY_RELEASE = True
+AFTER = {"optional-equals-none": "it has the last word on strings"}
 
 
 def _choose(own: Any, a: Any, b: Any) -> Any:
@@ -27,4 +35,4 @@ def _choose(own: Any, a: Any, b: Any) -> Any:
     return lambda a, b: not (a == b)  # noqa: SIM201
 
 
-OVERRIDES = {operator.ne: _choose}
+CURES = (Override(operator.ne, _choose),)

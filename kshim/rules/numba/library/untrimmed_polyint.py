@@ -9,6 +9,8 @@ Before::
 After::
 
     polyint(np.array([2.0, 0.0]))       # [0, 2, 0]
+
+To avoid it: Pad the result with zeros to the length that you need.
 """
 
 from typing import Any
@@ -16,7 +18,12 @@ from typing import Any
 import numpy as np
 from numpy.polynomial.polynomial import polyint
 
+from kshim.core.cures import Override
 from kshim.rules.numba.support.arguments import shape_of
+
+ID = "untrimmed-polyint"
+GROUP = "conformance"
+BY_RELEASE = True
 
 
 def _choose(own: Any, c: Any, m: Any = 1) -> Any:
@@ -32,4 +39,4 @@ def _choose(own: Any, c: Any, m: Any = 1) -> Any:
     return integral if shape_of(c)[0] == 1 else None
 
 
-OVERRIDES = {polyint: _choose}
+CURES = (Override(polyint, _choose),)

@@ -12,6 +12,8 @@ After::
     t[r, 3:] = t[r, 2:-1].copy()
 
 A few comparisons of addresses decide. A shift towards the start of a row still needs no copy.
+
+To avoid it: Copy the source first, as in `t[r, 1:] = t[r, :-1].copy()`.
 """
 
 from collections.abc import Callable
@@ -22,6 +24,10 @@ from numba.np import arrayobj
 from kshim.core import journal
 from kshim.core.cures import Patch
 
+ID = "whole-slice-bounds"
+GROUP = "miscompilation"
+CURED_BY_A_COPY = True
+BY_RELEASE = True
 _MODULE = "numba.np.arrayobj"
 
 
@@ -78,7 +84,7 @@ def _copy_more_often(original: Callable[..., Any]) -> Callable[..., Any]:
     def maybe_copy_source(context: Any, builder: Any, use_copy: Any, *rest: Any) -> Any:
         if indexer := vars(builder).pop("kshim_indexer", None):
             use_copy = builder.or_(use_copy, _interferes(builder, indexer, *rest[-4:]))
-            journal.fired("whole-slice-bounds")
+            journal.fired(ID)
         return original(context, builder, use_copy, *rest)
 
     return maybe_copy_source

@@ -12,6 +12,8 @@ After::
 
 The totals are `uint64`, as in NumPy and in later releases of Numba. Compiled code makes a float of such a
 total and a signed integer, and some totals are meant to wrap round, so this rule is off until enabled.
+
+To avoid it: Convert the operand with `astype(np.uint64)` first.
 """
 
 import operator
@@ -21,6 +23,12 @@ from typing import Any
 import numpy as np
 from numba.core import types
 from numba.core.registry import cpu_target
+
+from kshim.core.cures import Override
+
+ID = "wide-running-totals"
+GROUP = "opt-in"
+BY_RELEASE = True
 
 
 def _choose(step: Any, start: int, own: Any, a: Any, *more: Any, **named: Any) -> Any:
@@ -38,7 +46,7 @@ def _choose(step: Any, start: int, own: Any, a: Any, *more: Any, **named: Any) -
     return totals if numbas.dtype == item else None
 
 
-OVERRIDES = {
-    np.cumsum: partial(_choose, operator.add, 0),
-    np.cumprod: partial(_choose, operator.mul, 1),
-}
+CURES = (
+    Override(np.cumsum, partial(_choose, operator.add, 0)),
+    Override(np.cumprod, partial(_choose, operator.mul, 1)),
+)

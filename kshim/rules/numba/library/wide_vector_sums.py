@@ -13,6 +13,8 @@ After::
 
 A call that names a type keeps it. Any other sum gets a wider type, even if it is small, so this rule is off
 until enabled.
+
+To avoid it: Leave out `axis` for a vector.
 """
 
 from collections.abc import Callable
@@ -22,6 +24,10 @@ from numba.core import types
 
 from kshim.core import journal
 from kshim.core.cures import Patch
+
+ID = "wide-vector-sums"
+GROUP = "opt-in"
+BY_RELEASE = True
 
 
 def _wrap(original: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
@@ -37,7 +43,7 @@ def _wrap(original: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
             names_a_type = any(isinstance(each, types.DTypeSpec) for each in (*args, *kws.values()))
             if found is None or names_a_type or found.return_type != item:
                 return found
-            journal.fired("wide-vector-sums")
+            journal.fired(ID)
             return found.replace(return_type=types.intp if getattr(item, "signed", True) else types.uintp)
 
         # Numba keeps one type for each key and implementation, so this must be told from its own.

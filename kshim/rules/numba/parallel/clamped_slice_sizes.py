@@ -13,6 +13,8 @@ After::
     len(a[lo:hi])  ->  max(wrap(hi) - wrap(lo), 0)
 
 Slices within their array keep their length, and those that are provably as long as each other still fuse.
+
+To avoid it: Keep the slice's bounds in order and within the array, or compile without `parallel=True`.
 """
 
 import operator
@@ -26,6 +28,8 @@ from kshim.core import journal
 from kshim.core.cures import Patch
 from kshim.ir.numba.emit import Emitter
 
+ID = "clamped-slice-sizes"
+GROUP = "miscompilation"
 _ANALYSIS = "numba.parfors.array_analysis:ArrayAnalysis"
 
 
@@ -37,13 +41,13 @@ def _clamp(analysis: Any, statements: list[Any]) -> None:
     emit.binop(operator.mul, raw, emit.binop(operator.gt, raw, 0, types.boolean))
     emit.body[-1].target = last.target
     statements += emit.body
-    journal.fired("clamped-slice-sizes", f"the slice on line {last.loc.line}", at=last.loc)
+    journal.fired(ID, f"the slice on line {last.loc.line}", at=last.loc)
 
 
 def _static_size(original: Callable[..., Any]) -> Callable[..., Any]:
     def gen_static_slice_size(self: Any, lhs_rel: int, rhs_rel: int, *args: Any) -> Any:
         if rhs_rel < lhs_rel:
-            journal.fired("clamped-slice-sizes", "an empty slice of known bounds")
+            journal.fired(ID, "an empty slice of known bounds")
         return original(self, lhs_rel, max(lhs_rel, rhs_rel), *args)
 
     return gen_static_slice_size

@@ -17,6 +17,9 @@ After::
     del combined
 
 Reductions of numbers, and loops that run once, are left alone.
+
+To avoid it: Move the parallel loop into a function that the outer loop calls, or compile without
+`parallel=True`.
 """
 
 from collections.abc import Callable
@@ -28,6 +31,8 @@ from numba.core.analysis import compute_cfg_from_blocks
 from kshim.core import journal
 from kshim.core.cures import Patch
 
+ID = "counted-reduction-arrays"
+GROUP = "miscompilation"
 _LOWERING = "numba.parfors.parfor_lowering"
 
 
@@ -50,7 +55,7 @@ def _combine(original: Callable[..., None]) -> Callable[..., None]:
             assigned = {name, *(step.target.name for step in parfor_reddict[name].reduce_nodes)}
             for temporary in sorted(assigned - released):
                 lowerer.delvar(temporary)
-        journal.fired("counted-reduction-arrays", f"the loop on line {parfor.loc.line}", at=parfor.loc)
+        journal.fired(ID, f"the loop on line {parfor.loc.line}", at=parfor.loc)
 
     return finalize
 

@@ -15,6 +15,8 @@ The result has the type of the items, as Numba gives it, and a `ValueError` says
 it, or a start whose sign it does not share. Without items, the start is converted as Numba does. A division
 by zero gives NumPy's result, as in the parallel loop. A function that computes with the running value, and
 every other `reduce`, stays parallel.
+
+To avoid it: Leave out `parallel=True`, or write the loop.
 """
 
 from collections import defaultdict
@@ -32,6 +34,10 @@ from kshim.core.cures import Patch
 from kshim.ir.numba.callees import define_before, value_of
 from kshim.rules.numba.support import serial_loops
 from kshim.rules.numba.support.retyping import call_before
+
+ID = "exact-parallel-reduce"
+GROUP = "miscompilation"
+AFTER = {"safe-list-to-array": "it must see the loops as that rule leaves them"}
 
 
 def _as_item(items: Any, value: Any) -> Any:
@@ -114,7 +120,7 @@ def _wrap(original: Callable[..., Any]) -> Callable[..., Any]:
         if not (is_parallel and _chooses(func_ir, expr.args[0])):
             return original(self, work_list, block, i, expr, call_name)
         statement = block.body[i]
-        journal.fired("exact-parallel-reduce", at=statement.loc)
+        journal.fired(ID, at=statement.loc)
         serial_loops.note(func_ir)
         step, items, *start = expr.args
         if function := _dividing_as_numpy(func_ir, step):

@@ -12,6 +12,8 @@ After::
     max_checker(a.shape[0] * a.shape[1])
 
 The sizes come from the bounds of the loop, so it still fuses with its neighbours.
+
+To avoid it: Test `a.size` first.
 """
 
 import operator
@@ -23,6 +25,9 @@ from numba.parfors import parfor
 
 from kshim.core.cures import Pass
 from kshim.ir.numba.emit import Emitter, insert
+
+ID = "parallel-empty-extrema"
+GROUP = "miscompilation"
 
 
 def _checks(state: Any) -> Iterator[tuple[Any, Any, Any]]:

@@ -13,6 +13,8 @@ After::
     out[i] = stop if 0 < i == num - 1 else start + (stop - start) * (i / max(num - 1, 1))
 
 The other points keep their bits.
+
+To avoid it: Call `np.linspace` in a function without `parallel=True`.
 """
 
 from collections.abc import Callable
@@ -24,13 +26,16 @@ import numpy as np
 from kshim.core import journal
 from kshim.rules.numba.support.replacements import replacing
 
+ID = "parallel-linspace-ends"
+GROUP = "miscompilation"
+
 
 def _choose(numba_choice: Callable[..., Any], result: Any, *arguments: Any, **keywords: Any) -> Any:
     chosen = numba_choice(result, *arguments, **keywords)
     # With two arguments, Numba's choice calls np.linspace again with three.
     if chosen is None or len(arguments) != 3:
         return chosen
-    journal.fired("parallel-linspace-ends", "np.linspace")
+    journal.fired(ID, "np.linspace")
     # Numba inlines this among the user's globals, with `numba` and `np` added.
     dtype = np.dtype(result.dtype.name)
 
@@ -45,4 +50,4 @@ def _choose(numba_choice: Callable[..., Any], result: Any, *arguments: Any, **ke
     return linspace
 
 
-CURES = (replacing("parallel-linspace-ends", ("linspace",), _choose),)
+CURES = (replacing(ID, ("linspace",), _choose),)

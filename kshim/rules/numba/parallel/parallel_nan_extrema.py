@@ -17,6 +17,8 @@ After::
 
 It is still one parallel loop that fuses with its neighbours, and without a NaN the result is the same.
 A kernel whose `fastmath` promises that there is no NaN is left alone.
+
+To avoid it: Test `np.isnan(a).any()` first.
 """
 
 from collections.abc import Callable
@@ -28,6 +30,9 @@ from numba.core import targetconfig, types
 
 from kshim.core import journal
 from kshim.rules.numba.support.replacements import replacing
+
+ID = "parallel-nan-extrema"
+GROUP = "miscompilation"
 
 
 def _promises_no_nan() -> bool:
@@ -41,7 +46,7 @@ def _choose(numba_choice: Callable[..., Any], result: Any, *arguments: Any, **ke
         return chosen
     if _promises_no_nan():
         return chosen
-    journal.fired("parallel-nan-extrema", "min or max of floats")
+    journal.fired(ID, "min or max of floats")
     # The minimum is the negated maximum of the negated values, bit for bit.
     largest, scalar = int(numba_choice.__name__ == "max_parallel_impl"), getattr(np, result.name)
     sign, start, nan = scalar(1 if largest else -1), scalar(-np.inf), scalar(np.nan)
@@ -71,4 +76,4 @@ def _choose(numba_choice: Callable[..., Any], result: Any, *arguments: Any, **ke
     return of_vector if arguments[0].ndim == 1 else of_grid
 
 
-CURES = (replacing("parallel-nan-extrema", ("min", "max", "amin", "amax"), _choose),)
+CURES = (replacing(ID, ("min", "max", "amin", "amax"), _choose),)

@@ -17,6 +17,8 @@ After::
 
 Other threads finish their shares first, and the function releases its arrays as it leaves. A `prange` whose
 optimised code cannot raise is left alone.
+
+To avoid it: Check the input before the parallel loop, and raise there.
 """
 
 from collections.abc import Callable
@@ -32,7 +34,8 @@ from kshim.rules.numba.support import error_exits, snapshot_cures
 from kshim.rules.numba.support.failures import can_raise
 from kshim.rules.numba.support.handover import holding
 
-_RULE = "raise-from-threads"
+ID = "raise-from-threads"
+GROUP = "miscompilation"
 _FAILURE = ir.LiteralStructType([callconv.errcode_t, callconv.excinfo_ptr_t])
 """What a failed function returns. Its address goes to each thread as the last argument of the ufunc loop."""
 
@@ -124,7 +127,7 @@ def _lower_parfor(original: Callable[[Any, Any], None]) -> Callable[[Any, Any], 
             original(lowerer, parfor)
         for address, ranges in launches:
             _raise_failure(lowerer, parfor, address, ranges)
-            journal.fired(_RULE, f"the loop on line {parfor.loc.line}", at=parfor.loc)
+            journal.fired(ID, f"the loop on line {parfor.loc.line}", at=parfor.loc)
 
     return lower_parfor
 
@@ -163,7 +166,7 @@ def _raising_after(context: Any, launcher: Any) -> Any:
     builder.ret_void()
     library.add_linking_library(launcher.library)
     library.add_ir_module(module)
-    journal.fired(_RULE, kernel=launcher.library.name)
+    journal.fired(ID, kernel=launcher.library.name)
     return launcher._replace(library=library, name=function.name)
 
 

@@ -19,6 +19,8 @@ After::
 
 Only subscripts get the new variable, so all else keeps its type. If the other values are all unsigned, the
 subscript stays unsigned too. The key of a dict may be a float, and then stays one.
+
+To avoid it: Write the start of the loop, as in `prange(0, n)`.
 """
 
 from collections import defaultdict
@@ -30,9 +32,14 @@ from numba.core import ir, types
 from numba.core.analysis import compute_cfg_from_blocks
 from numba.np.numpy_support import as_dtype
 
+from kshim.core.cures import Pass
 from kshim.ir.numba.callees import calls_to, define_before, reached
 from kshim.rules.numba.support.pranges import parallel_loops
-from kshim.rules.numba.support.retyping import call_before, retyping
+from kshim.rules.numba.support.retyping import INFERENCE, call_before
+
+ID = "reassigned-prange-index"
+GROUP = "miscompilation"
+AFTER = {"unsigned-merges": "it goes by the types that the merges end with"}
 
 
 def _op(statement: Any) -> str:
@@ -134,4 +141,4 @@ def _edit(state: Any) -> bool:
     return sum(_Loop(state, loop).mend() for loop in unsigned) > 0
 
 
-CURES = (retyping("reassigned-prange-index", _edit, on_trial=True),)
+CURES = (Pass(INFERENCE, _edit, "after", retypes=True),)

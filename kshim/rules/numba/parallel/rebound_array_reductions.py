@@ -20,6 +20,8 @@ That would also change the last bits of a sum of floats in the loop, and the sig
 `uint64` or goes to a helper. So such a loop stays parallel if the program may have no use for the array. If
 only some iterations update the array, it stays parallel too, and the first that really changes an item raises
 `ValueError`. A `prange` that Numba runs in order anyway is left alone.
+
+To avoid it: Write `total += row`.
 """
 
 from collections.abc import Iterator
@@ -36,6 +38,10 @@ from kshim.ir.numba.emit import Emitter, insert
 from kshim.rules.numba.support import pranges, serial_loops
 from kshim.rules.numba.support.arguments import is_inexact
 from kshim.rules.numba.support.jitable import jitable
+
+ID = "rebound-array-reductions"
+GROUP = "miscompilation"
+AFTER = {"exact-parallel-reduce": "a loop that has become serial has no reduction to mend"}
 
 
 @jitable

@@ -17,6 +17,8 @@ After::
 
 The loops still fuse, and the first keeps its index. Nothing changes where the index only selects elements, or
 where the program may rely on its being unsigned: if it meets a `uint64`, or goes to a helper.
+
+To avoid it: Convert the index before calculating with it: `np.int64(i)`.
 """
 
 from collections.abc import Callable
@@ -25,13 +27,13 @@ from typing import Any
 
 from numba.core import ir_utils, types
 
-from kshim.core import journal
+from kshim.core import contract, journal
 from kshim.core.cures import Patch
 from kshim.ir.numba.emit import Emitter
-from kshim.rules.numba.support import trials
 from kshim.rules.numba.support.handover import holding
 
-RULE = "signed-fused-index"
+ID = "signed-fused-index"
+GROUP = "miscompilation"
 _calltypes: ContextVar[Any] = ContextVar("calltypes", default=None)
 
 
@@ -59,7 +61,7 @@ def _convert(loops: list[Any], statements: list[Any], typemap: Any) -> None:
                 emit = Emitter(None, typemap, _calltypes.get(), index)
                 signed = {index.name: emit.convert(index, types.intp)}
                 statement.value = ir_utils.replace_vars_inner(statement.value, signed)
-                trials.put_on_trial(RULE, statement)
+                contract.put_on_trial(ID)
                 body += emit.body
             body.append(statement)
         block.body = body
@@ -83,7 +85,7 @@ def _wrap(original: Callable[..., Any]) -> Callable[..., Any]:
         fused, report = original(equiv_set, parfor1, parfor2, metadata, func_ir, typemap)
         if fused is not None and at_risk:
             _convert([parfor1, parfor2], at_risk, typemap)
-            journal.fired(RULE, f"the loop on line {parfor2.loc.line}", at=parfor2.loc)
+            journal.fired(ID, f"the loop on line {parfor2.loc.line}", at=parfor2.loc)
         return fused, report
 
     return try_fuse
@@ -96,5 +98,4 @@ CURES = (
         ("equiv_set", "parfor1", "parfor2", "metadata", "func_ir", "typemap"),
         _wrap,
     ),
-    trials.in_loop_bodies(RULE),
 )

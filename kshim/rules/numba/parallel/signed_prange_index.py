@@ -15,6 +15,8 @@ After::
         out[i] = a[-i]
 
 Numba gives a signed index to a loop whose start is written out. The iterations are the same.
+
+To avoid it: Convert the index before calculating with it: `np.int64(i)`.
 """
 
 from typing import Any
@@ -24,6 +26,10 @@ from numba.core import ir
 
 from kshim.core.cures import Pass
 from kshim.ir.numba.callees import calls_to, define_before
+
+ID = "signed-prange-index"
+GROUP = "opt-in"
+BY_DESIGN = True
 
 
 def _write_start(state: Any) -> bool:

@@ -12,11 +12,17 @@ After::
     fortran[:] = ufunc(x)
 
 Operands that have the expected layout go to the kernel as they are.
+
+To avoid it: Make the array contiguous in C order first, with `np.ascontiguousarray`, and upload such arrays
+to a device.
 """
 
 from kshim.core.cures import Patch
 from kshim.rules.numba_cuda.stride_aware_indexing import kernels, reshapes, ufuncs, views
 from kshim.rules.numba_cuda.support.arrays import ARRAYS, UFUNCS
+
+ID = "stride-aware-indexing"
+GROUP = "miscompilation"
 
 CURES = (
     Patch(f"{ARRAYS}:dummyarray.Dim.__getitem__", ("self", "item"), views.slice_by_stride),

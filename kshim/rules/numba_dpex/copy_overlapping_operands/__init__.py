@@ -17,6 +17,8 @@ After::
 
 NumPy defines these statements as though the source were read in full first. The kernel is the same;
 operands that share no element, such as two columns, are not copied.
+
+To avoid it: Copy the source first, as in `a[1:] += a[:-1].copy()`.
 """
 
 from __future__ import annotations
@@ -32,6 +34,9 @@ from kshim.core.cures import Pass
 from kshim.ir.numba.aliasing import Aliases, Overlap
 from kshim.ir.numba.code import Code
 from kshim.rules.numba_dpex.support import loops
+
+ID = "copy-overlapping-operands"
+GROUP = "miscompilation"
 
 
 def _snapshot_sources(state: Any) -> bool:

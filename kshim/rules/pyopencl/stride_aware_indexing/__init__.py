@@ -18,12 +18,18 @@ After::
 The host's own kernel still does the arithmetic: only the place where each element is found changes, and
 only for operands whose strides differ from what the kernel assumes. A kernel of your own that works out
 indices itself may allow for the strides, so it is left as it is, with a note in the journal.
+
+To avoid it: Make the array contiguous in C order first, with `np.ascontiguousarray`, and upload such arrays
+to a device.
 """
 
 from __future__ import annotations
 
 from kshim.core.cures import Patch
 from kshim.rules.pyopencl.stride_aware_indexing import arrays, kernels, transfers, views
+
+ID = "stride-aware-indexing"
+GROUP = "miscompilation"
 
 # PyOpenCL's launchers for its own element-wise kernels. Their parameter names vary between releases.
 _METHOD_LAUNCHERS = """

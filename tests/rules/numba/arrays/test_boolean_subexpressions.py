@@ -5,6 +5,7 @@ numba = pytest.importorskip("numba")
 
 
 from tests.harm import right
+from tests.rules.advice import advice
 from tests.rules.numba.kernels import agree
 
 pytestmark = pytest.mark.host("numba")
@@ -32,3 +33,6 @@ def test_a_sum_of_masks_counts_each_item_once(parallel):
 @right((A, ~A, np.arange(4, dtype=np.uint8), np.full(4, 2, np.int8)))
 def test_a_sum_of_masks_that_goes_on_into_arithmetic(a, b, small, signed):
     return ((a + b) * small - signed < 0) | ((a * b) == a)
+
+
+test_the_advice = advice("numba/boolean_subexpression__outside_a_band", (") * (", ") & ("))

@@ -5,6 +5,7 @@ numba = pytest.importorskip("numba")
 
 
 from tests.harm import right
+from tests.rules.advice import advice
 from tests.rules.numba.kernels import agree
 
 pytestmark = pytest.mark.host("numba")
@@ -45,3 +46,8 @@ def test_a_value_of_the_fields_shape(records, value):
     records[0]["p"] = value
     records[1]["q"] = records[0]["q"]
     return records[0]["p"][1, 2]
+
+
+test_the_advice = advice(
+    "numba/record_field__short_value", ('records[0]["p"] = value', 'records[0]["p"][:] = value')
+)

@@ -5,6 +5,7 @@ numba = pytest.importorskip("numba")
 
 
 from tests.harm import right
+from tests.rules.advice import advice
 from tests.rules.numba.kernels import agree
 
 pytestmark = pytest.mark.host("numba")
@@ -27,3 +28,9 @@ def test_sizes_that_are_empty_narrow_or_in_a_branch_not_taken(rows, columns):
     if rows > 2:
         total += len(list(np.ndindex(rows - 3)))
     return total
+
+
+test_the_advice = advice(
+    "numba/negative_ndindex__inner_cells",
+    ("    count = 0\n", "    if min(rows - 2, columns - 2) < 0:\n        raise ValueError\n    count = 0\n"),
+)

@@ -5,6 +5,7 @@ numba = pytest.importorskip("numba")
 
 
 from tests.harm import right
+from tests.rules.advice import advice
 from tests.rules.numba.kernels import agree, counting
 
 pytestmark = pytest.mark.host("numba")
@@ -23,3 +24,8 @@ def test_operands_must_broadcast_to_the_output():
 def test_operands_that_broadcast(m, row):
     m += row
     return np.multiply(row, 2.0, m)
+
+
+test_the_advice = advice(
+    "numba/output_shape__longer_operand", ("+= amounts", "+= np.broadcast_to(amounts, totals.shape)")
+)

@@ -6,6 +6,7 @@ numba = pytest.importorskip("numba")
 from numba import njit, prange
 
 from tests.harm import right
+from tests.rules.advice import advice
 from tests.rules.numba.kernels import agree
 
 pytestmark = pytest.mark.host("numba")
@@ -161,3 +162,11 @@ def test_a_large_record_does_not_limit_recursion(python):
         threading.Thread(target=lambda: print(down(table, 5000))).start()
     """
     assert python(program).stdout == "15000\n"
+
+
+test_the_advice = advice(
+    "numba/freed_record__two_scratch_points",
+    ("POINT)[0]", "POINT)"),
+    ('start["x"]', 'start[0]["x"]'),
+    ('end["x"]', 'end[0]["x"]'),
+)

@@ -8,6 +8,7 @@ numba = pytest.importorskip("numba")
 from numba import njit
 
 from tests.harm import right
+from tests.rules.advice import advice
 from tests.rules.numba.kernels import agree
 
 pytestmark = pytest.mark.host("numba")
@@ -87,3 +88,12 @@ def test_results_that_are_thrown_away(v):
     if v[1] < 0:
         first = 0.0
     return np.where(v >= 0, root(v), first)
+
+
+test_the_advice = advice(
+    "numba/ufunc_exception__checked_root",
+    (
+        "    return root(values)",
+        "    if values.min() < 0:\n        raise ValueError\n    return root(values)",
+    ),
+)

@@ -5,6 +5,7 @@ numba = pytest.importorskip("numba")
 
 
 from tests.harm import right
+from tests.rules.advice import advice
 from tests.rules.numba.kernels import vector
 
 pytestmark = pytest.mark.host("numba")
@@ -29,3 +30,9 @@ def test_an_assignment_that_succeeds_in_try(row, values):
     except Exception:
         return -1.0
     return row[4]
+
+
+test_the_advice = advice(
+    "numba/failed_assignment__short_row",
+    ("        row[:] = values", "        if len(values) == len(row):\n            row[:] = values"),
+)

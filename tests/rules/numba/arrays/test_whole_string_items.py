@@ -6,6 +6,7 @@ numba = pytest.importorskip("numba")
 from numba import njit, prange
 
 from tests.harm import right
+from tests.rules.advice import advice
 
 pytestmark = pytest.mark.host("numba")
 
@@ -30,3 +31,8 @@ def test_strings_with_padding():
 
     item = njit(lambda names, at: names[at])
     return lambda: ([item(NAMES, at) for at in range(3)], copied(NAMES))
+
+
+test_the_advice = advice(
+    "numba/string_item__chinese_numeral", ("names[0]", "names[:1]"), ('"other"]))', '"other"]))[0]')
+)

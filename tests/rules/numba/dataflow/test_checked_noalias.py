@@ -5,6 +5,7 @@ numba = pytest.importorskip("numba")
 from numba import prange
 
 from tests.harm import right
+from tests.rules.advice import advice
 from tests.rules.numba.kernels import agree, distinct, matrix, vector, views
 
 pytestmark = pytest.mark.host("numba")
@@ -81,3 +82,6 @@ def test_arrays_that_are_apart(out, m):
             out[i, 0] += m[i, j] / 7
         total += out[i, 0]
     return total
+
+
+test_the_advice = advice("numba/llvm_noalias__same_array_twice", ("njit(parallel=True)", "njit"))

@@ -4,6 +4,7 @@ numba = pytest.importorskip("numba")
 
 
 from tests.harm import right
+from tests.rules.advice import advice
 from tests.rules.numba.kernels import FRACTIONS
 
 pytestmark = pytest.mark.host("numba")
@@ -17,3 +18,6 @@ def test_a_source_that_is_assigned_the_same_value(size, v, factor):
         size = size * factor
         total += v.sum() * last
     return total
+
+
+test_the_advice = advice("numba/stale_copy__last_size", ("njit(parallel=True)", "njit"))

@@ -6,6 +6,7 @@ numba = pytest.importorskip("numba")
 from numba import prange
 
 from tests.harm import right
+from tests.rules.advice import advice
 from tests.rules.numba.kernels import FRACTIONS, agree, distinct
 
 pytestmark = pytest.mark.host("numba")
@@ -113,3 +114,6 @@ def test_a_body_that_compiles_only_with_the_unsigned_index_forwarded(out):
         tmp[i] = i
         for k in (tmp[i], i):
             out[i] += k
+
+
+test_the_advice = advice("numba/store_forward__uint8_wrap", ("njit(parallel=True)", "njit"))

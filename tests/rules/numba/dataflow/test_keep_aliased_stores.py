@@ -9,6 +9,7 @@ from numba import njit
 
 from kshim.ir.numba.aliasing import Aliases
 from tests.harm import right
+from tests.rules.advice import advice
 from tests.rules.numba.kernels import agree, distinct, matrix, vector
 from tests.rules.numba.stores import Store
 
@@ -153,3 +154,8 @@ def test_the_arrays_of_comprehensions_lead_to_no_other_memory(monkeypatch):
     exec(f"def kernel(a0):\n{steps}    return a8", names)
     agree(names["kernel"], lambda: [vector()])
     assert max(sizes) <= 9  # the arrays themselves, since the comprehensions may share their variable
+
+
+test_the_advice = advice(
+    "numba/dead_store__row_iteration", ("for row in m:", "for i in range(len(m)):"), ("row[:]", "m[i, :]")
+)

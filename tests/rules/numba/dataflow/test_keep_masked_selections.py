@@ -6,6 +6,7 @@ numba = pytest.importorskip("numba")
 
 
 from tests.harm import right
+from tests.rules.advice import advice
 from tests.rules.numba.kernels import agree, vector
 
 pytestmark = pytest.mark.host("numba")
@@ -54,3 +55,6 @@ def test_a_change_outside_the_selection(a, b, mask):
     saved = b[mask]
     b[2] = -1.0
     a[mask] = saved
+
+
+test_the_advice = advice("numba/parfor_mask__selection_changed", ("t = b[m]", "t = b[m].copy()"))

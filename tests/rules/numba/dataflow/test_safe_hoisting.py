@@ -6,6 +6,7 @@ numba = pytest.importorskip("numba")
 from numba import prange
 
 from tests.harm import right
+from tests.rules.advice import advice
 from tests.rules.numba.kernels import agree, distinct, vector
 
 pytestmark = pytest.mark.host("numba")
@@ -101,3 +102,10 @@ def test_scratch_in_a_branch_is_allocated_once_for_each_thread(a, n):
             scratch = np.empty(n)
             scratch[0] = a[i]
             a[i] = scratch[0] * 2
+
+
+test_the_advice = advice(
+    "numba/hoist__view_in_list",
+    ("b = np.zeros(3)", "b = fresh()"),
+    ("def kernel", "@njit\ndef fresh():\n    return np.zeros(3)\n\n\ndef kernel"),
+)

@@ -6,6 +6,7 @@ numba = pytest.importorskip("numba")
 from numba import prange
 
 from tests.harm import right
+from tests.rules.advice import advice
 from tests.rules.numba.kernels import FRACTIONS, agree, distinct, matrix, vector, views
 
 pytestmark = pytest.mark.host("numba")
@@ -185,3 +186,8 @@ def test_a_temporary_between_arrays_that_are_apart_is_not_allocated(x, y, a):
     x[:] = t
     y[:] = t
     return t.sum()
+
+
+test_the_advice = advice(
+    "numba/fusion_alias__broadcast_first_row", ("parallel=True", 'parallel={"fusion": False}')
+)

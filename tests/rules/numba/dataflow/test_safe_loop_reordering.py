@@ -6,6 +6,7 @@ numba = pytest.importorskip("numba")
 from numba import prange
 
 from tests.harm import right
+from tests.rules.advice import advice
 from tests.rules.numba.kernels import agree, distinct, matrix
 
 pytestmark = pytest.mark.host("numba")
@@ -51,3 +52,6 @@ def test_a_store_of_what_is_there_already(n):
     t = a * 2.0
     v[0] = 1.0
     return t, a
+
+
+test_the_advice = advice("numba/loop_reorder__helper_writes", ("parallel=True", 'parallel={"fusion": False}'))

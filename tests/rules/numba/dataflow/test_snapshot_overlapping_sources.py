@@ -9,6 +9,7 @@ from numba import njit, prange
 from numba.extending import overload
 
 from tests.harm import right
+from tests.rules.advice import advice
 from tests.rules.numba.kernels import agree, counting, distinct, matrix, vector, views
 
 pytestmark = pytest.mark.host("numba")
@@ -260,3 +261,6 @@ def test_the_routines_go_into_an_extension(python):
     assert python(program).returncode == 0
     use = "import numpy, shifted; a = numpy.arange(4.0); shifted.both(a[1:], a[:-1]); print(a)"
     assert python(["-c", use], KSHIM=0).stdout == "[0. 1. 2. 2.]\n"
+
+
+test_the_advice = advice("numba/inplace_overlap__add_transpose", ("    m += m.T", "    m += m.T.copy()"))

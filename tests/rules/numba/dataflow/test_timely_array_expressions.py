@@ -8,6 +8,7 @@ numba = pytest.importorskip("numba")
 from numba import njit
 
 from tests.harm import right
+from tests.rules.advice import advice
 from tests.rules.numba.kernels import agree, distinct, matrix, vector
 from tests.rules.numba.stores import Store
 
@@ -105,3 +106,9 @@ def test_keyword_and_star_arguments():
 @right((matrix().T, vector()))
 def test_a_call_that_writes_another_array(a, b):
     return a * 2.0 + clear(b)
+
+
+test_the_advice = advice(
+    "numba/arrayexpr_delay__mutating_call",
+    ("    return a * 2.0 + bump(a)", "    old = a.copy()\n    new = bump(a)\n    return old * 2.0 + new"),
+)

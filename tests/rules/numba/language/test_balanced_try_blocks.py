@@ -6,8 +6,9 @@ import pytest
 numba = pytest.importorskip("numba")
 
 
-from kshim import journal
+from kshim.core import journal
 from tests.harm import right
+from tests.rules.advice import advice
 
 pytestmark = [
     pytest.mark.host("numba"),
@@ -188,3 +189,16 @@ def test_a_caught_error_with_nothing_after_it(v, n):
         except Exception:
             total[each] = -1
     return total
+
+
+test_the_advice = advice(
+    "numba/lost_exception__after_comprehension",
+    (
+        "    return checked(len([x for x in values if x > 0]))",
+        "    kept = []\n"
+        "    for x in values:\n"
+        "        if x > 0:\n"
+        "            kept.append(x)\n"
+        "    return checked(len(kept))",
+    ),
+)

@@ -7,6 +7,7 @@ numba = pytest.importorskip("numba")
 
 import kshim
 from tests.harm import right
+from tests.rules.advice import advice
 
 pytestmark = pytest.mark.host("numba")
 
@@ -29,7 +30,7 @@ def test_a_call_that_numba_binds_rightly_is_left_alone():
 
         return scaled(x), scaled(x, 3)
 
-    with kshim.journal.listening() as events:
+    with kshim.core.journal.listening() as events:
         assert numba.njit(kernel)(5) == (10, 15)
     assert not events
 
@@ -40,3 +41,8 @@ def test_keywords_that_repeat_the_defaults(x):
         return slope * x + offset
 
     return line(x, offset=0), line(x)
+
+
+test_the_advice = advice(
+    "numba/inner_keyword__line", ("line(x, 3), line(x, offset=3)", "line(x, 3, 0), line(x, 1, 3)")
+)

@@ -11,6 +11,7 @@ numba = pytest.importorskip("numba")
 from numba import njit, objmode, types
 
 from tests.harm import right
+from tests.rules.advice import advice
 
 pytestmark = pytest.mark.host("numba")
 
@@ -173,3 +174,8 @@ def test_a_block_after_a_parallel_loop(values):
     with objmode(running="float64[:]"):
         running = np.cumsum(doubled)
     return running[3]
+
+
+test_the_advice = advice(
+    "numba/objmode_array__integers_as_floats", ("a.argsort()", "a.argsort().astype(float)")
+)

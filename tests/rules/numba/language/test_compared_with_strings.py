@@ -7,6 +7,7 @@ import pytest
 numba = pytest.importorskip("numba")
 
 from tests.harm import right
+from tests.rules.advice import advice
 from tests.rules.numba.kernels import agree
 
 pytestmark = pytest.mark.host("numba")
@@ -52,3 +53,6 @@ def test_a_dtype_and_an_enum_are_compared_by_name():
         )
 
     agree(kernel, *product([np.ones(1), np.ones(1, np.int32)], ["float64", "<i4", "oak"]))
+
+
+test_the_advice = advice("numba/string_comparison__dtype", ('== "float64"', '== np.dtype("float64")'))

@@ -5,6 +5,7 @@ numba = pytest.importorskip("numba")
 from numba import prange
 
 from tests.harm import right
+from tests.rules.advice import advice
 
 pytestmark = pytest.mark.host("numba")
 
@@ -17,3 +18,6 @@ def test_a_loop_whose_print_is_not_reached(n):
         if i > n:
             print(i)
     return total
+
+
+test_the_advice = advice("numba/cache_entry__printing_loop", ("cache=True", "cache=False"))

@@ -12,6 +12,7 @@ from numba.experimental import jitclass
 
 from tests.harm import right
 from tests.harm.callers import with_callers
+from tests.rules.advice import advice
 
 pytestmark = pytest.mark.host("numba")
 
@@ -93,3 +94,6 @@ def test_instances_that_cross_into_the_interpreter():
     make = njit(lambda n: Count(n))
     compiled = with_callers(njit(lambda n: make(n).count), 3)
     return lambda: (make(2).count, isinstance(make(1), Count), type(Count(1)).__name__, compiled())
+
+
+test_the_advice = advice("numba/instance_class__empty_window", ("type(first)()", "Window()"))

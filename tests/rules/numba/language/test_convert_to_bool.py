@@ -7,6 +7,7 @@ numba = pytest.importorskip("numba")
 
 
 from tests.harm import right
+from tests.rules.advice import advice
 from tests.rules.numba.kernels import agree
 
 pytestmark = pytest.mark.host("numba")
@@ -31,3 +32,6 @@ def test_a_value_that_may_be_none():
 @right((True, 0))
 def test_a_double_negation_of_a_bool(flag, n):
     return not not flag, not n  # noqa: SIM208
+
+
+test_the_advice = advice("numba/to_bool__count_nonzero", ("+= not not x", "+= bool(x)"))

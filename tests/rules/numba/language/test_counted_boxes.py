@@ -7,6 +7,7 @@ from numba.typed import List
 
 from tests.harm import right
 from tests.harm.callers import with_callers
+from tests.rules.advice import advice
 
 pytestmark = pytest.mark.host("numba")
 
@@ -66,3 +67,6 @@ def test_a_container_in_an_objmode_block():
         return size
 
     return with_callers(kernel, 3)
+
+
+test_the_advice = advice("numba/printed_container__dict_used_again", ("print(ages)", "print(ages[40])"))

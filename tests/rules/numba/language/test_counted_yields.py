@@ -1,6 +1,6 @@
 import pytest
 
-from kshim import journal
+from kshim.core import journal
 
 np = pytest.importorskip("numpy")
 numba = pytest.importorskip("numba")
@@ -9,6 +9,7 @@ from numba import njit
 
 from tests.harm import right
 from tests.harm.callers import with_callers
+from tests.rules.advice import advice
 
 pytestmark = pytest.mark.host("numba")
 
@@ -93,3 +94,6 @@ def test_a_generator_of_an_array_that_the_caller_holds():
 
     v, compiled = np.arange(3.0), with_callers(njit(lambda v: [each.sum() for each in twice(v)]), np.ones(2))
     return lambda: (next(twice(v)), compiled())
+
+
+test_the_advice = advice("numba/yield_freed__running_total", ("yield pair", "yield pair.copy()"))

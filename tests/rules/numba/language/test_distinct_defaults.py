@@ -7,6 +7,7 @@ from numba import njit
 
 from tests.harm import right
 from tests.harm.callers import with_callers
+from tests.rules.advice import advice
 
 pytestmark = pytest.mark.host("numba")
 
@@ -51,3 +52,8 @@ def test_a_signature_that_names_the_default(python):
         print(njit([(types.Omitted((1.0, 2.0)),)])(lambda k=(1.0, 2.0): k)())
     """
     assert python(program).stdout == "(1.0, 2.0)\n"
+
+
+test_the_advice = advice(
+    "numba/equal_defaults__floats_and_integers", ("decorate(area)()", "decorate(area)((2.0**40, 2.0**41))")
+)

@@ -4,6 +4,7 @@ import pytest
 numba = pytest.importorskip("numba")
 
 from tests.harm import right
+from tests.rules.advice import advice
 
 pytestmark = pytest.mark.host("numba")
 
@@ -36,3 +37,9 @@ def test_one_error_with_a_variable(x):
     if x < 0:
         raise ValueError(x)
     return x
+
+
+test_the_advice = advice(
+    "numba/error_argument__two_messages",
+    ("raise ValueError(text)\n    if", "raise ValueError('too low')\n    if"),
+)

@@ -4,6 +4,7 @@ import pytest
 numba = pytest.importorskip("numba")
 
 from tests.harm import right
+from tests.rules.advice import advice
 from tests.rules.numba.kernels import agree
 
 pytestmark = pytest.mark.host("numba")
@@ -40,3 +41,8 @@ def test_rows_over_an_empty_range():
         return np.array([[0.5 * i * j for j in range(width)] for i in range(2)])
 
     agree(kernel, (0,))
+
+
+test_the_advice = advice(
+    "numba/negative_comprehension__no_gaps", ("range(len(v) - 1)", "range(max(len(v) - 1, 0))")
+)

@@ -6,6 +6,7 @@ from numba import njit, types
 
 from tests.harm import right
 from tests.harm.callers import with_callers
+from tests.rules.advice import advice
 
 pytestmark = [
     pytest.mark.host("numba"),
@@ -45,3 +46,10 @@ def test_values_that_are_other_functions():
     tests = with_callers(njit(lambda x: x if relu is double else -x), 1.0)
     other = njit(lambda x: x + 1.0)
     return lambda: (compare(double, other), tests())
+
+
+test_the_advice = advice(
+    "numba/identity_test__chosen_activation",
+    ("activation: 2.0 if activation is relu", "is_relu: 2.0 if is_relu"),
+    ("gain(relu)", "gain(True)"),
+)

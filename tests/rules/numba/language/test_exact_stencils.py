@@ -10,6 +10,7 @@ numba = pytest.importorskip("numba")
 
 from kshim.core import journal
 from tests.harm import right
+from tests.rules.advice import advice
 
 pytestmark = pytest.mark.host("numba")
 
@@ -159,3 +160,8 @@ def test_an_ordinary_kernel_is_left_alone():
         got = numba.stencil(kernel, neighborhood=((-1, 1),))(A)
     np.testing.assert_array_equal(got, interpreted(kernel, ((-1, 1),), A))
     assert "exact-stencils" not in {event.rule for event in events}
+
+
+test_the_advice = advice(
+    "numba/stencil_kernel__every_other_neighbour", ("a[-2:3:2].sum()", "a[-2] + a[0] + a[2]")
+)

@@ -6,6 +6,7 @@ numba = pytest.importorskip("numba")
 from numba import njit
 
 from tests.harm import right
+from tests.rules.advice import advice
 
 pytestmark = pytest.mark.host("numba")
 
@@ -56,3 +57,9 @@ def test_nothing_fails_before_the_try(value):
         return share // (value - 2)
     except Exception:
         return -1
+
+
+test_the_advice = advice(
+    "numba/early_handler__division_before_try",
+    ("    mean = doubled", "    if count == 0:\n        raise ZeroDivisionError\n    mean = doubled"),
+)

@@ -4,6 +4,7 @@ import pytest
 numba = pytest.importorskip("numba")
 
 from tests.harm import right
+from tests.rules.advice import advice
 from tests.rules.numba.kernels import agree
 
 pytestmark = pytest.mark.host("numba")
@@ -27,3 +28,6 @@ def test_a_power_that_is_used_as_an_integer_stays_one():
 def test_powers_that_are_whole(base, k, inverted):
     result = base**-1 if inverted else base
     return result, 0.1 * base**k, base**k > 0.5
+
+
+test_the_advice = advice("numba/negative_power__decimal_digits", ("* 10 **", "* 10.0 **"))

@@ -12,6 +12,7 @@ from numba import njit, objmode
 from numba.extending import overload
 
 from tests.harm import right
+from tests.rules.advice import advice
 
 pytestmark = pytest.mark.host("numba")
 
@@ -148,3 +149,6 @@ def test_a_value_of_this_process_that_does_not_reach_the_result(x):
     if is_verbose or x < 0:
         print(STARTED)
     return copy, "elm" in NAMES
+
+
+test_the_advice = advice("numba/cache_callee__edited_constant", ("njit(cache=True)", "njit"))

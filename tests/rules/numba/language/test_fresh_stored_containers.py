@@ -8,6 +8,7 @@ from numba import types
 from numba.experimental import jitclass
 
 import kshim
+from tests.rules.advice import advice
 
 pytestmark = pytest.mark.host("numba")
 
@@ -48,3 +49,8 @@ def test_a_changed_container_is_up_to_date(kind, method):
     bag = holder(kind(types.int64, reflected=kind is types.Set))(first)
     getattr(bag, method)(2)
     assert list(bag.items) == [1, 2]
+
+
+test_the_advice = advice(
+    "numba/stored_container__field_of_a_jitclass", ("self.items = items", "self.items = items.copy()")
+)

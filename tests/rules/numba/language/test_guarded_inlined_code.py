@@ -10,6 +10,7 @@ from numba import njit, prange
 
 import kshim
 from tests.harm import right
+from tests.rules.advice import advice
 
 pytestmark = pytest.mark.host("numba")
 
@@ -252,3 +253,6 @@ def test_a_method_that_has_a_name(a, b):
     except Exception:
         return -1
     return len(first)
+
+
+test_the_advice = advice("numba/inlined_exception__store_after_failure", ('njit(inline="always")', "njit"))

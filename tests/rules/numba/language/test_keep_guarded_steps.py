@@ -4,6 +4,7 @@ import pytest
 numba = pytest.importorskip("numba")
 
 from tests.harm import right
+from tests.rules.advice import advice
 from tests.rules.numba.kernels import agree
 
 pytestmark = pytest.mark.host("numba")
@@ -35,3 +36,9 @@ def test_a_guarded_subscript_that_succeeds(v, at):
     except Exception:
         return -1
     return same(at)
+
+
+test_the_advice = advice(
+    "numba/dead_guarded_step__missing_key",
+    ("        table[key]\n", "        if key not in table:\n            raise KeyError\n"),
+)

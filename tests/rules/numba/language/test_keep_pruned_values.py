@@ -7,6 +7,7 @@ from numba import njit
 
 import kshim
 from tests.harm import right
+from tests.rules.advice import advice
 from tests.rules.numba.kernels import agree, vector
 
 pytestmark = pytest.mark.host("numba")
@@ -67,3 +68,10 @@ def test_a_truth_value_in_a_tuple_of_integers(a, weights):
         a[0] = 0
     for k in (is_plain, 2):
         a[k + 0] += 1
+
+
+test_the_advice = advice(
+    "numba/prune__const_or_default",
+    ("((HI - LO) or 100)", "SPAN"),
+    ("LO = 4\n", "LO = 4\nSPAN = (HI - LO) or 100\n"),
+)

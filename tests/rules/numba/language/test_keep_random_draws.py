@@ -4,6 +4,7 @@ import pytest
 numba = pytest.importorskip("numba")
 
 from tests.harm import right
+from tests.rules.advice import advice
 
 pytestmark = pytest.mark.host("numba")
 
@@ -22,3 +23,6 @@ def test_an_unused_draw_moves_the_generator_on():
         return [np.random.rand() for _ in range(2)], np.zeros(2) + 1
 
     np.testing.assert_equal(numba.njit(parallel=True)(kernel)(), kernel())
+
+
+test_the_advice = advice("numba/dead_draw__burn_in", ("njit(parallel=True)", "njit"))

@@ -5,9 +5,10 @@ numba = pytest.importorskip("numba")
 
 from numba import njit
 
-from kshim import journal
+from kshim.core import journal
 from tests.harm import right
 from tests.harm.callers import with_callers
+from tests.rules.advice import advice
 
 pytestmark = pytest.mark.host("numba")
 
@@ -31,3 +32,8 @@ def test_other_helpers_inherit_all_of_fastmath():
 def test_a_helper_of_a_fastmath_function_on_finite_numbers():
     cleaned = njit(lambda x: 0.0 if np.isnan(x) else x * 2)
     return with_callers(njit(fastmath=True)(lambda x: cleaned(x) + 1), 2.5)
+
+
+test_the_advice = advice(
+    "numba/inherited_fastmath__test_for_nan", ("njit(is_missing)", "njit(fastmath=False)(is_missing)")
+)

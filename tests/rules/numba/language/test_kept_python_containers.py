@@ -11,6 +11,7 @@ from numba.experimental import jitclass
 from numba.typed import List
 
 import kshim
+from tests.rules.advice import advice
 
 pytestmark = pytest.mark.host("numba")
 
@@ -44,3 +45,8 @@ def test_a_set_is_let_go_after_its_holder():
         gc.collect()  # a compilation leaves cycles that hold its arguments
         others = [Visits({n}) for n in range(100)]
     assert watched() is None and others[5].seen == {5}
+
+
+test_the_advice = advice(
+    "numba/freed_container__rows_of_a_typed_list", ("rows.append([n])", "rows.append(make([n]))")
+)

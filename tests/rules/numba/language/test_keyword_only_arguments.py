@@ -7,6 +7,7 @@ from numba import njit
 
 from tests.harm import right
 from tests.harm.callers import with_callers
+from tests.rules.advice import advice
 
 pytestmark = pytest.mark.host("numba")
 
@@ -47,3 +48,6 @@ def test_a_call_that_names_every_argument():
 
     compiled = with_callers(njit(lambda x: line(x, 1)), 0.5)
     return lambda: (line(1, offset=3), compiled())
+
+
+test_the_advice = advice("numba/keyword_only__offset", ("*, offset", "offset"))

@@ -7,6 +7,7 @@ from numba.typed import Dict
 
 from tests.harm import right
 from tests.harm.callers import with_callers
+from tests.rules.advice import advice
 from tests.rules.numba.kernels import agree
 
 pytestmark = pytest.mark.host("numba")
@@ -151,3 +152,10 @@ def test_iterators_on_the_heap_when_a_step_raises():
         return sixth(cursors[0]) + len(cursors)
 
     return lambda: pytest.raises(StopIteration, kernel, d, 1).typename
+
+
+test_the_advice = advice(
+    "numba/dict_iterator__one_for_each_table",
+    ("[iter(table) for", "[list(table) for"),
+    ("next(cursor)", "cursor[0]"),
+)

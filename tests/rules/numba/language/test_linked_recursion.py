@@ -7,6 +7,7 @@ from numba import njit
 
 from tests.harm import right
 from tests.harm.callers import with_callers
+from tests.rules.advice import advice
 
 pytestmark = pytest.mark.host("numba")
 
@@ -46,3 +47,6 @@ def test_a_function_that_calls_itself_with_other_types():
         return 0 if parents[at] == at else 1 + depth(parents, parents[at])
 
     return with_callers(depth, np.array([0, 0, 1], np.uint64), np.uint32(2))
+
+
+test_the_advice = advice("numba/cached_recursion__root_of_a_tree", ("np.uint32(2)", "np.uint64(2)"))

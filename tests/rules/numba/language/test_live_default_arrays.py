@@ -7,6 +7,7 @@ from numba import njit
 
 from tests.harm import right
 from tests.harm.callers import with_callers
+from tests.rules.advice import advice
 
 pytestmark = pytest.mark.host("numba")
 
@@ -67,3 +68,8 @@ def test_a_compiled_extension_holds_no_address(python):
         subprocess.run([sys.executable, "-c", "import numpy, built; print(built.total(numpy.ones(1)))"])
     """
     assert python(program).stdout.split()[-1:] == ["4.0"]
+
+
+test_the_advice = advice(
+    "numba/default_array__running_total", ("add(2.0), add(3.0)", "add(2.0, store), add(3.0, store)")
+)

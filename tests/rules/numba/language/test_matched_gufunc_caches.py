@@ -7,6 +7,7 @@ from numba import njit
 
 from tests.harm import right
 from tests.harm.callers import with_callers
+from tests.rules.advice import advice
 
 pytestmark = pytest.mark.host("numba")
 
@@ -23,3 +24,6 @@ def test_a_gufunc_whose_files_match():
 
     compiled = with_callers(kernel, np.ones(2))
     return lambda: (halve(np.ones(3)), compiled())
+
+
+test_the_advice = advice("numba/gufunc_cache__loop_of_another_run", ("cache=True", "cache=False"))

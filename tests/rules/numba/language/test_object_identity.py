@@ -11,6 +11,7 @@ from numba.typed import Dict
 
 from tests.harm import right
 from tests.harm.callers import with_callers
+from tests.rules.advice import advice
 from tests.rules.numba.kernels import agree
 
 pytestmark = pytest.mark.host("numba")
@@ -67,3 +68,10 @@ def test_dictionaries_that_differ():
     d, other = Dict(), Dict()
     d[1], other[2] = 1, 2
     return with_callers(kernel, d, other)
+
+
+test_the_advice = advice(
+    "numba/object_identity__equal_dictionaries",
+    ("{1: 2}, {1: 2}", "{1: 2, 0: 1}, {1: 2, 0: 2}"),
+    ("one is other, one is same", "one[0] == other[0], one[0] == same[0]"),
+)

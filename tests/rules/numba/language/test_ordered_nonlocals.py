@@ -5,6 +5,7 @@ numba = pytest.importorskip("numba")
 
 import kshim
 from tests.harm import right
+from tests.rules.advice import advice
 from tests.rules.numba.kernels import agree
 
 pytestmark = pytest.mark.host("numba")
@@ -93,3 +94,10 @@ def test_a_variable_that_is_read_after_its_assignment(x):
         return x
 
     return tick() + x
+
+
+test_the_advice = advice(
+    "numba/nonlocal_order__sum",
+    ("def tick():\n        nonlocal k\n", "def tick(k):\n"),
+    ("k + tick()", "k + tick(k)"),
+)

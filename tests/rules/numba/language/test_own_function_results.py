@@ -8,6 +8,7 @@ from numba import njit, typed, types
 import kshim
 from tests.harm import right
 from tests.harm.callers import with_callers
+from tests.rules.advice import advice
 
 pytestmark = [
     pytest.mark.host("numba"),
@@ -77,7 +78,7 @@ def test_functions_whose_results_are_as_declared():
 
 def test_no_type_is_forced_on_integers_of_both_signs():
     signed, unsigned = njit(lambda x: x), njit(lambda x: np.uint64(x))
-    with kshim.journal.listening() as events:
+    with kshim.core.journal.listening() as events:
         assert repr(caller_of(signed, unsigned)(False, 2**62 + 1)) == repr(2**62 + 1)
     assert "a common result type" not in {event.detail for event in events}
 
@@ -97,3 +98,10 @@ def test_a_direct_call_is_protected_from_a_warm_cache(python):
     """
     first, second = (python(program).stdout.split() for _ in range(2))
     assert first[:2] == second[:2] == ["2.0", "2"] and second[2] == "0"
+
+
+test_the_advice = advice(
+    "numba/function_result__int_and_float",
+    ("(1, x * 1.5)", "(1.0, x * 1.5)"),
+    ("(x * 2.5, 1)", "(x * 2.5, 1.0)"),
+)

@@ -4,6 +4,7 @@ numba = pytest.importorskip("numba")
 
 
 from tests.harm import right
+from tests.rules.advice import advice
 
 pytestmark = pytest.mark.host("numba")
 
@@ -26,3 +27,6 @@ applied = numba.extending.register_jitable(lambda function, x: function(x))
 def test_a_captured_string_that_is_not_used(n):
     tag = "7"
     return applied(lambda x: (x, tag)[0], n)
+
+
+test_the_advice = advice("numba/captured_string__filtered_tag", ("!= tag", "!= '42'"))

@@ -13,6 +13,7 @@ from numba import njit
 
 from tests.harm import right
 from tests.harm.callers import with_callers
+from tests.rules.advice import advice
 
 pytestmark = [pytest.mark.host("numba"), pytest.mark.filterwarnings("ignore:First-class function")]
 
@@ -123,3 +124,10 @@ def test_code_from_the_cache_raises_too(tmp_path):
 def test_functions_in_a_global_tuple_that_do_not_raise():
     steps = njit(SIGNATURE)(lambda x: x + 1), njit(SIGNATURE)(lambda x: x * 2)
     return with_callers(njit(lambda at, x: steps[at](x)), 1, 2.5)
+
+
+test_the_advice = advice(
+    "numba/value_exception__global_tuple",
+    ("STEPS[at](-1.0)", "first(-1.0) if at == 0 else second(-1.0)"),
+    ("STEPS = ", "first, second = "),
+)

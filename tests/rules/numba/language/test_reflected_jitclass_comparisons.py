@@ -10,6 +10,7 @@ from numba.experimental import jitclass
 
 from tests.harm import right
 from tests.harm.callers import with_callers
+from tests.rules.advice import advice
 
 pytestmark = pytest.mark.host("numba")
 
@@ -47,3 +48,6 @@ def test_a_comparison_on_which_both_methods_agree():
             return self.value >= other.value
 
     return with_callers(njit(lambda a, b: Level(a) <= Level(b)), 1, 2)
+
+
+test_the_advice = advice("numba/jitclass_comparison__reflected", ("and a <= b", "and b >= a"))

@@ -7,6 +7,7 @@ from numba import njit
 
 from tests.harm import right
 from tests.harm.callers import with_callers
+from tests.rules.advice import advice
 
 pytestmark = pytest.mark.host("numba")
 
@@ -45,3 +46,13 @@ def test_numbers_that_end_up_as_they_were():
         return [type(item).__name__ for each in pair for item in each]
 
     return run
+
+
+test_the_advice = advice(
+    "numba/list_in_tuple__append",
+    (
+        "def kernel(pair):\n    pair[0].append(pair[1])\n    return pair[0]",
+        "def kernel(items, item):\n    items.append(item)\n    return items",
+    ),
+    ("(([1], 2))", "([1], 2)"),
+)

@@ -5,6 +5,7 @@ numba = pytest.importorskip("numba")
 
 
 from tests.harm import right
+from tests.rules.advice import advice
 from tests.rules.numba.kernels import FRACTIONS, agree, distinct, vector
 
 pytestmark = pytest.mark.host("numba")
@@ -172,3 +173,12 @@ def test_pythons_types_and_strings_as_dtypes(a):
 @right((vector(), "float64"), callers=False)
 def test_a_dtype_that_is_known_only_at_run_time(a, dtype):
     return np.array([x * 2 for x in a], dtype)
+
+
+test_the_advice = advice(
+    "numba/list_to_array__two_loops",
+    ("acc = []", "acc = np.empty(4)"),
+    ("acc.append(a[i])", "acc[i] = a[i]"),
+    ("acc.append(-a[j])", "acc[2 + j] = -a[j]"),
+    ("np.array(acc)", "acc"),
+)

@@ -5,9 +5,10 @@ numba = pytest.importorskip("numba")
 
 from numba import njit
 
-from kshim import journal
+from kshim.core import journal
 from tests.harm import right
 from tests.harm.callers import with_callers
+from tests.rules.advice import advice
 
 pytestmark = pytest.mark.host("numba")
 
@@ -113,3 +114,13 @@ def with_positions(v):
 def test_an_iterator_whose_position_is_not_used_again():
     generator = njit(with_positions)
     return with_callers(njit(lambda v: list(generator(v))), np.arange(3))
+
+
+test_the_advice = advice(
+    "numba/generator_iterator__two_loops",
+    (
+        "items = iter(values)\n    for x in items:\n",
+        "at = 0\n    while at < len(values):\n        x = values[at]\n        at += 1\n",
+    ),
+    ("for x in items:", "for x in values[at:]:"),
+)

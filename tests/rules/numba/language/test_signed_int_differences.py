@@ -6,6 +6,7 @@ numba = pytest.importorskip("numba")
 from numba import prange
 
 from tests.harm import right
+from tests.rules.advice import advice
 from tests.rules.numba.kernels import agree
 
 pytestmark = pytest.mark.host("numba")
@@ -65,3 +66,8 @@ def test_a_reduction_and_a_product_with_integers(hi, lo):
     for i in prange(len(hi)):
         best = max(best, int(hi[i]) - int(lo[i]))
     return best, (int(hi[0]) - int(lo[0])) * np.arange(2)
+
+
+test_the_advice = advice(
+    "numba/unsigned_int__pixel_difference", ("int(pixels[0]) - int(", "np.int64(pixels[0]) - np.int64(")
+)

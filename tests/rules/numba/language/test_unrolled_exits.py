@@ -6,6 +6,7 @@ numba = pytest.importorskip("numba")
 from numba import literal_unroll, njit
 
 from tests.harm import right
+from tests.rules.advice import advice
 from tests.rules.numba.kernels import agree
 
 pytestmark = pytest.mark.host("numba")
@@ -50,3 +51,6 @@ def test_a_variable_of_several_types():
         return -1
 
     return lambda: (first_above((1, 2.5), 9), first_above((1, "a"), 9))
+
+
+test_the_advice = advice("numba/unrolled_exit__first_long_part", ("return -1", "return -1 + 0 * n"))

@@ -5,6 +5,7 @@ numba = pytest.importorskip("numba")
 from numba import literal_unroll
 
 from tests.harm import right
+from tests.rules.advice import advice
 from tests.rules.numba.kernels import agree
 
 pytestmark = pytest.mark.host("numba")
@@ -28,3 +29,8 @@ def test_a_subscript_that_counts_only_in_its_own_turn(k):
     for digit in literal_unroll(digits):
         found += digit * digits[k] * (digit == 5)
     return found
+
+
+test_the_advice = advice(
+    "numba/unrolled_subscript__weight_of_another_turn", ("literal_unroll(weights)", "weights")
+)

@@ -4,6 +4,7 @@ import pytest
 numba = pytest.importorskip("numba")
 
 from tests.harm import right
+from tests.rules.advice import advice
 
 pytestmark = pytest.mark.host("numba")
 
@@ -39,3 +40,6 @@ def test_what_is_computed_from_the_variable_keeps_its_type(stamps, kinds):
         else:
             stop = stamps[i]
     return int(stop) - int(start), stop, start > stop, np.uint8(start), start < -1, start / 4
+
+
+test_the_advice = advice("numba/unsigned_merge__largest_hash", ("best = 0", "best = np.uint64(0)"))

@@ -7,6 +7,7 @@ numba = pytest.importorskip("numba")
 from numba import njit
 
 from tests.harm import right
+from tests.rules.advice import advice
 from tests.rules.numba.kernels import agree
 
 pytestmark = pytest.mark.host("numba")
@@ -91,3 +92,6 @@ def test_lists_that_are_converted_whole(x, out):
     levels[0] = pixels[1] = x
     out[:] = levels
     return np.array(pixels).astype(np.uint8)
+
+
+test_the_advice = advice("numba/truncating_list__totals_from_zero", ("[0] * 2", "[0.0] * 2"))

@@ -6,6 +6,7 @@ numba = pytest.importorskip("numba")
 
 import kshim
 from tests.harm import right
+from tests.rules.advice import advice
 from tests.rules.numba.kernels import same
 
 pytestmark = pytest.mark.host("numba")
@@ -28,3 +29,8 @@ def test_average_along_an_axis(array):
 @right((counting(7) / 3, -1), (np.arange(5, dtype=np.uint8), 0))
 def test_the_one_axis_of_a_vector(v, axis):
     return np.average(v, axis), np.average(v, None)
+
+
+test_the_advice = advice(
+    "numba/ignored_kw__average_axis", ("np.average(a, axis=0)", "a.sum(axis=0) / a.shape[0]")
+)

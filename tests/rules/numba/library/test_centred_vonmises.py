@@ -7,6 +7,7 @@ numba = pytest.importorskip("numba")
 
 
 import kshim
+from tests.rules.advice import advice
 
 pytestmark = pytest.mark.host("numba")
 
@@ -17,3 +18,9 @@ def test_only_numpys_von_mises_angles_are_centred():
             lambda: (np.random.vonmises(0.0, 1.0, size=500), random.vonmisesvariate(-1.0, 1000.0))
         )()
     assert -np.pi <= angles.min() < 0 < angles.max() <= np.pi < pythons
+
+
+test_the_advice = advice(
+    "numba/vonmises_range__negative_mean",
+    ("np.random.vonmises(mu, 1000.0)", "(np.random.vonmises(mu, 1000.0) + np.pi) % (2 * np.pi) - np.pi"),
+)

@@ -6,6 +6,7 @@ numba = pytest.importorskip("numba")
 from numba.typed import Dict
 
 from tests.harm import right
+from tests.rules.advice import advice
 from tests.rules.numba.kernels import same
 
 pytestmark = pytest.mark.host("numba")
@@ -74,3 +75,8 @@ def test_nor_is_one_that_takes_the_place_of_the_last(table):
             table.popitem()
             table[key + 10] = table.popitem()[1]
     return len(table)
+
+
+test_the_advice = advice(
+    "numba/dict_iteration__deleted_keys", ("for key in table:", "for key in list(table.keys()):")
+)

@@ -5,6 +5,7 @@ numba = pytest.importorskip("numba")
 
 
 from tests.harm import right
+from tests.rules.advice import advice
 from tests.rules.numba.kernels import same
 
 pytestmark = pytest.mark.host("numba")
@@ -30,3 +31,6 @@ def test_a_list_keeps_its_items_when_others_are_moved(at):
 def test_items_that_move_and_are_not_overwritten(at):
     rows = [np.full(2, 1.0), np.full(2, 2.0), np.full(2, 3.0), np.full(2, 4.0)]
     return rows.pop(at)[0] + rows[at][0]
+
+
+test_the_advice = advice("numba/list_slot__sliding_window", ("window.pop(0)", "window = window[1:]"))

@@ -7,6 +7,7 @@ numba = pytest.importorskip("numba")
 
 
 from tests.harm import right
+from tests.rules.advice import advice
 from tests.rules.numba.kernels import same
 
 pytestmark = pytest.mark.host("numba")
@@ -42,3 +43,8 @@ def test_time_spans_of_one_unit(a, b):
 @right((np.array(["2024-03-01"], "M8[D]"), np.array(["1969-05-01"], "M8[D]")), fires=False, callers=False)
 def test_dates_of_one_unit(a, b):
     return np.maximum(a, b).view(np.int64)
+
+
+test_the_advice = advice(
+    "numba/time_unit__longer_wait", ('np.array([7], "m8[s]")', 'np.array([7000], "m8[ms]")')
+)

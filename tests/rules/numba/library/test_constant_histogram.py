@@ -5,6 +5,7 @@ numba = pytest.importorskip("numba")
 
 
 from tests.harm import right
+from tests.rules.advice import advice
 from tests.rules.numba.kernels import same
 
 pytestmark = pytest.mark.host("numba")
@@ -17,3 +18,9 @@ def test_histogram_of_a_range_with_no_width():
 @right((np.float32([0.25, 1.5, 2]), np.float32(2)))
 def test_a_range_with_a_width(a, high):
     return np.histogram(a, 2, (np.float32(0), high))
+
+
+test_the_advice = advice(
+    "numba/constant_histogram__flat_signal",
+    ("(signal, 3)", "(signal, 3, (signal[0] - 0.5, signal[0] + 0.5))"),
+)

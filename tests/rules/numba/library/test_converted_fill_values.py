@@ -5,6 +5,7 @@ numba = pytest.importorskip("numba")
 
 
 from tests.harm import right
+from tests.rules.advice import advice
 from tests.rules.numba.kernels import same
 
 pytestmark = pytest.mark.host("numba")
@@ -21,3 +22,6 @@ def test_the_value_is_converted():
 @right((-3.0, 1), (0.0, 0))
 def test_values_that_the_dtype_holds(x, n):
     return np.full(2, x, dtype=int), np.full(2, n, dtype=bool), np.identity(2, int)
+
+
+test_the_advice = advice("numba/fill_value__whole_levels", ("level, dtype=int", "level, dtype=np.int64"))

@@ -5,6 +5,7 @@ numba = pytest.importorskip("numba")
 
 
 from tests.harm import right
+from tests.rules.advice import advice
 from tests.rules.numba.kernels import same
 
 pytestmark = pytest.mark.host("numba")
@@ -17,3 +18,6 @@ def test_a_sum_converts_each_item():
 @right((np.array([[2.5, 1.0], [0.25, 2.0**40]]).T,))
 def test_items_of_one_sign(m):
     return m.sum(dtype=np.int64)
+
+
+test_the_advice = advice("numba/sum_dtype__both_signs", ("values, dtype=np.int64", "values.astype(np.int64)"))

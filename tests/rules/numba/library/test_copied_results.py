@@ -5,6 +5,7 @@ numba = pytest.importorskip("numba")
 
 
 from tests.harm import right
+from tests.rules.advice import advice
 
 pytestmark = pytest.mark.host("numba")
 
@@ -21,3 +22,6 @@ def test_results_share_memory_where_numpys_do():
 @right((np.arange(6).reshape(2, 3).T,), allocates="NumPy copies too")
 def test_results_that_are_only_read(m):
     return np.resize(m[0], 5), np.nan_to_num(m) + 1
+
+
+test_the_advice = advice("numba/uncopied_result__resized", ("2)[0]", "2).copy()[0]"))

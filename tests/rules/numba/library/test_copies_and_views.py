@@ -5,6 +5,7 @@ numba = pytest.importorskip("numba")
 
 
 from tests.harm import right
+from tests.rules.advice import advice
 from tests.rules.numba.kernels import same
 
 pytestmark = pytest.mark.host("numba")
@@ -77,3 +78,6 @@ def test_a_library_result_that_numpy_lays_out_otherwise(m):
     rows, _ = np.nonzero(m)
     rows[::1].ravel()[0] = 9
     return rows
+
+
+test_the_advice = advice("numba/shared_result__flat_rows", ("m[1:, :]", "m[1:]"))

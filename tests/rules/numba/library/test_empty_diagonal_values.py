@@ -5,6 +5,7 @@ numba = pytest.importorskip("numba")
 
 
 from tests.harm import right
+from tests.rules.advice import advice
 from tests.rules.numba.kernels import same
 
 pytestmark = pytest.mark.host("numba")
@@ -23,3 +24,12 @@ def test_a_diagonal_is_filled_only_if_there_are_values():
 def test_values_that_repeat(m, values):
     np.fill_diagonal(m, values)
     return m
+
+
+test_the_advice = advice(
+    "numba/empty_diagonal__no_values",
+    (
+        "    np.fill_diagonal(m, values[:0])",
+        "    if len(values[:0]):\n        np.fill_diagonal(m, values[:0])",
+    ),
+)

@@ -5,6 +5,7 @@ numba = pytest.importorskip("numba")
 
 
 from tests.harm import right
+from tests.rules.advice import advice
 from tests.rules.numba.kernels import same
 
 pytestmark = pytest.mark.host("numba")
@@ -30,3 +31,6 @@ def test_keys_of_one_sign_with_counted_values(x):
     table[x + 1] = np.zeros(2)
     table[x] = np.full(2, 3.0)
     return table[x], len(table)
+
+
+test_the_advice = advice("numba/dict_zero__grid_cell", ("np.rint(x),", "np.rint(x) + 0.0,"))

@@ -6,6 +6,7 @@ numba = pytest.importorskip("numba")
 
 
 from tests.harm import right
+from tests.rules.advice import advice
 from tests.rules.numba.kernels import same
 
 pytestmark = pytest.mark.host("numba")
@@ -33,3 +34,6 @@ def test_a_character_above_127_is_not_ascii():
 @right(("一", 0x4E00), ("é", 233), ("ab", 97))
 def test_strings_that_are_stored_as_narrow_as_they_can_be(text, code):
     return hash(chr(code)) == hash(text), text.isascii(), chr(code)
+
+
+test_the_advice = advice("numba/string_hash__joined_key", ('"→".join([word])', '"→".join([word])[:]'))

@@ -7,6 +7,7 @@ numba = pytest.importorskip("numba")
 
 
 from tests.harm import right
+from tests.rules.advice import advice
 from tests.rules.numba.kernels import same
 
 pytestmark = pytest.mark.host("numba")
@@ -28,3 +29,9 @@ def test_a_histogram_counts_by_its_edges_and_refuses_an_infinite_range():
 @right((np.array([0.05, 0.31, 2.0, 0.93, nan]), 0.0))
 def test_values_away_from_the_edges(a, low):
     return np.histogram(a, 4, (low, 1.0))
+
+
+test_the_advice = advice(
+    "numba/histogram_edges__tenths",
+    ("(readings, 10)", "(readings, np.linspace(readings.min(), readings.max(), 11))"),
+)

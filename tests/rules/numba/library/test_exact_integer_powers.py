@@ -5,6 +5,7 @@ numba = pytest.importorskip("numba")
 
 
 from tests.harm import right
+from tests.rules.advice import advice
 from tests.rules.numba.kernels import same
 
 pytestmark = pytest.mark.host("numba")
@@ -24,3 +25,6 @@ def test_a_power_keeps_every_bit():
 @right((-3, 5, np.uint8(2)), (0, 0, np.uint8(0)), (-1, 100_001, np.uint8(3)))
 def test_powers_that_fit_a_float(n, k, small):
     return n**k, small**small
+
+
+test_the_advice = advice("numba/rounded_power__last_digit", ("n**2", "n * n"))

@@ -5,6 +5,7 @@ numba = pytest.importorskip("numba")
 
 
 from tests.harm import right
+from tests.rules.advice import advice
 from tests.rules.numba.kernels import same
 
 pytestmark = pytest.mark.host("numba")
@@ -20,3 +21,8 @@ def test_integers_around_each_power_of_ten_and_at_the_ends():
 @right((-(10**14) - 7, np.int8(-127)), (2**62, np.int8(0)))
 def test_integers_that_numba_spells(n, small):
     return str(n), str(small)
+
+
+test_the_advice = advice(
+    "numba/integer_text__fifteen_nines", ("str(n)", "str(n // 10**9) + str(n % 10**9 + 10**9)[1:]")
+)

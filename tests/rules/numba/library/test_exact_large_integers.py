@@ -8,6 +8,7 @@ numba = pytest.importorskip("numba")
 
 
 from tests.harm import right
+from tests.rules.advice import advice
 from tests.rules.numba.kernels import same
 
 pytestmark = pytest.mark.host("numba")
@@ -39,3 +40,8 @@ def test_the_median_of_the_largest_integers():
 @right((-1234, np.uint64(7)))
 def test_integers_that_fit_a_float(n, u):
     return round(n), math.floor(n), math.ceil(u), np.round(n, 2), np.arange(u, u + u, 2, np.uint64)
+
+
+test_the_advice = advice(
+    "numba/large_integer__nanoseconds", ("math.floor(time)", "time"), ("round(time)", "time")
+)

@@ -8,6 +8,7 @@ numba = pytest.importorskip("numba")
 from numba.typed import List
 
 from tests.harm import right
+from tests.rules.advice import advice
 
 pytestmark = pytest.mark.host("numba")
 
@@ -52,3 +53,8 @@ def test_tuples_whose_members_have_no_common_type(a):
 @right(lambda: (List([1, 2]), [1, 3]), callers=False, promised="a typed list behaves as a list")
 def test_a_reflected_list_draws_no_further_warning(a, b):
     return int(a == b)
+
+
+test_the_advice = advice(
+    "numba/list_comparison__shorter_list", ("return first < second", "return list(first) < list(second)")
+)

@@ -8,6 +8,7 @@ numba = pytest.importorskip("numba")
 from numba.typed import List
 
 from tests.harm import right
+from tests.rules.advice import advice
 from tests.rules.numba.kernels import same
 
 pytestmark = pytest.mark.host("numba")
@@ -50,3 +51,6 @@ def test_items_of_another_list(start, stop):
 @right(lambda: (List([1, 2, 3]), 1), callers=False, promised="a typed list behaves as a list")
 def test_a_slice_of_a_typed_list_that_runs_forwards(items, start):
     items[start:2] = [8, 9]
+
+
+test_the_advice = advice("numba/list_slice__reversed_in_place", ("= items\n", "= items.copy()\n"))

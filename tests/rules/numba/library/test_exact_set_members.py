@@ -7,6 +7,7 @@ numba = pytest.importorskip("numba")
 
 
 from tests.harm import right
+from tests.rules.advice import advice
 from tests.rules.numba.kernels import same
 
 pytestmark = pytest.mark.host("numba")
@@ -35,3 +36,6 @@ def test_a_set_or_a_number_that_may_be_none():
 def test_numbers_that_a_conversion_does_not_turn_into_members(real, unsigned):
     members = {1, 2}
     return real in members, unsigned in members
+
+
+test_the_advice = advice("numba/set_member__fraction", ("{1, 2}", "{1.0, 2.0}"))

@@ -7,6 +7,7 @@ numba = pytest.importorskip("numba")
 
 
 from tests.harm import right
+from tests.rules.advice import advice
 from tests.rules.numba.kernels import same
 
 pytestmark = pytest.mark.host("numba")
@@ -66,3 +67,6 @@ def test_pieces_that_numba_finds(text, mark):
 @right((" a b ", 5), callers=False)
 def test_a_limit_that_is_not_reached(text, limit):
     return text.split(None, limit)
+
+
+test_the_advice = advice("numba/string_split__key_and_value", ("split(None, 1)", 'partition(" ")[::2]'))

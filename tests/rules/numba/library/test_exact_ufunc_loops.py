@@ -8,6 +8,7 @@ numba = pytest.importorskip("numba")
 
 
 from tests.harm import right
+from tests.rules.advice import advice
 from tests.rules.numba.kernels import same
 
 pytestmark = pytest.mark.host("numba")
@@ -75,3 +76,9 @@ def test_large_quotients_keep_their_rounding(doubles, singles):
 def test_no_new_flag_becomes_a_warning():
     bucket = numba.vectorize(["f8(f8, f8)"])(lambda a, b: np.floor_divide(a, b))
     return lambda: (bucket(np.full(40, nan), 2.0), bucket(np.arange(9.0), inf))
+
+
+test_the_advice = advice(
+    "numba/ufunc_value__whole_steps",
+    ("np.floor_divide(lengths, 0.1)", "np.array([length // 0.1 for length in lengths])"),
+)

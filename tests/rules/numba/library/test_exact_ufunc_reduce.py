@@ -7,6 +7,7 @@ numba = pytest.importorskip("numba")
 
 
 from tests.harm import right
+from tests.rules.advice import advice
 from tests.rules.numba.kernels import same
 
 pytestmark = [pytest.mark.host("numba"), pytest.mark.filterwarnings("ignore:ufunc.reduce")]
@@ -37,3 +38,6 @@ def test_an_initial_value_that_is_counted_once_or_changes_nothing():
 
     m = np.arange(12.0).reshape(4, 3) / 7
     return lambda: callers(m, m[:, 1:2].copy())
+
+
+test_the_advice = advice("numba/ufunc_reduce__opening_balance", (", initial=5)", ") + 5"))

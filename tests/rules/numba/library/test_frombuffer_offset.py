@@ -5,6 +5,7 @@ numba = pytest.importorskip("numba")
 
 
 from tests.harm import right
+from tests.rules.advice import advice
 from tests.rules.numba.kernels import same
 
 pytestmark = [
@@ -28,3 +29,8 @@ def test_an_offset_is_in_bytes():
 @right((np.arange(16, dtype=np.uint8), 0), (bytes(range(16)), 0))
 def test_an_offset_of_zero(buffer, offset):
     return np.frombuffer(buffer, np.int32, -1, offset), np.frombuffer(buffer, np.float64, 1, offset)
+
+
+test_the_advice = advice(
+    "numba/frombuffer_offset__after_header", ("packet, np.int32, offset=4", "packet[4:], np.int32")
+)

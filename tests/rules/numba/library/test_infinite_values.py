@@ -7,6 +7,7 @@ numba = pytest.importorskip("numba")
 
 
 from tests.harm import right
+from tests.rules.advice import advice
 from tests.rules.numba.kernels import same
 
 pytestmark = pytest.mark.host("numba")
@@ -33,3 +34,9 @@ def test_the_cross_product_of_a_short_vector_and_an_infinity():
 @right((np.float32([[1, -2], [0.3, 4]]), 0.3))
 def test_finite_values(m, step):
     return np.linalg.norm(m, -1), np.arange(0, 1, step)
+
+
+test_the_advice = advice(
+    "numba/infinite_value__one_step",
+    ("np.arange(start, stop, step).size", "1 if np.isinf(step) else np.arange(start, stop, step).size"),
+)

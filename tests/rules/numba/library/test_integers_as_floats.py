@@ -5,6 +5,7 @@ numba = pytest.importorskip("numba")
 
 
 from tests.harm import right
+from tests.rules.advice import advice
 from tests.rules.numba.kernels import same
 
 pytestmark = pytest.mark.host("numba")
@@ -18,3 +19,12 @@ def test_a_weighted_mean_does_not_wrap_round():
 @right((np.array([3, 10, 7], np.uint8), np.array([1, 2, 4], np.uint8)))
 def test_integers_that_do_not_wrap_round(a, weights):
     return np.average(a, weights=weights), np.isclose(a[1], weights[2], 0.0, 6.0)
+
+
+test_the_advice = advice(
+    "numba/integer_wrap__weighted_pixels",
+    (
+        "average(pixels, weights=weights)",
+        "average(pixels.astype(np.float64), weights=weights.astype(np.float64))",
+    ),
+)

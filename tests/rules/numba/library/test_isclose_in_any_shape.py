@@ -5,6 +5,7 @@ numba = pytest.importorskip("numba")
 
 
 from tests.harm import right
+from tests.rules.advice import advice
 from tests.rules.numba.kernels import same
 
 pytestmark = pytest.mark.host("numba")
@@ -18,3 +19,8 @@ def test_isclose_broadcasts_and_takes_unsigned_items():
 @right((np.ones((1, 1)), np.ones((1, 1))), allocates="the operands are flattened")
 def test_the_result_keeps_its_type(a, b):
     return np.isclose(a, b)
+
+
+test_the_advice = advice(
+    "numba/isclose_shape__two_matrices", ("np.isclose(a, b)", "np.abs(a - b) <= 1e-8 + 1e-5 * np.abs(b)")
+)

@@ -6,6 +6,7 @@ numba = pytest.importorskip("numba")
 
 import kshim
 from tests.harm import right
+from tests.rules.advice import advice
 
 pytestmark = pytest.mark.host("numba")
 
@@ -50,3 +51,8 @@ def test_an_infinite_item_sets_no_flag():
     rows = np.ones((2, 2**14), np.float32)
     rows[0, 3], rows[1, :3] = -np.inf, (np.nan, np.inf, -np.inf)
     return lambda: total(rows)
+
+
+test_the_advice = advice(
+    "numba/float32_drift__mean_of_an_image", ("image.mean()", "image.sum(dtype=np.float64) / image.size")
+)

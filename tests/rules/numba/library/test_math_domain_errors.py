@@ -8,6 +8,7 @@ numba = pytest.importorskip("numba")
 
 
 import kshim
+from tests.rules.advice import advice
 from tests.rules.numba.kernels import same
 
 pytestmark = pytest.mark.host("numba")
@@ -26,3 +27,9 @@ def test_domain_errors_are_raised_only_once_enabled():
         for outside in (0.0, -1.0, -inf, -3):
             with pytest.raises(ValueError, match="math domain error"):
                 checked(outside)
+
+
+test_the_advice = advice(
+    "numba/math_domain__negative_root",
+    ("    return math.sqrt(x)", "    if x < 0:\n        raise ValueError\n    return math.sqrt(x)"),
+)

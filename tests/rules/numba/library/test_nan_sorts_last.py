@@ -7,6 +7,7 @@ numba = pytest.importorskip("numba")
 
 
 from tests.harm import right
+from tests.rules.advice import advice
 from tests.rules.numba.kernels import agree
 
 pytestmark = pytest.mark.host("numba")
@@ -28,3 +29,9 @@ def test_a_search_among_numbers(edges, x):
 @right((np.array([2, nan, 2, -0.5]),), callers=False)
 def test_one_nan_stays(a):
     return np.unique(a)
+
+
+test_the_advice = advice(
+    "numba/unique_nan__missing_labels",
+    ("np.unique(labels)", "np.append(np.unique(labels[~np.isnan(labels)]), labels[np.isnan(labels)][:1])"),
+)

@@ -5,6 +5,7 @@ numba = pytest.importorskip("numba")
 
 
 from tests.harm import right
+from tests.rules.advice import advice
 from tests.rules.numba.kernels import same
 
 pytestmark = pytest.mark.host("numba")
@@ -20,3 +21,9 @@ def test_nat_sorts_last():
 @right((np.array([3, -1, 2**63 - 1, 1 - 2**63, 3], "m8[s]"),))
 def test_times_without_nat(a):
     return np.sort(a)
+
+
+test_the_advice = advice(
+    "numba/sorted_nat__missing_duration",
+    ("    durations.sort()\n", "    durations = durations[np.argsort(durations.view(np.int64) - 1)]\n"),
+)

@@ -7,6 +7,7 @@ numba = pytest.importorskip("numba")
 
 
 import kshim
+from tests.rules.advice import advice
 from tests.rules.numba.kernels import same
 
 pytestmark = pytest.mark.host("numba")
@@ -43,3 +44,8 @@ def test_nditer_keeps_several_operands_in_step():
     m = np.arange(36.0).reshape(6, 6)
     forms = m[::2, ::2], m[::2, ::2].T, m[::-2, ::2], m[::-2, ::-2].T
     same(kernel, *product(forms, repeat=2))
+
+
+test_the_advice = advice(
+    "numba/nditer_order__transposed_view", ("np.nditer(m)", "np.nditer(np.asfortranarray(m))")
+)

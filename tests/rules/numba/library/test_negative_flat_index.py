@@ -5,6 +5,7 @@ numba = pytest.importorskip("numba")
 
 
 from tests.harm import right
+from tests.rules.advice import advice
 from tests.rules.numba.kernels import same
 
 pytestmark = pytest.mark.host("numba")
@@ -35,3 +36,6 @@ def test_flat_with_a_narrow_unsigned_index():
 def test_indices_from_the_start(a, i, narrow):
     a.flat[i] += a.flat[narrow]
     return a.flat[i], a.flat[0]
+
+
+test_the_advice = advice("numba/flat_negative__last", ("return a.flat[-1]", "return a.flat[a.size - 1]"))

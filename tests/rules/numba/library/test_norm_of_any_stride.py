@@ -5,6 +5,7 @@ numba = pytest.importorskip("numba")
 
 
 from tests.harm import right
+from tests.rules.advice import advice
 
 pytestmark = pytest.mark.host("numba")
 
@@ -19,3 +20,6 @@ def test_norm_of_vectors_that_blas_cannot_step_through():
 @right((np.arange(9.0)[::2] / 7, np.arange(9.0) / 7))
 def test_a_vector_that_blas_steps_through(v, w):
     return np.linalg.norm(v), np.linalg.norm(w[::3])
+
+
+test_the_advice = advice("numba/norm_stride__reversed", ("v[1::-1]", "v[1::-1].copy()"))

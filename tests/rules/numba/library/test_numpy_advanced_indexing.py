@@ -5,6 +5,7 @@ numba = pytest.importorskip("numba")
 
 
 from tests.harm import right
+from tests.rules.advice import advice
 from tests.rules.numba.kernels import agree
 
 pytestmark = pytest.mark.host("numba")
@@ -66,3 +67,9 @@ def test_a_mask_is_paired_with_other_arrays():
 def test_a_store_of_one_value_needs_no_order_of_axes(t, i):
     t[1, None, i] = 5.0
     return t[0, None, i]
+
+
+test_the_advice = advice(
+    "numba/advanced_index__mask_and_integer",
+    ("table[:, 1, None, mask]", "table[:, 1][:, mask].T[:, :, None]"),
+)

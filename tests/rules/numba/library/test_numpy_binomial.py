@@ -5,6 +5,7 @@ numba = pytest.importorskip("numba")
 
 
 from tests.harm import right
+from tests.rules.advice import advice
 
 pytestmark = pytest.mark.host("numba")
 
@@ -21,3 +22,6 @@ def test_binomial_draws_are_numpys():
 @right(lambda: (np.random.default_rng(3), 20))
 def test_few_trials(rng, n):
     return rng.binomial(n, 0.3)
+
+
+test_the_advice = advice("numba/generator_binomial__middling_count", ("njit(kernel)", "kernel"))

@@ -7,6 +7,7 @@ numba = pytest.importorskip("numba")
 
 
 from tests.harm import right
+from tests.rules.advice import advice
 from tests.rules.numba.kernels import same
 
 pytestmark = pytest.mark.host("numba")
@@ -58,3 +59,8 @@ def test_an_output_takes_broadcast_limits_and_nan():
 )
 def test_large_integers_keep_their_bits_beside_an_infinite_limit(a, low, high):
     return np.clip(a, low, high)
+
+
+test_the_advice = advice(
+    "numba/clip_nan__missing_limit", ("values.clip(floors, None)", "np.maximum(values, floors)")
+)

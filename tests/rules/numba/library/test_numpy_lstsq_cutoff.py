@@ -5,6 +5,7 @@ numba = pytest.importorskip("numba")
 
 
 import kshim
+from tests.rules.advice import advice
 from tests.rules.numba.kernels import same
 
 pytestmark = pytest.mark.host("numba")
@@ -22,3 +23,9 @@ def test_noise_does_not_count_towards_the_rank():
     a = np.ones((400, 2))
     a[::2, 1] += 4e-14
     same(lambda a, b: np.linalg.lstsq(a, b)[2], (a, np.arange(400.0)))
+
+
+test_the_advice = advice(
+    "numba/lstsq_cutoff__collinear_columns",
+    ("lstsq(a, b)", "lstsq(a, b, np.finfo(np.float64).eps * max(a.shape))"),
+)

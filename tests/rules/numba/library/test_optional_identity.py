@@ -8,6 +8,7 @@ numba = pytest.importorskip("numba")
 
 
 from tests.harm import right
+from tests.rules.advice import advice
 from tests.rules.numba.kernels import same
 
 pytestmark = pytest.mark.host("numba")
@@ -70,3 +71,6 @@ def test_a_dict_that_a_helper_fills(mask):
 def test_a_dict_of_pairs(mask):
     pairs = [(1, mask[0])]
     return dict(pairs).get(1) is True
+
+
+test_the_advice = advice("numba/optional_is__flag_in_a_table", ("is True", "== True"))

@@ -7,6 +7,7 @@ numba = pytest.importorskip("numba")
 
 
 from tests.harm import right
+from tests.rules.advice import advice
 
 pytestmark = pytest.mark.host("numba")
 
@@ -33,3 +34,8 @@ def test_steps_that_do_not_depend_on_each_other():
         return add(m, 0.1, out=m), add(m[:, 0], m[:, 1], out=m[:, 2]), add.reduce(m, axis=0)
 
     return run
+
+
+test_the_advice = advice(
+    "numba/vectorize_parallel__accumulate", ('target="parallel")(add)', 'target="cpu")(add)')
+)

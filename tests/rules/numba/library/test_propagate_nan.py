@@ -7,6 +7,7 @@ numba = pytest.importorskip("numba")
 
 
 from tests.harm import right
+from tests.rules.advice import advice
 from tests.rules.numba.kernels import same
 
 pytestmark = pytest.mark.host("numba")
@@ -35,3 +36,9 @@ def test_no_nan_or_one_that_numba_finds(v, z):
 @right((np.float32([3, 1, 0.1, 7]),), callers=False)
 def test_a_median_keeps_its_type(v):
     return np.median(v)
+
+
+test_the_advice = advice(
+    "numba/median_nan__gap",
+    ("return np.median(values)", "return np.nan if np.isnan(values).any() else np.median(values)"),
+)

@@ -4,6 +4,7 @@ numba = pytest.importorskip("numba")
 
 
 from tests.harm import right
+from tests.rules.advice import advice
 from tests.rules.numba.kernels import same
 
 pytestmark = pytest.mark.host("numba")
@@ -28,3 +29,11 @@ def test_a_set_with_free_slots_keeps_its_order(count):
         members.add(37 * i)
         members.discard(37 * (i // 3))
     return list(members)
+
+
+test_the_advice = advice(
+    "numba/full_set__moving_front",
+    ("{0}", "{0: 0}"),
+    ("front.add(i)", "front[i] = 0"),
+    ("front.remove(i - 1)", "front.pop(i - 1)"),
+)

@@ -5,6 +5,7 @@ numba = pytest.importorskip("numba")
 
 
 from tests.harm import right
+from tests.rules.advice import advice
 
 pytestmark = pytest.mark.host("numba")
 
@@ -25,3 +26,9 @@ def test_equal_records_take_the_same_draws(rows):
     np.random.seed(3)
     np.random.shuffle(rows)
     return np.random.random()
+
+
+test_the_advice = advice(
+    "numba/shuffled_records__tags",
+    ("np.random.shuffle(rows)", "rows = rows[np.random.permutation(len(rows))]"),
+)

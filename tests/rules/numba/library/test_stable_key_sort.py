@@ -6,6 +6,7 @@ numba = pytest.importorskip("numba")
 
 
 from tests.harm import right
+from tests.rules.advice import advice
 
 pytestmark = pytest.mark.host("numba")
 
@@ -32,3 +33,8 @@ def test_ties_that_numba_leaves_in_order(count):
     items = list(range(count))
     items.sort(key=parity)
     return items
+
+
+test_the_advice = advice(
+    "numba/unstable_sort__even_numbers_first", ("return number % 2", "return number % 2, number")
+)

@@ -9,6 +9,7 @@ from tests.rules.views import random_shape, random_view
 
 numba = pytest.importorskip("numba")
 
+from tests.rules.advice import advice
 from tests.rules.numba.kernels import same
 
 pytestmark = pytest.mark.host("numba")
@@ -417,3 +418,8 @@ def test_a_helper_from_the_cache_keeps_its_constants(monkeypatch, tmp_path):
     assert loaded.stats.cache_hits
     monkeypatch.setitem(globals(), "GAIN", 3.0)
     assert numba.njit(lambda a: loaded(a.reshape(a.shape)))(FORTRAN) == 2 * FORTRAN[0, 1]
+
+
+test_the_advice = advice(
+    "numba/reshape_fortran__transposed_split", ("a.T.reshape", "np.ascontiguousarray(a.T).reshape")
+)

@@ -4,6 +4,7 @@ numba = pytest.importorskip("numba")
 
 
 from tests.harm import right
+from tests.rules.advice import advice
 from tests.rules.numba.kernels import agree
 
 pytestmark = pytest.mark.host("numba")
@@ -21,3 +22,6 @@ def test_a_string_that_may_be_none_on_either_side():
 def test_labels_that_differ(label, is_there):
     maybe = label if is_there else None
     return 1 + (maybe != "hot")
+
+
+test_the_advice = advice("numba/optional_string__label", ('label != "hot"', 'not (label == "hot")'))

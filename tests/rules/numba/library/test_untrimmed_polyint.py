@@ -7,6 +7,7 @@ numba = pytest.importorskip("numba")
 
 
 from tests.harm import right
+from tests.rules.advice import advice
 from tests.rules.numba.kernels import same
 
 pytestmark = pytest.mark.host("numba")
@@ -21,3 +22,14 @@ def test_polyint_keeps_its_last_zeros():
 @right((np.array([1.0, 0.0, 3.0]), 2), (np.array([0.0]), 1))
 def test_coefficients_that_numba_does_not_trim(c, m):
     return np.polynomial.polynomial.polyint(c, m)
+
+
+test_the_advice = advice(
+    "numba/polyint_length__padded_coefficients",
+    (
+        "    return len(polyint(coefficients))",
+        "    found, whole = polyint(coefficients), np.zeros(len(coefficients) + 1)\n"
+        "    whole[: len(found)] = found\n"
+        "    return len(whole)",
+    ),
+)

@@ -10,6 +10,7 @@ numba = pytest.importorskip("numba")
 
 
 from tests.harm import right
+from tests.rules.advice import advice
 from tests.rules.numba.kernels import same
 
 pytestmark = pytest.mark.host("numba")
@@ -143,3 +144,6 @@ def test_a_message_that_lasts_over_a_yield():
 @right(([1], {2}), callers=False)
 def test_a_reflected_container_draws_no_further_warning(items, members):
     return "" if items else str(items) + str(members)
+
+
+test_the_advice = advice("numba/value_text__float", ('f"at {x}"', 'f"at {int(x)}.{int(x * 10) % 10}"'))

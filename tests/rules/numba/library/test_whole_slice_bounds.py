@@ -5,6 +5,7 @@ numba = pytest.importorskip("numba")
 
 
 from tests.harm import right
+from tests.rules.advice import advice
 from tests.rules.numba.kernels import agree
 
 pytestmark = pytest.mark.host("numba")
@@ -58,3 +59,6 @@ def test_another_row_and_a_shift_towards_the_start(t, row):
     t[row, 1:] = t[0, :-1]
     t[row, :-1] = t[row, 1:]
     return t
+
+
+test_the_advice = advice("numba/row_overlap__insert_in_row", ("at:-1]", "at:-1].copy()"))

@@ -5,6 +5,7 @@ numba = pytest.importorskip("numba")
 
 
 import kshim
+from tests.rules.advice import advice
 from tests.rules.numba.kernels import same
 
 pytestmark = pytest.mark.host("numba")
@@ -32,3 +33,9 @@ def test_a_function_that_needs_a_narrow_running_total_still_compiles():
     with pytest.warns(kshim.KshimWarning, match="wide-running-totals"):
         totals = numba.njit("uint8[:](uint8[:])")(lambda a: np.cumsum(a))
     assert totals(np.array([1, 2], np.uint8)).tolist() == [1, 3]
+
+
+test_the_advice = advice(
+    "numba/narrow_total__bytes",
+    ("    return np.cumsum", "    counts = counts.astype(np.uint64)\n    return np.cumsum"),
+)

@@ -7,6 +7,7 @@ numba = pytest.importorskip("numba")
 
 
 from tests.harm import right
+from tests.rules.advice import advice
 from tests.rules.numba.kernels import FRACTIONS, agree, counting
 
 pytestmark = pytest.mark.host("numba")
@@ -31,3 +32,6 @@ def test_slices_of_provably_equal_length_still_fuse():
 @right((FRACTIONS, FRACTIONS[:50].copy(), 40), (FRACTIONS, FRACTIONS, 1), parallel=True)
 def test_slices_within_their_arrays(a, b, k):
     return (a[1:k] * b[: k - 1]).sum()
+
+
+test_the_advice = advice("numba/parfor_slice_size__neg_stop_const", ("njit(parallel=True)", "njit"))

@@ -7,6 +7,7 @@ numba = pytest.importorskip("numba")
 
 
 from tests.harm import right
+from tests.rules.advice import advice
 from tests.rules.numba.kernels import FRACTIONS, agree, same, vector
 
 pytestmark = pytest.mark.host("numba")
@@ -55,3 +56,6 @@ def test_a_negative_start_of_unsigned_items_is_refused():
 def test_an_infinite_start_that_is_thrown_away(v):
     least = reduce(lambda x, y: x if x < y else y, v, np.inf)
     return least if len(v) else -1
+
+
+test_the_advice = advice("numba/parallel_reduce__largest", ("njit(parallel=True)", "njit"))

@@ -8,8 +8,9 @@ numba = pytest.importorskip("numba")
 from numba import prange
 
 import kshim
-from kshim import journal
+from kshim.core import journal
 from tests.harm import right
+from tests.rules.advice import advice
 from tests.rules.numba.kernels import agree, counting
 
 pytestmark = pytest.mark.host("numba")
@@ -91,3 +92,8 @@ def test_equal_shapes_are_left_alone():
 def test_rows_of_equal_length(m, row, out):
     for i in prange(len(m)):
         out[i, :] = m[i] * row
+
+
+test_the_advice = advice(
+    "numba/parfor_inplace_broadcast__column", ("c.reshape(3, 1)", "np.broadcast_to(c.reshape(3, 1), m.shape)")
+)

@@ -5,6 +5,7 @@ numba = pytest.importorskip("numba")
 
 
 from tests.harm import right
+from tests.rules.advice import advice
 from tests.rules.numba.kernels import agree
 
 pytestmark = pytest.mark.host("numba")
@@ -21,3 +22,6 @@ def test_linspace_ends():
 @right((0.1, 1.1, 12), (0.25, -0.75, 7), parallel=True)
 def test_the_points_keep_their_bits(start, stop, n):
     return np.linspace(start, stop, n)
+
+
+test_the_advice = advice("numba/parfor_linspace__one_point", ("njit(parallel=True)", "njit"))

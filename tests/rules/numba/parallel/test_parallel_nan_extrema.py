@@ -4,8 +4,9 @@ import pytest
 numba = pytest.importorskip("numba")
 
 
-from kshim import journal
+from kshim.core import journal
 from tests.harm import right
+from tests.rules.advice import advice
 from tests.rules.numba.kernels import agree, counting
 
 pytestmark = pytest.mark.host("numba")
@@ -41,3 +42,8 @@ def test_extrema_under_fastmath(fastmath, cured):
 )
 def test_zeros_and_infinities(a):
     return a.min(), a.max()
+
+
+test_the_advice = advice(
+    "numba/parfor_nan__max", ("isnan(a.max())", "isnan(np.nan if np.isnan(a).any() else a.max())")
+)

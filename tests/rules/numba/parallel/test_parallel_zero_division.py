@@ -8,6 +8,7 @@ numba = pytest.importorskip("numba")
 from numba import njit, prange
 
 import kshim
+from tests.rules.advice import advice
 from tests.rules.numba.kernels import agree
 
 pytestmark = pytest.mark.host("numba")
@@ -89,3 +90,6 @@ def test_an_inlined_function_keeps_its_error_model():
         return total
 
     assert kernel(2) == math.inf
+
+
+test_the_advice = advice("numba/parallel_zero__pole_of_a_curve", ("in prange(n)", "in range(n)"))

@@ -6,6 +6,7 @@ numba = pytest.importorskip("numba")
 from numba import prange
 
 from tests.harm import right
+from tests.rules.advice import advice
 from tests.rules.numba.kernels import FRACTIONS, agree, vector
 
 pytestmark = pytest.mark.host("numba")
@@ -169,3 +170,12 @@ def test_an_exception_leaks_nothing(python):
         print(counts.alloc - counts.free, counts.alloc > 0)
     """
     assert python(program, NUMBA_NRT_STATS=1, NUMBA_NUM_THREADS=2).stdout == "0 True\n"
+
+
+test_the_advice = advice(
+    "numba/parallel_exception__helper_in_prange",
+    (
+        "    out = np.zeros(values.size)\n",
+        "    if values.min() < 0:\n        raise ValueError\n    out = np.zeros(values.size)\n",
+    ),
+)

@@ -6,6 +6,7 @@ numba = pytest.importorskip("numba")
 from numba import prange
 
 from tests.harm import right
+from tests.rules.advice import advice
 from tests.rules.numba.kernels import agree, matrix, vector
 
 pytestmark = pytest.mark.host("numba")
@@ -94,3 +95,6 @@ def test_a_float_key_stays_a_float():
             a[i] = table[key]
 
     agree(kernel, (vector(),), parallel=True)
+
+
+test_the_advice = advice("numba/reassigned_index__left_neighbour", ("prange(len(a))", "prange(0, len(a))"))

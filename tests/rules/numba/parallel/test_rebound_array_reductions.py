@@ -10,6 +10,7 @@ from numba.core.typing.templates import builtin_registry
 
 from kshim.rules.numba.parallel.rebound_array_reductions import _refuse_change
 from tests.harm import right
+from tests.rules.advice import advice
 from tests.rules.numba.kernels import FRACTIONS, agree, counting
 
 pytestmark = pytest.mark.host("numba")
@@ -127,3 +128,8 @@ def test_the_overload_has_its_functions_parameter_names():
         t for key, kind in builtin_registry.globals if key is _refuse_change for t in kind.templates
     )
     assert inspect.signature(template._overload_func) == inspect.signature(_refuse_change)
+
+
+test_the_advice = advice(
+    "numba/rebound_reduction__sum_of_rows", ("total = total + matrix", "total += matrix")
+)

@@ -6,6 +6,7 @@ numba = pytest.importorskip("numba")
 from numba import prange
 
 from tests.harm import right
+from tests.rules.advice import advice
 from tests.rules.numba.kernels import agree
 
 pytestmark = pytest.mark.host("numba")
@@ -69,3 +70,6 @@ def test_the_index_and_its_double_in_one_tuple(a):
         for k in (i, i + i):
             out[i] += k
     return out
+
+
+test_the_advice = advice("numba/fusion_index_sign__negated", ("= -i", "= -np.int64(i)"))

@@ -7,6 +7,7 @@ from numba import prange
 
 import kshim
 from tests.harm import right
+from tests.rules.advice import advice
 from tests.rules.numba.kernels import agree, counting, vector
 
 pytestmark = pytest.mark.host("numba")
@@ -139,3 +140,6 @@ def test_loops_fuse_as_before(kernel):
 @right((counting(4, 3),), parallel=True)
 def test_a_transposed_row_still_broadcasts(m):
     return np.transpose(np.ones((1, 4)), axes=(1, 0)) + m
+
+
+test_the_advice = advice("numba/parallel_shape__third_differences", ("njit(parallel=True)", "njit"))

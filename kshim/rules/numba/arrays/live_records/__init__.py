@@ -21,6 +21,8 @@ Only the place of the release moves. A record of up to 1 KiB that is returned fr
 has made and kept to itself is first copied to the caller's stack. A compiled caller offers that room only if
 it is done with the record before it makes the same call again, and, if it is recursive, only for a
 record of up to 64 bytes.
+
+To avoid it: Keep the array, and index it each time: `points[0]["x"]`.
 """
 
 from collections.abc import Callable
@@ -29,6 +31,10 @@ from typing import Any
 from numba.core import types
 
 from kshim.core.cures import Pass, Patch
+
+ID = "live-records"
+GROUP = "miscompilation"
+AFTER = {"raise-from-ufuncs": "records must also be released at the error exits that it adds"}
 
 
 def _note_recursion(state: Any) -> None:

@@ -15,6 +15,8 @@ After::
 The caller releases its arrays as it leaves. It stays as Numba compiles it if it may throw the results away,
 as `np.where(v >= 0, root(v), 0)` does, or if the optimised code of the ufunc cannot raise. A loop over one
 that can is no longer vectorised.
+
+To avoid it: Check the input before calling the ufunc, and raise there.
 """
 
 from collections.abc import Callable
@@ -30,7 +32,8 @@ from kshim.rules.numba.support import error_exits
 from kshim.rules.numba.support.failures import can_raise
 from kshim.rules.numba.support.handover import holding
 
-_RULE = "raise-from-ufuncs"
+ID = "raise-from-ufuncs"
+GROUP = "miscompilation"
 _ignored: ContextVar[tuple[Any, ...]] = ContextVar("ignored", default=())
 """The ufuncs whose results may be thrown away by the function that is being lowered."""
 _raising: ContextVar[list[Any] | None] = ContextVar("raising", default=None)
@@ -64,7 +67,7 @@ def _wrap(original: Callable[..., Any]) -> Callable[..., Any]:
         kernel.context = _Propagating(self.context)
         if (raising := _raising.get()) is not None:
             raising.append(kernel)
-        journal.fired(_RULE, self.cres.fndesc.qualname)
+        journal.fired(ID, self.cres.fndesc.qualname)
         return original(kernel, *args)
 
     return generate
@@ -76,7 +79,7 @@ def _wrap_kernel_class(original: Callable[[Any], Any]) -> Callable[[Any], Any]:
     def make_dufunc_kernel(function: Any) -> Any:
         kernel = original(function)
         if "generate" in vars(kernel):
-            kernel.generate = contract.wrapped(_RULE, _wrap, kernel.generate)
+            kernel.generate = contract.wrapped(ID, _wrap, kernel.generate)
         return kernel
 
     return make_dufunc_kernel

@@ -17,6 +17,8 @@ Where `noalias` lets LLVM do more than that, such as in a matrix product, it sta
 
 The test runs once for each thread's share of the loop. A loop with a single store, which all its loads
 feed, cannot be reordered and is left alone.
+
+To avoid it: Compile without `parallel=True` for calls whose arrays share memory.
 """
 
 from collections.abc import Callable
@@ -33,7 +35,9 @@ from kshim.rules.numba.support import launchers, segment_mask
 from kshim.rules.numba.support.handover import holding
 from kshim.rules.numba.support.snapshot_cures import KERNEL, KERNEL_PARAMS, LOWERING, lower_in_versions
 
-RULE = "checked-noalias"
+ID = "checked-noalias"
+GROUP = "miscompilation"
+AFTER = {"safe-loop-fusion": "it tests the arrays of the loops as they are fused, snapshots included"}
 _TUPLE_ITEM = ir_utils.legalize_names(["expanded_tuple_var_"])["expanded_tuple_var_"]
 
 
@@ -103,14 +107,14 @@ def _wrap_lowering(original: Callable[[Any, Any], None]) -> Callable[[Any, Any],
             chosen = plan.make(accesses.Kernel(self.blocks, fndesc.typemap, fndesc.args), launch.caller)
         if chosen.tests:
             journal.fired(
-                RULE,
+                ID,
                 f"the loop of line {launch.line} tests whether its arrays overlap",
                 at=self.func_ir.loc.with_lineno(launch.line),
                 guarded=True,
             )
         elif chosen.shared:
             journal.fired(
-                RULE,
+                ID,
                 f"the loop of line {launch.line} allows for arrays that overlap",
                 at=self.func_ir.loc.with_lineno(launch.line),
             )

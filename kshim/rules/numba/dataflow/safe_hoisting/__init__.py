@@ -19,6 +19,8 @@ The statement stays where it was written. Scratch arrays that die with their ite
 
 A statement that may raise, such as `np.empty(n)`, is not taken out of its branch, inner loop or `try`.
 Each thread still runs it only once, when it first gets there.
+
+To avoid it: Make the array in a jitted function that the loop calls.
 """
 
 from collections.abc import Callable
@@ -29,9 +31,8 @@ from kshim.core import journal
 from kshim.core.cures import Patch
 from kshim.rules.numba.support.handover import holding
 
-RULE = "safe-hoisting"
-
-
+ID = "safe-hoisting"
+GROUP = "miscompilation"
 _body: ContextVar[Any] = ContextVar("body", default=None)
 
 
@@ -61,14 +62,14 @@ def _wrap_statement(original: Callable[..., bool]) -> Callable[..., bool]:
         if not (is_hoisted and body):
             return is_hoisted
         if reason := body.objection(inst):
-            journal.fired(RULE, f"line {inst.loc.line} stays in its loop: {reason}", at=inst.loc)
+            journal.fired(ID, f"line {inst.loc.line} stays in its loop: {reason}", at=inst.loc)
             del dep_on_param[invariant:]
             not_hoisted.append((hoisted.pop(), reason))
             return False
         body.invariant.add(id(inst))
         if body.must_wait(inst):
             journal.fired(
-                RULE, f"line {inst.loc.line} runs when it is first reached", at=inst.loc, guarded=True
+                ID, f"line {inst.loc.line} runs when it is first reached", at=inst.loc, guarded=True
             )
             body.waiting.add(id(hoisted.pop()))
             return False

@@ -20,6 +20,8 @@ After::
 Loops that are sure to meet stay apart. Where only the call can tell, they fuse and the arrays' bounds are
 tested at run time: on overlap the first loop reads a copy, or the one compiled loop is launched once for
 each of its parts. Either way each loop sees the memory that it would have seen unfused.
+
+To avoid it: Compile with `parallel={"fusion": False}`, and copy a source that overlaps its target.
 """
 
 from collections.abc import Callable
@@ -33,7 +35,9 @@ from kshim.core.cures import Patch
 from kshim.rules.numba.support import snapshot_cures
 from kshim.rules.numba.support.handover import holding
 
-RULE = "safe-loop-fusion"
+ID = "safe-loop-fusion"
+GROUP = "miscompilation"
+AFTER = {"snapshot-overlapping-sources": "a fused loop's fallback holds the snapshots too"}
 
 
 class _Fusion:
@@ -83,7 +87,7 @@ class _Fusion:
             read = latest.get(source, source)
             latest[source] = snapshots.take_for_loop(self.state, first, second, read, target, walk)
         journal.fired(
-            RULE,
+            ID,
             f"{_lines(first, second)} fuse, and read a copy if their arrays overlap",
             at=second.loc,
             guarded=True,
@@ -99,7 +103,7 @@ class _Fusion:
                 chain, pairs = self._chain(block.body[start : start + segments.MOST])
                 if pairs:
                     journal.fired(
-                        RULE,
+                        ID,
                         f"{_lines(*chain)} fuse, and run in turn if their arrays overlap",
                         at=chain[-1].loc,
                         guarded=True,
@@ -174,7 +178,7 @@ def _wrap_fuse(original: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]
         reason = fusion.objection(parfor1, parfor2)
         if not reason:
             return original(parfor1, parfor2)
-        journal.fired(RULE, f"{_lines(parfor1, parfor2)} do not fuse as they are: {reason}", at=parfor2.loc)
+        journal.fired(ID, f"{_lines(parfor1, parfor2)} do not fuse as they are: {reason}", at=parfor2.loc)
         return None, parfors.FusionReport(parfor1.id, parfor2.id, f"- fusion failed: {reason} (kshim)")
 
     return fuse_parfors_inner

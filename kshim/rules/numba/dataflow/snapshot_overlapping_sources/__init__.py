@@ -16,6 +16,8 @@ After::
 NumPy defines these statements as though the source were read in full first. The test compares addresses at
 run time. Nothing is copied for the same view, for arrays that share no item, or where the loop reads each
 item before it writes it.
+
+To avoid it: Copy the source first, as in `a += b.copy()`.
 """
 
 from collections.abc import Callable
@@ -30,6 +32,18 @@ from kshim.core import journal
 from kshim.core.cures import Pass, Patch
 from kshim.memory.layout import View
 from kshim.rules.numba.support import snapshot_cures
+
+ID = "snapshot-overlapping-sources"
+GROUP = "miscompilation"
+CURED_BY_A_COPY = True
+AFTER = {
+    "stride-aware-indexing": "it goes by the true layouts",
+    "parallel-empty-extrema": "it must see every statement of the loops",
+    "ordered-ufunc-loops": "it chooses between launchers that are already cured",
+    "raise-from-threads": "each version of a loop must report its errors",
+    "signed-fused-index": "each version of a loop needs the signed index",
+    "parallel-zero-division": "each version of a function needs the checks",
+}
 
 
 def _protect_loops(state: Any) -> bool:
@@ -77,7 +91,7 @@ def _protect_stencil(original: Callable[..., Any]) -> Callable[..., Any]:
         ]
         if len(views) < 2 or not views[0].overlaps(views[1]):
             return operand
-        journal.fired("snapshot-overlapping-sources", "a stencil's input lay on its output, and was copied")
+        journal.fired(ID, "a stencil's input lay on its output, and was copied")
         return operand.copy()
 
     def call(self: Any, *args: Any, **kwargs: Any) -> Any:

@@ -16,6 +16,8 @@ After::
 
 That gives Python's order, and the expression is still one loop with the same rounding. Where it is not known
 what a call writes, the operands are copied with no test. A jitted helper that only reads costs nothing.
+
+To avoid it: Make the call that changes an operand in a statement of its own, after copying what must be kept.
 """
 
 from collections.abc import Callable
@@ -25,6 +27,8 @@ from numba.core import ir
 
 from kshim.core.cures import Patch
 
+ID = "timely-array-expressions"
+GROUP = "miscompilation"
 PRESERVED = "kshim_preserved"
 """The name of a variable that holds an operand or its copy."""
 

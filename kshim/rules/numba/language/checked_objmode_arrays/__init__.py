@@ -16,6 +16,9 @@ An array of the declared type is passed on as it is, at the cost of a few compar
 other is copied, if the copy has the same values and nothing can tell it from the array. So an array that
 shares its memory is left as Numba reads it, if the function returns it, hands it on, or may change that
 memory.
+
+To avoid it: Convert the array inside the block, with `astype` or `np.ascontiguousarray`, to the type that is
+declared.
 """
 
 from collections.abc import Callable
@@ -31,6 +34,9 @@ from kshim.ir.numba.callees import is_call_of
 from kshim.rules.numba.language.checked_objmode_arrays.conversion import Block, Use, arrays_in
 from kshim.rules.numba.support.handover import holding
 
+ID = "checked-objmode-arrays"
+GROUP = "conformance"
+BY_RELEASE = True
 _block: ContextVar[Block | None] = ContextVar("objmode_block", default=None)
 _SHOW_MEMORY = {"view", "tobytes", "data", "strides", "flags"}
 _ROUND_BY_ORDER = {"sum", "mean", "prod", "var", "std"}
@@ -71,7 +77,7 @@ def _noting_block(original: Callable[..., Any]) -> Callable[..., Any]:
     def lower_call(self: Any, fnty: Any, expr: Any, signature: Any) -> Any:
         declared, block = fnty.dispatcher.output_types, None
         if list(arrays_in(declared)) and (use := _use(self, expr)):
-            journal.fired("checked-objmode-arrays")
+            journal.fired(ID)
             block = Block(declared, use)
         with holding(_block, block):
             return original(self, fnty, expr, signature)

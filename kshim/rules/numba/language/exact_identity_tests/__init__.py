@@ -13,6 +13,8 @@ After::
 Strings, views and the types of numbers are left to Numba, since compiled code does not know which Python
 object such a value was. So is a test of a `FunctionType` value against a named function: that would put the
 function's address in the code, which could then not be cached.
+
+To avoid it: Pass a flag that tells the functions apart.
 """
 
 import operator
@@ -22,6 +24,11 @@ from numba.core import types
 
 from kshim.core.cures import Pass
 from kshim.rules.numba.support.retyping import operands_of, operations
+
+ID = "exact-identity-tests"
+GROUP = "conformance"
+BY_RELEASE = True
+AFTER = {"object-identity": "it takes the identity tests that are left"}
 
 
 def _run(state: Any) -> bool:

@@ -23,6 +23,9 @@ passed both for relative and for standard indexing.
 
 The neighbourhood stays the one that Numba infers. Beyond its border, a cell is border only if the offset that
 it really chooses, or that of an array under another name, leaves the array.
+
+To avoid it: Index each parameter under its own name with constant offsets or a slice `start:stop`, assign to
+no parameter, and give `out` the dtype of the kernel's result.
 """
 
 from collections.abc import Callable
@@ -30,6 +33,10 @@ from importlib import import_module
 from typing import Any
 
 from kshim.core.cures import Patch
+
+ID = "exact-stencils"
+GROUP = "miscompilation"
+BY_RELEASE = True
 
 
 def _patch(target: str, params: str, module: str) -> Patch:

@@ -20,6 +20,8 @@ After::
 
 Under `parallel=True` only a `raise` is led to the handler, since a test would keep loops from being fused.
 The same goes for inlined code with a `literal_unroll`, or with more than 48 calls and stores.
+
+To avoid it: Inside `try`, call functions that are compiled on their own and not inlined.
 """
 
 from collections.abc import Callable
@@ -29,12 +31,16 @@ from kshim.core import journal
 from kshim.core.cures import Patch
 from kshim.rules.numba.support.try_blocks import handler_of
 
+ID = "guarded-inlined-code"
+GROUP = "miscompilation"
+BY_RELEASE = True
+
 
 def _guard(func_ir: Any, call: Any, rest: list[Any], inlined: Any, renamed: Any) -> list[tuple[int, Any]]:
     from kshim.rules.numba.language.guarded_inlined_code.checks import guard
 
     if added := guard(func_ir, call, rest, inlined, {each.name for each in renamed.values()}):
-        journal.fired("guarded-inlined-code", at=call.loc)
+        journal.fired(ID, at=call.loc)
     return added
 
 

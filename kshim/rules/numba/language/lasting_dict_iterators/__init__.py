@@ -15,6 +15,8 @@ After::
 
 An iterator that may outlive the function, or that a loop makes for a container, has its position on the heap,
 which is freed with it, also when an exception ends the function.
+
+To avoid it: Iterate over `list(table)` where the iterator is stored or the loop yields.
 """
 
 from collections.abc import Callable
@@ -24,15 +26,19 @@ from typing import Any
 from numba.core import ir, types
 from numba.core.analysis import compute_cfg_from_blocks
 
-from kshim.core.cures import Patch
+from kshim.core.cures import Pass, Patch
 from kshim.ir.graphs import postorder
 from kshim.ir.numba import kinds
 from kshim.ir.numba.callees import is_call_of, statements_of
 from kshim.rules.numba.language.lasting_dict_iterators import generators
 from kshim.rules.numba.support import error_exits
-from kshim.rules.numba.support.retyping import call_before, retyping
+from kshim.rules.numba.support.retyping import INFERENCE, call_before
 from kshim.rules.numba.support.uses import merged, value_in
 
+ID = "lasting-dict-iterators"
+GROUP = "miscompilation"
+BY_RELEASE = True
+AFTER = {"shared-iterators": "it restores positions into the iterators as they are after a yield"}
 _ITERABLES = (
     types.DictType,
     types.DictKeysIterableType,
@@ -133,7 +139,7 @@ def _releasing(original: Callable[[Any, Any], None]) -> Callable[[Any, Any], Non
 
 
 CURES = (
-    retyping("lasting-dict-iterators", _edit),
+    Pass(INFERENCE, _edit, "after", retypes=True),
     Patch("numba.core.lowering:Lower.lower_inst", ("self", "inst"), _releasing),
     *generators.CURES,
 )

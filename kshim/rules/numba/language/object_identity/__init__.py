@@ -13,6 +13,8 @@ After::
 
 Either side may be optional, as the links of a list or a tree are. An instance that the interpreter passes in
 and gets back, as from `return self`, is the same object there too.
+
+To avoid it: Give each object a number of its own, and compare those.
 """
 
 import operator
@@ -23,6 +25,10 @@ from numba.core import types
 from kshim.core.cures import Pass
 from kshim.rules.numba.language.object_identity import boxes
 from kshim.rules.numba.support.retyping import operands_of, operations
+
+ID = "object-identity"
+GROUP = "conformance"
+BY_RELEASE = True
 
 
 def _is_an_object(kind: Any) -> bool:

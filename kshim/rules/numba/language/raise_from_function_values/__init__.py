@@ -13,6 +13,8 @@ After::
     if status.is_error: raise status
 
 A `cfunc` is still called as C calls it, so its exceptions are still printed and dropped.
+
+To avoid it: Call the function by its name.
 """
 
 from collections.abc import Callable
@@ -24,6 +26,10 @@ from numba.core import cgutils, types
 from kshim.core import journal
 from kshim.core.cures import Patch
 from kshim.rules.numba.language.raise_from_function_values import entries
+
+ID = "raise-from-function-values"
+GROUP = "miscompilation"
+BY_RELEASE = True
 
 
 def _has_own_field(context: Any, sig: Any) -> bool:
@@ -71,7 +77,7 @@ def _calling(original: Callable[..., Any]) -> Callable[..., Any]:
                 isinstance(callee, ir.LoadInstr) and callee.type == self.context.get_value_type(fnty.ftype)
             ):
                 return plain_call(callee, args, *more, **options)
-            journal.fired("raise-from-function-values", at=self.loc)
+            journal.fired(ID, at=self.loc)
             address = _function_behind(self, self.loadvar(expr.func.name), callee, fnty.signature)
             result = cgutils.alloca_once(builder, callee.type.pointee.return_type)
             with builder.if_else(cgutils.is_null(builder, address)) as (foreign, compiled):

@@ -21,6 +21,8 @@ The program runs as written. Plain comprehensions and append loops are still bui
 also with a sum beside them, with `len(items)` in the loop or with a dtype. Where the turns only might depend
 on each other, the loop stays parallel if running it in order could change the last bits of a sum of floats,
 or what its unsigned index gives with a `uint64`.
+
+To avoid it: Allocate the array, and fill it by index.
 """
 
 from collections.abc import Callable
@@ -32,7 +34,8 @@ from kshim.core import journal
 from kshim.core.cures import Patch
 from kshim.rules.numba.support import serial_loops
 
-RULE = "safe-list-to-array"
+ID = "safe-list-to-array"
+GROUP = "miscompilation"
 
 
 def _wrap(original: Callable[..., bool]) -> Callable[..., bool]:
@@ -56,7 +59,7 @@ def _wrap(original: Callable[..., bool]) -> Callable[..., bool]:
 
         filled, at = Filled(func_ir, cfg, loop, found[0].name, block, block.body[found[1]]), block.loc
         if reason := filled.objection():
-            journal.fired(RULE, f"the list that ends on line {at.line} stays a list: {reason}", at=at)
+            journal.fired(ID, f"the list that ends on line {at.line} stays a list: {reason}", at=at)
             if enable_prange:
                 serial_loops.note(func_ir)
             filled.spell_dtype()
@@ -64,7 +67,7 @@ def _wrap(original: Callable[..., bool]) -> Callable[..., bool]:
         if not filled.appends:
             return build()
         if filled.build(build):
-            journal.fired(RULE, f"the array of line {at.line} has the list's length and dtype", at=at)
+            journal.fired(ID, f"the array of line {at.line} has the list's length and dtype", at=at)
         return True
 
     return inline_arraycall
@@ -80,7 +83,7 @@ def _wrap_parallel(original: Callable[[Any], None]) -> Callable[[Any], None]:
 
             for at in turns.keep_dependent_loops_serial(self):
                 journal.fired(
-                    RULE, f"the loop of line {at.line} stays serial: its turns depend on each other", at=at
+                    ID, f"the loop of line {at.line} stays serial: its turns depend on each other", at=at
                 )
         original(self)
 

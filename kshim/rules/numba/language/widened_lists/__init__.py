@@ -19,16 +19,24 @@ at most, and each item that is read goes into floats or through `int()`. Any oth
 makes keeps its type, and a store that would lose a fraction raises `ValueError` with its line. A list whose
 items serve as subscripts or are rounded, or that is handed to other code, may mean to truncate, and is left
 alone.
+
+To avoid it: Start the list with floats.
 """
 
 from typing import Any
 
 from numba.core import ir, types
 
+from kshim.core.cures import Pass
 from kshim.ir.numba.callees import define_before, statements_of
 from kshim.rules.numba.support.lowerings import plain_type
-from kshim.rules.numba.support.retyping import call_before, retyping
+from kshim.rules.numba.support.retyping import INFERENCE, call_before
 from kshim.rules.numba.support.uses import STORES, Uses
+
+ID = "widened-lists"
+GROUP = "conformance"
+BY_RELEASE = True
+AFTER = {"fractional-powers": "a power that has become a float may be stored in a list"}
 
 
 def _may_truncate(statement: Any, typemap: Any) -> bool:
@@ -87,4 +95,4 @@ def _edit(state: Any) -> bool:
     return bool(widened or checked)
 
 
-CURES = (retyping("widened-lists", _edit, on_trial=True),)
+CURES = (Pass(INFERENCE, _edit, "after", retypes=True),)

@@ -25,6 +25,8 @@ After::
     q - 1 if q * b is beyond a else q
 
 Most loops are Numba's own, with a correction that needs no branch.
+
+To avoid it: Apply the operator to scalars in a loop, or call the ufunc outside compiled code.
 """
 
 from collections.abc import Callable
@@ -38,7 +40,9 @@ from kshim.rules.numba.library.exact_ufunc_loops import complexes, floats, integ
 from kshim.rules.numba.support.lowerings import Call, Emit
 from kshim.rules.numba.support.powers import exact_power
 
-_RULE = "exact-ufunc-loops"
+ID = "exact-ufunc-loops"
+GROUP = "conformance"
+BY_RELEASE = True
 _SIGNED, _UNSIGNED = "bhilq", "BHILQ"
 _CORRECTIONS: dict[Any, dict[str, Emit]] = {
     np.floor_divide: {"fd": floats.quotient, _SIGNED: integers.quotient, "m": integers.quotient_of_times},
@@ -61,12 +65,12 @@ def _corrected(name: str, loop: Any, emit: Emit) -> Any:
             def find_own(signature: Any) -> Any:
                 return lambda builder, args: original(context, builder, signature, args)
 
-            journal.fired(_RULE, f"np.{name}")
+            journal.fired(ID, f"np.{name}")
             return emit(Call(context, builder, signature, args, find_own))
 
         return generate
 
-    return contract.wrapped(_RULE, wrap, loop)
+    return contract.wrapped(ID, wrap, loop)
 
 
 def _with_corrections(original: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:

@@ -14,6 +14,9 @@ After::
 Operands that have the declared layout go to the kernel as they are. Every array keeps the type that Numba
 gives it. One whose type may claim a wrong layout is indexed by its strides, in helpers too. It is copied
 only for a library function that just reads it.
+
+To avoid it: Make the array contiguous in C order first, with `np.ascontiguousarray`, and upload such arrays
+to a device.
 """
 
 from __future__ import annotations
@@ -24,6 +27,13 @@ from typing import Any
 
 from kshim.core import contract
 from kshim.core.cures import Pass, Patch
+
+ID = "stride-aware-indexing"
+GROUP = "miscompilation"
+AFTER = {
+    "copy-overlapping-operands": "that rule must get operands in the layout that the host expects",
+    "cuda-safe-ufunc-casts": "that rule must get operands in the layout that the host expects",
+}
 
 
 def _guard_gufunc_loop(original: Callable[..., None]) -> Callable[..., None]:
@@ -50,7 +60,7 @@ def _pack_operands(original: Callable[..., Any]) -> Callable[..., Any]:
 def _guard_gufunc_call(original: Callable[..., Any]) -> Callable[..., Any]:
     def make_gufunc_kernel(function: Any) -> Any:
         plain = original(function)
-        generate = contract.wrapped("stride-aware-indexing", _pack_operands, plain.generate)
+        generate = contract.wrapped(ID, _pack_operands, plain.generate)
         return type(plain.__name__, (plain,), {"generate": generate})
 
     return make_gufunc_kernel

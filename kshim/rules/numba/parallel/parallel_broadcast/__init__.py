@@ -15,6 +15,8 @@ After::
 
 Only reads whose size is not known to be the loop's are changed, and only after fusion, so the same loops
 fuse. Outside a `prange`, sizes that differ at run time still raise Numba's documented error.
+
+To avoid it: Give the operands one shape, with `np.broadcast_to`.
 """
 
 from collections.abc import Callable, Iterator
@@ -31,6 +33,8 @@ from kshim.memory.generated import View
 from kshim.memory.words import Word, any_of
 from kshim.rules.numba.parallel.parallel_broadcast import sizes
 
+ID = "parallel-broadcast"
+GROUP = "miscompilation"
 _PARFOR = "numba.parfors.parfor"
 
 

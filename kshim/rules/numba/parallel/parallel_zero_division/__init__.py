@@ -18,6 +18,8 @@ After::
 The loop gets no further exit, so it is still vectorised. NumPy's result is right for an item of an array, so
 both operands must come from constants, loop indices, sizes, `int`, `float` or `math`. An argument may be
 NumPy's number too. It counts only in `//` and `%` of integers, where NumPy's 0 means nothing.
+
+To avoid it: Test the divisor yourself, or divide in a serial loop.
 """
 
 from collections.abc import Callable
@@ -28,6 +30,10 @@ from numba.core.cpu import CPUContext
 
 from kshim.core.cures import Pass, Patch
 from kshim.ir.numba.callees import calls_to
+
+ID = "parallel-zero-division"
+GROUP = "opt-in"
+BY_RELEASE = True
 
 
 def _run(state: Any) -> bool:

@@ -22,8 +22,14 @@ After::
         a = a[1:] - a[:-1]
 
 A variable that provably keeps its shape is left alone, so its loops fuse as before.
+
+To avoid it: Leave out `parallel=True`, or move the statement to a function that is not parallel.
 """
 
 from kshim.rules.numba.parallel.true_parallel_shapes import expressions, variables
+
+ID = "true-parallel-shapes"
+GROUP = "miscompilation"
+AFTER = {"parallel-broadcast": "it must know which operands are broadcast"}
 
 CURES = (*expressions.PATCHES, *variables.PATCHES)

@@ -1,3 +1,0 @@
-"""`kshim.catalog` is another name for `kshim.rules.catalog`."""
-
-from kshim.rules.catalog import *

@@ -1,3 +1,0 @@
-"""`kshim.documents` is another name for `kshim.core.documents`."""
-
-from kshim.core.documents import *

@@ -1,3 +1,0 @@
-"""`kshim.policy` is another name for `kshim.hooks.policy`."""
-
-from kshim.hooks.policy import *

@@ -1,3 +1,0 @@
-"""`kshim.settings` is another name for `kshim.core.settings`."""
-
-from kshim.core.settings import *

@@ -1,3 +1,0 @@
-"""`kshim.tables` is another name for `kshim.core.tables`."""
-
-from kshim.core.tables import *

@@ -1,5 +1,0 @@
-"""The rule on OpenCL C."""
-
-from kshim.rules.drivers.support.c_rule import BARRIER_WORDS, LOOP_WORDS, c_rule
-
-CURES = (c_rule("close-barrier-loops", f"{__package__}.c_rewrite", BARRIER_WORDS, LOOP_WORDS),)

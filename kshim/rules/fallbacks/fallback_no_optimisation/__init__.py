@@ -1,0 +1,21 @@
+"""Compile a kernel without optimisation.
+
+The bluntest workaround, for a wrong kernel that nothing else cures. `kshim verify` prints the table entry
+that limits it to that kernel.
+
+Before::
+
+    @njit(parallel=True, fastmath=True)        program.build()
+
+After::
+
+    @njit  # and no fused array expressions     program.build("-cl-opt-disable")
+           # and no LLVM passes
+
+OpenCL builds whole programs, so a kernel's neighbours in its source file lose their optimisation too.
+
+To avoid it: Leave out `fastmath` and set `NUMBA_OPT=0`, or build an OpenCL program with `-cl-opt-disable`.
+"""
+
+ID = "fallback-no-optimisation"
+GROUP = "fallback"

@@ -1,0 +1,1 @@
+"""Write the files that follow from the rules and the tables."""
