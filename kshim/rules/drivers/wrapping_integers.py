@@ -16,7 +16,7 @@ After::
     %count = select i1 %fits, i64 %n, i64 63
     %low = ashr i64 %x, %count
 
-Only results that LLVM left undefined change.
+Only results that LLVM left undefined change. Shifts of LLVM vectors are left alone.
 
 To avoid it: Test before the operation that may overflow, as in `x == np.iinfo(np.int64).max`.
 """

@@ -11,7 +11,8 @@ After::
 
     ufunc(copy_of(d[:-1]), out=d[1:])
 
-That is NumPy's result. Operands that share no element are not copied.
+That is NumPy's result. Operands that share no element are not copied. Inside a kernel there is no memory for
+a copy, so overlap there is not covered.
 
 To avoid it: Copy the source first, as in `a[1:] += a[:-1].copy()`.
 """

@@ -1,4 +1,4 @@
-"""numba-dpex loses a Fortran array's strides on the way in, and a view's queue and span on the way out.
+"""On numba-dpex, Fortran-ordered arrays and views enter and leave compiled code intact.
 
 Trigger: a Fortran-ordered array, or a view of any array, enters or leaves compiled code.
 

@@ -1,4 +1,4 @@
-"""A numba-dpex kernel that takes an integer constant is launched.
+"""On numba-dpex, a statement with an integer constant, such as `a[a > 5] = 0`, is not skipped.
 
 Trigger: in a ``@dpjit`` function, a statement that becomes a kernel and passes it an integer constant, as
 ``a[a > 5] = 0`` does. The kernel takes 64 bits and the launch declares 32, so the runtime refuses the

@@ -1,4 +1,4 @@
-"""An endless loop or a trap gets a way out that is never taken.
+"""An endless loop or a trap gets an exit that is never taken, so that PoCL compiles the kernel correctly.
 
 PoCL runs the code between two barriers as a loop over the work-items. A block with no way on leaves that
 loop without a single exit, so the kernel hangs or goes wrong even if no work-item enters the block. The

@@ -19,7 +19,8 @@ After::
     if (kshim_state > 0) goto kshim_round;
 
 Each item notes where it stands, waits after the loop, and goes on from its note. In a valid program all
-items hold the same note there.
+items hold the same note there. A helper with a conditional barrier, called under a condition on the
+work-item, is left with a warning.
 
 To avoid it: Put each barrier where all work-items pass it equally often: outside the loop, or in a loop of
 one length with a guarded body.

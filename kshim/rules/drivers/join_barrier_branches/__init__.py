@@ -1,4 +1,4 @@
-"""The work-items meet at the end of a branch that holds a barrier.
+"""A branch that holds a barrier gets another at its end.
 
 PoCL copies the code after such a branch once for each way into it. If the branch ends in a condition that
 parts the work-items, they leave by different copies, and PoCL keeps only the way of the first. The same goes

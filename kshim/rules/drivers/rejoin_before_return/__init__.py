@@ -1,4 +1,4 @@
-"""A return that only some work-items come near waits until the group has met.
+"""A `return` under a condition on the work-item moves behind a barrier that the whole group reaches.
 
 PoCL adds barriers of its own round a branch that can skip one. Under a condition that parts the work-items,
 all of them then go the way of the first. The trigger is such a `return` in a function that has a barrier.
@@ -17,7 +17,8 @@ After::
     if (kshim_state == -2) return;
     barrier(CLK_LOCAL_MEM_FENCE);
 
-An item that would have returned does nothing more but wait, so the added barrier is one that all reach.
+An item that would have returned does nothing more but wait, so the added barrier is one that all reach. A
+`return` in a helper that only some work-items call is left, with a warning.
 
 To avoid it: Put the rest under a condition in place of the `return`, so that all work-items reach the
 barrier.

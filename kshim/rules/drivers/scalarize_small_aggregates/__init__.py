@@ -1,4 +1,4 @@
-"""No small aggregate that a loop updates stays in an alloca.
+"""A 2- or 4-byte private struct or array that a loop updates becomes one variable for each field.
 
 The trigger is a private struct or array of 2 or 4 bytes whose new value, in a loop, depends on its old
 one. In LLVM IR it may also be an `i16` or `i32` with narrower accesses. Intel's GPU compiler is reported to
@@ -16,7 +16,9 @@ After::
     for (uint i = 0; i < n; ++i) { kshim_acc_0 += in[i]; kshim_acc_1 *= in[i]; }
 
 Every access to the aggregate is known, so each can read or write the separate fields instead. A variable
-index becomes a choice between them. In LLVM IR the fields become SSA values.
+index becomes a choice between them. In LLVM IR the fields become SSA values. Volatile or atomic accesses and
+copies of variable length are left. So are, in OpenCL C, unions, bit-fields, uses in a macro's body and
+declarations in a loop's head.
 
 To avoid it: Keep each field in a variable of its own, and store the fields through a `volatile` pointer.
 """

@@ -15,7 +15,8 @@ After::
     out[i] = kshim_half_powr(x[i], y[j++]);
 
 These builtins are defined on each lane alone, and the helper evaluates each argument once. Their accuracy
-is up to the driver, so the last bits may differ from those of its vector form.
+is up to the driver, so the last bits may differ from those of its vector form. No driver that was tried shows
+the bug, so the rule is off until enabled.
 
 To avoid it: Call the function on each lane by itself.
 """

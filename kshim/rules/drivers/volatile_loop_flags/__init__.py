@@ -20,7 +20,10 @@ After::
     if (!seen) ...
 
 No other work-item can see a private variable, so `volatile` only forbids optimisations of it. In
-OpenCL C, a `return` or `goto` out of such a loop first goes to the loop's end, and on from there.
+OpenCL C, a `return` or `goto` out of such a loop first goes to the loop's end, and on from there. A flag is
+left, with a warning, if its address goes to a builtin or such a jump is in a macro that is used twice.
+Members of structs and arrays are not flags. The rule only steers clspv's optimiser, so other shapes may stay
+wrong.
 
 To avoid it: Declare the flag `volatile`.
 """

@@ -11,7 +11,8 @@ After::
     if rows - 2 < 0 or columns < 0: raise ValueError
     for i, j in np.ndindex(rows - 2, columns): ...
 
-The error is NumPy's. The loops of Numba's own library, which go over shapes, are left alone.
+The error is NumPy's. The loops of Numba's own library, which go over shapes, are left alone. So is a
+`pndindex` that becomes a parallel loop.
 
 To avoid it: Raise an error for a negative size before calling `np.ndindex`.
 """

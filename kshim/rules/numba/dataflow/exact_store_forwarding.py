@@ -1,4 +1,4 @@
-"""A value forwarded from a store to a load is the value that the array would have held.
+"""In a parallel loop, a value that skips a temporary array is still converted to that array's type.
 
 Trigger: in a parallel loop Numba replaces `tmp[i]` by what was just stored there, so as to drop `tmp`. It
 skips the conversion to the array's type, and does not notice that the value is a row or has since changed.

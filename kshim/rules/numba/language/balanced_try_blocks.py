@@ -21,6 +21,8 @@ function whose count is right on every path is left alone.
 
 On Python 3.10 the blocks are sound, but an error that is raised in place, as by a division, reaches the
 handler without leaving its block. The next `try` then takes it for its own. There, only handlers are changed.
+An exception after a `yield` inside `try` is not covered, and on Python 3.12 `try` statements three deep may
+stay wrong.
 
 To avoid it: Write a comprehension that has an `if` as a loop. Test for the error in place of a `try`
 statement.

@@ -13,6 +13,8 @@ After::
     def line(x, slope=1, offset=0): return slope * x + offset
     line(x, 3), line(x, offset=3)       # 3 * x, and x + 3
 
+A default that is a list or an array is still made anew for each call.
+
 To avoid it: Pass every argument of an inner function by position.
 """
 

@@ -12,7 +12,7 @@ After::
     other = Tally()
 
 Compiled code calls the wrapper class too, for each instance that it returns. So that class stays as it is,
-and the finished instance is moved to a subclass.
+and the finished instance is moved to a subclass. Numba still refuses such a call in compiled code.
 
 To avoid it: Call the jitclass by its name.
 """

@@ -14,7 +14,7 @@ After::
     total += batch[0]
 
 Only the wrapper that Python calls is changed, since a compiled caller counts its own reference. A value that
-the generator does not use again is handed over as it is.
+the generator does not use again is handed over as it is. A compiled caller still leaks that one.
 
 To avoid it: Yield a copy of an array that the generator goes on using.
 """

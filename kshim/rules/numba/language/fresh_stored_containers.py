@@ -16,7 +16,8 @@ After::
 One that has not been changed is still the very object that was stored. Where the field's type is not
 reflected, only the changes of a function that is given the holder are noticed.
 
-It is off until enabled, since a list whose change was undone also comes back as another object.
+It is off until enabled, since a list whose change was undone also comes back as another object. Compiled code
+still does not see the interpreter's later changes.
 
 To avoid it: Store a `numba.typed.List`, or a copy that compiled code has made.
 """

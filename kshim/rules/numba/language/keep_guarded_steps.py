@@ -13,6 +13,8 @@ After::
     try: table[key]
     except Exception: return False
 
+Outside `try`, Numba still drops an unused step, and so its error.
+
 To avoid it: Use the result, or test with `in`.
 """
 

@@ -14,6 +14,7 @@ After::
     def is_missing(x): return math.isnan(x)
 
 This covers a function whose own code names `isnan`, `isinf`, `isfinite`, or a function such as `np.nansum`.
+It does not cover `x != x`.
 
 To avoid it: Give the function that tests for NaN `fastmath=False`.
 """

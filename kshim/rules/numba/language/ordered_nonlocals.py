@@ -13,7 +13,8 @@ After::
     s = k
     return s + tick()
 
-That is Python's order. Variables that inner functions only read are compiled as before.
+That is Python's order. Variables that inner functions only read are compiled as before. Recent Numba releases
+still refuse two assignments to one `nonlocal` in an inner function.
 
 To avoid it: Pass the value to the inner function and return the new one, in place of `nonlocal`.
 """

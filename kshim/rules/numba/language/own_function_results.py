@@ -1,4 +1,4 @@
-"""A function that is used as a value keeps its own result, and shares a wide enough type with its peers.
+"""A function that is used as a value does not take another function's return type.
 
 Numba 0.68 compiles such a function for the result type that its receiver declares, and then uses that version
 for direct calls too. Where nothing is declared, every release takes the result type of whichever function

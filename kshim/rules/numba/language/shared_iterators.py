@@ -14,7 +14,8 @@ After::
     for x in it: yield x        # on resuming, the loop and `it` share one copy again
     for x in it: yield x
 
-An iterator that only one variable leads to is left alone.
+An iterator that only one variable leads to is left alone. So is one that is an argument, is held in a tuple,
+is assigned twice, or goes through `map` or `zip(*...)`.
 
 To avoid it: Keep the position in an integer, and index with it.
 """

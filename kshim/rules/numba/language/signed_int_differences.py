@@ -1,4 +1,4 @@
-"""A difference of results of `int()` is negative where its sign matters.
+"""`int(a) - int(b)` of unsigned integers can be negative.
 
 In Numba, `int(x)` of an unsigned integer is still unsigned. So the usual way to subtract pixels safely
 gives a number near 2**64.

@@ -1,4 +1,4 @@
-"""`isalpha`, `isalnum` and `isupper` of one ASCII character are worth 0 or 1.
+"""`isalpha`, `isalnum` and `isupper` of one ASCII character return 0 or 1.
 
 Numba returns the bits of its table of characters, so a capital letter is worth 2 and a digit 4.
 

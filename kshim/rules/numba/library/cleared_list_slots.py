@@ -13,6 +13,8 @@ After::
     window.pop(0)           # and clears the place that has become free
     window.append(row)
 
+Assigning fewer items to a slice still leaks the old ones.
+
 To avoid it: Use `numba.typed.List`, or make a new list by slicing.
 """
 

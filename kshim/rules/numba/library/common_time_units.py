@@ -11,6 +11,8 @@ After::
 
     np.maximum(seconds.astype("m8[ms]"), milliseconds)
 
+An output of a coarser unit still gets unconverted counts.
+
 To avoid it: Give both operands the same unit.
 """
 

@@ -11,6 +11,8 @@ After::
 
     prices.get("€5".replace("€", ""))   # prices["5"]
 
+`isascii` reads the string and not just its flag, which takes longer.
+
 To avoid it: Take a slice, as in `key[:]`, before a made string is used as a key.
 """
 

@@ -1,4 +1,4 @@
-"""`str`, `repr` and f-strings spell every integer.
+"""`str`, `repr` and f-strings give the right digits for every integer.
 
 Numba takes the number of digits from a logarithm, which rounds up just below a power of ten from 10**15 on.
 The first character is then whatever the memory held. The least value of a signed type raises `MemoryError`.

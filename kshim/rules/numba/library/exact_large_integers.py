@@ -1,4 +1,4 @@
-"""Rounding an integer leaves it as it is, and `np.arange` and `np.median` take the largest ones.
+"""Rounding, `np.arange` and `np.median` keep all the bits of 64-bit integers.
 
 Numba converts to a float first, which holds 53 bits. A time in nanoseconds or a hash has more.
 

@@ -10,6 +10,8 @@ After::
 
     1.5 in {1, 2}       # False
 
+A set argument whose tuples differ in type is still converted to the type of one.
+
 To avoid it: Give the set the type of the numbers that you look for.
 """
 

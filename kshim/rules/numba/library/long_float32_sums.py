@@ -13,7 +13,8 @@ After::
 
 One loop keeps Numba's total and another in double precision. That costs little time, since each of Numba's
 additions waits for the one before, and the others are made in vectors. Numba's total is the result, unless
-it is off by more than 1e-4 of the sum of the items' magnitudes.
+it is off by more than 1e-4 of the sum of the items' magnitudes. The rule acts from 16,384 items on, and not
+along an axis, nor under `parallel=True` or `fastmath`.
 
 To avoid it: Add up in double precision, with `a.sum(dtype=np.float64)`.
 """

@@ -11,7 +11,7 @@ After::
 
     a.flat[i + a.size if i < 0 else i]
 
-Indices that were inside the array reach the same element.
+Indices that were inside the array reach the same element. One past either end is still not checked.
 
 To avoid it: Count from the start: `a.flat[a.size - 1]`.
 """

@@ -1,4 +1,4 @@
-"""`np.kron` keeps the values of its second operand.
+"""`np.kron` returns a type that holds both operands.
 
 Numba gives the product the type of the first operand, so integers times floats are truncated, and booleans
 times numbers are booleans.

@@ -1,4 +1,4 @@
-"""A set into which many items are added and removed stays usable.
+"""A set lookup does not hang after many items were added and removed.
 
 Numba marks the slot of a removed item, and a search ends only at a slot that was never used. It makes a new
 table when there are many items, but not when there are many marks. So in the end a search goes on for ever.

@@ -1,4 +1,4 @@
-"""The sum of a vector along its axis is as wide as any other sum.
+"""`v.sum(axis=0)` of booleans or small integers has the same wide type as `v.sum()`.
 
 With an axis, Numba adds up a vector in the vector's own type. So the sum of booleans, and with it
 `np.count_nonzero(v, axis=0)`, is True, and the sum of bytes wraps round.

@@ -13,6 +13,7 @@ After::
     len(a[lo:hi])  ->  max(wrap(hi) - wrap(lo), 0)
 
 Slices within their array keep their length, and those that are provably as long as each other still fuse.
+Loops over `a[:k]` and `b[:k]` now fuse only if `a` and `b` are equally long.
 
 To avoid it: Keep the slice's bounds in order and within the array, or compile without `parallel=True`.
 """

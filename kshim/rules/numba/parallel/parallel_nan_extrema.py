@@ -16,7 +16,7 @@ After::
     best = nan if nans else best
 
 It is still one parallel loop that fuses with its neighbours, and without a NaN the result is the same.
-A kernel whose `fastmath` promises that there is no NaN is left alone.
+A kernel whose `fastmath` promises that there is no NaN is left alone. So is a `max` written in a `prange`.
 
 To avoid it: Test `np.isnan(a).any()` first.
 """

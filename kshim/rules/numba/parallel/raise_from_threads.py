@@ -16,7 +16,7 @@ After::
     if failure: raise failure
 
 Other threads finish their shares first, and the function releases its arrays as it leaves. A `prange` whose
-optimised code cannot raise is left alone.
+optimised code cannot raise is left alone. An error in an `objmode` block arrives as `SystemError`.
 
 To avoid it: Check the input before the parallel loop, and raise there.
 """

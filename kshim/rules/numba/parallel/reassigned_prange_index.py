@@ -1,4 +1,4 @@
-"""A subscript that starts as the index of a `prange`, and may then be changed, has the changed value.
+"""A copy of a `prange` index that is then reassigned has its new value in a subscript.
 
 Numba puts the loop's unsigned index in place of each copy of it in a subscript, though a branch or an inner
 loop has assigned to the copy since.
@@ -18,7 +18,8 @@ After::
         out[i] = a[at]
 
 Only subscripts get the new variable, so all else keeps its type. If the other values are all unsigned, the
-subscript stays unsigned too. The key of a dict may be a float, and then stays one.
+subscript stays unsigned too. The key of a dict may be a float, and then stays one. A signed subscript costs a
+test for a negative value, which can slow a short loop.
 
 To avoid it: Write the start of the loop, as in `prange(0, n)`.
 """

@@ -1,4 +1,4 @@
-"""numba-cuda assumes C order or forward strides in device arrays, ufuncs and kernels.
+"""On numba-cuda, device arrays, ufuncs and kernels follow an array's real strides.
 
 Trigger: a device array that is not in C order is indexed, reshaped, given to a ufunc as ``out`` or to a
 kernel declared with ``[::1]``; or ``vectorize`` broadcasts operands of different rank.

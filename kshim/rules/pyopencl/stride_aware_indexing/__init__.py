@@ -1,4 +1,4 @@
-"""PyOpenCL walks every operand with one flat index, whatever its strides.
+"""On PyOpenCL, array operations follow each operand's real strides.
 
 Trigger: the operands or the result of an element-wise kernel, reduction or scan differ in order, or one is
 a stepped or reversed view.

@@ -20,7 +20,7 @@ After::
 Only the place of the release moves. A record of up to 1 KiB that is returned from an array that the function
 has made and kept to itself is first copied to the caller's stack. A compiled caller offers that room only if
 it is done with the record before it makes the same call again, and, if it is recursive, only for a
-record of up to 64 bytes.
+record of up to 64 bytes. Generators, and records in containers, are not covered.
 
 To avoid it: Keep the array, and index it each time: `points[0]["x"]`.
 """

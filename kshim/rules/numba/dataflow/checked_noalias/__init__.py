@@ -1,4 +1,4 @@
-"""LLVM is told no more about a parallel loop's arrays than is true of the call.
+"""A parallel loop gives the right result when two of its arrays share memory.
 
 Trigger: a parallel loop writes one array and uses another that may be the same memory, and the order of
 the two within an iteration matters. Numba marks every array `noalias`, so LLVM reuses stale loads.

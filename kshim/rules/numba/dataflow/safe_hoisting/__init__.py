@@ -1,4 +1,4 @@
-"""An array or list made in a parallel loop is hoisted out of it only if one will do for every iteration.
+"""An array or list made in a parallel loop is hoisted out of it only if all iterations can share it.
 
 Trigger: Numba is about to hoist a statement out of a `prange` body, and its result is still in use when the
 statement runs again (kept in another variable, a view or a container), or has contents that the body changes.

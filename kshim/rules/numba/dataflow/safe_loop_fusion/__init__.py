@@ -19,7 +19,8 @@ After::
 
 Loops that are sure to meet stay apart. Where only the call can tell, they fuse and the arrays' bounds are
 tested at run time: on overlap the first loop reads a copy, or the one compiled loop is launched once for
-each of its parts. Either way each loop sees the memory that it would have seen unfused.
+each of its parts. Either way each loop sees the memory that it would have seen unfused. Inside a `prange`,
+and on numba-dpex, loops that would need several launches do not fuse.
 
 To avoid it: Compile with `parallel={"fusion": False}`, and copy a source that overlaps its target.
 """

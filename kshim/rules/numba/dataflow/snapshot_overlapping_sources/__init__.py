@@ -15,7 +15,8 @@ After::
 
 NumPy defines these statements as though the source were read in full first. The test compares addresses at
 run time. Nothing is copied for the same view, for arrays that share no item, or where the loop reads each
-item before it writes it.
+item before it writes it. With `_nrt=False`, a copy comes from `malloc`. The source is read first even in
+`v[::2] = v[:3]`, where NumPy reads items that it has overwritten.
 
 To avoid it: Copy the source first, as in `a += b.copy()`.
 """

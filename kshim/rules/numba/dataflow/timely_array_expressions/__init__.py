@@ -1,4 +1,4 @@
-"""Part of an array expression is not computed from operands that have changed since its turn.
+"""An array expression reads its operands before a later call in it changes them.
 
 Trigger: Numba merges array operations into one loop at the place of the last, and something in between,
 usually a call, may write an array that an earlier one reads.

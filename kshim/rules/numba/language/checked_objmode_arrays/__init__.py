@@ -1,4 +1,4 @@
-"""An array that an `objmode` block returns has its own values, though it is not of the declared type.
+"""An array from an `objmode` block is converted to its declared type, and not reinterpreted.
 
 Numba checks only the size of an item, and reads the bytes with the declared dtype, layout and dimensions.
 

@@ -22,7 +22,8 @@ shorter than the neighbourhood, `cval` is not rounded on its way to a wider `out
 passed both for relative and for standard indexing.
 
 The neighbourhood stays the one that Numba infers. Beyond its border, a cell is border only if the offset that
-it really chooses, or that of an array under another name, leaves the array.
+it really chooses, or that of an array under another name, leaves the array. An array that goes to a helper or
+into a list is still not indexed relatively.
 
 To avoid it: Index each parameter under its own name with constant offsets or a slice `start:stop`, assign to
 no parameter, and give `out` the dtype of the kernel's result.

@@ -19,7 +19,8 @@ After::
     except Exception: ...
 
 Under `parallel=True` only a `raise` is led to the handler, since a test would keep loops from being fused.
-The same goes for inlined code with a `literal_unroll`, or with more than 48 calls and stores.
+The same goes for inlined code with a `literal_unroll`, or with more than 48 calls and stores. An inlined
+overload is not covered.
 
 To avoid it: Inside `try`, call functions that are compiled on their own and not inlined.
 """

@@ -14,7 +14,8 @@ After::
         yield key
 
 An iterator that may outlive the function, or that a loop makes for a container, has its position on the heap,
-which is freed with it, also when an exception ends the function.
+which is freed with it, also when an exception ends the function. A generator that is dropped early leaks it,
+as it does its arrays.
 
 To avoid it: Iterate over `list(table)` where the iterator is stored or the loop yields.
 """

@@ -12,7 +12,7 @@ After::
     address(a) == address(b)
 
 Either side may be optional, as the links of a list or a tree are. An instance that the interpreter passes in
-and gets back, as from `return self`, is the same object there too.
+and gets back, as from `return self`, is the same object there too. Other returned objects are new ones.
 
 To avoid it: Give each object a number of its own, and compare those.
 """

@@ -12,7 +12,9 @@ After::
     status, y = steps[0](x)
     if status.is_error: raise status
 
-A `cfunc` is still called as C calls it, so its exceptions are still printed and dropped.
+A `cfunc` is still called as C calls it, so its exceptions are still printed and dropped. So are those of a
+function whose result has another layout than the caller declares. Before Numba 0.61, calling a `cfunc` as a
+value costs one more test.
 
 To avoid it: Call the function by its name.
 """

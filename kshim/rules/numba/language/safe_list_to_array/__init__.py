@@ -1,4 +1,4 @@
-"""A list is built directly as an array only when one loop appends one item on every turn.
+"""`np.array(items)` gets every item that was appended to the list.
 
 Trigger: `np.array(items)` follows a loop that appends to `items`, and the list is also used elsewhere, the
 loop can end early, or a dtype is passed by position. Numba keeps only that loop's items. Under

@@ -1,4 +1,4 @@
-"""A fraction that is assigned to an item of `[0] * n` is not lost without a word.
+"""A float that is stored in `[0] * n` keeps its fraction, or raises an error.
 
 Numba makes a list of floats if one is appended, but truncates one that is assigned to an item.
 

@@ -1,4 +1,4 @@
-"""Numba trusts a declared or inferred layout over an array's strides.
+"""Numba indexes an array by its real strides, whatever layout was declared or inferred.
 
 Trigger: a gufunc declared with ``[::1]`` gets a strided operand, ``reshape`` is applied to a
 Fortran-ordered array, or a stencil's result has another layout than its input.
@@ -13,7 +13,9 @@ After::
 
 Operands that have the declared layout go to the kernel as they are. Every array keeps the type that Numba
 gives it. One whose type may claim a wrong layout is indexed by its strides, in helpers too. It is copied
-only for a library function that just reads it.
+only for a library function that just reads it. Not covered are a write through its `flat`, operators over
+several arrays inside `try`, and helpers that read a global array or come from the cache with globals of their
+own.
 
 To avoid it: Make the array contiguous in C order first, with `np.ascontiguousarray`, and upload such arrays
 to a device.

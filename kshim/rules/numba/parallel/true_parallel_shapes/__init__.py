@@ -21,7 +21,8 @@ After::
         size = a.shape[0]       # read in each iteration
         a = a[1:] - a[:-1]
 
-A variable that provably keeps its shape is left alone, so its loops fuse as before.
+A variable that provably keeps its shape is left alone, so its loops fuse as before. Any other size is read at
+run time, so loops over it may no longer fuse, and run slower.
 
 To avoid it: Leave out `parallel=True`, or move the statement to a function that is not parallel.
 """
