@@ -12,8 +12,22 @@ from kshim.rules import catalog
 def test_rules(capsys):
     assert main(["rules", "--json"]) == 0
     assert [rule["id"] for rule in json.loads(capsys.readouterr().out)["rules"]] == catalog.ids()
-    assert main(["rules"]) == 0
-    assert catalog.summary("split-vec3-math") in capsys.readouterr().out
+    assert main(["rules", "no such thing"]) == 2
+
+
+@pytest.mark.host("numba")
+def test_rules_fits_the_terminal_and_shows_what_is_on(capsys, monkeypatch):
+    def listed(*words):
+        assert main(["rules", *words]) == 0
+        return capsys.readouterr().out
+
+    monkeypatch.setenv("COLUMNS", "70")
+    text = listed()
+    assert max(map(len, text.splitlines())) <= 70
+    assert "numba: miscompilation" in text and "numpy-clip" in text and "wrapping-integers" not in text
+    assert "wrapping-integers (off)" in listed("Opt_In", "--all")
+    text = listed("numba", "conformance", "clip")
+    assert "numpy-clip" in text and "miscompilation" not in text and "propagate-nan" not in text
 
 
 def test_explain(capsys):

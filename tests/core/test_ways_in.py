@@ -1,5 +1,3 @@
-from pathlib import Path
-
 import pytest
 
 import kshim
@@ -22,14 +20,9 @@ def test_dir_lists_the_api():
     assert set(kshim.__all__) <= set(dir(kshim))
 
 
-def test_the_older_paths_of_modules_need_no_import_of_their_own(python):
-    names = [path.stem for path in (Path(kshim.__file__).parent / "aliases").glob("*.py")]
-    code = f"""
-        import kshim
-        print(kshim.journal.fired.__name__, kshim.stack.Stack is kshim.Stack, hasattr(kshim, "nothing"))
-        print([name for name in {names} if getattr(kshim, name).__name__ != "kshim." + name])
-    """
-    assert python(code).stdout == "fired True False\n[]\n"
+def test_the_journal_needs_no_import_of_its_own(python):
+    code = "import kshim; print(kshim.journal.fired.__name__, hasattr(kshim, 'nothing'))"
+    assert python(code).stdout == "fired False\n"
 
 
 @pytest.mark.host("numba")

@@ -32,6 +32,14 @@ def test_a_function_that_a_tested_release_lacks_is_patched_only_where_it_exists(
     assert [patch.target for patch in patches if patch.target in absent and not patch.optional] == []
 
 
+def test_a_library_rule_has_the_fingerprint_of_what_it_overrides():
+    (clip,) = releases.targets("numpy-clip", "kshim.hooks.numba_overrides:switches.numpy-clip")
+    recorded = releases.tested()["numba"]
+    assert len({prints[clip] for prints in recorded.values()}) > 1
+    names = {name for prints in recorded.values() for name in prints if name.startswith("library:")}
+    assert [name for name in names if not any(prints[name] for prints in recorded.values())] == []
+
+
 def test_every_declared_release_has_fingerprints():
     for recipe in stacks.load(stacks.DECLARED):
         if catalog.patches(recipe.host):
@@ -47,9 +55,9 @@ def relabelled(tmp_path, python):
     def run(version, edited="", code=PROGRAM, **variables):
         text = (source / "__init__.py").read_text("utf-8")
         (copy / "__init__.py").write_text(f"{text}\n__version__ = {version!r}\n", "utf-8")
-        text = (source / "parfors/parfor.py").read_text("utf-8")
-        text = text.replace(f"def {edited}(", f"def {edited}( ") if edited else text
-        (copy / "parfors/parfor.py").write_text(text, "utf-8")
+        for file in ("parfors/parfor.py", "np/arrayobj.py"):
+            text = (source / file).read_text("utf-8")
+            (copy / file).write_text(text.replace(f"def {edited}(", f"def {edited}( "), "utf-8")
         return python(code, PYTHONPATH=copy.parent, XDG_STATE_HOME=tmp_path / "state", **variables)
 
     return run
@@ -67,7 +75,7 @@ def test_an_untested_release_is_named_once_with_the_rules_whose_functions_change
 def test_a_patch_release_is_trusted_until_a_patched_function_changes(relabelled):
     version = pytest.importorskip("numba").__version__.rpartition(".")[0] + ".99"
     assert relabelled(version).stderr == ""
-    assert "safe-loop-fusion" in relabelled(version, "fuse_parfors_inner").stderr
+    assert "have changed: numpy-clip. Run" in relabelled(version, "np_clip").stderr
 
 
 @pytest.mark.host("numba")

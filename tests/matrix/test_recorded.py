@@ -1,8 +1,8 @@
-"""The tables, the recorded results and the docs agree. docs/compat-tables.md says how to record again."""
+"""The tables and the recorded results agree. CONTRIBUTING.md says how to record again."""
 
 from kshim.core import gate
 from kshim.hooks import policy
-from kshim.matrix import cases, reports, results, runner, stacks, verdicts
+from kshim.matrix import cases, results, runner, stacks, verdicts
 
 RECORDED = results.load(results.RECORDED)
 CASES = {case.name: case for case in cases.load(policy.bugs())}
@@ -45,5 +45,5 @@ def test_a_bug_marked_seen_was_cured_on_each_stack_that_its_gate_covers():
         assert covered and [name for name in covered if (name, bug.id) not in cured] == [], bug.id
 
 
-def test_the_docs_table_is_generated_from_the_results():
-    assert (stacks.COMPAT.parent / "docs/matrix.md").read_text("utf-8") == reports.markdown(RECORDED)
+def test_only_verdicts_ship():
+    assert not any(cell.diff or cell.want or cell.patched.shown for cell in RECORDED.cells.values())

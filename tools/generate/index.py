@@ -52,7 +52,7 @@ def _overrides(module: str) -> dict[str, Any]:
     return {"functions": names, "only_overrides": all(isinstance(each, Override) for each in cures)}
 
 
-def _ordered(after: dict[str, set[str]]) -> list[str]:
+def ordered(after: dict[str, set[str]]) -> list[str]:
     """By name, as far as the rules' `AFTER` allows."""
     for rule, earlier in after.items():
         for other in earlier - after.keys():
@@ -87,5 +87,5 @@ def text() -> str:
         if "Override" in ast.dump(values.get("CURES", ast.Pass())):
             entry |= _overrides(home)
         after.setdefault(rule, set()).update(said.get("AFTER", ()))
-    lines = (f"{json.dumps(rule)}: {json.dumps(entries[rule])}" for rule in _ordered(after))
+    lines = (f"{json.dumps(rule)}: {json.dumps(entries[rule])}" for rule in ordered(after))
     return "{\n" + ",\n".join(lines) + "\n}\n"

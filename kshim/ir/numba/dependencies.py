@@ -3,6 +3,7 @@
 A start from a warm cache runs this, so it imports none of the analyses.
 """
 
+import dis
 import inspect
 import os
 import re
@@ -12,12 +13,14 @@ from contextlib import suppress
 from enum import Enum
 from functools import cache
 from hashlib import sha256
+from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
 from typing import Any, NamedTuple
 
 import numpy as np
 from numba.core.typing.templates import builtin_registry
 
+from kshim.core.documents import code_digest
 from kshim.ir.numba.frozen import frozen_globals, is_library
 
 _IDENTITY = re.compile(r"(0x|#)[0-9a-f]{6,}")
@@ -31,7 +34,7 @@ class Digests(NamedTuple):
     quick: str
     exact: str
     files: dict[str, str]
-    """A digest of each source file of the program."""
+    """A digest of the source of each module that may have made what the function uses, by its name."""
     unfiled: list[Any]
     """The code and the modules that it uses and that have no file, as in a notebook."""
 
@@ -42,7 +45,7 @@ class _Walk(set[int]):
     def __init__(self, is_exact: bool) -> None:
         self.is_exact = is_exact
         """Whether to read the source, which takes long, and leave out code that Numba does not compile."""
-        self.packages: set[str] = set()
+        self.modules: set[str] = set()
         self.unfiled: list[Any] = []
 
 
@@ -50,7 +53,7 @@ def digests(function: FunctionType) -> Digests | None:
     """None if the function uses only NumPy, Numba and the standard library."""
     if not (quick := _digest(function, seen := _Walk(is_exact=False))):
         return None
-    files = {path: _file_digest(path) for path in _source_files(seen.packages)}
+    files = {name: _source_digest(name) for name in _with_imports(seen.modules)}
     return Digests(quick, _digest(function, _Walk(is_exact=True)), files, seen.unfiled)
 
 
@@ -58,17 +61,36 @@ def matches(function: FunctionType, saved: Digests) -> bool:
     """A value that differs though no source was edited, as a time does, stays frozen: the manual says so."""
     return (
         _digest(function, seen := _Walk(is_exact=False)) == saved.quick
-        or (seen.unfiled == saved.unfiled and all(_file_digest(p) == d for p, d in saved.files.items()))
+        or (
+            seen.unfiled == saved.unfiled
+            and all(_source_digest(n) in (d, "") for n, d in saved.files.items())
+        )
         or _digest(function, _Walk(is_exact=True)) == saved.exact
     )
 
 
-def _source_files(packages: set[str]) -> Iterator[str]:
-    """Any loaded module may have computed a constant. Of the installed ones, only these packages count."""
-    for name, module in list(sys.modules.items()):
-        path = None if is_library(name) else inspect.getattr_static(module, "__file__", None)
-        if isinstance(path, str) and ("-packages" not in path or name.partition(".")[0] in packages):
-            yield os.path.abspath(path)
+def _with_imports(modules: set[str]) -> list[str]:
+    """These modules, and the loaded ones that their text names, but for other installed packages."""
+    packages, loaded = {name.partition(".")[0] for name in modules}, dict[str, list[str]]()
+    for name in list(sys.modules):
+        if not is_library(name) and ("-packages" not in _path(name) or name.partition(".")[0] in packages):
+            loaded.setdefault(name.rpartition(".")[2], []).append(name)
+    # Every script names `__main__`, and none imports it.
+    loaded.pop("__main__", None)
+    found = sorted(modules)
+    for name in found:
+        for word in sorted(_source(_path(name))[1] & loaded.keys()):
+            found += [each for each in loaded.pop(word) if each not in modules]
+    return found
+
+
+def _path(module: str) -> str:
+    return str(inspect.getattr_static(sys.modules.get(module), "__file__", None) or "")
+
+
+def _source_digest(module: str) -> str:
+    """It is empty if the module is not loaded."""
+    return _source(_path(module))[0]
 
 
 def _digest(function: FunctionType, seen: _Walk) -> str:
@@ -83,12 +105,12 @@ def _all_names(code: CodeType) -> set[str]:
 
 def _of_globals(function: FunctionType, seen: _Walk) -> Iterator[Any]:
     names = _all_names(function.__code__)
-    seen.packages.add(str(function.__module__).partition(".")[0])
+    seen.modules.add(str(function.__module__))
     if "__file__" not in function.__globals__:
         seen.unfiled += _of_value(function.__code__, seen)
     for module in map(function.__globals__.get, sorted(names)):
         if isinstance(module, ModuleType) and not is_library(module.__name__):
-            seen.packages.add(module.__name__.partition(".")[0])
+            seen.modules.add(module.__name__)
             if "__file__" not in vars(module):
                 seen.unfiled += _of_value(tuple(v for v in _opened(module, names) if not callable(v)), seen)
     for value in frozen_globals(function, seen.is_exact):
@@ -115,6 +137,9 @@ def _of_value(value: Any, seen: _Walk) -> Iterator[Any]:
         yield type(value).__name__, repr(value)
     elif isinstance(value, tuple):
         yield getattr(value, "_fields", ()), [list(_of_value(item, seen)) for item in value]
+    elif isinstance(value, CodeType) and seen.is_exact:
+        # No instruction loads the docstring.
+        yield [(step.opname, list(_of_value(step.argval, seen))) for step in dis.get_instructions(value)]
     elif isinstance(value, CodeType):
         yield value.co_code, value.co_names, list(_of_value(value.co_consts, seen))
     elif id(value) not in seen and not isinstance(value, ModuleType):
@@ -181,9 +206,10 @@ def is_inlined(function: Any) -> bool:
 
 def _of_plain_function(function: FunctionType, seen: _Walk) -> Iterator[Any]:
     """What is compiled for it is an overload, or a lowering that is usually in the same file."""
-    yield _file_digest(function.__code__.co_filename)
     overloads = tuple(getattr(t, "_overload_func", None) for t in _templates(function))
     yield from _of_value(overloads, seen)
+    if None in overloads:
+        yield _source(function.__code__.co_filename)[0]
     if not (seen.is_exact and overloads) or any(_may_choose(each, function) for each in overloads):
         yield from _of_function(function, seen)
 
@@ -204,11 +230,16 @@ def _of_function(function: FunctionType, seen: _Walk) -> Iterator[Any]:
     yield from _of_globals(function, seen)
 
 
-def _file_digest(path: str) -> str:
-    return _read_digest(path, os.stat(path).st_mtime_ns) if os.path.isfile(path) else ""
+def _source(path: str) -> tuple[str, set[str]]:
+    """A digest of a file's code, which comments do not change, and the words in it."""
+    return _read(path, os.stat(path).st_mtime_ns) if os.path.isfile(path) else ("", set())
 
 
 @cache
-def _read_digest(path: str, modified: int) -> str:
-    with open(path, "rb") as file:
-        return sha256(file.read()).hexdigest()
+def _read(path: str, modified: int) -> tuple[str, set[str]]:
+    text = (
+        Path(path).read_text("latin-1")
+        if path.endswith(".py")
+        else sha256(Path(path).read_bytes()).hexdigest()
+    )
+    return code_digest(text.splitlines()), set(re.findall(r"\w+", text))

@@ -445,6 +445,19 @@ def test_layouts_sums_and_mappings_that_are_right_as_they_are():
     return run
 
 
+@right.script
+def test_sums_of_the_right_terms_in_another_order():
+    queue = own_queue()
+    host = np.asfortranarray(np.random.default_rng(1).random((30, 40), np.float32))
+    fortran, ones = cla.to_device(queue, host), cla.to_device(queue, np.ones(host.size, np.float32))
+    waves, every = cla.to_device(queue, host * (1 + 2j)), cla.arange(queue, host.size, dtype=np.int32)
+    units = cla.to_device(queue, np.ones(host.shape, np.complex64))
+    return lambda: [
+        each.get()
+        for each in (cla.vdot(fortran, ones), cla.subset_dot(every, fortran, fortran), cla.vdot(units, waves))
+    ]
+
+
 @right.script(fires=False)
 def test_kernels_that_allow_for_the_order_themselves():
     queue = own_queue()

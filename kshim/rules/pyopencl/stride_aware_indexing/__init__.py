@@ -82,10 +82,12 @@ CURES = (
     _in_c_order("_logical_op", "x1", "x2", "out", written="out", any_shared_order=True),
     _in_c_order("logical_not", "x", "out", written="out", any_shared_order=True),
     *(
-        Patch(f"pyopencl.array:{n}", ("a", "b", "dtype", "queue", "slice"), arrays.dot(n))
+        Patch(f"pyopencl.array:{n}", ("a", "b"), arrays.dot(n, any_shared_order=True))
         for n in ("dot", "vdot")
     ),
-    _in_c_order("subset_dot", "subset", "a", "b"),
+    Patch(
+        "pyopencl.array:subset_dot", ("subset", "a", "b"), arrays.dot("subset_dot", any_shared_order=False)
+    ),
     _in_c_order("subset_min", "subset", "a"),
     _in_c_order("subset_max", "subset", "a"),
     Patch(

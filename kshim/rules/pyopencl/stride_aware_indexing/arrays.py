@@ -7,6 +7,7 @@ from collections.abc import Callable
 from functools import cache
 from typing import Any
 
+import numpy as np
 import pyopencl as cl
 
 from kshim.core import journal
@@ -167,25 +168,27 @@ def stack(original: Function) -> Function:
     return stack_in_any_order
 
 
-def dot(name: str) -> Callable[[Function], Function]:
-    """The sum runs in the first operand's order, unless that one's items lie the same in both orders.
-
-    Then PyOpenCL's own pairs are right, and its sum is kept to the last bit. The device makes the choice.
-    """
+def dot(name: str, *, any_shared_order: bool) -> Callable[[Function], Function]:
+    """Another order of the terms rounds otherwise. So PyOpenCL's own sum stays where it is as good."""
 
     def wrap(original: Function) -> Function:
-        in_one_order = in_c_order(name, any_shared_order=True)(original)
+        in_one_order = in_c_order(name, any_shared_order=any_shared_order)(original)
+        signature = cache(lambda: inspect.signature(original))
 
-        def call(a: Any, b: Any, dtype: Any = None, queue: Any = None, slice: Any = None) -> Any:
-            result = in_one_order(a, b, dtype, queue, slice)
-            first, second = layout.sole_order(a), layout.sole_order(b)
-            if not (first and second and first != second and a.shape == b.shape):
+        def call(*args: Any, **kwargs: Any) -> Any:
+            with journal.listening(own_thread=True) as events:
+                result = in_one_order(*args, **kwargs)
+            if not events or result.dtype.kind not in "fc":
                 return result
-            used = result.queue
-            turned = Staging(name, used).stand_in(a, second)
-            x, y, z = (each.ravel(layout.sole_order(each)).with_queue(used) for each in (a, b, turned))
-            own = original(x, y, dtype, used, slice)
-            return cl.array.if_positive((x == z).all(), own, result, out=result)
+            given = signature().bind(*args, **kwargs).arguments
+            if not (given["a"].flags.forc and given["b"].flags.forc):
+                return result
+            flat = {n: given[n].ravel(layout.nearest_order(given[n])).with_queue(result.queue) for n in "ab"}
+            limits = np.finfo(result.dtype)
+            sizes = {n: abs(array).astype(limits.dtype) for n, array in flat.items()}
+            own, scale = original(**given | flat), original(**given | sizes | {"dtype": limits.dtype})
+            is_as_good = abs(own - result) <= scale * (4 * limits.eps)
+            return cl.array.if_positive(is_as_good, own, result, out=result)
 
         return call
 

@@ -67,6 +67,7 @@ EDITS = [
     ("FAST = 3000", "FAST = 4000", "(4304.0, 0) (11.0, 1) (50000.0, 0)"),
     ("inner(x) - 1", "inner(x) - 5", "(4304.0, 1) (7.0, 0) (50000.0, 0)"),
     ("50000", "60000", "(4304.0, 1) (7.0, 1) (60000.0, 0)"),
+    ("def inner(x):", "def inner(x):\n    'It adds.'", "(4304.0, 1) (7.0, 1) (60000.0, 1)"),
 ]
 
 
@@ -81,6 +82,18 @@ def test_a_function_is_compiled_again_when_what_it_uses_has_changed(python, tmp_
             stale.unlink()
         done = python(PROGRAM)
         assert (done.stdout.strip(), done.stderr) == (printed, ""), new
+
+
+def test_a_random_global_stays_frozen_when_the_folder_moves_and_the_script_is_edited(python, tmp_path):
+    (first := tmp_path / "first").mkdir()
+    (first / "drawn.py").write_text(
+        "import numba, random\nDRAW = random.random()\n@numba.njit(cache=True)\ndef draw(): return DRAW"
+    )
+    before = python("import kshim, drawn; print(drawn.draw())", PYTHONPATH=first)
+    after = python(
+        "import kshim, drawn as moved; print(moved.draw())", PYTHONPATH=first.rename(tmp_path / "next")
+    )
+    assert float(before.stdout) == float(after.stdout)
 
 
 STARTED, VERBOSE, STEP = time.time(), False, 2

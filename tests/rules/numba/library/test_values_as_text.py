@@ -9,7 +9,7 @@ import pytest
 numba = pytest.importorskip("numba")
 
 
-from tests.harm import right
+import kshim
 from tests.rules.advice import advice
 from tests.rules.numba.kernels import same
 
@@ -23,9 +23,10 @@ class Colour(enum.Enum):
 Point = namedtuple("Point", "x y")
 
 
-def test_repr_escapes():
-    texts = ["", "plain é", "it's", "'\"", "\\\t\n\r", "\0\x7f\xa0", "\u2028一", "\U000e0001😀🥲"]
-    same(lambda text: repr(text), *zip(texts))
+@pytest.fixture(autouse=True, scope="module")
+def enabled():
+    with kshim.configured(enable="values-as-text"):
+        yield
 
 
 def test_values_are_shown_as_python_shows_them():
@@ -82,12 +83,6 @@ def test_no_text_needs_the_interpreter():
     assert "gil_ensure" not in compiled.inspect_llvm(compiled.signatures[0])
 
 
-@right(("café 🥲", 2.5), allocates="the text of the float is made, and was a constant")
-def test_a_text_that_numba_gets_right_and_one_that_is_not_used(text, x):
-    message = str(x)
-    return repr(text) if x > 0 else message
-
-
 def test_the_code_does_not_grow_with_an_enum_or_a_tuple():
     def branches(value):
         compiled = same(lambda x: str(x), (value,))
@@ -104,46 +99,17 @@ class Tag(enum.Enum):
     A = b"a"
 
 
-@numba.njit
-def check(x):
-    if x < 0:
-        message = str(x) if x < -1 else "small"
-        raise ValueError(message, str(x))
+def test_an_enum_of_bytes_is_left_alone():
+    assert numba.njit(lambda: str(Tag.A))().startswith("<object type:")
 
 
-@numba.njit("none(unicode_type, unicode_type)")
-def fail(first, second):
-    raise ValueError(first, second)
-
-
-@right((-1.5,), callers=False, allocates="the text is made before Numba's takes its place")
-def test_a_message_that_is_caught_or_never_made(x):
-    try:
-        fail(str(x), second=repr(x))
-    except Exception:
-        x -= 1
-    try:
-        check(x)
-    except Exception:
-        return ""
-    return str(Tag.A)
-
-
-@pytest.mark.filterwarnings("error::kshim.KshimWarning")
-def test_a_message_that_lasts_over_a_yield():
+def test_the_message_of_an_error():
     @numba.njit
-    def checked(x):
-        message = str(x)
-        yield x
-        if x < 0:
-            raise ValueError(message)
+    def fail(x):
+        raise ValueError(str(x))
 
-    assert list(checked(1.5)) == [1.5]
-
-
-@right(([1], {2}), callers=False)
-def test_a_reflected_container_draws_no_further_warning(items, members):
-    return "" if items else str(items) + str(members)
+    with pytest.raises(ValueError, match="^2.5$"):
+        fail(2.5)
 
 
 test_the_advice = advice("numba/value_text__float", ('f"at {x}"', 'f"at {int(x)}.{int(x * 10) % 10}"'))

@@ -1,4 +1,17 @@
-"""The `repr` of a string."""
+"""`repr` of a string escapes quotes, backslashes and characters that cannot be printed.
+
+Numba only puts apostrophes round the text.
+
+Before::
+
+    len(repr("a\\tb"))      # 5
+
+After::
+
+    len(repr("a\\tb"))      # 6
+
+To avoid it: Take the `repr` in the interpreter, or replace those characters yourself.
+"""
 
 import sys
 from functools import cache
@@ -7,7 +20,12 @@ from typing import Any
 import numpy as np
 from numba.cpython.unicode import _empty_string, _get_code_point, _set_code_point
 
+from kshim.core.cures import Override
 from kshim.rules.numba.support.jitable import jitable
+
+ID = "escaped-string-repr"
+GROUP = "conformance"
+BY_RELEASE = True
 
 _APOSTROPHE, _QUOTE, _BACKSLASH = map(ord, "'\"\\")
 _TAB, _NEWLINE, _RETURN = map(ord, "\t\n\r")
@@ -60,7 +78,7 @@ def _put(text: Any, end: int, code: int) -> int:
     return end + 1
 
 
-def quoted(own: Any, s: Any) -> Any:
+def _choose(own: Any, s: Any) -> Any:
     edges = _edges()
 
     def shown(s: Any) -> Any:
@@ -80,3 +98,6 @@ def quoted(own: Any, s: Any) -> Any:
         return text
 
     return shown
+
+
+CURES = (Override("unicode_repr", _choose),)
