@@ -134,11 +134,12 @@ def _run_plan(args: argparse.Namespace, stored: Results, broken: list[str]) -> R
         todo = []
         for case in (case for each, case in plan if each is recipe):
             earlier = stored.cells.get((recipe.id, case.name))
-            if args.resume and earlier and earlier.unpatched and not freshness.is_stale(recipe.host, earlier):
+            is_done = earlier and earlier.unpatched and earlier.source in ("", case.digest)
+            if args.resume and earlier and is_done and not freshness.is_stale(recipe.host, earlier):
                 seen.add(stored.stacks[recipe.id], earlier)
             else:
                 todo.append(case)
-        for stack, cell in _run_stack(args, recipe, todo, broken) if todo else ():
+        for stack, cell in _run_stack(args, recipe, todo, stored, broken) if todo else ():
             seen.add(stack, cell)
             if args.results:
                 stored.add(stack, cell)
@@ -148,7 +149,7 @@ def _run_plan(args: argparse.Namespace, stored: Results, broken: list[str]) -> R
 
 
 def _run_stack(
-    args: argparse.Namespace, recipe: Recipe, todo: Sequence[Case], broken: list[str]
+    args: argparse.Namespace, recipe: Recipe, todo: Sequence[Case], stored: Results, broken: list[str]
 ) -> Iterator[tuple[Stack, Cell]]:
     _progress(f"preparing {recipe.id}")
     where = None
@@ -163,7 +164,9 @@ def _run_stack(
             broken.append(f"{recipe.id} should work here, but: {error}")
         yield from ((Stack(recipe.host), runner.unavailable(recipe.id, case, str(error))) for case in todo)
     else:
-        yield from ((stack, cell) for cell in runner.run(where, stack, todo, args.timeout))
+        is_known = args.resume and stored.stacks.get(recipe.id) == stack
+        earlier = [cell for cell in stored.cells.values() if is_known and cell.stack == recipe.id]
+        yield from ((stack, cell) for cell in runner.run(where, stack, todo, args.timeout, earlier))
 
 
 def _progress(line: str) -> None:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from kshim.core.documents import COMPAT
+from kshim.core.documents import COMPAT, code_digest, read_text
 from kshim.core.hosts import HOSTS
 from kshim.core.tables import Bug
 
@@ -26,6 +26,10 @@ class Case:
     @property
     def control(self) -> bool:
         return self.path.name.startswith("control__")
+
+    @property
+    def digest(self) -> str:
+        return code_digest(read_text(self.path).splitlines())
 
     @property
     def enable(self) -> str:

@@ -32,6 +32,8 @@ class Cell:
     diff: str = ""
     rules: str = ""
     """A digest of the rules that made the cell; see `freshness`."""
+    source: str = ""
+    """A digest of the case."""
 
 
 @dataclass

@@ -5,7 +5,7 @@ import sys
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass, field, replace
 from itertools import groupby
 from typing import Any
 
@@ -57,8 +57,18 @@ def unavailable(name: str, case: Case, reason: str) -> Cell:
     return Cell(name, case.name, verdicts.UNAVAILABLE, reason, tuple(bug.id for bug in case.bugs))
 
 
-def run(where: Environment, stack: Stack, cases: Sequence[Case], timeout: float = TIMEOUT) -> Iterator[Cell]:
-    """A cell for each case, as it ends. The unpatched and the patched run go side by side."""
+def run(
+    where: Environment,
+    stack: Stack,
+    cases: Sequence[Case],
+    timeout: float = TIMEOUT,
+    earlier: Sequence[Cell] = (),
+) -> Iterator[Cell]:
+    """A cell for each case, as it ends. The unpatched and the patched run go side by side.
+
+    A case that an `earlier` cell of this very stack shows as cured needs only the patched run.
+    """
+    cured = {(cell.case, cell.source): cell for cell in earlier if cell.verdict == verdicts.CURED}
     with closing(where.worker(timeout, KSHIM="0")) as plain:
         for enable, group in groupby(sorted(cases, key=_order), lambda case: case.enable):
             wanted = f"{where.env.get('KSHIM_ENABLE', os.environ.get('KSHIM_ENABLE', ''))},{enable}"
@@ -70,10 +80,14 @@ def run(where: Environment, stack: Stack, cases: Sequence[Case], timeout: float 
                 asked = [(case, pool.submit(shimmed.ask, "compiled", str(case.path))) for case in group]
                 try:
                     for case, patched in asked:
-                        want = plain.ask("reference", str(case.path))
-                        unpatched = plain.ask("compiled", str(case.path))
+                        if (old := cured.get((case.name, case.digest))) and old.unpatched:
+                            want, unpatched = {"shown": old.want}, asdict(old.unpatched)
+                        else:
+                            want, unpatched = (
+                                plain.ask(job, str(case.path)) for job in ("reference", "compiled")
+                            )
                         cell = _cell(where.id, stack, case, want, unpatched, patched.result())
-                        yield replace(cell, rules=freshness.digest(case.host, cell))
+                        yield replace(cell, rules=freshness.digest(case.host, cell), source=case.digest)
                 finally:
                     pool.shutdown(wait=False, cancel_futures=True)
 

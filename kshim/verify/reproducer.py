@@ -14,7 +14,8 @@ from typing import Any
 import numpy as np
 from jinja2 import Environment, PackageLoader
 
-from kshim.verify import compare, copies
+from kshim.memory import compare
+from kshim.verify import copies
 from kshim.verify.judge import Call, Verdict
 
 _MOST_SAVED = 4 * 2**30

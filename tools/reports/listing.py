@@ -22,7 +22,7 @@ REASONS = {
     "no cure yet": "there is no cure yet",
 }
 BY_DESIGN = ("documented", "program", "numpy")
-_HEADING = "# Reports of silent wrong results. docs/numba-reports.md explains the keys.\n"
+_HEADING = "# Reports of silent wrong results. docs/compat-tables.md explains the keys.\n"
 
 
 def read() -> dict[str, Report]:

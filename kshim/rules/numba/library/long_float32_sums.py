@@ -132,8 +132,9 @@ def _choose(name: str, signature: Any) -> Any:
     return partial(_emit, name) if is_of_singles and is_plain else None
 
 
-CURES = tuple(
-    Override(key, partial(_choose, name), "lowering")
-    for name in ("sum", "mean", "nansum")
-    for key in (getattr(np, name), f"array.{name}", (types.Array, name))
-)
+_KEYS = {
+    "sum": (np.sum, "array.sum", (types.Array, "sum")),
+    "mean": (np.mean, (types.Array, "mean")),
+    "nansum": (np.nansum,),
+}
+CURES = tuple(Override(key, partial(_choose, name), "lowering") for name in _KEYS for key in _KEYS[name])
