@@ -53,7 +53,7 @@ def _with_helpers(function: FunctionType) -> Iterator[CodeType]:
     code = inspect.unwrap(function).__code__
     inner = [each for each in code.co_consts if isinstance(each, CodeType)]
     named = (function.__globals__.get(name) for each in (code, *inner) for name in each.co_names)
-    helpers = (each.__code__ for each in named if isinstance(each, FunctionType))
+    helpers = (inspect.unwrap(each).__code__ for each in named if isinstance(each, FunctionType))
     yield from (each for each in (code, *helpers) if each.co_filename == code.co_filename)
 
 
