@@ -32,12 +32,12 @@ def _tables(search_path: tuple[str, ...]) -> tuple[list[tables.Bug], list[str]]:
 
 
 def problems() -> Iterator[str]:
-    """A message for each variable, rule id and table that cannot be used."""
+    """A message for each variable, rule id, table and entry point that cannot be used."""
     now = settings.current()
     yield from now.problems
     for name, selectors in (("ENABLE", now.enable), ("DISABLE", now.disable), ("ONLY", now.only)):
         yield from (f"KSHIM_{name}: {catalog.unknown(s.rule)}" for s in selectors if not catalog.named_by(s))
-    yield from _tables(now.compat)[1]
+    yield from (*_tables(now.compat)[1], *catalog.plugin_problems)
 
 
 def review_settings() -> None:

@@ -47,6 +47,7 @@ class Entry(NamedTuple):
 
 RULES = {rule: Entry(**entry) for rule, entry in json.loads(INDEX.read_bytes()).items()}
 """In the order in which they act."""
+plugin_problems: list[str] = []
 
 
 @cache
@@ -62,7 +63,8 @@ def plugins() -> dict[str, Rule]:
             if rule.group not in GROUPS:
                 raise ValueError(documents.unknown("group", rule.group, GROUPS))
         except Exception as error:
-            journal.complain(f"the entry point {point.value} in 'kshim.rules' is ignored: {error}")
+            plugin_problems.append(f"the entry point {point.value} in 'kshim.rules' is ignored: {error}")
+            journal.complain(plugin_problems[-1])
         else:
             rules[canonical(rule.id)] = rule
     return rules
