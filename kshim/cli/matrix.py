@@ -134,8 +134,7 @@ def _run_plan(args: argparse.Namespace, stored: Results, broken: list[str]) -> R
         todo = []
         for case in (case for each, case in plan if each is recipe):
             earlier = stored.cells.get((recipe.id, case.name))
-            is_done = earlier and earlier.unpatched and earlier.source in ("", case.digest)
-            if args.resume and earlier and is_done and not freshness.is_stale(recipe.host, earlier):
+            if args.resume and earlier and _is_up_to_date(earlier, case, stored.stacks[recipe.id]):
                 seen.add(stored.stacks[recipe.id], earlier)
             else:
                 todo.append(case)
@@ -146,6 +145,12 @@ def _run_plan(args: argparse.Namespace, stored: Results, broken: list[str]) -> R
                 results.save(args.results, stored)
             _progress(f"[{len(seen.cells)}/{len(plan)}] {cell.stack} {cell.case}: {cell.verdict}")
     return seen
+
+
+def _is_up_to_date(cell: Cell, case: Case, stack: Stack) -> bool:
+    tables = tuple(bug.id for bug in case.bugs), runner.is_gated(case, stack)
+    is_same = (cell.bugs, cell.gated) == tables and cell.source in ("", case.digest)
+    return bool(cell.unpatched) and is_same and not freshness.is_stale(case.host, cell)
 
 
 def _run_stack(

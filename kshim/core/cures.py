@@ -10,8 +10,8 @@ STAGES = ("early", "last")
 GROUPS = {
     "miscompilation": "An optimiser, code generator, cache, runtime or driver breaks a valid program.",
     "conformance": "A library function or a construct gives other values than Python or NumPy.",
-    "opt-in": "The host means to differ, or a right program could notice the cure. Off until enabled.",
-    "fallback": "A blunt cure for one named kernel. Off until enabled.",
+    "opt-in": "The host intends the difference, or a right program could notice the cure. Off until enabled.",
+    "fallback": "Turns off an optimisation for one named kernel. Off until enabled.",
 }
 
 

@@ -25,4 +25,5 @@ def test_the_unpatched_run_of_a_cured_case_is_kept_until_the_case_changes(tmp_pa
 
     assert resumed() == ("cured", "wrong", True)
     assert resumed(rules="older", unpatched=Run("hang")) == ("cured", "hang", True)
+    assert resumed(gated=False, verdict="missing gate") == ("cured", "wrong", True)
     assert resumed(source="older") == ("cured", "wrong", True)

@@ -99,7 +99,7 @@ def _section(rule: str, home: str, values: dict[str, ast.expr]) -> Iterator[str]
 
 def _row(bug: tables.Bug) -> tuple[str, ...]:
     links = [f"[{link.rstrip('/').rpartition('/')[2]}]({link})" for link in bug.upstream]
-    facts = [bug.summary, bug.note, _EVIDENCE.get(bug.evidence, ""), ", ".join(links)]
+    facts = [bug.summary.rstrip(". ") + ".", bug.note, _EVIDENCE.get(bug.evidence, ""), ", ".join(links)]
     scope = f"`{tables.scope(bug)}`" + ("" if bug.default else ", if enabled")
     return f"`{bug.id}`", scope, " ".join(" ".join(facts).split())
 
