@@ -2,34 +2,39 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from typing import TypeVar
 
 Node = TypeVar("Node", bound=Hashable)
+Edges = Mapping[Node, Iterable[Node]] | Callable[[Node], Iterable[Node]]
 
 
-def postorder(
-    roots: Iterable[Node], edges: Mapping[Node, Iterable[Node]], seen: set[Node] | None = None
-) -> list[Node]:
+def postorder(roots: Iterable[Node], edges: Edges[Node], seen: set[Node] | None = None) -> list[Node]:
     """Every node that the roots reach, themselves included, without those in `seen`, which grows."""
     seen = set() if seen is None else seen
     order = []
+    following = edges if callable(edges) else lambda node: edges.get(node, ())
     for root in roots:
         if root in seen:
             continue
         seen.add(root)
-        stack = [(root, iter(edges.get(root, ())))]
+        stack = [(root, iter(following(root)))]
         while stack:
             node, rest = stack[-1]
             for target in rest:
                 if target not in seen:
                     seen.add(target)
-                    stack.append((target, iter(edges.get(target, ()))))
+                    stack.append((target, iter(following(target))))
                     break
             else:
                 order.append(node)
                 stack.pop()
     return order
+
+
+def reached(roots: Iterable[Node], edges: Edges[Node]) -> set[Node]:
+    """The same nodes, where their order does not matter."""
+    return set(postorder(roots, edges))
 
 
 def reverse(edges: Mapping[Node, Iterable[Node]]) -> dict[Node, list[Node]]:

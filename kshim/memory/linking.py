@@ -8,9 +8,11 @@ the process: a cache file, or a caller that may itself be cached or compiled ahe
 from collections.abc import Sequence
 from functools import cache
 from typing import Any
+from weakref import WeakKeyDictionary
 
 _loaded: dict[str, tuple[Any, Any]] = {}
 """Libraries that a process needs only once, by name, each with its serialised form."""
+_uses: WeakKeyDictionary[Any, str] = WeakKeyDictionary()
 
 
 def link_for_callers(library: Any, others: Sequence[Any]) -> None:
@@ -38,9 +40,9 @@ def share(library: Any) -> None:
 
 def use_shared(library: Any, name: str) -> None:
     """Let a library call a shared one, whose machine code then goes into its cache file as it is."""
-    if vars(library).get("kshim_uses") == name:
+    if _uses.get(library) == name:
         return
-    library.kshim_uses, serialize = name, library.serialize_using_object_code
+    _uses[library], serialize = name, library.serialize_using_object_code
     link_for_callers(library, [shared(name)])
 
     def serialize_with_shared() -> tuple[Any, ...]:

@@ -16,6 +16,7 @@ from numba.core import types
 
 from kshim.ir.numba import calls, kinds, nodes
 from kshim.ir.numba.code import Code, expression
+from kshim.ir.numba.intrinsics import EFFECTS
 
 ANYWHERE = "<anywhere>"
 """A variable's name for all the memory that code outside the function can reach."""
@@ -51,7 +52,7 @@ def outside_site(name: str) -> str:
 def sources(code: Code, statement: Any) -> Sources:
     value, target = statement.value, statement.target.name
     if call := calls.describe(code, statement):
-        is_snapshot = hasattr(call.function, "kshim_effect") and code.is_array(target)
+        is_snapshot = call.function in EFFECTS and code.is_array(target)
         return Sources(same=call.returns) if is_snapshot else Sources(within=call.returns)
     if isinstance(value, nodes.Var):
         return Sources(same=[value.name])

@@ -1,7 +1,7 @@
 """Find statements in Numba IR, and the Python function that a call names. This loads no analysis."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from numba.core import ir
@@ -23,17 +23,6 @@ def readers_in(statements: Iterable[Any]) -> defaultdict[str, list[Any]]:
         for variable in read:
             readers[variable.name].append(statement)
     return readers
-
-
-def reached(names: Iterable[str], following: Callable[[str], Iterable[str]]) -> set[str]:
-    """These variables, those that follow from them, and so on."""
-    found = set(names)
-    waiting = list(found)
-    while waiting:
-        new = set(following(waiting.pop())) - found
-        found |= new
-        waiting += new
-    return found
 
 
 def value_of(func_ir: Any, variable: Any) -> Any:

@@ -8,7 +8,6 @@ from its own code.
 import inspect
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from importlib import import_module
 from typing import Any
 
 import numpy as np
@@ -19,6 +18,7 @@ from numba.stencils.stencil import StencilFunc
 
 from kshim.ir.numba import kinds, library, nodes
 from kshim.ir.numba.code import Code, expression
+from kshim.ir.numba.intrinsics import EFFECTS
 
 _SUBSCRIPTS = ("getitem", "static_getitem", "typed_getitem", "getiter", "exhaust_iter")
 _OPERATORS = ("binop", "inplace_binop", "unary")
@@ -146,9 +146,8 @@ def _of_call(code: Code, call: Any) -> Call:
     function, kind = code.global_value(call.func.name), code.type(call.func.name)
     if function is None:
         return _of_method(code, call.func.name, operands, args, keywords)
-    if hasattr(function, "kshim_effect"):
-        # kshim's own functions say whether they return their first operand, or a copy of it.
-        first = operands[:1] if function.kshim_effect == "snapshot" else ()
+    if function in EFFECTS:
+        first = operands[:1] if EFFECTS[function] == "snapshot" else ()
         return Call(operands, first, returns=first, function=function)
     if isinstance(function, Dispatcher) and kinds.package_of(function.py_func) != "numba":
         return replace(_of_helpers(code, [function], operands, args, keywords), function=function)
@@ -246,15 +245,13 @@ def _of_helpers(
     keywords: dict[str, str],
 ) -> Call:
     """A call of any one of these jitted functions."""
-    # A helper is summarised by the very analyses that ask for this.
-    summarise = import_module("kshim.ir.numba.summaries").summarise
     is_typed = bool(code.typemap)
     if not helpers or None in helpers or (not is_typed and any(map(code.holds_objects, operands))):
         return _unknown(operands)
     writes: dict[str, None] = {}
     returns: dict[str, None] = {}
     for helper in helpers:
-        summary = summarise(helper, is_typed)
+        summary = code.summarise(helper, is_typed)
         if summary is None:
             return _unknown(operands)
         writes |= dict.fromkeys(_given_to(helper, summary.writes, operands, args, keywords))

@@ -1,6 +1,7 @@
 """A function's statements, definitions and types, parallel loops included."""
 
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from dataclasses import dataclass
 from functools import cached_property
 from types import CodeType, ModuleType
 from typing import Any
@@ -9,7 +10,7 @@ from numba.core import types
 from numba.core.dispatcher import Dispatcher
 from numba.parfors.parfor import Parfor
 
-from kshim.ir.graphs import postorder, reverse
+from kshim.ir.graphs import postorder, reached, reverse
 from kshim.ir.numba import kinds, library, nodes
 
 Blocks = Mapping[int, Any]
@@ -55,13 +56,11 @@ def successors(block: Any) -> list[int]:
 
 def reachable(blocks: Blocks, start: int, avoiding: int | None = None) -> set[int]:
     """The labels that one jump or more lead to."""
-    seen: set[int] = set()
-    waiting = [start]
-    while waiting:
-        new = {label for label in successors(blocks[waiting.pop()]) if label in blocks} - seen - {avoiding}
-        seen |= new
-        waiting += new
-    return seen
+
+    def following(label: int) -> list[int]:
+        return [target for target in successors(blocks[label]) if target in blocks and target != avoiding]
+
+    return reached(following(start), following)
 
 
 def between(blocks: Blocks, first: Any, last: Any) -> list[Any]:
@@ -102,15 +101,29 @@ class Liveness:
                     self.before[id(inner)], self.after[id(inner)] = live, after
 
 
+@dataclass(frozen=True)
+class Summary:
+    """A jitted helper's parameters by name: those that it may write, and that its result may lead to."""
+
+    writes: frozenset[str]
+    returns: frozenset[str]
+
+
 class Code:
-    """A snapshot of some blocks, with their types where inference has run.
+    """A snapshot of some blocks, with their types where inference has run. `reading.read_code` makes one.
 
     Before it has, `objects` names the arguments that may hold objects of users' types. None means all.
     """
 
     def __init__(
-        self, blocks: Blocks, typemap: Mapping[str, Any] | None = None, objects: Collection[str] | None = None
+        self,
+        blocks: Blocks,
+        typemap: Mapping[str, Any] | None = None,
+        objects: Collection[str] | None = None,
+        *,
+        summarise: Callable[[Any, bool], Summary | None],
     ) -> None:
+        self.summarise = summarise
         self._object_arguments = objects
         self.calls: dict[int, Any] = {}
         """Where `calls.describe` keeps its answers."""

@@ -34,7 +34,7 @@ class Access:
 
 def accesses(code: Code, parfor: Any) -> list[Access]:
     statements = list(walk(parfor.loop_body))
-    body = Code(parfor.loop_body, code.typemap)
+    body = Code(parfor.loop_body, code.typemap, summarise=code.summarise)
     roots = _roots(code, body, parfor)
     found: dict[Access, None] = {}
     for touch in effects.touches(code, statements):

@@ -6,6 +6,7 @@ from numba.core import types
 
 from kshim.ir.numba import calls, kinds, nodes
 from kshim.ir.numba.code import Code, index_of
+from kshim.ir.numba.intrinsics import EFFECTS
 
 Root = tuple[int, ...]
 """An array among the arguments: the argument's position, and then its position in each tuple round it."""
@@ -62,7 +63,7 @@ def _sources(code: Code, statement: Any, path: tuple[Any, ...]) -> list[Any]:
         return [(value.lhs.name, ())]
     call = calls.describe(code, statement)
     if call:
-        is_view = getattr(call.function, "__name__", "") in _VIEWS or hasattr(call.function, "kshim_effect")
+        is_view = getattr(call.function, "__name__", "") in _VIEWS or call.function in EFFECTS
         if call.known and (is_view or call.function is enumerate):
             return [(call.operands[0], ())]
     elif op in ("getitem", "static_getitem", "getattr"):

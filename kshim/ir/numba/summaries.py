@@ -1,7 +1,6 @@
 """What a jitted helper does to its parameters, read from its own code."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -10,16 +9,7 @@ from numba.core.errors import NumbaError
 
 from kshim.ir.numba import effects, nodes
 from kshim.ir.numba.aliasing import Aliases, outside_site
-from kshim.ir.numba.code import Code
-
-
-@dataclass(frozen=True)
-class Summary:
-    """Parameters by name: those whose memory it may write, and those that its result may lead to."""
-
-    writes: frozenset[str]
-    returns: frozenset[str]
-
+from kshim.ir.numba.code import Code, Summary
 
 _known: WeakKeyDictionary[Any, dict[Any, Summary | None]] = WeakKeyDictionary()
 """For each helper, by signature. The key None is for a caller whose types are not known yet."""
@@ -52,17 +42,16 @@ def _code(helper: Any, signature: Any) -> Iterator[Code]:
     # Lowering renames the variables of parallel loops, and a cache file holds no IR.
     annotation: Any = compiled and not helper.targetoptions.get("parallel") and compiled.type_annotation
     if hasattr(annotation, "typemap"):
-        yield Code(annotation.blocks, annotation.typemap)
+        yield Code(annotation.blocks, annotation.typemap, summarise=summarise)
         return
     try:
         func_ir = compiler.run_frontend(helper.py_func, inline_closures=True)
         if signature is None:
-            yield Code(func_ir.blocks, objects=())
+            yield Code(func_ir.blocks, objects=(), summarise=summarise)
         else:
             contexts = helper.typingctx, helper.targetctx
-            yield Code(
-                func_ir.blocks, typed_passes.type_inference_stage(*contexts, func_ir, signature, None)[0]
-            )
+            typemap = typed_passes.type_inference_stage(*contexts, func_ir, signature, None)[0]
+            yield Code(func_ir.blocks, typemap, summarise=summarise)
     except NumbaError:
         return
 

@@ -18,14 +18,8 @@ def verify(text: str, options: Sequence[str] = ()) -> None:
 
 def may_spell(text: str, options: Sequence[str], *groups: Iterable[str]) -> bool:
     """Whether preprocessing can bring a word of each group into the program. If not, parsing is needless."""
-    visible = visible_text(headers.gather(text, joined(options)))
+    visible = headers.gather(text, joined(options)).visible
     return visible is None or all(any(word in visible for word in words) for words in groups)
-
-
-def visible_text(sources: headers.Sources) -> str | None:
-    """Text that holds every word of the program, or None if joined tokens or unseen headers may add some."""
-    is_plain = sources.is_complete and not sources.lacks_a_header and "##" not in sources.text
-    return sources.text if is_plain else None
 
 
 def edited_places(original: str, before: str, after: str, options: Sequence[str]) -> list[Place]:

@@ -49,7 +49,7 @@ def check(sources: Sources, text: str, options: Sequence[str]) -> None:
     folders = [str(Path(ir.__path__[0]).parent.parent), *filter(None, sys.path)]
     try:
         done = subprocess.run(
-            [sys.executable, "-m", __name__],
+            [sys.executable, "-m", "kshim.ir.opencl.trial_parse"],
             input=json.dumps([text, list(options)]).encode(),
             env={**os.environ, "KSHIM": "0", "PYTHONPATH": os.pathsep.join(folders)},
             capture_output=True,
@@ -118,17 +118,3 @@ def _levels(tokens: list[str], macros: _Macros, parameters: set[str]) -> int:
             deepest = level
         previous = token
     return deepest
-
-
-def _measure() -> None:
-    """The child process: print the error, if there is one."""
-    from kshim.ir.opencl.parser import parse_unchecked
-
-    try:
-        _ = parse_unchecked(*json.load(sys.stdin)).nodes
-    except SourceError as error:
-        print(json.dumps(error.args))
-
-
-if __name__ == "__main__":
-    _measure()

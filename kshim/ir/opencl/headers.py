@@ -26,6 +26,11 @@ class Sources:
     """False if an `#include` names its file in a way that only a preprocessor can follow."""
     lacks_a_header: bool
 
+    @property
+    def visible(self) -> str | None:
+        """Text with every word of the program, or None if joined tokens or unseen headers may add some."""
+        return self.text if self.is_complete and not self.lacks_a_header and "##" not in self.text else None
+
 
 def gather(text: str, options: Sequence[str]) -> Sources:
     folders = [".", *include_folders(options)]

@@ -9,7 +9,6 @@ from collections.abc import Iterator
 from functools import cache
 from itertools import product
 
-from kshim.ir.opencl import visible_text
 from kshim.ir.opencl.headers import Sources
 from kshim.ir.opencl.types import WIDTHS
 
@@ -117,7 +116,7 @@ def prelude(sources: Sources) -> bytes:
 
     Reading them would take a quarter of the time that a small program does.
     """
-    visible = None if "intel_sub_group" in sources.text else visible_text(sources)
+    visible = None if "intel_sub_group" in sources.text else sources.visible
     lines = [line for name, line in _optional() if visible is None or name in visible]
     for word, macros in _EXTENSIONS.items():
         if word in sources.text or not sources.is_complete:

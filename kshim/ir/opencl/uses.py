@@ -6,8 +6,6 @@ from dataclasses import dataclass, field
 
 from kshim.ir.opencl.tree import VARIABLES, Node, Program, body, parameters
 
-_PURE_BUILTINS = ("min", "max", "abs", "clamp", "fmin", "fmax", "select")
-
 
 def assignment(place: Node) -> Node | None:
     """The assignment, `++` or `--` that writes to this expression."""

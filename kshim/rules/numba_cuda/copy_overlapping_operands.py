@@ -24,11 +24,13 @@ import numpy as np
 
 from kshim.core import journal
 from kshim.core.cures import Patch
+from kshim.ir.notes import Note
 from kshim.memory.layout import View
 from kshim.rules.numba_cuda.support.arrays import ARRAYS, UFUNCS, on_device, packed
 
 ID = "copy-overlapping-operands"
 GROUP = "miscompilation"
+_views = Note[View]("view")
 
 
 def _clash(one: View, other: View) -> bool:
@@ -38,11 +40,7 @@ def _clash(one: View, other: View) -> bool:
 
 def _view(array: Any) -> View:
     """A device array never moves or changes shape, and asking for its address is slow."""
-    view: View | None = vars(array).get("kshim_view")
-    if view is None:
-        address = int(array.device_ctypes_pointer.value or 0)
-        view = array.kshim_view = View.of(array, address)
-    return view
+    return _views.ensure(array, lambda: View.of(array, int(array.device_ctypes_pointer.value or 0)))
 
 
 def _apart_from(targets: Sequence[View], value: Any, stream: Any, kernel: str | None = None) -> Any:

@@ -14,7 +14,8 @@ from numba.experimental import jitclass
 
 from kshim.ir.numba import effects, kinds, summaries
 from kshim.ir.numba.aliasing import ANYWHERE, Aliases, Overlap
-from kshim.ir.numba.code import Code, between
+from kshim.ir.numba.code import between
+from kshim.ir.numba.reading import read_code
 from kshim.ir.numba.views import Views
 
 pytestmark = pytest.mark.host("numba")
@@ -37,7 +38,9 @@ def typed(function, *arguments):
     for context in contexts:
         context.refresh()
     func_ir = compiler.run_frontend(function)
-    return Code(func_ir.blocks, typed_passes.type_inference_stage(*contexts, func_ir, arguments, None)[0])
+    return read_code(
+        func_ir.blocks, typed_passes.type_inference_stage(*contexts, func_ir, arguments, None)[0]
+    )
 
 
 def with_result(expression, *arguments):
@@ -181,7 +184,7 @@ def test_between_holds_a_loop_and_no_branch_that_leaves():
         return last
 
     blocks = compiler.run_frontend(kernel).blocks
-    found = Code(blocks).definitions
+    found = read_code(blocks).definitions
     passed = between(blocks, found["first"][0], found["last"][0])
     assigned = {each.target.name for each in passed if isinstance(each, ir.Assign)}
     assert assigned & {"first", "left", "repeated", "last"} == {"repeated"}

@@ -25,22 +25,25 @@ from numba.core import ir, types
 
 from kshim.core import journal
 from kshim.core.cures import Patch
+from kshim.ir.notes import Note
 
 ID = "boolean-subexpressions"
 GROUP = "miscompilation"
 _ARITHMETIC = (operator.add, operator.mul)
+_merged = Note[dict[str, Any]]("merged")
+_users = Note[dict[str, Any]]("users")
 
 
 def _enclosing(rewriter: Any, part: Any) -> Iterator[Any]:
     """The statements that this part is being merged into, up to that of the whole expression."""
     merged = rewriter.array_assigns
-    if vars(rewriter).get("kshim_merged") is not merged:
+    if _merged.get(rewriter) is not merged:
         # Only the block still has the statements as written: merged ones no longer name their operands.
         written = [s for s in rewriter.crnt_block.find_insts(ir.Assign) if s.target.name in merged]
-        rewriter.kshim_merged = merged
-        rewriter.kshim_users = {v.name: s for s in written for v in s.value.list_vars() if v.is_temp}
+        _merged[rewriter] = merged
+        _users[rewriter] = {v.name: s for s in written for v in s.value.list_vars() if v.is_temp}
     name = next(name for name, statement in merged.items() if statement.value is part)
-    while statement := rewriter.kshim_users.get(name):
+    while statement := _users[rewriter].get(name):
         yield statement
         name = statement.target.name
 

@@ -105,10 +105,10 @@ def _without_rounding(stored: Any, item: Any) -> Any:
 
 
 def _mend(function: _Function, body: list[Any], forwarded: list[tuple[Any, Any]], alias_map: Any) -> None:
-    from kshim.ir.numba.code import Code
     from kshim.ir.numba.kinds import holds_memory
+    from kshim.ir.numba.reading import read_code
 
-    code = Code(function.func_ir.blocks, function.typemap)
+    code = read_code(function.func_ir.blocks, function.typemap)
     for load, read in forwarded:
         item, line = function.typemap[load.target.name], load.loc.line
         is_plain = not holds_memory(item) and not code.holds_memory(load.value.name)

@@ -61,10 +61,11 @@ def _is_stale(code: Any, selection: Any, use: Any) -> bool:
 def _hide_stale_selections(state: Any) -> bool:
     if not any(isinstance(t, types.Array) and t.dtype == types.boolean for t in state.typemap.values()):
         return False
-    from kshim.ir.numba.code import Code, expression
+    from kshim.ir.numba.code import expression
     from kshim.ir.numba.emit import Emitter
+    from kshim.ir.numba.reading import read_code
 
-    code = Code(state.func_ir.blocks, state.typemap)
+    code = read_code(state.func_ir.blocks, state.typemap)
     stale = []
     for block in state.func_ir.blocks.values():
         for statement in block.body:

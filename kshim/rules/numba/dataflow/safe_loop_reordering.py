@@ -42,9 +42,9 @@ class _Reordering:
 
     @cached_property
     def code(self) -> Any:
-        from kshim.ir.numba.code import Code
+        from kshim.ir.numba.reading import read_code
 
-        return Code(self.func_ir.blocks, self.typemap)
+        return read_code(self.func_ir.blocks, self.typemap)
 
     @cached_property
     def aliases(self) -> Any:

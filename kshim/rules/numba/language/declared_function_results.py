@@ -21,12 +21,14 @@ from numba.core import types
 
 from kshim.core import journal
 from kshim.core.cures import Patch
+from kshim.ir.notes import Note
 
 ID = "declared-function-results"
 GROUP = "miscompilation"
 BY_RELEASE = True
 EARLY = "numba.core.dispatcher:Dispatcher.get_compile_result"
 AFTER = {"own-function-results": "it checks the version that is really chosen"}
+_twins = Note[dict[Any, Any]]("twins")
 
 
 def _wrap(original: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
@@ -36,7 +38,7 @@ def _wrap(original: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
         if types.unliteral(actual) != wanted or layout(actual) == layout(wanted):
             return found
         journal.fired(ID, kernel=self.py_func.__qualname__)
-        twins = vars(self).setdefault("kshim_twins", {})
+        twins = _twins.ensure(self, dict)
         if sig not in twins:
             twins[sig] = type(self)(self.py_func, self.locals, self.targetoptions)
             twins[sig].compile(sig)

@@ -26,11 +26,13 @@ from numba.core.unsafe import eh
 
 from kshim.core import journal
 from kshim.core.cures import Patch
+from kshim.ir.notes import Note
 from kshim.rules.numba.support.try_blocks import can_raise, intrinsics_of
 
 ID = "exact-try-start"
 GROUP = "miscompilation"
 BY_RELEASE = True
+_handler = Note[dict[str, Any] | None]("handler")
 
 
 def _starts_late(block: Any) -> bool:
@@ -44,7 +46,7 @@ def _withholding(original: Callable[[Any, Any], None]) -> Callable[[Any, Any], N
         original(self, block)
         if hasattr(self.builder, "_in_try_block") and _starts_late(block):
             journal.fired(ID, at=block.loc)
-            self.builder.kshim_handler, self.builder._in_try_block = self.builder._in_try_block, None
+            _handler[self.builder], self.builder._in_try_block = self.builder._in_try_block, None
 
     return pre_block
 
@@ -52,7 +54,7 @@ def _withholding(original: Callable[[Any, Any], None]) -> Callable[[Any, Any], N
 def _restoring(original: Callable[[Any, Any], None]) -> Callable[[Any, Any], None]:
     def set_try_status(self: Any, builder: Any) -> None:
         original(self, builder)
-        if handler := vars(builder).pop("kshim_handler", None):
+        if handler := _handler.pop(builder):
             builder._in_try_block = handler
 
     return set_try_status

@@ -21,10 +21,12 @@ from typing import Any
 
 from kshim.core import journal
 from kshim.core.cures import Patch
+from kshim.ir.notes import Note
 
 ID = "kept-constant-arrays"
 GROUP = "miscompilation"
 BY_RELEASE = True
+_kept = Note[list[object]]("arrays")
 
 
 def _wrap(original: Callable[..., Any]) -> Callable[..., Any]:
@@ -32,7 +34,7 @@ def _wrap(original: Callable[..., Any]) -> Callable[..., Any]:
         constant = original(self, builder, typ, ary)
         if f"numba.dynamic.globals.{id(ary):x}" in builder.module.globals:
             journal.fired(ID)
-            vars(self.active_code_library).setdefault("kshim_arrays", []).append(ary)
+            _kept.ensure(self.active_code_library, list).append(ary)
         return constant
 
     return make_constant_array

@@ -33,11 +33,15 @@ from numba.core.typeconv import Conversion
 
 from kshim.core import journal
 from kshim.core.cures import Patch
+from kshim.ir.notes import Note
 
 ID = "own-function-results"
 GROUP = "miscompilation"
 BY_RELEASE = True
 EARLY = "numba.core.dispatcher:Dispatcher.get_compile_result"
+_trial = Note[Any]("trial")
+_twins = Note[dict[Any, tuple[Any, Any]]]("results")
+_called = Note[Any]("call")
 
 
 def _copy(function: Any) -> Any:
@@ -52,9 +56,7 @@ def _own_version(function: Any, args: Any) -> Any:
     """A missing one is compiled in a copy, so that Numba stays free to give it any result type."""
     if args in function.overloads or not function._can_compile or function.is_compiling:
         return function.overloads.get(args)
-    if "kshim_trial" not in vars(function):
-        function.kshim_trial = _copy(function)
-    trial = function.kshim_trial
+    trial = _trial.ensure(function, lambda: _copy(function))
     with suppress(NumbaError):
         trial.compile(args)
     return trial.overloads.get(args)
@@ -95,7 +97,7 @@ def _keeping(original: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
         own = self.overloads.get(sig.args)
         if (own is not None and own.signature.return_type is sig.return_type) or not sig.is_precise():
             return original(self, sig)
-        twins, key = vars(self).setdefault("kshim_results", {}), (sig.return_type, sig.args)
+        twins, key = _twins.ensure(self, dict), (sig.return_type, sig.args)
         # `recompile` replaces the function's own version, and a twin must follow.
         if key not in twins or twins[key][1] is not own:
             with global_compiler_lock:
@@ -135,7 +137,7 @@ def _unifying(original: Callable[..., Any]) -> Callable[..., Any]:
         if common is not None and common != found.return_type:
             journal.fired(ID, "a common result type")
             found = found.replace(return_type=common)
-        self.kshim_call = found
+        _called[self] = found
         return found
 
     return get_call_type
@@ -143,7 +145,7 @@ def _unifying(original: Callable[..., Any]) -> Callable[..., Any]:
 
 def _as_called(original: Callable[[Any], Any]) -> Callable[[Any], Any]:
     def get_precise(self: Any) -> Any:
-        called = vars(self).get("kshim_call")
+        called = _called.get(self)
         return original(self) if called is None else types.FunctionType(called)
 
     return get_precise

@@ -28,11 +28,14 @@ from numba.core import ir, types
 
 from kshim.core import journal
 from kshim.core.cures import Patch
+from kshim.ir.hints import Code
+from kshim.ir.notes import Note
 
 ID = "shared-iterators"
 GROUP = "miscompilation"
 _Path = tuple[int, ...]
 """The fields that lead from a variable's value to an iterator within it."""
+_code = Note[Code]("code")
 
 
 def _parts(code: Any, models: Any, statement: Any) -> list[tuple[str, _Path]]:
@@ -80,11 +83,10 @@ def _shared(code: Any, models: Any, live: list[str], here: Any) -> list[list[tup
 
 
 def _share(lowerer: Any, point: Any, live: list[str]) -> None:
-    from kshim.ir.numba.code import Code
+    from kshim.ir.numba.reading import read_code
 
-    if "kshim_code" not in vars(lowerer):
-        lowerer.kshim_code = Code(lowerer.func_ir.blocks, lowerer.fndesc.typemap)
-    code, builder, models = lowerer.kshim_code, lowerer.builder, lowerer.context.data_model_manager
+    code = _code.ensure(lowerer, lambda: read_code(lowerer.func_ir.blocks, lowerer.fndesc.typemap))
+    builder, models = lowerer.builder, lowerer.context.data_model_manager
     if not _shared(code, models, live, None):
         return
     here = next(s for s in code.statements if isinstance(s, ir.Assign) and s.value is point)

@@ -28,10 +28,12 @@ from numba.extending import intrinsic
 from numba.np.arrayobj import make_array, populate_array
 
 from kshim.core.cures import Pass
+from kshim.ir.graphs import reached
 from kshim.ir.numba import aliasing, calls, effects, library, nodes
 from kshim.ir.numba.aliasing import Aliases
 from kshim.ir.numba.code import Code, expression
 from kshim.ir.numba.emit import Emitter, insert
+from kshim.ir.numba.reading import read_code
 from kshim.rules.numba.support import derived
 
 ID = "copies-and-views"
@@ -126,7 +128,7 @@ def _is_only_written(code: Code, name: str) -> bool:
         is_view = code.is_array(statement.target.name) and not calls.describe(code, statement)
         return list(aliasing.sources(code, statement).same) if is_view else []
 
-    made, views = (derived.reached(derived.edges(code, each), [name]) for each in (sources_of, views_of))
+    made, views = (reached([name], derived.edges(code, each)) for each in (sources_of, views_of))
     for statement in code.statements:
         if made.isdisjoint(each.name for each in statement.list_vars()):
             continue
@@ -141,7 +143,7 @@ def _make_views(state: Any) -> bool:
     # Numba's own functions count on its copies.
     if state.func_id.modname.startswith("numba.np.") or not any(map(_is_ravel, state.typemap.values())):
         return False
-    code = Code(state.func_ir.blocks, state.typemap)
+    code = read_code(state.func_ir.blocks, state.typemap)
     written, aliases = derived.Writes(code).of(code.statements), Aliases(code)
     doubtful, foreign, changed = _laid_out_otherwise(aliases), _comes_from_outside(aliases), False
     for block in state.func_ir.blocks.values():

@@ -28,8 +28,9 @@ from numba.core.imputils import impl_ret_borrowed
 from numba.extending import intrinsic
 
 from kshim.core.cures import Pass
-from kshim.ir.numba.code import Code, expression
+from kshim.ir.numba.code import expression
 from kshim.ir.numba.emit import Emitter, insert
+from kshim.ir.numba.reading import read_code
 from kshim.memory.generated import View
 from kshim.memory.words import Word, all_of, any_of
 
@@ -125,7 +126,7 @@ def _rearrange(state: Any) -> bool:
     iterators = {name for name, kind in state.typemap.items() if _goes_by_rows(kind)}
     if not iterators or state.func_id.modname.startswith(("numba.np.", "kshim.")):
         return False
-    code, changed = Code(state.func_ir.blocks, state.typemap), False
+    code, changed = read_code(state.func_ir.blocks, state.typemap), False
     for block in state.func_ir.blocks.values():
         for statement in list(block.body):
             call = expression(statement, "call")

@@ -27,9 +27,12 @@ from numba.core import cgutils, ir, types
 from numba.extending import intrinsic
 
 from kshim.core.cures import Pass
+from kshim.ir.graphs import reached
 from kshim.ir.numba import nodes
 from kshim.ir.numba.code import Code, expression
 from kshim.ir.numba.emit import Emitter, insert
+from kshim.ir.numba.intrinsics import with_effect
+from kshim.ir.numba.reading import read_code
 from kshim.rules.numba.support import derived
 from kshim.rules.numba.support.lowerings import plain_type
 
@@ -41,6 +44,7 @@ _COVERED = (*_WITH_IDENTITY, types.Number, types.UnicodeType, types.Array)
 _GIVE_A_BOOL = (operator.not_, operator.is_, operator.is_not, operator.contains)
 
 
+@with_effect("none")
 @intrinsic
 def _are_identical(typing_context: Any, one: Any, other: Any, looks_inside: Any, is_negated: Any) -> Any:
     kind = plain_type(one)
@@ -56,9 +60,6 @@ def _are_identical(typing_context: Any, one: Any, other: Any, looks_inside: Any,
         return builder.xor(builder.load(result), args[3])
 
     return types.boolean(types.Optional(kind), types.Optional(kind), types.boolean, types.boolean), generate
-
-
-_are_identical.kshim_effect = "none"
 
 
 def _maybe_numpys(code: Code) -> set[str]:
@@ -106,7 +107,7 @@ def _maybe_numpys(code: Code) -> set[str]:
             or (call and code.global_value(call.func.name) is bool)
         ):
             doubtful.append(target)
-    return derived.reached(flows, doubtful)
+    return reached(doubtful, flows)
 
 
 def _is_covered(state: Any, test: Any) -> bool:
@@ -129,7 +130,7 @@ def _look_inside(state: Any) -> bool:
         for statement in block.body
         if expression(statement, "binop") and _is_covered(state, statement.value)
     ]
-    doubtful = _maybe_numpys(Code(blocks, state.typemap)) if tests else set()
+    doubtful = _maybe_numpys(read_code(blocks, state.typemap)) if tests else set()
     for block, statement in tests:
         test, emit = statement.value, Emitter.of(state, statement.target)
         is_boolean = plain_type(state.typemap[test.lhs.name]) == types.boolean

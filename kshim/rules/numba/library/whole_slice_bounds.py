@@ -23,18 +23,21 @@ from numba.np import arrayobj
 
 from kshim.core import journal
 from kshim.core.cures import Patch
+from kshim.ir.notes import Note
 
 ID = "whole-slice-bounds"
 GROUP = "miscompilation"
 CURED_BY_A_COPY = True
 BY_RELEASE = True
 _MODULE = "numba.np.arrayobj"
+_array = Note[Any]("array")
+_indexer = Note[Any]("indexer")
 
 
 def _keep_array(original: Callable[..., None]) -> Callable[..., None]:
     def init(self: Any, context: Any, builder: Any, aryty: Any, ary: Any, *rest: Any) -> None:
         original(self, context, builder, aryty, ary, *rest)
-        self.kshim_array = ary
+        _array[self] = ary
 
     return init
 
@@ -42,7 +45,7 @@ def _keep_array(original: Callable[..., None]) -> Callable[..., None]:
 def _note_indexer(original: Callable[..., Any]) -> Callable[..., Any]:
     def get_offset_bounds(self: Any, strides: Any, itemsize: Any) -> Any:
         if any(len(indexer.get_shape()) != 1 for indexer in self.indexers if not _is_mask(indexer)):
-            self.builder.kshim_indexer = self
+            _indexer[self.builder] = self
         return original(self, strides, itemsize)
 
     return get_offset_bounds
@@ -62,7 +65,7 @@ def _interferes(builder: Any, indexer: Any, source: Any, shape: Any, strides: An
     def words(values: Any) -> list[Word]:
         return [Word(builder, value) for value in values]
 
-    array, walk = indexer.kshim_array, Walk.ORDERED
+    array, walk = _array[indexer], Walk.ORDERED
     address, lengths, steps = address_of(builder, array.data), [], []
     for part, size, stride in zip(indexer.indexers, indexer.shapes, words(indexer.strides), strict=True):
         if isinstance(part, arrayobj.IntegerIndexer):
@@ -82,7 +85,7 @@ def _interferes(builder: Any, indexer: Any, source: Any, shape: Any, strides: An
 
 def _copy_more_often(original: Callable[..., Any]) -> Callable[..., Any]:
     def maybe_copy_source(context: Any, builder: Any, use_copy: Any, *rest: Any) -> Any:
-        if indexer := vars(builder).pop("kshim_indexer", None):
+        if indexer := _indexer.pop(builder):
             use_copy = builder.or_(use_copy, _interferes(builder, indexer, *rest[-4:]))
             journal.fired(ID)
         return original(context, builder, use_copy, *rest)

@@ -27,11 +27,13 @@ from numba.core.ir_utils import get_definition, guard
 
 from kshim.core import journal
 from kshim.core.cures import Patch
+from kshim.ir.notes import Note
 from kshim.ir.numba.emit import Emitter
 
 ID = "clamped-slice-sizes"
 GROUP = "miscompilation"
 _ANALYSIS = "numba.parfors.array_analysis:ArrayAnalysis"
+_groups = Note[dict[Any, dict[Any, Any]]]("rel_maps")
 
 
 def _clamp(analysis: Any, statements: list[Any]) -> None:
@@ -78,7 +80,7 @@ def _size(original: Callable[..., Any]) -> Callable[..., Any]:
         # equated only with slices from the same start, in dimensions of the same size.
         shared = equiv_set.rel_map
         if not _ends_within(start, stop, dsize, equiv_set):
-            groups = vars(equiv_set).setdefault("kshim_rel_maps", {})
+            groups = _groups.ensure(equiv_set, dict)
             equiv_set.rel_map = groups.setdefault((start, equiv_set._get_or_add_ind(dsize.name)), {})
         try:
             size, replacement = original(self, index, dsize, equiv_set, scope, stmts)

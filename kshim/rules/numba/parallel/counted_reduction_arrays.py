@@ -30,10 +30,12 @@ from numba.core.analysis import compute_cfg_from_blocks
 
 from kshim.core import journal
 from kshim.core.cures import Patch
+from kshim.ir.notes import Note
 
 ID = "counted-reduction-arrays"
 GROUP = "miscompilation"
 _LOWERING = "numba.parfors.parfor_lowering"
+_counts_copies = Note[bool]("counts_copies")
 
 
 def _runs_repeatedly(blocks: Any, parfor: Any) -> bool:
@@ -47,9 +49,9 @@ def _combine(original: Callable[..., None]) -> Callable[..., None]:
         counted = [name for name in redarrs if models[lowerer.typeof(name)].contains_nrt_meminfo()]
         if not counted or not _runs_repeatedly(blocks, parfor):
             return original(parfor, redarrs, lowerer, parfor_reddict, *rest)
-        lowerer.kshim_counts_copies = True
+        _counts_copies[lowerer] = True
         original(parfor, redarrs, lowerer, parfor_reddict, *rest)
-        lowerer.kshim_counts_copies = False
+        _counts_copies[lowerer] = False
         released = {each.value for block in blocks.values() for each in block.find_insts(ir.Del)}
         for name in counted:
             assigned = {name, *(step.target.name for step in parfor_reddict[name].reduce_nodes)}
@@ -61,7 +63,7 @@ def _combine(original: Callable[..., None]) -> Callable[..., None]:
 
 
 def _count(lowerer: Any, name: str) -> None:
-    if getattr(lowerer, "kshim_counts_copies", False):
+    if _counts_copies.get(lowerer):
         lowerer.incref(lowerer.typeof(name), lowerer.loadvar(name))
 
 

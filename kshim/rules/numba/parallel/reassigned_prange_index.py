@@ -34,7 +34,8 @@ from numba.core.analysis import compute_cfg_from_blocks
 from numba.np.numpy_support import as_dtype
 
 from kshim.core.cures import Pass
-from kshim.ir.numba.callees import calls_to, define_before, reached
+from kshim.ir.graphs import reached
+from kshim.ir.numba.callees import calls_to, define_before
 from kshim.rules.numba.support.pranges import parallel_loops
 from kshim.rules.numba.support.retyping import INFERENCE, call_before
 
@@ -68,13 +69,11 @@ class _Loop:
             is_carried = _op(statement) == "phi" and statement.target.name not in self.assigned
             for source in () if is_carried else _copied(statement):
                 edges[source.name].append(statement.target.name)
-        self.indices = reached(
-            (s.target.name for s in header.body if _op(s) == "pair_first"), edges.__getitem__
-        )
+        self.indices = reached((s.target.name for s in header.body if _op(s) == "pair_first"), edges)
         merges = [
             name for name in self.indices & self.assigned.keys() if _op(self.assigned[name][1]) == "phi"
         ]
-        self.merged = reached(merges, edges.__getitem__)
+        self.merged = reached(merges, edges)
         """The variables that may be the index, and may be something else."""
 
     def _parts(self, index: Any) -> list[Any]:

@@ -81,8 +81,8 @@ def _updates(state: Any, carried: Any, inside: dict[str, Any]) -> Iterator[Any]:
 
 
 def _mend(state: Any, cfg: Any, nest: list[pranges.ParallelLoop]) -> bool:
-    from kshim.ir.numba.code import Code
     from kshim.ir.numba.discards import Discards
+    from kshim.ir.numba.reading import read_code
 
     blocks, loop = state.func_ir.blocks, nest[0].loop
     inside = {s.target.name: s for at in loop.body for s in blocks[at].find_insts(ir.Assign)}
@@ -99,7 +99,7 @@ def _mend(state: Any, cfg: Any, nest: list[pranges.ParallelLoop]) -> bool:
         or serial_loops.has_inner_sums(state, nest)
         or serial_loops.relying_on_unsigned(state, nest)
     ):
-        discards = Discards(Code(blocks, state.typemap))
+        discards = Discards(read_code(blocks, state.typemap))
         found = [pair for pair in found if not discards.may_drop(pair[0], loop.exits)]
         homes = {id(s): at for at in loop.body for s in blocks[at].body}
         ends = [cfg.dominators()[at] for at, _ in cfg.predecessors(loop.header) if at in loop.body]

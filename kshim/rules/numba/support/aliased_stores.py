@@ -68,9 +68,9 @@ def _complete(rule: str, code: Any, alias_map: dict[str, set[str]], arg_aliases:
 
 
 def _code_of(func_ir: Any, blocks: Any, typemap: Any) -> Any:
-    from kshim.ir.numba.code import Code
+    from kshim.ir.numba.reading import read_code
 
-    return Code(blocks, typemap) if typemap else untyped.code_of(func_ir, blocks)
+    return read_code(blocks, typemap) if typemap else untyped.code_of(func_ir, blocks)
 
 
 def _wrap_removal(rule: str, ir_utils: str, original: Callable[..., bool]) -> Callable[..., bool]:

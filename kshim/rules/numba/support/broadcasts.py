@@ -2,8 +2,11 @@
 
 from typing import Any
 
+from kshim.ir.notes import Note
+
+_labels = Note[set[int]]("broadcasting")
+
 
 def broadcasting_labels(analysis: Any) -> set[int]:
     """Of one of Numba's array analyses. Another rule may add to them, to no effect if that rule is off."""
-    labels: set[int] = vars(analysis).setdefault("kshim_broadcasting", set())
-    return labels
+    return _labels.ensure(analysis, set)

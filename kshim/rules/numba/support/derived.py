@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable
 from typing import Any
 
+from kshim.ir.graphs import reached
 from kshim.ir.numba import aliasing, effects, nodes
 from kshim.ir.numba.code import Code
 
@@ -19,17 +20,6 @@ def edges(code: Code, sources_of: Callable[[Any], Iterable[str]]) -> Edges:
     return found
 
 
-def reached(graph: Edges, names: Iterable[str]) -> set[str]:
-    """These variables, and all that any number of steps lead to."""
-    found = set(names)
-    waiting = list(found)
-    while waiting:
-        new = set(graph.get(waiting.pop(), ())) - found
-        found |= new
-        waiting += new
-    return found
-
-
 class Writes:
     """The variables through which statements may write: also by a view of one, or a container of it."""
 
@@ -43,4 +33,4 @@ class Writes:
 
     def of(self, statements: Iterable[Any]) -> set[str]:
         touches = effects.touches(self.code, statements)
-        return reached(self._made_from, (each.name for each in touches if each.write))
+        return reached((each.name for each in touches if each.write), self._made_from)

@@ -6,6 +6,11 @@ from typing import Any
 from numba.core import ir
 from numba.core.analysis import compute_cfg_from_blocks, compute_live_map
 
+from kshim.ir.notes import Note
+
+_held = Note[dict[int, frozenset[str]]]("held")
+_released = Note[set[str]]("released_at_exits")
+
 
 def held_after(blocks: Any) -> dict[int, frozenset[str]]:
     """For each statement, by its `id`, the variables whose present values the function has yet to release."""
@@ -56,18 +61,26 @@ def exits(builder: Any, since: int) -> Iterator[None]:
         builder.position_at_end(home)
 
 
+def note_released_by_rule(statement: Any, names: set[str]) -> None:
+    """The calling rule releases these at the statement's exits, so `release_variables` must not."""
+    _released[statement] = names
+
+
+def released_by_rule(statement: Any) -> set[str] | None:
+    return _released.get(statement)
+
+
 def release_variables(lowerer: Any, statement: Any, since: int, only: frozenset[str] | None = None) -> None:
     """At the `exits` of a statement that has just been lowered: all that are held, or `only` those."""
     # A generator's variables belong to its state.
     if lowerer.generator_info is not None or not lowerer.context.enable_nrt:
         return
-    if "kshim_held" not in vars(lowerer):
-        lowerer.kshim_held = held_after(lowerer.blocks)
+    unclaimed = _held.ensure(lowerer, lambda: held_after(lowerer.blocks))
     # Several rules may ask for one statement, and each variable goes to the first.
-    held = lowerer.kshim_held.pop(id(statement), frozenset())
+    held = unclaimed.pop(id(statement), frozenset())
     if only is not None:
-        held, lowerer.kshim_held[id(statement)] = held & only, held - only
-    names = sorted(held - {_replaced(statement)} - vars(statement).get("kshim_released_at_exits", set()))
+        held, unclaimed[id(statement)] = held & only, held - only
+    names = sorted(held - {_replaced(statement)} - (released_by_rule(statement) or set()))
     for _ in exits(lowerer.builder, since):
         for name in names:
             if name in lowerer.varmap or name in lowerer._blk_local_varmap:

@@ -9,11 +9,20 @@ from collections.abc import Callable
 from typing import Any
 
 from kshim.core.cures import Patch
+from kshim.ir.notes import Note
+
+_careful = Note[str]("careful_version")
+_has_versions = Note[bool]("has_versions")
 
 
 def is_loop_kernel(fndesc: Any) -> bool:
     """Whether a function is the one that Numba makes of a parallel loop's body."""
     return bool(fndesc.qualname.startswith("__numba_parfor_gufunc"))
+
+
+def note_careful_version(library: Any, name: str) -> None:
+    """The library of a loop has two versions of it, and the one of this name need not be inlined."""
+    _careful[library] = name
 
 
 class _Nothing:
@@ -37,11 +46,11 @@ class _Nothing:
 def _wrap_wrapper(original: Callable[..., Any]) -> Callable[..., Any]:
     def build_gufunc_wrapper(py_func: Any, cres: Any, *args: Any, **kwargs: Any) -> Any:
         library = cres.library
-        careful = vars(library).pop("kshim_careful", None) if kwargs.get("is_parfors") else None
+        careful = _careful.pop(library) if kwargs.get("is_parfors") else None
         if careful is None:
             return original(py_func, cres, *args, **kwargs)
         whole = library._get_module_for_linking()
-        library._shared_module, library.kshim_has_versions = whole.clone(), True
+        library._shared_module, _has_versions[library] = whole.clone(), True
         library._shared_module.get_function(careful).linkage = "available_externally"
         try:
             return original(py_func, cres, *args, **kwargs)
@@ -53,7 +62,7 @@ def _wrap_wrapper(original: Callable[..., Any]) -> Callable[..., Any]:
 
 def _wrap_launcher(original: Callable[..., Any]) -> Callable[..., Any]:
     def build_gufunc_kernel(library: Any, ctx: Any, info: Any, *args: Any) -> Any:
-        if not vars(library).pop("kshim_has_versions", False):
+        if not _has_versions.pop(library):
             return original(library, ctx, info, *args)
         from kshim.memory.linking import link_for_callers
 

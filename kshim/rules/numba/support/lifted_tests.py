@@ -9,7 +9,7 @@ from typing import Any
 
 from numba.core import analysis
 
-from kshim.ir.numba.code import Code
+from kshim.ir.numba.reading import read_code
 from kshim.ir.numba.roots import roots
 from kshim.ir.numba.views import Views
 from kshim.memory.routines import Walk
@@ -25,7 +25,7 @@ def add_to(assumed: Assumptions, lowerer: Any) -> None:
     looped = {
         label for loop in analysis.compute_cfg_from_blocks(blocks).loops().values() for label in loop.body
     }
-    code = Code(blocks, lowerer.fndesc.typemap)
+    code = read_code(blocks, lowerer.fndesc.typemap)
     for statement, views in Views.along(code, (s for label, s in taken if label in looped), False):
         source, target = (arg.name for arg in statement.value.args)
         read, written = roots(code, source), roots(code, target)

@@ -11,15 +11,19 @@ from numba.core.errors import NumbaPerformanceWarning
 from numba.core.ir_utils import build_definitions
 
 from kshim.core.cures import Patch
+from kshim.ir.notes import Note
 from kshim.ir.numba.callees import value_of
 from kshim.ir.numba.emit import Emitter, insert
 from kshim.rules.numba.support.arguments import is_inexact
 from kshim.rules.numba.support.pranges import ParallelLoop
 
+_lost_a_loop = Note[bool]("lost_a_loop")
+_divides_as_numpy = Note[bool]("divides_as_numpy")
+
 
 def note(func_ir: Any) -> None:
     """Numba will not warn that the function has no parallel loop. The rule needs the cure `NO_WARNING`."""
-    func_ir.kshim_lost_a_loop = True
+    _lost_a_loop[func_ir] = True
 
 
 def run_in_order(state: Any, nest: list[ParallelLoop]) -> None:
@@ -32,7 +36,7 @@ def run_in_order(state: Any, nest: list[ParallelLoop]) -> None:
     # In a parallel loop, a division by zero gives NumPy's result.
     for statement in _assignments(state, nest[0]):
         if getattr(statement.value, "op", "") in ("binop", "inplace_binop", "call"):
-            statement.value.kshim_divides_as_numpy = True
+            _divides_as_numpy[statement.value] = True
     state.func_ir._definitions = build_definitions(state.func_ir.blocks)
     note(state.func_ir)
 
@@ -73,7 +77,7 @@ def _assignments(state: Any, outer: ParallelLoop) -> list[Any]:
 
 def _wrap_pass(original: Callable[[Any, Any], bool]) -> Callable[[Any, Any], bool]:
     def run_pass(self: Any, state: Any) -> bool:
-        if "kshim_lost_a_loop" not in vars(state.func_ir):
+        if state.func_ir not in _lost_a_loop:
             return original(self, state)
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", r"(?s).*'parallel=True' was specified", NumbaPerformanceWarning)
@@ -84,7 +88,7 @@ def _wrap_pass(original: Callable[[Any, Any], bool]) -> Callable[[Any, Any], boo
 
 def _wrap_expression(original: Callable[..., Any]) -> Callable[..., Any]:
     def lower_expr(self: Any, resty: Any, expr: Any) -> Any:
-        if "kshim_divides_as_numpy" not in expr._kws:
+        if expr not in _divides_as_numpy:
             return original(self, resty, expr)
         context = self.context
         self.context = context.subtarget(error_model=callconv.create_error_model("numpy", context))

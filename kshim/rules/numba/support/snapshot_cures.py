@@ -1,11 +1,12 @@
 """The cures that every rule needs which takes snapshots."""
 
-import sys
 from collections.abc import Callable
 from typing import Any
 
 from kshim.core.cures import Pass, Patch
+from kshim.ir.notes import Note
 from kshim.rules.numba.support import launchers
+from kshim.rules.numba.support.snapshot_use import any_taken
 
 KERNEL = "numba.parfors.parfor_lowering:_create_gufunc_for_parfor_body"
 LOWERING = "numba.core.lowering:BaseLower.lower_normal_function"
@@ -13,24 +14,30 @@ KERNEL_PARAMS = (
     *("lowerer", "parfor", "typemap", "typingctx", "targetctx", "flags", "locals", "has_aliases"),
     *("index_var_typ", "races"),
 )
+_aliases_checked = Note[bool]("aliases_checked")
+_versioned = Note[bool]("versioned")
 
 
-def _snapshots() -> Any:
-    """The module, if any snapshot has been taken. Loading it is left to the kernels that need it."""
-    return sys.modules.get(f"{__package__}.snapshots")
+def note_aliases_checked(parfor: Any) -> None:
+    """For a rule that itself decides which arrays of a loop may be declared distinct."""
+    _aliases_checked[parfor.init_block] = True
 
 
 def _release(state: Any) -> bool:
-    if _snapshots():
-        _snapshots().release_after_loops(state)
+    if any_taken():
+        from kshim.rules.numba.support import snapshots
+
+        snapshots.release_after_loops(state)
     return False
 
 
 def free_copies(lowerer: Any, parfor: Any) -> None:
     """For a function that leaves straight after a loop, and so skips the release of the loop's snapshots."""
-    for statement in _snapshots().taken_by(parfor.init_block) if _snapshots() else ():
-        name = statement.target.name
-        _snapshots().free(lowerer.context, lowerer.builder, lowerer.typeof(name), lowerer.loadvar(name))
+    if any_taken():
+        from kshim.rules.numba.support import snapshots
+
+        for name in (statement.target.name for statement in snapshots.taken_by(parfor.init_block)):
+            snapshots.free(lowerer.context, lowerer.builder, lowerer.typeof(name), lowerer.loadvar(name))
 
 
 def _wrap_kernel(original: Callable[..., Any]) -> Callable[..., Any]:
@@ -38,8 +45,10 @@ def _wrap_kernel(original: Callable[..., Any]) -> Callable[..., Any]:
 
     def create_gufunc(lowerer: Any, parfor: Any, *args: Any) -> Any:
         *leading, has_aliases, index_type, races = args
-        if _snapshots() and not hasattr(parfor.init_block, "kshim_aliases_checked"):
-            has_aliases = has_aliases or bool(_snapshots().taken_by(parfor.init_block))
+        if any_taken() and parfor.init_block not in _aliases_checked:
+            from kshim.rules.numba.support import snapshots
+
+            has_aliases = has_aliases or bool(snapshots.taken_by(parfor.init_block))
         return original(lowerer, parfor, *leading, has_aliases, index_type, races)
 
     return create_gufunc
@@ -49,11 +58,11 @@ def lower_in_versions(
     lowerer: Any, fndesc: Any, lower_body: Callable[[Any], None], assumed: Any = None
 ) -> None:
     """Lower a function with its snapshots' tests lifted, and with whatever else a rule wants to assume."""
-    if "kshim_versioned" in vars(lowerer) or not (assumed or _snapshots()):
+    if lowerer in _versioned or not (assumed or any_taken()):
         return lower_body(fndesc)
     from kshim.rules.numba.support import lifted_tests, versions
 
-    lowerer.kshim_versioned = True
+    _versioned[lowerer] = True
     assumed = assumed or versions.Assumptions()
     lifted_tests.add_to(assumed, lowerer)
     return versions.lower(lowerer, fndesc, lower_body, assumed)

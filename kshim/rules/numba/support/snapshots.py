@@ -5,7 +5,7 @@ reference to either: counting references would cost a short loop far more than t
 released by a statement of its own, which also keeps the array alive until then.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any
@@ -14,26 +14,22 @@ from numba.core import cgutils, ir, ir_utils, types
 from numba.core.extending import intrinsic
 from numba.parfors.parfor import Parfor
 
+from kshim.ir.notes import Note
 from kshim.ir.numba import nodes
 from kshim.ir.numba.code import Code, all_blocks, expression
 from kshim.ir.numba.emit import Emitter, insert
+from kshim.ir.numba.intrinsics import with_effect
 from kshim.memory import overlap, routines, words
 from kshim.memory.generated import View, dense_strides, field, on_host
 from kshim.memory.routines import Walk
-from kshim.rules.numba.support import versions
+from kshim.rules.numba.support import snapshot_use, versions
 
 NAME = "kshim_snapshot"
+_released = Note[bool]("released")
 
 
 def without_optional(kind: Any) -> Any:
     return kind.type if isinstance(kind, types.Optional) else kind
-
-
-def define(effect: str, typer: Callable[..., Any]) -> Any:
-    """An intrinsic that kshim's analyses know: a "snapshot" of its first operand, or one with "none"."""
-    function = intrinsic(typer)
-    function.kshim_effect = effect
-    return function
 
 
 def with_fields(context: Any, builder: Any, kind: Any, array: Any, **fields: Any) -> Any:
@@ -115,10 +111,12 @@ def _taker(test: Test) -> Any:
             context.nrt.incref(builder, kind, taken)
         return taken
 
+    @with_effect("snapshot")
+    @intrinsic
     def snapshot(typingctx: Any, source: Any, target: Any) -> Any:
         return without_optional(source)(without_optional(source), without_optional(target)), generate
 
-    return define("snapshot", snapshot)
+    return snapshot
 
 
 def free(context: Any, builder: Any, kind: Any, value: Any) -> None:
@@ -131,7 +129,9 @@ def free(context: Any, builder: Any, kind: Any, value: Any) -> None:
         overlap.free(context, address)
 
 
-def _release_typer(typingctx: Any, snapshot: Any, source: Any) -> Any:
+@with_effect("none")
+@intrinsic
+def _release(typingctx: Any, snapshot: Any, source: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         free(context, builder, snapshot, args[0])
         return context.get_dummy_value()
@@ -139,11 +139,13 @@ def _release_typer(typingctx: Any, snapshot: Any, source: Any) -> Any:
     return types.none(snapshot, source), generate
 
 
-_release = define("none", _release_typer)
+@with_effect("snapshot")
+@intrinsic
+def preserved(typingctx: Any, array: Any, targets: Any) -> Any:
+    """A new reference to the array, or to a copy if it meets a target or if there are no targets.
 
-
-def _preserved_typer(typingctx: Any, array: Any, targets: Any) -> Any:
-    """A new reference to the array, or to a copy if it meets a target or if there are no targets."""
+    Unlike a snapshot, this is an array like any other, which the program's own code may keep or box.
+    """
     array = without_optional(array)
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
@@ -170,12 +172,9 @@ def _preserved_typer(typingctx: Any, array: Any, targets: Any) -> Any:
     return array(array, targets), generate
 
 
-preserved = define("snapshot", _preserved_typer)
-"""Unlike a snapshot, this is an array like any other, which the program's own code may keep or box."""
-
-
 def take(emit: Emitter, source: Any, target: Any, test: Test) -> Any:
     """A variable to read in place of `source`. `release` must follow its last use."""
+    snapshot_use.note_taken()
     snapshot = emit.call(_taker(test), [source, target], NAME)
     _tests[emit.typemap[emit.body[-1].value.func.name]] = test
     return snapshot
@@ -223,11 +222,11 @@ def release_after_loops(state: Any) -> None:
     """Only once all loops have fused, since a statement between two would keep them apart."""
     for block in list(all_blocks(state.func_ir.blocks)):
         for loop in list(block.find_insts(Parfor)):
-            for statement in () if hasattr(loop.init_block, "kshim_released") else taken_by(loop.init_block):
+            for statement in () if loop.init_block in _released else taken_by(loop.init_block):
                 emit = Emitter.of(state, statement.target)
                 release(emit, statement.target, statement.value.args[0])
                 insert(block, loop, after=emit.body)
-            loop.init_block.kshim_released = True
+            _released[loop.init_block] = True
 
 
 def put_off(state: Any, setup: Any) -> None:

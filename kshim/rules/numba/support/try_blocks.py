@@ -5,7 +5,11 @@ from typing import Any
 from numba.core import ir
 from numba.core.unsafe import eh
 
+from kshim.ir.notes import Note
+
 _FUNCTIONS = (eh.mark_try_block, eh.end_try_block, eh.exception_check)
+KEEPS_ARGUMENTS = Note[bool]("keeps_arguments")
+"""On the location of a guarded `raise`: whether its exception is passed on, and so needs its arguments."""
 
 
 def is_call(statement: Any) -> bool:

@@ -6,12 +6,14 @@ from typing import Any
 from numba.core import callconv, cgutils, types
 from numba.extending import intrinsic
 
+from kshim.ir.notes import Note
+
+_slot = Note[Any]("caught")
+
 
 def _caught(builder: Any) -> Any:
     """Where the function keeps its latest exception. It starts as null."""
-    if not hasattr(builder.function, "kshim_caught"):
-        builder.function.kshim_caught = cgutils.alloca_once(builder, callconv.excinfo_ptr_t)
-    return builder.function.kshim_caught
+    return _slot.ensure(builder.function, lambda: cgutils.alloca_once(builder, callconv.excinfo_ptr_t))
 
 
 def _keep_and_leave(context: Any, builder: Any, only_if_raised: bool) -> Any:
@@ -30,7 +32,7 @@ def unmarking(original: Callable[..., None]) -> Callable[..., None]:
 
     def set_static_user_exc(self: Any, builder: Any, *args: Any, **kwargs: Any) -> None:
         original(self, builder, *args, **kwargs)
-        if getattr(builder, "_in_try_block", None) and hasattr(builder.function, "kshim_caught"):
+        if getattr(builder, "_in_try_block", None) and builder.function in _slot:
             builder.block.instructions[-1].metadata.pop("numba_exception_output", None)
 
     return set_static_user_exc

@@ -13,13 +13,13 @@ _state: ContextVar[Any] = ContextVar("state", default=None)
 def code_of(func_ir: Any, blocks: Any) -> Any:
     """An inner function's arguments have no types at all, so each of them may be an object."""
     from kshim.ir.numba import kinds
-    from kshim.ir.numba.code import Code
+    from kshim.ir.numba.reading import read_code
 
     state = _state.get()
     if state is None or state.func_ir is not func_ir or len(state.args or ()) != len(func_ir.arg_names):
-        return Code(blocks)
+        return read_code(blocks)
     given = zip(func_ir.arg_names, state.args, strict=True)
-    return Code(blocks, objects={name for name, kind in given if kinds.holds_objects(kind)})
+    return read_code(blocks, objects={name for name, kind in given if kinds.holds_objects(kind)})
 
 
 def _wrap(original: Callable[[Any, Any], bool]) -> Callable[[Any, Any], bool]:

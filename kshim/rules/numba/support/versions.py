@@ -13,14 +13,15 @@ from typing import Any
 from llvmlite import ir as llvm
 from numba.core import cgutils, types
 
+from kshim.ir.notes import Note
 from kshim.ir.numba.roots import Root
 from kshim.memory import overlap, routines
 from kshim.memory.generated import View
 from kshim.memory.routines import Walk
 from kshim.memory.words import Word, any_of
-from kshim.rules.numba.support.launchers import is_loop_kernel
+from kshim.rules.numba.support.launchers import is_loop_kernel, note_careful_version
 
-_FLAG = "kshim_careful"
+_flag = Note[Any]("careful")
 
 
 @dataclass
@@ -43,7 +44,7 @@ class Assumptions:
 
 def is_careful(builder: Any) -> Word:
     """For a statement that is being lowered: false where the function's own test has settled its overlap."""
-    return Word(builder, getattr(builder, _FLAG, cgutils.true_bit))
+    return Word(builder, _flag.get(builder) or cgutils.true_bit)
 
 
 def lower(lowerer: Any, fndesc: Any, lower_body: Callable[[Any], None], assumed: Assumptions) -> None:
@@ -69,7 +70,7 @@ def lower(lowerer: Any, fndesc: Any, lower_body: Callable[[Any], None], assumed:
     for attribute in ("noimplicitfloat", "noinline", "optsize"):
         careful.function.attributes.add(attribute)
     if is_loop_kernel(fndesc):
-        lowerer.library.kshim_careful = careful.function.name
+        note_careful_version(lowerer.library, careful.function.name)
         # Nothing calls these, and leaving them out pays for much of the second version.
         lowerer.flags.no_cpython_wrapper = lowerer.flags.no_cfunc_wrapper = True
 
@@ -89,7 +90,7 @@ def _variant(fndesc: Any, suffix: str, noalias: bool = False) -> Any:
 def _lower_with_flag(lowerer: Any, fndesc: Any, lower_body: Callable[[Any], None], skipped: list[Any]) -> Any:
     """The body, with one more parameter at its end that says which version it is."""
     flagged = _variant(fndesc, "_body")
-    flagged.args, flagged.argtypes = (*fndesc.args, _FLAG), (*fndesc.argtypes, types.boolean)
+    flagged.args, flagged.argtypes = (*fndesc.args, "kshim_careful"), (*fndesc.argtypes, types.boolean)
     lower_inst, chosen = lowerer.lower_inst, set(map(id, skipped))
 
     def extract_function_arguments() -> Any:
@@ -99,7 +100,7 @@ def _lower_with_flag(lowerer: Any, fndesc: Any, lower_body: Callable[[Any], None
         return lowerer.fnargs
 
     def lower_with_flag(statement: Any) -> None:
-        setattr(lowerer.builder, _FLAG, lowerer.fnargs[-1] if id(statement) in chosen else cgutils.true_bit)
+        _flag[lowerer.builder] = lowerer.fnargs[-1] if id(statement) in chosen else cgutils.true_bit
         lower_inst(statement)
 
     lowerer.extract_function_arguments, lowerer.lower_inst = extract_function_arguments, lower_with_flag

@@ -10,9 +10,12 @@ from numba.core import types
 from numba.core.errors import NumbaError
 
 from kshim.core import journal
+from kshim.ir.notes import Note
+from kshim.rules.numba_cuda.stride_aware_indexing.views import RULE
 from kshim.rules.numba_cuda.support.arrays import on_device
 
-RULE = "stride-aware-indexing"
+_declared = Note[list[tuple[int, str]]]("declared")
+_variants = Note[dict[tuple[int, ...], Any]]("variants")
 
 
 def launch_by_layout(original: Callable[..., Any]) -> Callable[..., Any]:
@@ -40,18 +43,18 @@ def size_blocks_by_layout(original: Callable[..., Any]) -> Callable[..., Any]:
 
 
 def _for_operands(dispatcher: Any, args: Sequence[Any]) -> Any:
-    state = vars(dispatcher)
-    if "kshim_declared" not in state:
-        state["kshim_variants"] = {}
-        state["kshim_declared"] = [
+    declared = _declared.get(dispatcher)
+    if declared is None:
+        _variants[dispatcher] = {}
+        declared = _declared[dispatcher] = [
             (position, f"{kind.layout}_CONTIGUOUS")
             for position, kind in enumerate(next(iter(dispatcher.overloads)))
             if isinstance(kind, types.Array) and kind.layout != "A"
         ]
-    strided = tuple([i for i, flag in state["kshim_declared"] if i < len(args) and not _has(args[i], flag)])
+    strided = tuple([i for i, flag in declared if i < len(args) and not _has(args[i], flag)])
     if not strided:
         return dispatcher
-    variants = state["kshim_variants"]
+    variants = _variants[dispatcher]
     if strided not in variants:
         variants[strided] = _variant(dispatcher, strided)
     if variants[strided] is not dispatcher:

@@ -7,8 +7,7 @@ from typing import Any
 from numba.core.errors import NumbaError
 
 from kshim.core import journal
-
-RULE = "stride-aware-indexing"
+from kshim.rules.numba_cuda.stride_aware_indexing.views import RULE
 
 _retyped: ContextVar[list[Any] | None] = ContextVar("retyped", default=None)
 """The arrays whose reshape the running type inference has retyped. None if it may retype none."""

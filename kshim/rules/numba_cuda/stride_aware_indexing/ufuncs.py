@@ -7,9 +7,8 @@ import numpy as np
 from numba.cuda.cudadrv.devicearray import DeviceNDArray
 
 from kshim.core import journal
+from kshim.rules.numba_cuda.stride_aware_indexing.views import RULE
 from kshim.rules.numba_cuda.support.arrays import assign, on_device, packed
-
-RULE = "stride-aware-indexing"
 
 
 def align_axes(original: Callable[[Any, list[Any]], Any]) -> Callable[[Any, list[Any]], Any]:

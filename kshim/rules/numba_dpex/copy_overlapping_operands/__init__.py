@@ -32,7 +32,7 @@ from numba.parfors.parfor import dummy_return_in_loop_body
 
 from kshim.core.cures import Pass
 from kshim.ir.numba.aliasing import Aliases, Overlap
-from kshim.ir.numba.code import Code
+from kshim.ir.numba.reading import read_code
 from kshim.rules.numba_dpex.support import loops
 
 ID = "copy-overlapping-operands"
@@ -44,7 +44,7 @@ def _snapshot_sources(state: Any) -> bool:
     candidates = [loop for loop in loops.device_loops(state) if not all(map(_is_prange, loop.patterns))]
     if not candidates:
         return False
-    aliases = Aliases(Code(state.func_ir.blocks, state.typemap))
+    aliases = Aliases(read_code(state.func_ir.blocks, state.typemap))
     hazards = [(loop, *hazard) for loop in candidates for hazard in _hazards(state, loop, aliases)]
     if not hazards:
         return False

@@ -11,6 +11,7 @@ from typing import Any
 import pyopencl as cl
 from pyopencl.tools import VectorArg, dtype_to_ctype
 
+from kshim.ir.notes import Note
 from kshim.ir.opencl.divergence import statement_of
 from kshim.ir.opencl.options import split
 from kshim.ir.opencl.parser import parse
@@ -22,6 +23,7 @@ _PROBE = "kshim_probe"
 _LOOP_VARIABLES = ("n", "start", "stop", "step", "lid", "gsize", "work_group_start")
 _STORE_ONE_ELEMENT = ("atomic_", "atom_", "fract", "frexp", "lgamma_r", "modf", "remquo", "sincos")
 _COMPLEX = "#define PYOPENCL_DEFINE_CDOUBLE\n#include <pyopencl-complex.h>\n"
+_usage = Note["Usage | str"]("usage")
 
 
 @dataclass
@@ -43,16 +45,15 @@ class Usage:
 
 def usage(kernel: Any, kind: str, declared: Sequence[Any]) -> Usage | str:
     """How the kernel uses its arrays, or why that cannot be told. A kernel is read once."""
-    if "_kshim_usage" not in vars(kernel):
+    if kernel not in _usage:
         preamble, statements, options = _TEXTS[kind](kernel, declared)
         listed = "".join(f", {_declarator(parameter)}" for parameter in declared)
         text = f"{preamble}\nvoid {_PROBE}(long i{listed})\n{{\n{statements};\n}}\n"
         try:
-            kernel._kshim_usage = _read(parse(text, _options(options)))
+            _usage[kernel] = _read(parse(text, _options(options)))
         except (SourceError, ReaderMissing) as error:
-            kernel._kshim_usage = f"its operation cannot be parsed ({error})"
-    found: Usage | str = kernel._kshim_usage
-    return found
+            _usage[kernel] = f"its operation cannot be parsed ({error})"
+    return _usage[kernel]
 
 
 def _declarator(parameter: Any) -> str:

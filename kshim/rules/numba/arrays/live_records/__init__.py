@@ -26,15 +26,21 @@ To avoid it: Keep the array, and index it each time: `points[0]["x"]`.
 """
 
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from numba.core import types
 
 from kshim.core.cures import Pass, Patch
+from kshim.ir.notes import Note
+from kshim.rules.numba.arrays.live_records.marks import OWNERS, RECURSES, ROOM
+
+if TYPE_CHECKING:
+    from kshim.rules.numba.arrays.live_records.ledger import Ledger
 
 ID = "live-records"
 GROUP = "miscompilation"
 AFTER = {"raise-from-ufuncs": "records must also be released at the error exits that it adds"}
+_ledger: Note["Ledger"] = Note("ledger")
 
 
 def _note_recursion(state: Any) -> None:
@@ -44,7 +50,7 @@ def _note_recursion(state: Any) -> None:
         called = call.dispatcher_type.dispatcher.py_func
         depth = next((at + 1 for at, each in enumerate(callers) if each.func is called), 0)
         for each in (state.func_id, *callers[:depth]):
-            each.kshim_recurses = True
+            RECURSES[each] = True
 
 
 def _run(state: Any) -> bool:
@@ -61,7 +67,7 @@ def _run(state: Any) -> bool:
 
 def _wrap_body(original: Callable[[Any], Any]) -> Callable[[Any], Any]:
     def lower_function_body(self: Any) -> Any:
-        owners = vars(self.func_ir).get("kshim_owners")
+        owners = OWNERS.get(self.func_ir)
         if not owners:
             return original(self)
         # Numba gives no slot to a variable that only one block uses, whichever block releases it.
@@ -70,9 +76,9 @@ def _wrap_body(original: Callable[[Any], Any]) -> Callable[[Any], Any]:
             return original(self)
         from kshim.rules.numba.arrays.live_records.ledger import Ledger
 
-        self.kshim_ledger = Ledger(self, owners)
+        _ledger[self] = Ledger(self, owners)
         result = original(self)
-        self.kshim_ledger.close()
+        _ledger[self].close()
         return result
 
     return lower_function_body
@@ -81,9 +87,9 @@ def _wrap_body(original: Callable[[Any], Any]) -> Callable[[Any], Any]:
 def _wrap_statement(original: Callable[[Any, Any], None]) -> Callable[[Any, Any], None]:
     def lower_inst(self: Any, inst: Any) -> None:
         since = len(self.function.blocks)
-        self.builder.kshim_room = vars(inst).get("kshim_room")
+        ROOM[self.builder] = ROOM.get(inst)
         original(self, inst)
-        if ledger := vars(self).get("kshim_ledger"):
+        if ledger := _ledger.get(self):
             ledger.follow(inst, since)
 
     return lower_inst
@@ -93,7 +99,7 @@ def _wrap_python_caller(original: Callable[..., None]) -> Callable[..., None]:
     """The interpreter gets a copy of the record at once."""
 
     def build_wrapper(self: Any, api: Any, builder: Any, *args: Any) -> None:
-        builder.kshim_room = "own"
+        ROOM[builder] = "own"
         original(self, api, builder, *args)
 
     return build_wrapper
@@ -102,7 +108,7 @@ def _wrap_python_caller(original: Callable[..., None]) -> Callable[..., None]:
 def _wrap_call(original: Callable[..., Any]) -> Callable[..., Any]:
     def call_function(self: Any, builder: Any, callee: Any, resty: Any, *args: Any, **kwargs: Any) -> Any:
         result = original(self, builder, callee, resty, *args, **kwargs)
-        if type(resty) is types.Record and (room := vars(builder).get("kshim_room")):
+        if type(resty) is types.Record and (room := ROOM.get(builder)):
             from kshim.rules.numba.arrays.live_records import rooms
 
             rooms.offer(builder, resty.size, room == "given")

@@ -8,11 +8,11 @@ from numba.core import ir, types
 from kshim.ir.numba.callees import statements_of
 from kshim.ir.numba.code import Liveness, expression
 from kshim.rules.numba.arrays.live_records.lifetimes import borrows, is_plain
+from kshim.rules.numba.arrays.live_records.marks import RECURSES, ROOM
 from kshim.rules.numba.arrays.live_records.rooms import SMALL
 
 
 def mark_calls(state: Any) -> None:
-    """`kshim_room` is "own" for a room of this function's, and "given" for that of its own caller."""
     typemap, statements = state.typemap, statements_of(state.func_ir)
     made = [
         s
@@ -32,10 +32,10 @@ def mark_calls(state: Any) -> None:
         if not names or names & live[id(call)]:
             continue
         if not any(isinstance(s, ir.Return) for name in names for s in mentions[name]):
-            if typemap[call.target.name].size <= SMALL or "kshim_recurses" not in vars(state.func_id):
-                call.kshim_room = "own"
+            if typemap[call.target.name].size <= SMALL or state.func_id not in RECURSES:
+                ROOM[call] = "own"
         elif state.return_type == typemap[call.target.name] and not is_given_taken:
-            call.kshim_room, is_given_taken = "given", True
+            ROOM[call], is_given_taken = "given", True
 
 
 def _holders(typemap: Any, mentions: dict[str, list[Any]], first: str) -> set[str]:

@@ -9,7 +9,7 @@ from typing import Any
 from llvmlite.ir import ArrayType
 from numba.core import cgutils, ir, types
 
-from kshim.rules.numba.support.error_exits import returning_blocks
+from kshim.rules.numba.support.error_exits import released_by_rule, returning_blocks
 
 
 class Ledger:
@@ -24,7 +24,7 @@ class Ledger:
     def follow(self, statement: Any, since: int) -> None:
         """For a statement that has been lowered since the function had so many blocks."""
         lowerer, builder = self._lowerer, self._builder
-        if "kshim_released_at_exits" in vars(statement):
+        if released_by_rule(statement):
             self._exits += returning_blocks(builder, since)
         if isinstance(statement, ir.Del) and statement.value in self._places:
             builder.store(cgutils.voidptr_t(None), self._entry(self._places[statement.value]))

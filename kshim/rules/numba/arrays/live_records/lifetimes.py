@@ -6,10 +6,12 @@ from typing import Any
 import numpy as np
 from numba.core import ir, postproc, types
 
-from kshim.ir.numba.callees import is_call_of, reached, statements_of
+from kshim.ir.graphs import reached
+from kshim.ir.numba.callees import is_call_of, statements_of
 from kshim.ir.numba.emit import Emitter
+from kshim.rules.numba.arrays.live_records.marks import OWNERS
 from kshim.rules.numba.arrays.live_records.rooms import rescued
-from kshim.rules.numba.support.error_exits import held_after
+from kshim.rules.numba.support.error_exits import held_after, note_released_by_rule
 
 _ALLOCATORS = (np.zeros, np.empty, np.full, np.zeros_like, np.empty_like, np.full_like, np.copy)
 _PLAIN = (
@@ -45,7 +47,7 @@ def _not_the_callers(assignments: list[Any]) -> set[str]:
             copies[source.name].append(statement.target.name)
         elif not isinstance(source, ir.Arg | ir.Global | ir.FreeVar):
             made.append(statement.target.name)
-    return reached(made, lambda name: copies[name])
+    return reached(made, copies)
 
 
 def _owners(state: Any) -> dict[str, dict[str, Any]]:
@@ -60,7 +62,7 @@ def _owners(state: Any) -> dict[str, dict[str, Any]]:
                 arrays[source.name] = source
     owners: dict[str, dict[str, Any]] = defaultdict(dict)
     for name, array in arrays.items():
-        for borrower in reached(borrowers[name], lambda each: borrowers[each]):
+        for borrower in reached(borrowers[name], borrowers):
             owners[borrower][name] = array
     return dict(owners)
 
@@ -128,6 +130,6 @@ def extend(state: Any) -> bool:
     for statement in statements_of(func_ir):
         longer = held[id(statement)] - held_before.get(id(statement), owning)
         if longer & owning and not statement.is_terminator:
-            statement.kshim_released_at_exits = owning
-    func_ir.kshim_owners = owning
+            note_released_by_rule(statement, owning)
+    OWNERS[func_ir] = owning
     return True

@@ -19,7 +19,7 @@ that can is no longer vectorised.
 To avoid it: Check the input before calling the ufunc, and raise there.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextvars import ContextVar
 from copy import copy
 from typing import Any
@@ -28,6 +28,7 @@ from numba.core import types
 
 from kshim.core import contract, journal
 from kshim.core.cures import Pass, Patch
+from kshim.ir.notes import Note
 from kshim.rules.numba.support import error_exits
 from kshim.rules.numba.support.failures import can_raise
 from kshim.rules.numba.support.handover import holding
@@ -38,6 +39,7 @@ _ignored: ContextVar[tuple[Any, ...]] = ContextVar("ignored", default=())
 """The ufuncs whose results may be thrown away by the function that is being lowered."""
 _raising: ContextVar[list[Any] | None] = ContextVar("raising", default=None)
 """The kernels whose errors the present statement raises, be they called within an array expression."""
+_ignored_in = Note[Iterable[Any]]("ignored_ufuncs")
 
 
 class _Propagating:
@@ -90,7 +92,7 @@ def _find_ignored(state: Any) -> bool:
     if any(type(each).__name__ in ("DUFunc", "GUFunc") for each in functions):
         from kshim.rules.numba.arrays.raise_from_ufuncs.results import ignored_ufuncs
 
-        state.func_ir.kshim_ignored_ufuncs = ignored_ufuncs(state)
+        _ignored_in[state.func_ir] = ignored_ufuncs(state)
     return False
 
 
@@ -98,7 +100,7 @@ def _wrap_function(original: Callable[[Any], None]) -> Callable[[Any], None]:
     """Array expressions and parallel loops are functions of their own, which are lowered within this call."""
 
     def lower(self: Any) -> None:
-        with holding(_ignored, (*_ignored.get(), *vars(self.func_ir).get("kshim_ignored_ufuncs", ()))):
+        with holding(_ignored, (*_ignored.get(), *(_ignored_in.get(self.func_ir) or ()))):
             original(self)
 
     return lower

@@ -6,12 +6,13 @@ import numpy as np
 from numba.core.unsafe.eh import mark_try_block
 
 from kshim.ir.numba import calls, library
-from kshim.ir.numba.code import Code, expression
+from kshim.ir.numba.code import expression
 from kshim.ir.numba.discards import Discards
+from kshim.ir.numba.reading import read_code
 
 
 def ignored_ufuncs(state: Any) -> list[Any]:
-    code = Code(state.func_ir.blocks, state.typemap)
+    code = read_code(state.func_ir.blocks, state.typemap)
     called = [(s, code.global_value(s.value.func.name)) for s in code.statements if expression(s, "call")]
     # A handler makes use of the exception itself.
     if any(function is mark_try_block for _, function in called):

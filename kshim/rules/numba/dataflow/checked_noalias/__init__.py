@@ -31,14 +31,23 @@ from numba.core import ir_utils, types
 
 from kshim.core import journal
 from kshim.core.cures import Patch
+from kshim.ir.hints import Aliases
+from kshim.ir.notes import Note
 from kshim.rules.numba.support import launchers, segment_mask
 from kshim.rules.numba.support.handover import holding
-from kshim.rules.numba.support.snapshot_cures import KERNEL, KERNEL_PARAMS, LOWERING, lower_in_versions
+from kshim.rules.numba.support.snapshot_cures import (
+    KERNEL,
+    KERNEL_PARAMS,
+    LOWERING,
+    lower_in_versions,
+    note_aliases_checked,
+)
 
 ID = "checked-noalias"
 GROUP = "miscompilation"
 AFTER = {"safe-loop-fusion": "it tests the arrays of the loops as they are fused, snapshots included"}
 _TUPLE_ITEM = ir_utils.legalize_names(["expanded_tuple_var_"])["expanded_tuple_var_"]
+_aliases = Note[Aliases]("launch_aliases")
 
 
 @dataclass(frozen=True)
@@ -53,15 +62,14 @@ _launch: ContextVar[_Launch | None] = ContextVar("launch", default=None)
 
 def _describe_launch(lowerer: Any, parfor: Any) -> _Launch:
     from kshim.ir.numba.aliasing import ANYWHERE, Aliases, Overlap
-    from kshim.ir.numba.code import Code
+    from kshim.ir.numba.reading import read_code
     from kshim.ir.numba.views import Views
     from kshim.rules.numba.dataflow.checked_noalias.plan import Caller
     from kshim.rules.numba.support import snapshots
 
     # Lowering a loop renames its variables, so the function is analysed before its first loop.
-    if "kshim_aliases" not in vars(lowerer):
-        lowerer.kshim_aliases = Aliases(Code(lowerer.func_ir.blocks, dict(lowerer.fndesc.typemap)))
-    aliases = lowerer.kshim_aliases
+    blocks, typemap = lowerer.func_ir.blocks, lowerer.fndesc.typemap
+    aliases = _aliases.ensure(lowerer, lambda: Aliases(read_code(blocks, dict(typemap))))
     code, views = aliases.code, Views.at(aliases.code, parfor)
     renamed = ir_utils.legalize_names(set(parfor.params) - set(parfor.redvars) - parfor.races)
     variables = {new: [old] for old, new in renamed.items() if code.holds_memory(old)} | {
@@ -87,7 +95,7 @@ def _describe_launch(lowerer: Any, parfor: Any) -> _Launch:
 
 def _wrap_kernel(original: Callable[..., Any]) -> Callable[..., Any]:
     def create_gufunc(lowerer: Any, parfor: Any, *args: Any) -> Any:
-        parfor.init_block.kshim_aliases_checked = True
+        note_aliases_checked(parfor)
         with holding(_launch, _describe_launch(lowerer, parfor)):
             return original(lowerer, parfor, *args)
 

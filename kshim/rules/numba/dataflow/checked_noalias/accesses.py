@@ -8,7 +8,8 @@ from numba.core import analysis, ir, types
 
 from kshim.ir.numba import effects, kinds
 from kshim.ir.numba.aliasing import ANYWHERE, Aliases, outside_site
-from kshim.ir.numba.code import Code, expression
+from kshim.ir.numba.code import expression
+from kshim.ir.numba.reading import read_code
 
 Index = tuple[str, ...]
 
@@ -37,7 +38,7 @@ class Loop:
 
 class Kernel:
     def __init__(self, blocks: Any, typemap: Any, parameters: list[str]) -> None:
-        self.code = Code(blocks, typemap)
+        self.code = read_code(blocks, typemap)
         self.aliases = Aliases(self.code)
         self._parameter_at = {outside_site(name): name for name in parameters}
         found = analysis.compute_cfg_from_blocks(blocks).loops().values()

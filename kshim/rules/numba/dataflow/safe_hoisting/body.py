@@ -10,7 +10,8 @@ from numba.core.unsafe.eh import mark_try_block
 
 from kshim.ir.numba import calls, effects, kinds
 from kshim.ir.numba.aliasing import Aliases
-from kshim.ir.numba.code import Code, Liveness, expression, flatten, index_of, reachable
+from kshim.ir.numba.code import Liveness, expression, flatten, index_of, reachable
+from kshim.ir.numba.reading import read_code
 
 _HARMLESS = (types.Integer, types.Float, types.Boolean, types.NoneType, types.Function)
 
@@ -24,7 +25,7 @@ class Body:
     """A loop body, closed by a jump to its start, as it was before anything was hoisted."""
 
     def __init__(self, blocks: Any, typemap: Any) -> None:
-        self.code = Code({label: block.copy() for label, block in blocks.items()}, typemap)
+        self.code = read_code({label: block.copy() for label, block in blocks.items()}, typemap)
         self.invariant: set[int] = set()
         """The statements that a thread runs only once, by their `id`."""
         self.waiting: set[int] = set()

@@ -35,6 +35,7 @@ from kshim.core import journal
 from kshim.core.cures import Patch
 from kshim.rules.numba.support import snapshot_cures
 from kshim.rules.numba.support.handover import holding
+from kshim.rules.numba.support.segment_mask import SEGMENTS
 
 ID = "safe-loop-fusion"
 GROUP = "miscompilation"
@@ -188,7 +189,7 @@ def _wrap_fuse(original: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]
 def _wrap_launch(original: Callable[..., None]) -> Callable[..., None]:
     def call_parallel_gufunc(lowerer: Any, *args: Any) -> None:
         setup = args[_LAUNCH_PARAMS.index("init_block") - 1]
-        if not hasattr(setup, "kshim_segments"):
+        if setup not in SEGMENTS:
             return original(lowerer, *args)
         from kshim.rules.numba.dataflow.safe_loop_fusion import segments
 

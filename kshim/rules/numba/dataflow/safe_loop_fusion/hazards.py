@@ -9,7 +9,8 @@ from numba.core import ir
 
 from kshim.ir.numba import effects, loops
 from kshim.ir.numba.aliasing import Aliases, Overlap
-from kshim.ir.numba.code import Code, flatten, walk
+from kshim.ir.numba.code import flatten, walk
+from kshim.ir.numba.reading import read_code
 from kshim.ir.numba.views import Views
 from kshim.memory.generated import on_host
 from kshim.memory.routines import Walk
@@ -45,7 +46,7 @@ class Hazards:
     """Holds until statements are added. Moving them about changes nothing that it has learnt."""
 
     def __init__(self, blocks: Any, typemap: Any) -> None:
-        self._code = Code(blocks, typemap)
+        self._code = read_code(blocks, typemap)
         self._statements = set(map(id, self._code.statements))
         self._aliases = Aliases(self._code)
         self._accesses: dict[int, list[loops.Access]] = {}

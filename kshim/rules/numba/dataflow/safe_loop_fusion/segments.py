@@ -11,8 +11,10 @@ from functools import cache, reduce
 from typing import Any
 
 from numba.core import cgutils, ir, ir_utils, types
+from numba.extending import intrinsic
 
 from kshim.ir.numba.emit import Emitter, block_of
+from kshim.ir.numba.intrinsics import with_effect
 from kshim.memory import overlap, routines
 from kshim.memory.generated import View
 from kshim.memory.routines import Walk
@@ -32,11 +34,13 @@ def _first_mask(pairs: tuple[tuple[int, int, Walk], ...]) -> Any:
         views = [View.of(context, builder, *array) for array in arrays]
         return overlap.any_interferes(views, pairs).choose(1, segment_mask.ALL).value
 
+    @with_effect("none")
+    @intrinsic
     def first_mask(typingctx: Any, arrays: Any) -> Any:
         plain = types.BaseTuple.from_types([*map(snapshots.without_optional, arrays)])
         return types.intp(plain), generate
 
-    return snapshots.define("none", first_mask)
+    return first_mask
 
 
 def join(state: Any, loops: Sequence[Any], pairs: Sequence[Pair], fuse: Callable[[Any, Any], Any]) -> Any:
@@ -54,13 +58,13 @@ def join(state: Any, loops: Sequence[Any], pairs: Sequence[Pair], fuse: Callable
     fused = reduce(fuse, loops)
     snapshots.put_off(state, fused.init_block)
     fused.init_block.body += setup.body
-    fused.init_block.kshim_segments = mask.name, len(loops)
+    segment_mask.SEGMENTS[fused.init_block] = mask.name, len(loops)
     return fused
 
 
 def launch_in_turn(lowerer: Any, setup: Any, launch: Callable[[], None]) -> None:
     """Emit the launch of a joined loop: once, or once for each segment."""
-    (name, count), builder = setup.kshim_segments, lowerer.builder
+    (name, count), builder = segment_mask.SEGMENTS[setup], lowerer.builder
     again = builder.append_basic_block("kshim.launch")
     builder.branch(again)
     builder.position_at_end(again)

@@ -9,14 +9,20 @@ from typing import Any
 
 import numpy as np
 from numba.core import cgutils, ir, types
+from numba.extending import intrinsic
 from numba.np import arrayobj
 
+from kshim.ir.notes import Note
 from kshim.ir.numba import loops
 from kshim.ir.numba.code import Code, expression
 from kshim.ir.numba.emit import Emitter
+from kshim.ir.numba.intrinsics import with_effect
+from kshim.ir.numba.reading import read_code
 from kshim.memory.generated import dense_strides
 from kshim.memory.words import Word
-from kshim.rules.numba.support import segment_mask, snapshots
+from kshim.rules.numba.support import segment_mask
+
+_variables = Note[dict[tuple[int, Any], Any]]("temporaries")
 
 
 @cache
@@ -37,10 +43,12 @@ def _allocator(kind: Any) -> Any:
             array._setvalue(arrayobj._empty_nd_impl(context, builder, kind, shape)._getvalue())
         return array._getvalue()
 
+    @with_effect("none")
+    @intrinsic
     def temporary(typingctx: Any, shape: Any, mask: Any) -> Any:
         return kind(shape, mask), generate
 
-    return snapshots.define("none", temporary)
+    return temporary
 
 
 @cache
@@ -53,12 +61,14 @@ def _accessors(number: int) -> tuple[Any, Any]:
         item = cgutils.get_item_pointer(
             context, builder, kind, context.make_array(kind)(context, builder, args[0]), parts
         )
-        variables = vars(builder.function).setdefault("kshim_temporaries", {})
+        variables = _variables.ensure(builder.function, dict)
         key = number, kind.dtype
         if key not in variables:
             variables[key] = cgutils.alloca_once(builder, item.type.pointee)
         return builder.select(Word(builder, args[2]).equals(segment_mask.ALL).value, variables[key], item)
 
+    @with_effect("none")
+    @intrinsic
     def store(typingctx: Any, array: Any, index: Any, mask: Any, value: Any) -> Any:
         def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
             item = context.cast(builder, args[3], value, array.dtype)
@@ -67,13 +77,15 @@ def _accessors(number: int) -> tuple[Any, Any]:
 
         return types.none(array, index, mask, value), generate
 
+    @with_effect("none")
+    @intrinsic
     def load(typingctx: Any, array: Any, index: Any, mask: Any) -> Any:
         def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
             return arrayobj.load_item(context, builder, array, place(context, builder, signature, args))
 
         return array.dtype(array, index, mask), generate
 
-    return snapshots.define("none", store), snapshots.define("none", load)
+    return store, load
 
 
 def _allocation(code: Code, loop: Any, name: str, mentions: list[Any], inside: set[int]) -> Any:
@@ -96,7 +108,7 @@ def _allocation(code: Code, loop: Any, name: str, mentions: list[Any], inside: s
 
 def spare(state: Any, block: Any, loop: Any) -> None:
     """`loop` is a joined loop of the block."""
-    code, mentions = Code(state.func_ir.blocks, state.typemap), defaultdict(list)
+    code, mentions = read_code(state.func_ir.blocks, state.typemap), defaultdict(list)
     for statement in (each for each in code.statements if not isinstance(each, type(loop))):
         for name in {each.name for each in statement.list_vars()}:
             mentions[name].append(statement)
@@ -106,7 +118,7 @@ def spare(state: Any, block: Any, loop: Any) -> None:
     }
     names -= {each.name for each in accesses if each.axes != own or not each.direct}
     homes = {id(s): each for each in loop.loop_body.values() for s in each.body}
-    mask = ir.Var(block.scope, loop.init_block.kshim_segments[0], loop.loc)
+    mask = ir.Var(block.scope, segment_mask.SEGMENTS[loop.init_block][0], loop.loc)
     for number, name in enumerate(sorted(names)):
         made = _allocation(code, loop, name, mentions[name], set(homes))
         home = next((each for each in (loop.init_block, block) if any(s is made for s in each.body)), None)

@@ -6,7 +6,8 @@ from numba.parfors.parfor import Parfor
 
 from kshim.ir.numba import loops
 from kshim.ir.numba.aliasing import Aliases
-from kshim.ir.numba.code import Code, walk
+from kshim.ir.numba.code import walk
+from kshim.ir.numba.reading import read_code
 from kshim.ir.numba.views import Views
 from kshim.memory.routines import Walk
 from kshim.rules.numba.dataflow.snapshot_overlapping_sources.need import may_meet
@@ -23,7 +24,7 @@ def protect(state: Any) -> bool:
     blocks = state.func_ir.blocks
     if not any(map(_is_array_statement, walk(blocks))):
         return False
-    aliases = Aliases(Code(blocks, state.typemap))
+    aliases = Aliases(read_code(blocks, state.typemap))
     outermost = {id(statement) for block in blocks.values() for statement in block.body}
     found = []
     for loop, views in Views.along(aliases.code, filter(_is_array_statement, walk(blocks)), True):

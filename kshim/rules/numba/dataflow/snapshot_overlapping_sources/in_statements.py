@@ -14,6 +14,7 @@ from kshim.ir.numba import calls, library
 from kshim.ir.numba.aliasing import Aliases
 from kshim.ir.numba.code import Code, expression
 from kshim.ir.numba.emit import Emitter, insert
+from kshim.ir.numba.reading import read_code
 from kshim.ir.numba.views import Views
 from kshim.memory.routines import Walk
 from kshim.rules.numba.dataflow.snapshot_overlapping_sources.need import may_meet
@@ -35,11 +36,11 @@ class _Source:
 
 
 def protect(state: Any, candidates: list[tuple[Any, Any]]) -> bool:
-    code = Code(state.func_ir.blocks, state.typemap)
+    code = read_code(state.func_ir.blocks, state.typemap)
     starred = [(b, s) for b, s in candidates if _library_writer(code, s) and s.value.vararg is not None]
     for block, statement in starred:
         _spell_out_arguments(state, block, statement)
-    code = Code(state.func_ir.blocks, state.typemap) if starred else code
+    code = read_code(state.func_ir.blocks, state.typemap) if starred else code
     sources = {id(s): (block, found) for block, s in candidates if (found := list(_sources(code, s)))}
     if not sources:
         return False

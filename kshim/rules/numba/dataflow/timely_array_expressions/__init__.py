@@ -26,11 +26,15 @@ from typing import Any
 from numba.core import ir
 
 from kshim.core.cures import Patch
+from kshim.ir.hints import Aliases
+from kshim.ir.notes import Note
 
 ID = "timely-array-expressions"
 GROUP = "miscompilation"
 PRESERVED = "kshim_preserved"
 """The name of a variable that holds an operand or its copy."""
+_state = Note[Any]("state")
+_aliases = Note[Aliases]("operand_aliases")
 
 
 def _gaps(matches: dict[str, Any], block: Any) -> dict[str, list[Any]]:
@@ -59,7 +63,7 @@ def _only_names(statement: Any) -> bool:
 def _wrap_init(original: Callable[..., None]) -> Callable[..., None]:
     def init(self: Any, state: Any, *args: Any, **kwargs: Any) -> None:
         original(self, state, *args, **kwargs)
-        self.kshim_state = state
+        _state[self] = state
 
     return init
 
@@ -72,9 +76,8 @@ def _wrap_match(original: Callable[..., bool]) -> Callable[..., bool]:
             from kshim.rules.numba.dataflow.timely_array_expressions import operands
 
             # Merging expressions changes no alias, so one analysis serves all blocks.
-            if "kshim_aliases" not in vars(self):
-                self.kshim_aliases = operands.analyse(self.kshim_state)
-            operands.preserve(self.kshim_state, self.kshim_aliases, block, self.array_assigns, gaps)
+            aliases = _aliases.ensure(self, lambda: operands.analyse(_state[self]))
+            operands.preserve(_state[self], aliases, block, self.array_assigns, gaps)
         return matched
 
     return match

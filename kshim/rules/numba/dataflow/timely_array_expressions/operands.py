@@ -10,15 +10,14 @@ from kshim.ir.numba import effects
 from kshim.ir.numba.aliasing import Aliases, Overlap, sources
 from kshim.ir.numba.code import Code
 from kshim.ir.numba.emit import Emitter, insert
+from kshim.ir.numba.reading import read_code
 from kshim.memory.generated import on_host
-from kshim.rules.numba.dataflow.timely_array_expressions import PRESERVED
+from kshim.rules.numba.dataflow.timely_array_expressions import ID, PRESERVED
 from kshim.rules.numba.support import snapshots
-
-RULE = "timely-array-expressions"
 
 
 def analyse(state: Any) -> Aliases:
-    return Aliases(Code(state.func_ir.blocks, state.typemap))
+    return Aliases(read_code(state.func_ir.blocks, state.typemap))
 
 
 def preserve(
@@ -56,7 +55,7 @@ def preserve(
         ir_utils.replace_vars_inner(statement.value, {operand.name: kept})
         insert(block, statement, emit.body)
         journal.fired(
-            RULE,
+            ID,
             f"the operation on line {statement.loc.line} reads its operands in its turn",
             at=statement.loc,
         )

@@ -46,9 +46,10 @@ def _use(lower: Any, call: Any) -> Use | None:
     """None if a copy could be told from the array, even where nothing else refers to that."""
     from kshim.ir.numba import effects
     from kshim.ir.numba.aliasing import Aliases
-    from kshim.ir.numba.code import Code, expression
+    from kshim.ir.numba.code import expression
+    from kshim.ir.numba.reading import read_code
 
-    code = Code(lower.func_ir.blocks, lower.fndesc.typemap)
+    code = read_code(lower.func_ir.blocks, lower.fndesc.typemap)
     aliases = Aliases(code)
     own = next(each for each in code.statements if expression(each, "call") is call)
     site, others = aliases.made_by[id(own)], [each for each in code.statements if each is not own]

@@ -10,6 +10,7 @@ from numba.extending import intrinsic
 
 from kshim.ir.numba.code import index_of, walk
 from kshim.ir.numba.emit import Emitter, insert
+from kshim.ir.numba.intrinsics import with_effect
 from kshim.rules.numba.language.exact_stencils.reads import Read
 
 _FLAG = "kshim_outside"
@@ -28,6 +29,7 @@ def _or_differ(so_far: bool, one: int, other: int) -> bool:
     return so_far or one != other
 
 
+@with_effect("none")
 @intrinsic
 def _item(typingctx: Any, out: Any, index: Any, is_outside: Any, cval: Any, value: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
@@ -38,9 +40,6 @@ def _item(typingctx: Any, out: Any, index: Any, is_outside: Any, cval: Any, valu
         return builder.select(args[2], border, context.cast(builder, args[4], value, out.dtype))
 
     return out.dtype(out, index, types.boolean, cval, value), generate
-
-
-_item.kshim_effect = "none"
 
 
 def index_parts(emit: Emitter, read: Read, ndim: int) -> list[Any]:

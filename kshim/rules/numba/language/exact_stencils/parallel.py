@@ -12,8 +12,8 @@ from numba.np.numpy_support import as_dtype
 
 from kshim.core import journal
 from kshim.ir.numba.emit import Emitter
-from kshim.rules.numba.language.exact_stencils import borders, indices
-from kshim.rules.numba.language.exact_stencils.reads import RULE, inferred, name_aliases, relative_reads
+from kshim.rules.numba.language.exact_stencils import ID, borders, indices
+from kshim.rules.numba.language.exact_stencils.reads import inferred, name_aliases, relative_reads
 from kshim.rules.numba.support.handover import holding
 
 _has_open_slice: ContextVar[bool] = ContextVar("has_open_slice", default=False)
@@ -49,7 +49,7 @@ def mk_stencil_parfor(
         # Numba converts `cval` to the dtype of the kernel's result first.
         narrow, wide = return_type.dtype, self.typemap[out_arr.name].dtype
         if narrow != wide and np.can_cast(as_dtype(narrow), as_dtype(wide)):
-            journal.fired(RULE, "cval has the dtype of out")
+            journal.fired(ID, "cval has the dtype of out")
             return_type = return_type.copy(dtype=wide)
     copies = _separate_standard_arrays(self, stencil_ir, stencil_func, arg_to_arr_dict)
     rest = index_offsets, target, return_type, stencil_func, arg_to_arr_dict
@@ -67,7 +67,7 @@ def _separate_standard_arrays(self: Any, stencil_ir: Any, stencil_func: Any, pas
     entry = stencil_ir.blocks[min(stencil_ir.blocks)].body
     for parameter, statement in zip(stencil_ir.arg_names, entry, strict=False):
         if parameter in standard and passed[parameter] in relative:
-            journal.fired(RULE, "one array is indexed in both ways")
+            journal.fired(ID, "one array is indexed in both ways")
             array = statement.value
             statement.value = _assign(self, nodes, array, self.typemap[array.name], array)
             passed[parameter] = statement.value.name
@@ -100,11 +100,11 @@ def replace_stencil_accesses(
         )
     in_args = [*in_args, *name_aliases(reads, self.typemap, relative)]
     if watched:
-        journal.fired(RULE, "a cell whose read leaves the array is border")
+        journal.fired(ID, "a cell whose read leaves the array is border")
         borders.watch(partial(Emitter.of, self), stencil_ir.blocks, watched, parfor_vars)
     for read in reads if is_given and ndim > 1 else ():
         if read.is_chosen and not any(read is each for each in watched):
-            journal.fired(RULE, "an index is the tuple that was chosen")
+            journal.fired(ID, "an index is the tuple that was chosen")
             emit = Emitter.of(self, read.statement.target)
             borders.reindex(emit, read, borders.index_parts(emit, read, ndim))
     with holding(_has_open_slice, indices.has_open_slice(stencil_ir.blocks, self.typemap)):
@@ -127,7 +127,7 @@ def add_offset_to_slice(
         kind, is_open = self.typemap[slice_var.name], _has_open_slice.get()
     if not (kind.has_step or is_open):
         return original(self, slice_var, offset_var, out_nodes, scope, loc)
-    journal.fired(RULE, "a slice keeps its step and its open end")
+    journal.fired(ID, "a slice keeps its step and its open end")
     if isinstance(slice_var, slice):
         slice_var = _assign(self, out_nodes, ir.Const(slice_var, loc), kind, offset_var)
     return _call(self, out_nodes, indices.shifter(kind), slice_var, offset_var)
@@ -147,5 +147,5 @@ def get_stencil_last_ind(
     # Up to a reach of two, counting from the end still covers the whole axis.
     if isinstance(end_length, int) and end_length <= 2:
         return end
-    journal.fired(RULE, "the border covers an array that is shorter than the neighbourhood")
+    journal.fired(ID, "the border covers an array that is shorter than the neighbourhood")
     return _call(self, gen_nodes, indices.not_negative, end)

@@ -10,10 +10,9 @@ from numba.core.errors import NumbaValueError
 from kshim.core import journal
 from kshim.ir.numba.code import expression
 from kshim.ir.numba.emit import Emitter, insert
+from kshim.rules.numba.language.exact_stencils import ID
 from kshim.rules.numba.language.exact_stencils.flow import SUBSCRIPTS, Flow
 from kshim.rules.numba.support.lowerings import plain_type
-
-RULE = "exact-stencils"
 
 
 @dataclass
@@ -83,7 +82,7 @@ def name_aliases(reads: list[Read], typemap: Any, known: Collection[str]) -> lis
     for read in reads:
         subscript = read.statement.value
         if subscript.value.name not in known:
-            journal.fired(RULE, "an alias is indexed relatively")
+            journal.fired(ID, "an alias is indexed relatively")
             subscript.value = read.assign(subscript.value, typemap[subscript.value.name], typemap)
             aliases.append(subscript.value)
     return aliases

@@ -11,8 +11,8 @@ from numba.core import ir, ir_utils, types
 from kshim.core import journal
 from kshim.ir.numba.code import expression
 from kshim.ir.numba.emit import Emitter
-from kshim.rules.numba.language.exact_stencils import borders, indices
-from kshim.rules.numba.language.exact_stencils.reads import RULE, inferred, name_aliases, relative_reads
+from kshim.rules.numba.language.exact_stencils import ID, borders, indices
+from kshim.rules.numba.language.exact_stencils.reads import inferred, name_aliases, relative_reads
 from kshim.rules.numba.support.handover import holding
 
 _has_out: ContextVar[bool] = ContextVar("has_out", default=False)
@@ -63,7 +63,7 @@ def add_indices_to_kernel(
     _copy_assigned_parameters(kernel, typemap)
     aliases = {each.name for each in name_aliases(reads, typemap, relative)}
     if watched:
-        journal.fired(RULE, "a cell whose read leaves the array is border")
+        journal.fired(ID, "a cell whose read leaves the array is border")
         entry = kernel.blocks[min(kernel.blocks)]
         cells = [ir.Var(entry.scope, name, entry.loc) for name in index_names]
         borders.watch(partial(_Untyped, None, typemap, {}), kernel.blocks, watched, cells)
@@ -83,7 +83,7 @@ def _copy_assigned_parameters(kernel: Any, typemap: Any) -> None:
     blocks, entry = kernel.blocks, kernel.blocks[min(kernel.blocks)]
     assigned = {each.target.name for block in blocks.values() for each in block.find_insts(ir.Assign)}
     for name in filter(assigned.__contains__, kernel.arg_names):
-        journal.fired(RULE, f"each cell gets its own {name}")
+        journal.fired(ID, f"each cell gets its own {name}")
         own = ir.Var(entry.scope, ir_utils.mk_unique_var(f"${name}"), entry.loc)
         typemap[own.name] = typemap[name]
         ir_utils.replace_vars(blocks, {name: own})
@@ -98,7 +98,7 @@ def _shift_whole_slices(blocks: Any, calltypes: Any, is_open: bool) -> None:
             if is_shift and (call := expression(use, "call")) and call in calltypes:
                 kind = calltypes[call].args[0]
                 if kind.has_step or is_open:
-                    journal.fired(RULE, "a slice keeps its step and its open end")
+                    journal.fired(ID, "a slice keeps its step and its open end")
                     load.value = ir.Global("shifted", indices.shifter(kind), load.loc)
 
 
@@ -107,5 +107,5 @@ def type_me(original: Callable[..., Any], self: Any, argtys: Any, kwtys: Any) ->
     signature, out = original(self, argtys, kwtys), kwtys.get("out")
     if not isinstance(out, types.Array) or out.dtype == signature.return_type.dtype:
         return signature
-    journal.fired(RULE, "the result has the dtype of out")
+    journal.fired(ID, "the result has the dtype of out")
     return signature.replace(return_type=out)

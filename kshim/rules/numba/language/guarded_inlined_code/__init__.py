@@ -30,7 +30,7 @@ from typing import Any
 
 from kshim.core import journal
 from kshim.core.cures import Patch
-from kshim.rules.numba.support.try_blocks import handler_of
+from kshim.rules.numba.support.try_blocks import KEEPS_ARGUMENTS, handler_of
 
 ID = "guarded-inlined-code"
 GROUP = "miscompilation"
@@ -75,7 +75,7 @@ def _with_arguments(original: Callable[[Any, Any], None]) -> Callable[[Any, Any]
     """Numba drops the arguments of an exception inside `try`, though a `finally` passes it on."""
 
     def lower_try_dynamic_raise(self: Any, inst: Any) -> None:
-        if not getattr(inst.loc, "kshim_keeps_arguments", False):
+        if not KEEPS_ARGUMENTS.get(inst.loc):
             return original(self, inst)
         self.lower_dynamic_raise(inst)
         self.builder.remove(self.builder.block.terminator)

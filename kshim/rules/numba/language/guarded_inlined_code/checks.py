@@ -17,7 +17,7 @@ from kshim.ir.graphs import postorder
 from kshim.ir.numba.callees import is_call_of, value_of
 from kshim.rules.numba.language.guarded_inlined_code.steps import may_need_a_test, steps_of
 from kshim.rules.numba.support import try_steps
-from kshim.rules.numba.support.try_blocks import calling, is_call
+from kshim.rules.numba.support.try_blocks import KEEPS_ARGUMENTS, calling, is_call
 
 _FAILED = "$inlined_step_failed"
 _MOST_TESTS = 48
@@ -117,7 +117,7 @@ def _noted(terminator: Any, is_passed_on: bool) -> Any:
     """For a `raise`, the statement that only notes the exception."""
     loc = copy(terminator.loc)
     # Only the interpreter frees an exception's arguments. Numba replaces the statement, but not its location.
-    loc.kshim_keeps_arguments = is_passed_on
+    KEEPS_ARGUMENTS[loc] = is_passed_on
     if isinstance(terminator, ir.Raise):
         return ir.TryRaise(terminator.exception, loc)
     if isinstance(terminator, ir.StaticRaise):

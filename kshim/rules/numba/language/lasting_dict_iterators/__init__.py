@@ -29,6 +29,7 @@ from numba.core.analysis import compute_cfg_from_blocks
 
 from kshim.core.cures import Pass, Patch
 from kshim.ir.graphs import postorder
+from kshim.ir.notes import Note
 from kshim.ir.numba import kinds
 from kshim.ir.numba.callees import is_call_of, statements_of
 from kshim.rules.numba.language.lasting_dict_iterators import generators
@@ -46,6 +47,7 @@ _ITERABLES = (
     types.DictValuesIterableType,
     types.DictItemsIterableType,
 )
+_iterators = Note[frozenset[str]]("iterators")
 
 
 def _makes_an_iterator(func_ir: Any, value: Any) -> bool:
@@ -131,10 +133,8 @@ def _releasing(original: Callable[[Any, Any], None]) -> Callable[[Any, Any], Non
     def lower_inst(self: Any, inst: Any) -> None:
         since = len(self.function.blocks)
         original(self, inst)
-        if "kshim_iterators" not in vars(self):
-            self.kshim_iterators = _may_hold_the_heap(self)
-        if self.kshim_iterators:
-            error_exits.release_variables(self, inst, since, self.kshim_iterators)
+        if iterators := _iterators.ensure(self, lambda: _may_hold_the_heap(self)):
+            error_exits.release_variables(self, inst, since, iterators)
 
     return lower_inst
 

@@ -32,10 +32,13 @@ from numba.core import inline_closurecall, ir, ir_utils
 
 from kshim.core import journal
 from kshim.core.cures import Patch
+from kshim.ir.notes import Note
 from kshim.rules.numba.support import serial_loops
 
 ID = "safe-list-to-array"
 GROUP = "miscompilation"
+IS_APPEND = Note[bool]("is_append")
+"""On the store that Numba has put in place of an `append`."""
 
 
 def _wrap(original: Callable[..., bool]) -> Callable[..., bool]:

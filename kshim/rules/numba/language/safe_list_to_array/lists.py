@@ -9,10 +9,15 @@ import numpy as np
 from numba.core import ir, ir_utils
 from numba.core.registry import cpu_target
 
-from kshim.ir.numba.callees import define_before, is_call_of, reached, readers_in, statements_of
+from kshim.ir.graphs import reached
+from kshim.ir.notes import Note
+from kshim.ir.numba.callees import define_before, is_call_of, readers_in, statements_of
 from kshim.ir.numba.code import expression
+from kshim.rules.numba.language.safe_list_to_array import IS_APPEND
 from kshim.rules.numba.language.safe_list_to_array.dtypes import numpys_dtype
 from kshim.rules.numba.support.retyping import call_before
+
+_variables = Note["_Variables"]("variables")
 
 
 class _Variables:
@@ -36,7 +41,7 @@ class _Variables:
 
     def uses(self, name: str) -> list[Any]:
         """The statements that read the list under any name, but for those that only give it another."""
-        names = reached([name], lambda each: self._copies[each])
+        names = reached([name], self._copies)
         return [
             s
             for each in sorted(names)
@@ -54,9 +59,7 @@ class Filled:
         self._func_ir, self._loop, self._end, self._conversion = func_ir, loop, end, conversion
         self._call = expression(conversion, "call")
         self._dtype = list(self._call.args[1:2]) if self._call else []
-        if "kshim_variables" not in vars(cfg):
-            cfg.kshim_variables = _Variables(func_ir)
-        self._variables = cfg.kshim_variables
+        self._variables = _variables.ensure(cfg, lambda: _Variables(func_ir))
         self._uses = [each for each in self._variables.uses(name) if each is not conversion]
         self._ways_out = {label for label, _ in cfg.predecessors(next(iter(loop.exits)))}
         self._homes = {
@@ -94,7 +97,7 @@ class Filled:
             (block, s) for block in blocks for s in block.find_insts(ir.SetItem) if id(s) not in self._homes
         ]
         ((home, store),) = stores
-        store.kshim_is_append = True
+        IS_APPEND[store] = True
         self._variables.note_store(store, self.appends[0].target)
         later = set(map(id, home.body[next(at for at, s in enumerate(home.body) if s is store) :]))
         for statement in self._lengths:

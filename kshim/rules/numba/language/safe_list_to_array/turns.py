@@ -7,10 +7,13 @@ from typing import Any
 from numba.core import analysis, ir, types
 from numba.parfors.parfor import internal_prange
 
+from kshim.ir.graphs import reached
 from kshim.ir.numba import effects
 from kshim.ir.numba.aliasing import Aliases, Overlap
-from kshim.ir.numba.callees import reached, readers_in
-from kshim.ir.numba.code import Code, expression
+from kshim.ir.numba.callees import readers_in
+from kshim.ir.numba.code import expression
+from kshim.ir.numba.reading import read_code
+from kshim.rules.numba.language.safe_list_to_array import IS_APPEND
 from kshim.rules.numba.support import pranges, serial_loops
 from kshim.rules.numba.support.arguments import is_inexact
 
@@ -26,7 +29,7 @@ class _Turn:
     def __init__(self, aliases: Aliases, loop: Any) -> None:
         self._aliases, self._code = aliases, aliases.code
         self._inside = [s for label in sorted(loop.body) for s in self._code.blocks[label].body]
-        self._body = Code({label: self._code.blocks[label] for label in loop.body}, self._code.typemap)
+        self._body = read_code({label: self._code.blocks[label] for label in loop.body}, self._code.typemap)
         self._readers = readers_in(self._inside)
         header = self._code.blocks[loop.header].body
         self._counters = {s.target.name for s in header if expression(s, "pair_first")}
@@ -80,7 +83,7 @@ class _Turn:
         aliases = self._aliases
         own = {aliases.made_by.get(id(statement)) for statement in self._inside}
         others = (s for s in self._inside if id(s) not in self.steps or not expression(s, "inplace_binop"))
-        touches = effects.touches(self._code, (s for s in others if "kshim_is_append" not in vars(s)))
+        touches = effects.touches(self._code, (s for s in others if s not in IS_APPEND))
         axes = {touch: self._own_axis(touch) for touch in touches}
         writes = (t for t in axes if t.write and (aliases.reach if t.deep else aliases.sites)(t.name) - own)
 
@@ -124,7 +127,7 @@ def keep_dependent_loops_serial(state: Any) -> Iterator[Any]:
     blocks = state.func_ir.blocks
     cfg, usedefs = analysis.compute_cfg_from_blocks(blocks), analysis.compute_use_defs(blocks)
     live = analysis.compute_live_map(cfg, blocks, usedefs.usemap, usedefs.defmap)
-    aliases = Aliases(Code(blocks, state.typemap))
+    aliases = Aliases(read_code(blocks, state.typemap))
 
     def must_be_serial(nest: list[pranges.ParallelLoop]) -> bool:
         loop = nest[0].loop

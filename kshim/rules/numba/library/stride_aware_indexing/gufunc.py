@@ -20,8 +20,8 @@ from kshim.core import journal
 from kshim.memory import words
 from kshim.memory.generated import dense_strides
 from kshim.memory.words import Word
+from kshim.rules.numba.library.stride_aware_indexing import ID
 
-_RULE = "stride-aware-indexing"
 _INTP = cgutils.intp_t
 _BYTES = cgutils.voidptr_t
 _CHUNK = 2**18
@@ -59,7 +59,7 @@ def divert_strided_loops(wrapper: Any, builder: Any) -> None:
         builder.ret_void()
     _report_errors(wrapper)
     detail = "strided operands are packed for parameters declared contiguous"
-    journal.fired(_RULE, detail, kernel=wrapper.py_func.__qualname__)
+    journal.fired(ID, detail, kernel=wrapper.py_func.__qualname__)
 
 
 def call_packed(kernel: Any, generate: Callable[..., Any], args: Sequence[Any]) -> Any:
@@ -98,7 +98,7 @@ def call_packed(kernel: Any, generate: Callable[..., Any], args: Sequence[Any]) 
             result = generate(*values)
         finally:
             kernel.outer_sig = outer
-    journal.fired(_RULE, f"strided operands are packed for the gufunc {kernel.dufunc.__name__}")
+    journal.fired(ID, f"strided operands are packed for the gufunc {kernel.dufunc.__name__}")
     return result
 
 

@@ -13,10 +13,15 @@ from numba.core import ir
 from numba.core.dispatcher import Dispatcher
 from numba.stencils.stencil import StencilFunc
 
+from kshim.ir.notes import Note
 from kshim.ir.numba import kinds
 from kshim.ir.numba.code import walk
 from kshim.ir.numba.dependencies import is_inlined
 from kshim.ir.numba.frozen import global_names, is_library
+
+DOUBTS = Note["Doubts"]("doubts")
+"""On the Python function of a helper's other version."""
+_versions = Note[dict[frozenset[tuple[int, str]], Any]]("doubting")
 
 
 @dataclass
@@ -28,7 +33,7 @@ class Doubts:
 
 
 def doubts_of(state: Any) -> Doubts | None:
-    return getattr(state.func_id.func, "kshim_doubts", None)
+    return DOUBTS.get(state.func_id.func)
 
 
 def may_mislabel(function: Any, seen: set[Any]) -> bool:
@@ -80,13 +85,13 @@ def _can_change(value: Any) -> bool:
 
 def doubting(helper: Any, claims: frozenset[tuple[int, str]]) -> Any:
     """The helper's other version. It lives as long as the helper, as the helper's own code does."""
-    versions = vars(helper).setdefault("kshim_doubting", {})
+    versions = _versions.ensure(helper, dict)
     if claims not in versions:
         old = helper.py_func
         new: Any = FunctionType(old.__code__, old.__globals__, None, old.__defaults__, old.__closure__)
         # Symbols are made from the name, and cached code must not mistake one version for another.
         new.__qualname__ = ".".join([old.__qualname__, *(f"{order}{n}" for n, order in sorted(claims))])
-        new.__kwdefaults__, new.kshim_doubts = old.__kwdefaults__, Doubts(claims)
+        new.__kwdefaults__, DOUBTS[new] = old.__kwdefaults__, Doubts(claims)
         versions[claims] = type(helper)(
             new, helper.locals, helper.targetoptions, pipeline_class=helper._compiler.pipeline_class
         )

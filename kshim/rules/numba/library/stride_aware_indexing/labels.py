@@ -8,6 +8,7 @@ from numba.extending import intrinsic
 from numba.np.arrayobj import _array_copy
 
 from kshim.ir.numba import kinds
+from kshim.ir.numba.intrinsics import with_effect
 from kshim.memory.generated import View, dense_strides
 from kshim.memory.words import Word, all_of
 
@@ -52,12 +53,14 @@ def _with_strides(context: Any, builder: Any, kind: Any, value: Any, strides: li
     return impl_ret_borrowed(context, builder, kind, array._getvalue())
 
 
+@with_effect("none")
 @intrinsic
 def doubt(typing_context: Any, value: Any) -> Any:
     """Does nothing. It tells the body of a parallel loop which of its variables may be mislabelled."""
     return types.none(value), lambda context, *_: context.get_dummy_value()
 
 
+@with_effect("snapshot")
 @intrinsic(prefer_literal=True)
 def relabelled(typing_context: Any, value: Any, wanted: Any) -> Any:
     """The same value as one of another type, which must have the same form in LLVM."""
@@ -68,6 +71,7 @@ def relabelled(typing_context: Any, value: Any, wanted: Any) -> Any:
     return wanted.instance_type(value, wanted), generate
 
 
+@with_effect("none")
 @intrinsic
 def lie_alike(typing_context: Any, arrays: Any) -> Any:
     """Whether each of a tuple's arrays fills one block of memory, and all in the same order."""
@@ -110,6 +114,7 @@ def _as_claimed(context: Any, builder: Any, kind: Any, value: Any, in_any_order:
     return builder.load(result)
 
 
+@with_effect("snapshot")
 @intrinsic(prefer_literal=True)
 def as_claimed(typing_context: Any, kind: Any, in_any_order: Any) -> Any:
     """An array, or a tuple of them, with the layout of its type. It is copied only where it has another.
@@ -121,6 +126,7 @@ def as_claimed(typing_context: Any, kind: Any, in_any_order: Any) -> Any:
     )
 
 
+@with_effect("snapshot")
 @intrinsic
 def laid_like(typing_context: Any, result: Any, model: Any, is_wanted: Any) -> Any:
     """A new array that was computed from `model` item by item in memory, with its axes in the same order."""
@@ -134,7 +140,3 @@ def laid_like(typing_context: Any, result: Any, model: Any, is_wanted: Any) -> A
         return _with_strides(context, builder, result, args[0], strides)
 
     return result(result, model, types.boolean), generate
-
-
-doubt.kshim_effect = lie_alike.kshim_effect = "none"
-relabelled.kshim_effect = as_claimed.kshim_effect = laid_like.kshim_effect = "snapshot"

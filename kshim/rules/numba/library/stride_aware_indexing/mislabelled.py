@@ -10,8 +10,10 @@ import numpy as np
 from numba.core import types
 from numba.stencils.stencil import StencilFunc
 
+from kshim.ir.graphs import reached
 from kshim.ir.numba import calls, effects, kinds, library, nodes
-from kshim.ir.numba.code import Code, expression
+from kshim.ir.numba.code import expression
+from kshim.ir.numba.reading import read_code
 from kshim.rules.numba.library.stride_aware_indexing import helpers, labels
 from kshim.rules.numba.library.stride_aware_indexing.labels import claims
 from kshim.rules.numba.support import derived
@@ -46,10 +48,10 @@ class Mislabelled:
     """The mislabelled arrays of one function, and what its statements do with them."""
 
     def __init__(self, state: Any) -> None:
-        self.code = Code(state.func_ir.blocks, state.typemap)
+        self.code = read_code(state.func_ir.blocks, state.typemap)
         self.doubts = helpers.doubts_of(state)
         sources = [name for statement in self.code.statements for name in self._doubted_by(statement)]
-        self.names = derived.reached(self._flows(), sources) if sources else set()
+        self.names = reached(sources, self._flows()) if sources else set()
         """The variables that are such arrays, or may hold some."""
 
     def _doubted_by(self, statement: Any) -> list[str]:

@@ -118,7 +118,7 @@ class _Mender:
             if helpers.may_have_stale_constants(helper, signature):
                 return False
             version.compile(typing.signature(signature.return_type, *signature.args))
-            self.is_misread |= version.py_func.kshim_doubts.is_misread
+            self.is_misread |= helpers.DOUBTS[version.py_func].is_misread
             call.func = emit.assign(ir.Global(helper.__name__, version, call.loc), types.Dispatcher(version))
         emit.body.append(statement)
         return True

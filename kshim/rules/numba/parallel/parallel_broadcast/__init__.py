@@ -28,6 +28,7 @@ from numba.extending import intrinsic
 from numba.parfors.parfor import Parfor
 
 from kshim.core.cures import Pass, Patch
+from kshim.ir.notes import Note
 from kshim.ir.numba.emit import Emitter, insert
 from kshim.memory.generated import View
 from kshim.memory.words import Word, any_of
@@ -36,6 +37,7 @@ from kshim.rules.numba.parallel.parallel_broadcast import sizes
 ID = "parallel-broadcast"
 GROUP = "miscompilation"
 _PARFOR = "numba.parfors.parfor"
+_loose = Note[int]("loose")
 
 
 def _loose_sizes(
@@ -110,7 +112,7 @@ def _mark(read: Any, parfor: Any, equiv_set: Any, typemap: Any, handles_constant
         if not handled and not equiv_set.is_equiv(size, loop.stop):
             loose |= 1 << axis
     if loose or (len(index) if isinstance(index, types.BaseTuple) else 1) > array.ndim:
-        read.kshim_loose = loose
+        _loose[read] = loose
 
 
 def _loop_blocks(blocks: Any) -> Iterator[Any]:
@@ -121,7 +123,7 @@ def _loop_blocks(blocks: Any) -> Iterator[Any]:
 
 
 def _mend_reads(state: Any, block: Any) -> bool:
-    marked = [each for each in block.body if _is_read(each) and "kshim_loose" in each.value._kws]
+    marked = [each for each in block.body if _is_read(each) and each.value in _loose]
     assigned = {each.target.name for each in block.find_insts(ir.Assign)}
     stretches, tested = None, set[int]()
     for statement in marked:
@@ -130,11 +132,9 @@ def _mend_reads(state: Any, block: Any) -> bool:
         for other in marked:
             if id(other) not in tested and (other is statement or other.value.value.name not in assigned):
                 tested.add(id(other))
-                operand = other.value.value, emit.integer(other.value.kshim_loose)
+                operand = other.value.value, emit.integer(_loose[other.value])
                 stretches = emit.call(_or_stretches, [stretches, *operand])
-        index = emit.call(
-            _broadcast_index, [read.value, read.index, emit.integer(read.kshim_loose), stretches]
-        )
+        index = emit.call(_broadcast_index, [read.value, read.index, emit.integer(_loose[read]), stretches])
         array = state.typemap[read.value.name]
         statement.value = ir.Expr.getitem(read.value, index, read.loc)
         state.calltypes[statement.value] = signature(array.dtype, array, state.typemap[index.name])

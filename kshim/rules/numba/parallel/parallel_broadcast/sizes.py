@@ -12,12 +12,15 @@ from numba.core.ir_utils import get_definition, guard
 
 from kshim.core import journal
 from kshim.core.cures import Patch
+from kshim.ir.notes import Note
 from kshim.ir.numba.callees import calls_to, statements_of
 from kshim.ir.numba.emit import Emitter
 from kshim.rules.numba.support.broadcasts import broadcasting_labels
 
 _ANALYSIS = "numba.parfors.array_analysis:ArrayAnalysis"
 _STORES = (ir.SetItem, ir.StaticSetItem)
+_paired = Note[dict[int, Any]]("stores")
+_analysed = Note[Any]("statement")
 
 
 def _op(statement: Any) -> str | None:
@@ -41,12 +44,12 @@ def _run(original: Callable[..., None]) -> Callable[..., None]:
         labels = broadcasting_labels(self)
         labels.clear()
         labels.update(blocks if equiv_set is not None else _prange_labels(self.func_ir))
-        self.kshim_stores = {}
+        _paired[self] = {}
         if labels and equiv_set is None:
             everything = statements_of(self.func_ir)
             mentions = Counter(variable.name for s in everything for variable in s.list_vars())
             for label in labels:
-                self.kshim_stores |= _pair_with_stores(self, self.func_ir.blocks[label], mentions)
+                _paired[self] |= _pair_with_stores(self, self.func_ir.blocks[label], mentions)
         original(self, blocks, equiv_set)
 
     return run
@@ -85,7 +88,7 @@ def _only_builds_an_index(analysis: Any, statement: Any, expression: Any) -> boo
 
 def _statement(original: Callable[..., Any]) -> Callable[..., Any]:
     def analyze_inst(self: Any, label: int, scope: Any, equiv_set: Any, inst: Any, redefined: Any) -> Any:
-        self.kshim_statement = inst if label in broadcasting_labels(self) else None
+        _analysed[self] = inst if label in broadcasting_labels(self) else None
         return original(self, label, scope, equiv_set, inst, redefined)
 
     return analyze_inst
@@ -93,7 +96,7 @@ def _statement(original: Callable[..., Any]) -> Callable[..., Any]:
 
 def _shapes(original: Callable[..., Any]) -> Callable[..., Any]:
     def broadcast(self: Any, scope: Any, equiv_set: Any, loc: Any, shapes: Any, names: Any) -> Any:
-        statement = getattr(self, "kshim_statement", None)
+        statement = _analysed.get(self)
         if statement is None or _stores_back(self, statement):
             return original(self, scope, equiv_set, loc, shapes, names)
         emit = Emitter(self.context, self.typemap, self.calltypes, ir.Var(scope, "$size", loc))
@@ -115,7 +118,7 @@ def _shapes(original: Callable[..., Any]) -> Callable[..., Any]:
 
 def _stores_back(analysis: Any, statement: Any) -> bool:
     """Whether the value that a statement stores has its target's shape by construction."""
-    if any(store is statement for store in analysis.kshim_stores.values()):
+    if any(store is statement for store in _paired[analysis].values()):
         return True
     value = (
         guard(get_definition, analysis.func_ir, statement.value) if isinstance(statement, _STORES) else None
@@ -130,7 +133,7 @@ def _target_shape(analysis: Any, statement: Any, shapes: Any, equiv_set: Any, em
     """The shape that the result must have, if the statement stores it or is paired with one that does."""
     if isinstance(statement, _STORES) or _op(statement) == "inplace_binop":
         return shapes[0]
-    store, shape = analysis.kshim_stores.get(id(statement)), None
+    store, shape = _paired[analysis].get(id(statement)), None
     if isinstance(store, _STORES):
         index = getattr(store, "index_var", None) or store.index
         found = guard(analysis._index_to_shape, emit.near.scope, equiv_set, store.target, index)
@@ -141,7 +144,7 @@ def _target_shape(analysis: Any, statement: Any, shapes: Any, equiv_set: Any, em
         shape = equiv_set.get_shape(store.value.lhs)
     if shape and len(shape) == max(map(len, shapes)):
         return shape
-    analysis.kshim_stores.pop(id(statement), None)
+    _paired[analysis].pop(id(statement), None)
     return None
 
 

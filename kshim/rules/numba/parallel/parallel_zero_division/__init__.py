@@ -29,11 +29,14 @@ from numba import prange
 from numba.core.cpu import CPUContext
 
 from kshim.core.cures import Pass, Patch
+from kshim.ir.notes import Note
 from kshim.ir.numba.callees import calls_to
 
 ID = "parallel-zero-division"
 GROUP = "opt-in"
 BY_RELEASE = True
+SAW_ZERO = Note[Any]("saw_zero")
+"""On an LLVM function: where it keeps whether a divisor was zero."""
 
 
 def _run(state: Any) -> bool:
@@ -48,7 +51,7 @@ def _run(state: Any) -> bool:
 def _raising_at_the_end(original: Callable[[Any, Any], None]) -> Callable[[Any, Any], None]:
     def lower_normal_function(self: Any, fndesc: Any) -> None:
         original(self, fndesc)
-        if hasattr(self.function, "kshim_saw_zero"):
+        if self.function in SAW_ZERO:
             from kshim.rules.numba.parallel.parallel_zero_division.flags import raise_before_returns
 
             raise_before_returns(self.context, self.builder)

@@ -5,6 +5,9 @@ from typing import Any
 from numba.core import callconv, cgutils, types
 from numba.extending import intrinsic
 
+from kshim.ir.numba.intrinsics import with_effect
+from kshim.rules.numba.parallel.parallel_zero_division import SAW_ZERO
+
 _SUCCESS = (callconv.RETCODE_OK.constant, callconv.RETCODE_NONE.constant)
 
 
@@ -13,6 +16,7 @@ def _raise_if(context: Any, builder: Any, condition: Any) -> None:
         context.call_conv.return_user_exc(builder, ZeroDivisionError, ("division by zero",))
 
 
+@with_effect("none")
 @intrinsic
 def note_divisor(typing_context: Any, kind: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
@@ -23,16 +27,11 @@ def note_divisor(typing_context: Any, kind: Any) -> Any:
             if getattr(builder, "_in_try_block", None):
                 _raise_if(context, builder, is_zero)
             else:
-                if not hasattr(function, "kshim_saw_zero"):
-                    function.kshim_saw_zero = cgutils.alloca_once(builder, cgutils.bool_t)
-                flag = function.kshim_saw_zero
+                flag = SAW_ZERO.ensure(function, lambda: cgutils.alloca_once(builder, cgutils.bool_t))
                 builder.store(builder.or_(builder.load(flag), is_zero), flag)
         return context.get_dummy_value()
 
     return types.none(kind), generate
-
-
-note_divisor.kshim_effect = "none"
 
 
 def raise_before_returns(context: Any, builder: Any) -> None:
@@ -41,5 +40,5 @@ def raise_before_returns(context: Any, builder: Any) -> None:
         if end.opname == "ret" and getattr(end.return_value, "constant", None) in _SUCCESS:
             builder.position_at_end(block)
             builder.remove(end)
-            _raise_if(context, builder, builder.load(builder.function.kshim_saw_zero))
+            _raise_if(context, builder, builder.load(SAW_ZERO[builder.function]))
             builder.ret(end.return_value)

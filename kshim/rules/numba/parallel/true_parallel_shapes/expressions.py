@@ -9,15 +9,19 @@ from numba.core.ir_utils import get_canonical_alias, get_definition, guard
 
 from kshim.core import journal
 from kshim.core.cures import Patch
+from kshim.ir.notes import Note
 from kshim.ir.numba.callees import is_call_of
 
 RULE = "true-parallel-shapes"
 ANALYSIS = "numba.parfors.array_analysis:ArrayAnalysis"
+_label = Note[int]("label")
+_owners = Note[dict[tuple[str, str], str]]("attribute_owners")
+"""The variable that each attribute was read from, until it may have changed."""
 
 
 def _allocated_sizes(analysis: Any) -> Iterator[Any]:
     """The sizes that the present block gives to `np.zeros` and the like, which refuse a negative one."""
-    block = analysis.func_ir.blocks.get(analysis.kshim_label)
+    block = analysis.func_ir.blocks.get(_label[analysis])
     for call in block.find_exprs("call") if block else ():
         if call.args and is_call_of(analysis.func_ir, call, np.empty, np.zeros, np.ones):
             sizes = guard(get_definition, analysis.func_ir, call.args[0])
@@ -101,8 +105,7 @@ def _may_set_attributes(statement: Any, typemap: Any) -> bool:
 
 def _forgetting_attributes(original: Callable[..., Any]) -> Callable[..., Any]:
     def analyze_inst(self: Any, label: int, scope: Any, equiv_set: Any, inst: Any, redefined: Any) -> Any:
-        """`kshim_owners` has the variable that each attribute was read from, until it may have changed."""
-        owners, self.kshim_label = vars(self).get("kshim_owners"), label
+        owners, _label[self] = _owners.get(self), label
         if owners and (
             inst.is_terminator
             or (isinstance(inst, ir.Assign) and inst.target.name in owners.values())
@@ -118,7 +121,7 @@ def _of_attribute(original: Callable[..., Any]) -> Callable[..., Any]:
     def analyze(self: Any, scope: Any, equiv_set: Any, expr: Any, lhs: Any) -> Any:
         if self._isarray(lhs.name):
             key = get_canonical_alias(expr.value.name, self.alias_map), expr.attr
-            owners = vars(self).setdefault("kshim_owners", {})
+            owners = _owners.ensure(self, dict)
             if owners.get(key) != expr.value.name and self.object_attrs.pop(key, None):
                 journal.fired(RULE, f"the attribute {expr.attr}", at=expr.loc)
             owners[key] = expr.value.name

@@ -17,12 +17,15 @@ from numba.core import ir, types
 
 from kshim.core import journal
 from kshim.core.cures import Patch
+from kshim.ir.notes import Note
 from kshim.ir.numba.code import all_blocks, walk
 from kshim.ir.numba.emit import Emitter
 from kshim.rules.numba.parallel.true_parallel_shapes.expressions import ANALYSIS, RULE, STATEMENT
 from kshim.rules.numba.support.broadcasts import broadcasting_labels
 
 _RESULTS = ("equiv_sets", "prepends", "pruned_predecessors", "object_attrs")
+_known = Note["_Reassigned"]("reassigned")
+_earlier = Note[dict[Any, Any]]("earlier")
 
 
 @dataclass
@@ -73,7 +76,7 @@ def _until_settled(original: Callable[..., None]) -> Callable[..., None]:
         # Numba passes an equivalence set only when it analyses the body of a parallel loop.
         if equiv_set is not None:
             return original(self, blocks, equiv_set)
-        known = self.kshim_reassigned = _reassigned(blocks or self.func_ir.blocks, self.typemap)
+        known = _known[self] = _reassigned(blocks or self.func_ir.blocks, self.typemap)
         undo = _undoing(self, blocks or self.func_ir.blocks) if known.variables - known.changing else None
         original(self, blocks, equiv_set)
         while undo and known.suspects:
@@ -93,14 +96,14 @@ def _forget(equiv_set: Any, size: str) -> None:
 
 
 def _at_block_edges(known: _Reassigned, equiv_set: Any, statement: Any) -> None:
-    """Each block has a set of its own, in which `kshim_earlier` holds the shapes that it has replaced."""
-    if not hasattr(equiv_set, "kshim_earlier"):
-        equiv_set.kshim_earlier = {}
+    """Each block has a set of its own, in which `_earlier` holds the shapes that it has replaced."""
+    if equiv_set not in _earlier:
+        _earlier[equiv_set] = {}
         # A loop may lead back to the block.
         for size in known.changing & equiv_set.obj_to_ind.keys():
             _forget(equiv_set, size)
     # Numba makes loops of a block's statements with what it knows at the block's end.
-    for array, sizes in equiv_set.kshim_earlier.items() if statement.is_terminator else ():
+    for array, sizes in _earlier[equiv_set].items() if statement.is_terminator else ():
         if not equiv_set.has_shape(array):
             equiv_set.insert_equiv(array, sizes)
 
@@ -121,7 +124,7 @@ def _assign(known: _Reassigned, typemap: Any, equiv_set: Any, statement: Any) ->
         return False
     is_array = isinstance(typemap[target.name], types.Array)
     if is_array and differing and (earlier := equiv_set.get_shape(target)):
-        equiv_set.kshim_earlier.setdefault(target, earlier)
+        _earlier[equiv_set].setdefault(target, earlier)
     for size in differing & unsteady:
         _forget(equiv_set, size)
     # Numba needs the shape of a new array to make a loop of it.
@@ -165,7 +168,7 @@ def _read_anew(analysis: Any, equiv_set: Any, statement: Any, variable: Any) -> 
 
 def _statement(original: Callable[..., Any]) -> Callable[..., Any]:
     def analyze_inst(self: Any, label: int, scope: Any, equiv_set: Any, inst: Any, redefined: Any) -> Any:
-        known = vars(self).get("kshim_reassigned")
+        known = _known.get(self)
         if known is not None:
             _at_block_edges(known, equiv_set, inst)
         if known is None or not isinstance(inst, ir.Assign | ir.SetItem | ir.StaticSetItem):
