@@ -17,16 +17,17 @@ a copy, so overlap there is not covered.
 To avoid it: Copy the source first, as in `a[1:] += a[:-1].copy()`.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from kshim.core import journal
-from kshim.core.cures import Patch
+from kshim.ir.hints import Original
 from kshim.ir.notes import Note
 from kshim.memory.layout import View
 from kshim.rules.numba_cuda.support.arrays import ARRAYS, UFUNCS, on_device, packed
+from kshim.rules.wrapping import around
 
 ID = "copy-overlapping-operands"
 GROUP = "miscompilation"
@@ -51,63 +52,50 @@ def _apart_from(targets: Sequence[View], value: Any, stream: Any, kernel: str | 
     return packed(value, stream, "F" if source.is_f_contiguous() and not source.is_c_contiguous() else "C")
 
 
-def _guard_assignment(original: Callable[..., None]) -> Callable[..., None]:
-    def setitem(self: Any, key: Any, value: Any, stream: Any = 0) -> None:
-        source, whole = on_device(value), _view(self)
-        if source is not None and (whole == _view(source) or _clash(whole, _view(source))):
-            part = self._dummy[key]
-            if part.is_array:
-                start = whole.address + int(part.extent.begin)
-                target = View(start, part.shape, part.strides, whole.itemsize)
-                value = _apart_from([target], value, stream or self.stream)
-        original(self, key, value, stream)
-
-    return setitem
+def _guard_assignment(self: Any, key: Any, value: Any, stream: Any = 0, *, original: Original) -> None:
+    source, whole = on_device(value), _view(self)
+    if source is not None and (whole == _view(source) or _clash(whole, _view(source))):
+        part = self._dummy[key]
+        if part.is_array:
+            start = whole.address + int(part.extent.begin)
+            target = View(start, part.shape, part.strides, whole.itemsize)
+            value = _apart_from([target], value, stream or self.stream)
+    original(self, key, value, stream)
 
 
-def _guard_copy(original: Callable[..., None]) -> Callable[..., None]:
-    def copy_to_device(self: Any, ary: Any, stream: Any = 0) -> None:
-        if not isinstance(ary, np.ndarray):
-            ary = _apart_from([_view(self)], ary, stream or self.stream)
-        original(self, ary, stream)
-
-    return copy_to_device
+def _guard_copy(self: Any, ary: Any, stream: Any = 0, *, original: Original) -> None:
+    if not isinstance(ary, np.ndarray):
+        ary = _apart_from([_view(self)], ary, stream or self.stream)
+    original(self, ary, stream)
 
 
-def _guard_call(original: Callable[..., Any]) -> Callable[..., Any]:
-    def call(self: Any, *args: Any, **options: Any) -> Any:
-        # Only a gufunc takes outputs by position.
-        count = self.engine.nin if hasattr(self, "engine") else len(args)
-        outputs = [on_device(out) for out in (options.get("out"), *args[count:]) if out is not None]
-        if targets := [_view(out) for out in outputs if out is not None]:
-            stream = options.get("stream", 0)
-            args = (
-                *(_apart_from(targets, arg, stream, self.__name__) for arg in args[:count]),
-                *args[count:],
-            )
-        return original(self, *args, **options)
-
-    return call
+def _guard_call(self: Any, *args: Any, original: Original, **options: Any) -> Any:
+    # Only a gufunc takes outputs by position.
+    count = self.engine.nin if hasattr(self, "engine") else len(args)
+    outputs = [on_device(out) for out in (options.get("out"), *args[count:]) if out is not None]
+    if targets := [_view(out) for out in outputs if out is not None]:
+        stream = options.get("stream", 0)
+        args = (
+            *(_apart_from(targets, arg, stream, self.__name__) for arg in args[:count]),
+            *args[count:],
+        )
+    return original(self, *args, **options)
 
 
-def _spare_operand(original: Callable[..., Any]) -> Callable[..., Any]:
+def _spare_operand(self: Any, arg: Any, stream: Any = 0, *, original: Original) -> Any:
     """numba-cuda keeps a reduction's partial results in the first half of its operand."""
-
-    def reduce(self: Any, arg: Any, stream: Any = 0) -> Any:
-        if getattr(arg, "__cuda_ndarray__", False) and arg.ndim == 1 and arg.size > 1:
-            journal.fired(ID, "reduce works on a copy of its device array", kernel=self.__name__)
-            arg = np.array(arg) if isinstance(arg, np.ndarray) else packed(arg, stream)
-            if not stream and getattr(arg, "stream", None):
-                arg.stream.synchronize()
-        return original(self, arg, stream)
-
-    return reduce
+    if getattr(arg, "__cuda_ndarray__", False) and arg.ndim == 1 and arg.size > 1:
+        journal.fired(ID, "reduce works on a copy of its device array", kernel=self.__name__)
+        arg = np.array(arg) if isinstance(arg, np.ndarray) else packed(arg, stream)
+        if not stream and getattr(arg, "stream", None):
+            arg.stream.synchronize()
+    return original(self, arg, stream)
 
 
 CURES = (
-    Patch(f"{ARRAYS}:DeviceNDArray._do_setitem", ("self", "key", "value", "stream"), _guard_assignment),
-    Patch(f"{ARRAYS}:DeviceNDArray.copy_to_device", ("self", "ary", "stream"), _guard_copy),
-    Patch(f"{UFUNCS}:CUDAUFuncDispatcher.__call__", ("self", "args"), _guard_call),
-    Patch(f"{UFUNCS}:CUDAGeneralizedUFunc.__call__", ("self", "args"), _guard_call),
-    Patch(f"{UFUNCS}:CUDAUFuncDispatcher.reduce", ("self", "arg", "stream"), _spare_operand),
+    around(f"{ARRAYS}:DeviceNDArray._do_setitem", _guard_assignment),
+    around(f"{ARRAYS}:DeviceNDArray.copy_to_device", _guard_copy),
+    around(f"{UFUNCS}:CUDAUFuncDispatcher.__call__", _guard_call, ("self", "args")),
+    around(f"{UFUNCS}:CUDAGeneralizedUFunc.__call__", _guard_call, ("self", "args")),
+    around(f"{UFUNCS}:CUDAUFuncDispatcher.reduce", _spare_operand),
 )

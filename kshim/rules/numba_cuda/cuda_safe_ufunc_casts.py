@@ -18,7 +18,7 @@ the dtype of a given output, the call stays too, with a warning if it drops frac
 To avoid it: Convert every operand to the type of the signature that you want.
 """
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from contextvars import ContextVar
 from typing import Any
 
@@ -26,8 +26,9 @@ import numpy as np
 from numba import cuda
 
 from kshim.core import journal
-from kshim.core.cures import Patch
+from kshim.ir.hints import Original
 from kshim.rules.numba_cuda.support.arrays import UFUNCS, assign, on_device
+from kshim.rules.wrapping import around
 
 ID = "cuda-safe-ufunc-casts"
 GROUP = "conformance"
@@ -88,63 +89,52 @@ def _cast(array: Any, dtype: Any) -> Any:
     return copy
 
 
-def _note_output(original: Callable[..., Any]) -> Callable[..., Any]:
+def _note_output(self: Any, *args: Any, original: Original, **options: Any) -> Any:
     """numba-cuda chooses a ufunc's signature where it does not see the output."""
-
-    def call(self: Any, *args: Any, **options: Any) -> Any:
-        out = options.get("out")
-        device = None if out is None else on_device(out)
-        token = _output_dtype.set(getattr(out if device is None else device, "dtype", None))
-        try:
-            return original(self, *args, **options)
-        finally:
-            _output_dtype.reset(token)
-
-    return call
+    out = options.get("out")
+    device = None if out is None else on_device(out)
+    token = _output_dtype.set(getattr(out if device is None else device, "dtype", None))
+    try:
+        return original(self, *args, **options)
+    finally:
+        _output_dtype.reset(token)
 
 
-def _widen_for_scalars(original: Callable[[Any], None]) -> Callable[[Any], None]:
-    def resolve_signature(self: Any) -> None:
-        original(self)
-        if not self.scalarpos:
-            return
-        operands = [
-            np.asarray(arg) if array is None else array
-            for arg, array in zip(self.args, self.arrays, strict=True)
+def _widen_for_scalars(self: Any, *, original: Original) -> None:
+    original(self)
+    if not self.scalarpos:
+        return
+    operands = [
+        np.asarray(arg) if array is None else array for arg, array in zip(self.args, self.arrays, strict=True)
+    ]
+    # A kernel is launched unchecked, so it must write the type that a given output has.
+    out = _output_dtype.get()
+    offered = (signature for signature, (dtype, _) in self.typemap.items() if out is None or out == dtype)
+    if signature := wider(operands, self.argtypes, offered):
+        self.argtypes = signature
+        self.arrays = [
+            None if array is None else _cast(array, dtype)
+            for array, dtype in zip(self.arrays, signature, strict=True)
         ]
-        # A kernel is launched unchecked, so it must write the type that a given output has.
-        out = _output_dtype.get()
-        offered = (signature for signature, (dtype, _) in self.typemap.items() if out is None or out == dtype)
-        if signature := wider(operands, self.argtypes, offered):
-            self.argtypes = signature
-            self.arrays = [
-                None if array is None else _cast(array, dtype)
-                for array, dtype in zip(self.arrays, signature, strict=True)
-            ]
-
-    return resolve_signature
 
 
-def _widen_for_arrays(original: Callable[..., Any]) -> Callable[..., Any]:
-    def schedule(self: Any, inputs: list[Any], outs: Sequence[Any]) -> Any:
-        plan = original(self, inputs, outs)
-        if plan[0] == tuple([operand.dtype for operand in inputs]):
-            return plan
-        offered = (
-            signature
-            for signature, (dtypes, _) in self.kernelmap.items()
-            if all(out is None or out.dtype == dtype for out, dtype in zip(outs, dtypes, strict=True))
-        )
-        if signature := wider(inputs, plan[0], offered):
-            inputs[:] = map(_cast, inputs, signature)
-            return original(self, inputs, outs)
+def _widen_for_arrays(self: Any, inputs: list[Any], outs: Sequence[Any], *, original: Original) -> Any:
+    plan = original(self, inputs, outs)
+    if plan[0] == tuple([operand.dtype for operand in inputs]):
         return plan
-
-    return schedule
+    offered = (
+        signature
+        for signature, (dtypes, _) in self.kernelmap.items()
+        if all(out is None or out.dtype == dtype for out, dtype in zip(outs, dtypes, strict=True))
+    )
+    if signature := wider(inputs, plan[0], offered):
+        inputs[:] = map(_cast, inputs, signature)
+        return original(self, inputs, outs)
+    return plan
 
 
 CURES = (
-    Patch(f"{UFUNCS}:CUDAUFuncDispatcher.__call__", ("self", "args"), _note_output),
-    Patch(f"{UFUNCS}:CUDAUFuncMechanism._resolve_signature", ("self",), _widen_for_scalars),
-    Patch(f"{UFUNCS}:CUDAGeneralizedUFunc._schedule", ("self", "inputs", "outs"), _widen_for_arrays),
+    around(f"{UFUNCS}:CUDAUFuncDispatcher.__call__", _note_output, ("self", "args")),
+    around(f"{UFUNCS}:CUDAUFuncMechanism._resolve_signature", _widen_for_scalars),
+    around(f"{UFUNCS}:CUDAGeneralizedUFunc._schedule", _widen_for_arrays),
 )

@@ -17,14 +17,14 @@ To avoid it: Start the reduction at zero, and add the initial value after the lo
 """
 
 import operator
-from collections.abc import Callable
 from typing import Any
 
 from numba.core import types
 from numba.core.typing import signature
 
 from kshim.core import journal
-from kshim.core.cures import Patch
+from kshim.ir.hints import Original
+from kshim.rules.wrapping import around
 
 ID = "complete-device-reductions"
 GROUP = "miscompilation"
@@ -32,41 +32,31 @@ _HELPERS = "numba_dpex.core.parfors.reduction_helper"
 _JOINS = {operator.iadd: operator.add, operator.imul: operator.mul}
 
 
-def _in_own_type(original: Callable[[Any, Any, Any], Any]) -> Callable[[Any, Any, Any], Any]:
-    def array_type(self: Any, redtyp: Any, array: Any) -> Any:
-        if isinstance(redtyp, types.Number):
-            array = array.copy(dtype=types.unliteral(redtyp))
-        return original(self, redtyp, array)
-
-    return array_type
+def _in_own_type(self: Any, redtyp: Any, array: Any, *, original: Original) -> Any:
+    if isinstance(redtyp, types.Number):
+        array = array.copy(dtype=types.unliteral(redtyp))
+    return original(self, redtyp, array)
 
 
-def _from_initial_value(original: Callable[[Any, Any], None]) -> Callable[[Any, Any], None]:
-    def copy_final_sum_to_host(self: Any, queue_ref: Any) -> None:
-        lowerer = self.lowerer
-        numbers = [name for name in self.parfor_redvars if isinstance(lowerer.typeof(name), types.Number)]
-        initial = {name: lowerer.builder.load(lowerer.getvar(name)) for name in numbers}
-        original(self, queue_ref)
-        for name, start in initial.items():
-            kind, slot = lowerer.typeof(name), lowerer.getvar(name)
-            join = lowerer.context.get_function(
-                _JOINS[self.parfor_reddict[name].redop], signature(kind, kind, kind)
-            )
-            lowerer.builder.store(join(lowerer.builder, (start, lowerer.builder.load(slot))), slot)
-            journal.fired(ID, f"{name.partition('.')[0]} keeps its value and type")
-
-    return copy_final_sum_to_host
+def _from_initial_value(self: Any, queue_ref: Any, *, original: Original) -> None:
+    lowerer = self.lowerer
+    numbers = [name for name in self.parfor_redvars if isinstance(lowerer.typeof(name), types.Number)]
+    initial = {name: lowerer.builder.load(lowerer.getvar(name)) for name in numbers}
+    original(self, queue_ref)
+    for name, start in initial.items():
+        kind, slot = lowerer.typeof(name), lowerer.getvar(name)
+        join = lowerer.context.get_function(
+            _JOINS[self.parfor_reddict[name].redop], signature(kind, kind, kind)
+        )
+        lowerer.builder.store(join(lowerer.builder, (start, lowerer.builder.load(slot))), slot)
+        journal.fired(ID, f"{name.partition('.')[0]} keeps its value and type")
 
 
 CURES = (
-    Patch(
+    around(
         f"{_HELPERS}:ReductionHelper._redtyp_to_redarraytype",
-        ("self", "redtyp", "inputArrayType"),
         _in_own_type,
+        ("self", "redtyp", "inputArrayType"),
     ),
-    Patch(
-        f"{_HELPERS}:ReductionKernelVariables.copy_final_sum_to_host",
-        ("self", "queue_ref"),
-        _from_initial_value,
-    ),
+    around(f"{_HELPERS}:ReductionKernelVariables.copy_final_sum_to_host", _from_initial_value),
 )

@@ -22,14 +22,15 @@ To avoid it: Start the `prange` at zero, and add the offset in its body.
 from __future__ import annotations
 
 import operator
-from collections.abc import Callable
 from typing import Any
 
 from numba.core import cgutils, ir
 from numba.core.ir_utils import find_const, guard
 
-from kshim.core.cures import Pass, Patch
+from kshim.core.cures import Pass
+from kshim.ir.hints import Original
 from kshim.rules.numba_dpex.support import loops
+from kshim.rules.wrapping import around
 
 ID = "honor-prange-start"
 GROUP = "miscompilation"
@@ -62,18 +63,12 @@ def _shift(state: Any, loop: Any, nest: Any) -> None:
     nest.index_variable, nest.start, nest.stop = counter, 0, count
 
 
-def _allow_empty(original: Callable[..., Any]) -> Callable[..., Any]:
+def _allow_empty(self: Any, builder: Any, size: Any, *args: Any, original: Original) -> Any:
     """A reduction over a short range has no partial sums, and allocating no bytes counts as a failure."""
-
-    def meminfo_alloc(self: Any, builder: Any, size: Any, *args: Any) -> Any:
-        return original(
-            self, builder, builder.select(cgutils.is_null(builder, size), size.type(1), size), *args
-        )
-
-    return meminfo_alloc
+    return original(self, builder, builder.select(cgutils.is_null(builder, size), size.type(1), size), *args)
 
 
 CURES = (
     Pass(anchor=loops.LAST_PARFOR_PASS, run=_count_from_zero, where="after"),
-    Patch("numba_dpex.core.runtime.context:DpexRTContext.meminfo_alloc", None, _allow_empty),
+    around("numba_dpex.core.runtime.context:DpexRTContext.meminfo_alloc", _allow_empty, None),
 )

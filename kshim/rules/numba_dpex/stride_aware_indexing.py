@@ -19,7 +19,6 @@ to a device.
 from __future__ import annotations
 
 import operator
-from collections.abc import Callable
 from functools import partial, reduce
 from typing import Any
 
@@ -28,12 +27,13 @@ from numba.parfors.parfor import LoopNest
 from numba_dpex.core.types import USMNdArray
 
 from kshim.core import journal
-from kshim.core.cures import Pass, Patch
+from kshim.core.cures import Pass
+from kshim.ir.hints import Original
 from kshim.rules.numba_dpex.support import arrays, loops
+from kshim.rules.wrapping import around
 
 ID = "stride-aware-indexing"
 GROUP = "miscompilation"
-Function = Callable[..., Any]
 
 # Counted in pointers: NRT_MemInfo's `external_allocator`, and that allocator's `opaque_data`.
 _ALLOCATOR_SLOT, _QUEUE_SLOT = 5, 3
@@ -58,141 +58,118 @@ def _has_flag(python: Any, array: Any, name: str) -> Any:
     return result
 
 
-def _unbox(original: Function) -> Function:
+def _unbox(self: Any, typ: Any, obj: Any, *, original: Original) -> Any:
     """dpctl stores no strides for a contiguous array of either order, and numba-dpex assumes C."""
-
-    def to_native_value(self: Any, typ: Any, obj: Any) -> Any:
-        native = original(self, typ, obj)
-        if not _is_host_array(self.context, typ) or typ.layout == "C" or typ.ndim < 2:
-            return native
-        builder = self.builder
-        array = self.context.make_array(typ)(self.context, builder, native.value)
-        with builder.if_then(builder.not_(native.is_error)):
-            # An explicit signature of any layout takes Fortran arrays too.
-            in_fortran = cgutils.true_bit if typ.layout == "F" else _has_flag(self, obj, "f_contiguous")
-            with builder.if_then(in_fortran):
-                array.strides = arrays.fortran_strides(builder, array)
-        native.value = array._getvalue()
-        _fired("an argument that is in Fortran order gets Fortran strides")
+    native = original(self, typ, obj)
+    if not _is_host_array(self.context, typ) or typ.layout == "C" or typ.ndim < 2:
         return native
-
-    return to_native_value
-
-
-def _box(original: Function) -> Function:
-    def from_native_value(self: Any, typ: Any, val: Any, env_manager: Any = None) -> Any:
-        if not _is_host_array(self.context, typ) or typ.ndim == 0:
-            return original(self, typ, val, env_manager)
-        if typ.layout != "C":
-            _fired("a returned view keeps its strides")
-            return arrays.box(self, typ, val, env_manager)
-        builder = self.builder
-        array = self.context.make_array(typ)(self.context, builder, val)
-        # An empty view may point past its allocation, which dpctl refuses.
-        with builder.if_then(cgutils.is_null(builder, array.nitems), likely=False):
-            array.data = builder.bitcast(
-                self.context.nrt.meminfo_data(builder, array.meminfo), array.data.type
-            )
-        # The transpose of a square Fortran argument would be taken for the argument itself.
-        with builder.if_then(cgutils.is_not_null(builder, array.parent)):
-            in_c = _has_flag(self, array.parent, "c_contiguous")
-            array.parent = builder.select(in_c, array.parent, self.get_null_object())
-        return original(self, typ, array._getvalue(), env_manager)
-
-    return from_native_value
+    builder = self.builder
+    array = self.context.make_array(typ)(self.context, builder, native.value)
+    with builder.if_then(builder.not_(native.is_error)):
+        # An explicit signature of any layout takes Fortran arrays too.
+        in_fortran = cgutils.true_bit if typ.layout == "F" else _has_flag(self, obj, "f_contiguous")
+        with builder.if_then(in_fortran):
+            array.strides = arrays.fortran_strides(builder, array)
+    native.value = array._getvalue()
+    _fired("an argument that is in Fortran order gets Fortran strides")
+    return native
 
 
-def _keep_queue(original: Function) -> Function:
+def _box(self: Any, typ: Any, val: Any, env_manager: Any = None, *, original: Original) -> Any:
+    if not _is_host_array(self.context, typ) or typ.ndim == 0:
+        return original(self, typ, val, env_manager)
+    if typ.layout != "C":
+        _fired("a returned view keeps its strides")
+        return arrays.box(self, typ, val, env_manager)
+    builder = self.builder
+    array = self.context.make_array(typ)(self.context, builder, val)
+    # An empty view may point past its allocation, which dpctl refuses.
+    with builder.if_then(cgutils.is_null(builder, array.nitems), likely=False):
+        array.data = builder.bitcast(self.context.nrt.meminfo_data(builder, array.meminfo), array.data.type)
+    # The transpose of a square Fortran argument would be taken for the argument itself.
+    with builder.if_then(cgutils.is_not_null(builder, array.parent)):
+        in_c = _has_flag(self, array.parent, "c_contiguous")
+        array.parent = builder.select(in_c, array.parent, self.get_null_object())
+    return original(self, typ, array._getvalue(), env_manager)
+
+
+def _keep_queue(array: Any, *args: Any, original: Original, **kwargs: Any) -> Any:
     """Numba builds views without the queue field, and a kernel launched on a null queue crashes.
 
     Every view keeps its owner, and the owner's allocator holds the queue.
     """
+    result = original(array, *args, **kwargs)
+    if _is_host_array(array._context, array._fe_type):
+        builder = array._builder
 
-    def populate_array(array: Any, *args: Any, **kwargs: Any) -> Any:
-        result = original(array, *args, **kwargs)
-        if _is_host_array(array._context, array._fe_type):
-            builder = array._builder
+        def slot(record: Any, index: int) -> Any:
+            pointers = builder.bitcast(record, cgutils.voidptr_t.as_pointer())
+            return builder.load(builder.gep(pointers, [cgutils.intp_t(index)]))
 
-            def slot(record: Any, index: int) -> Any:
-                pointers = builder.bitcast(record, cgutils.voidptr_t.as_pointer())
-                return builder.load(builder.gep(pointers, [cgutils.intp_t(index)]))
-
-            lost = builder.and_(
-                cgutils.is_null(builder, array.sycl_queue), cgutils.is_not_null(builder, array.meminfo)
-            )
-            with builder.if_then(lost):
-                allocator = slot(array.meminfo, _ALLOCATOR_SLOT)
-                with builder.if_then(cgutils.is_not_null(builder, allocator)):
-                    array.sycl_queue = slot(allocator, _QUEUE_SLOT)
-        return result
-
-    return populate_array
-
-
-def _view_in_kernel(original: Function) -> Function:
-    """Numba's views need fields that an array in a kernel lacks, so `a[:, j]` does not compile there."""
-
-    def make_view(context: Any, builder: Any, aryty: Any, ary: Any, return_type: Any, *layout: Any) -> Any:
-        if not isinstance(return_type, USMNdArray) or _is_host_array(context, return_type):
-            return original(context, builder, aryty, ary, return_type, *layout)
-        from numba_dpex.kernel_api_impl.spirv import arrayobj
-
-        _fired("a view is taken inside a kernel")
-        return arrayobj.make_view(context, builder, ary, return_type, *layout)
-
-    return make_view
-
-
-def _stride_without_integers(original: Function) -> Function:
-    """Intel's CPU runtime vectorises an address made from integers wrongly: it repeats the first lanes."""
-
-    def pointer_add(builder: Any, ptr: Any, offset: Any, return_type: Any = None) -> Any:
-        if not builder.module.triple.startswith("spir"):
-            return original(builder, ptr, offset, return_type)
-        _fired("a kernel steps through a view by pointer, not by integer")
-        in_bytes = builder.bitcast(ptr, cgutils.int8_t.as_pointer(ptr.type.addrspace))
-        step = cgutils.intp_t(offset) if isinstance(offset, int) else offset
-        return builder.bitcast(builder.gep(in_bytes, [step]), return_type or ptr.type)
-
-    return pointer_add
-
-
-def _allocate_fortran(original: Function) -> Function:
-    """An expression of Fortran arrays has a Fortran result, which numba-dpex refuses to allocate."""
-
-    def __allocate__(
-        self: Any, typingctx: Any, typemap: Any, calltypes: Any, *args: Any, **kwargs: Any
-    ) -> Any:
-        *leading, result_type, size_type, out = args
-        if result_type.layout != "F":
-            return original(self, typingctx, typemap, calltypes, *args, **kwargs)
-        in_c = type(result_type)(
-            result_type.ndim, "C", result_type.dtype, result_type.usm_type, queue=result_type.queue
+        lost = builder.and_(
+            cgutils.is_null(builder, array.sycl_queue), cgutils.is_not_null(builder, array.meminfo)
         )
-        statements = original(self, typingctx, typemap, calltypes, *leading, in_c, size_type, out, **kwargs)
-        call = statements[-1].value
-        order = call.args[2]
-        next(s for s in statements if s.target is order).value = ir.Const("F", order.loc)
-        del typemap[order.name], calltypes[call]
-        typemap[order.name] = types.literal("F")
-        given = [typemap[arg.name] for arg in call.args]
-        calltypes[call] = typemap[call.func.name].get_call_type(typingctx, given, {})
-        _fired("an expression's result is allocated in Fortran order")
-        return statements
-
-    return __allocate__
+        with builder.if_then(lost):
+            allocator = slot(array.meminfo, _ALLOCATOR_SLOT)
+            with builder.if_then(cgutils.is_not_null(builder, allocator)):
+                array.sycl_queue = slot(allocator, _QUEUE_SLOT)
+    return result
 
 
-def _reduce_over_view(original: Function) -> Function:
+def _view_in_kernel(
+    context: Any, builder: Any, aryty: Any, ary: Any, return_type: Any, *layout: Any, original: Original
+) -> Any:
+    """Numba's views need fields that an array in a kernel lacks, so `a[:, j]` does not compile there."""
+    if not isinstance(return_type, USMNdArray) or _is_host_array(context, return_type):
+        return original(context, builder, aryty, ary, return_type, *layout)
+    from numba_dpex.kernel_api_impl.spirv import arrayobj
+
+    _fired("a view is taken inside a kernel")
+    return arrayobj.make_view(context, builder, ary, return_type, *layout)
+
+
+def _stride_without_integers(
+    builder: Any, ptr: Any, offset: Any, return_type: Any = None, *, original: Original
+) -> Any:
+    """Intel's CPU runtime vectorises an address made from integers wrongly: it repeats the first lanes."""
+    if not builder.module.triple.startswith("spir"):
+        return original(builder, ptr, offset, return_type)
+    _fired("a kernel steps through a view by pointer, not by integer")
+    in_bytes = builder.bitcast(ptr, cgutils.int8_t.as_pointer(ptr.type.addrspace))
+    step = cgutils.intp_t(offset) if isinstance(offset, int) else offset
+    return builder.bitcast(builder.gep(in_bytes, [step]), return_type or ptr.type)
+
+
+def _allocate_fortran(
+    self: Any, typingctx: Any, typemap: Any, calltypes: Any, *args: Any, original: Original, **kwargs: Any
+) -> Any:
+    """An expression of Fortran arrays has a Fortran result, which numba-dpex refuses to allocate."""
+    *leading, result_type, size_type, out = args
+    if result_type.layout != "F":
+        return original(self, typingctx, typemap, calltypes, *args, **kwargs)
+    in_c = type(result_type)(
+        result_type.ndim, "C", result_type.dtype, result_type.usm_type, queue=result_type.queue
+    )
+    statements = original(self, typingctx, typemap, calltypes, *leading, in_c, size_type, out, **kwargs)
+    call = statements[-1].value
+    order = call.args[2]
+    next(s for s in statements if s.target is order).value = ir.Const("F", order.loc)
+    del typemap[order.name], calltypes[call]
+    typemap[order.name] = types.literal("F")
+    given = [typemap[arg.name] for arg in call.args]
+    calltypes[call] = typemap[call.func.name].get_call_type(typingctx, given, {})
+    _fired("an expression's result is allocated in Fortran order")
+    return statements
+
+
+def _reduce_over_view(
+    self: Any, parfor: Any, lowerer: Any, red_name: str, array_type: Any, *, original: Original
+) -> Any:
     """Partial sums are allocated in the layout of the loop's first array, which a view does not have."""
-
-    def allocate(self: Any, parfor: Any, lowerer: Any, red_name: str, array_type: Any) -> Any:
-        if array_type.layout == "A":
-            _fired("partial results of a reduction over a view are contiguous")
-            array_type = array_type.copy(layout="C")
-        return original(self, parfor, lowerer, red_name, array_type)
-
-    return allocate
+    if array_type.layout == "A":
+        _fired("partial results of a reduction over a view are contiguous")
+        array_type = array_type.copy(layout="C")
+    return original(self, parfor, lowerer, red_name, array_type)
 
 
 def _fold_outer_axes(state: Any) -> bool:
@@ -215,28 +192,24 @@ def _fold_outer_axes(state: Any) -> bool:
 
 
 CURES = (
-    Patch("numba.core.pythonapi:PythonAPI.to_native_value", ("self", "typ", "obj"), _unbox),
-    Patch("numba.core.pythonapi:PythonAPI.from_native_value", ("self", "typ", "val", "env_manager"), _box),
-    Patch(
-        "numba.core.cgutils:pointer_add",
-        ("builder", "ptr", "offset", "return_type"),
-        _stride_without_integers,
-    ),
-    Patch("numba.np.arrayobj:populate_array", ("array", "data", "shape", "strides"), _keep_queue),
-    Patch(
+    around("numba.core.pythonapi:PythonAPI.to_native_value", _unbox),
+    around("numba.core.pythonapi:PythonAPI.from_native_value", _box),
+    around("numba.core.cgutils:pointer_add", _stride_without_integers),
+    around("numba.np.arrayobj:populate_array", _keep_queue, ("array", "data", "shape", "strides")),
+    around(
         "numba.np.arrayobj:make_view",
-        ("context", "builder", "aryty", "ary", "return_type", "data", "shapes", "strides"),
         _view_in_kernel,
+        ("context", "builder", "aryty", "ary", "return_type", "data", "shapes", "strides"),
     ),
-    Patch(
+    around(
         "numba_dpex.core.types.dpnp_ndarray_type:DpnpNdArray.__allocate__",
-        ("self", "typingctx", "typemap", "calltypes", "lhs", "size_var", "dtype", "scope", "loc", "lhs_typ"),
         _allocate_fortran,
+        ("self", "typingctx", "typemap", "calltypes", "lhs", "size_var", "dtype", "scope", "loc", "lhs_typ"),
     ),
-    Patch(
+    around(
         "numba_dpex.core.parfors.reduction_helper:ReductionHelper._allocate_partial_reduction_arrays",
-        ("self", "parfor", "lowerer", "red_name", "inputArrayType"),
         _reduce_over_view,
+        ("self", "parfor", "lowerer", "red_name", "inputArrayType"),
     ),
     Pass(anchor=loops.LAST_PARFOR_PASS, run=_fold_outer_axes, where="after"),
 )

@@ -17,31 +17,24 @@ The kernel and the value are the same: only the launch's description of the argu
 To avoid it: Pass the constant as an argument.
 """
 
-from collections.abc import Callable
 from typing import Any
 
 from numba.core import types
 
 from kshim.core import journal
-from kshim.core.cures import Patch
+from kshim.ir.hints import Original
+from kshim.rules.wrapping import around
 
 ID = "wide-literal-arguments"
 GROUP = "miscompilation"
 
 
-def _by_real_type(original: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
-    def typenum(context: Any, ty: Any) -> Any:
-        if isinstance(ty, types.IntegerLiteral):
-            journal.fired(ID, f"{ty.literal_value} is passed as {ty.literal_type}")
-        return original(context, types.unliteral(ty))
-
-    return typenum
+def _by_real_type(context: Any, ty: Any, *, original: Original) -> Any:
+    if isinstance(ty, types.IntegerLiteral):
+        journal.fired(ID, f"{ty.literal_value} is passed as {ty.literal_type}")
+    return original(context, types.unliteral(ty))
 
 
 CURES = (
-    Patch(
-        "numba_dpex.core.utils.kernel_flattened_args_builder:numba_type_to_dpctl_typenum",
-        ("context", "ty"),
-        _by_real_type,
-    ),
+    around("numba_dpex.core.utils.kernel_flattened_args_builder:numba_type_to_dpctl_typenum", _by_real_type),
 )

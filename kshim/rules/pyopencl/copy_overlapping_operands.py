@@ -25,7 +25,9 @@ from typing import Any
 
 from kshim.core import journal
 from kshim.core.cures import Patch
+from kshim.ir.hints import Original
 from kshim.rules.pyopencl.support import memory
+from kshim.rules.wrapping import around
 
 ID = "copy-overlapping-operands"
 GROUP = "miscompilation"
@@ -101,39 +103,35 @@ def _with_out(name: str, *, in_step: bool = False) -> Patch:
     return Patch(f"pyopencl.array:{name}", None, wrap)
 
 
-def _user_kernel(original: Function) -> Function:
+def _user_kernel(self: Any, *args: Any, original: Original, **kwargs: Any) -> Any:
     """Only arrays that the operation subscripts by `i` alone are known to be walked in step."""
+    array_class = memory.array_class()
+    arrays = {id(arg): arg for arg in args if isinstance(arg, array_class)}.values()
+    if len({memory.origin(array)[0] for array in arrays}) == len(arrays):
+        return original(self, *args, **kwargs)
+    if not any(
+        memory.clash(one, other, in_step=True) for one in arrays for other in arrays if one is not other
+    ):
+        return original(self, *args, **kwargs)
 
-    def __call__(self: Any, *args: Any, **kwargs: Any) -> Any:
-        array_class = memory.array_class()
-        arrays = {id(arg): arg for arg in args if isinstance(arg, array_class)}.values()
-        if len({memory.origin(array)[0] for array in arrays}) == len(arrays):
-            return original(self, *args, **kwargs)
-        if not any(
-            memory.clash(one, other, in_step=True) for one in arrays for other in arrays if one is not other
-        ):
-            return original(self, *args, **kwargs)
+    from kshim.rules.pyopencl.support import subscripts
 
-        from kshim.rules.pyopencl.support import subscripts
-
-        is_ranged = kwargs.get("range") is not None or kwargs.get("slice") is not None
-        parameters = self.get_kernel(is_ranged)[1][: len(args)]
-        usage = subscripts.usage(self, "elementwise", parameters)
-        if isinstance(usage, str):
-            journal.note(ID, f"its operands overlap, and {usage}", self.name)
-            return original(self, *args, **kwargs)
-        named = {parameter.name: arg for parameter, arg in zip(parameters, args, strict=True)}
-        targets = [named[name] for name in sorted(usage.written)]
-        for name in sorted(usage.used - usage.written - usage.shifted - usage.free):
-            named[name] = _apart(named[name], targets, self.name, kwargs)
-        return original(self, *named.values(), **kwargs)
-
-    return __call__
+    is_ranged = kwargs.get("range") is not None or kwargs.get("slice") is not None
+    parameters = self.get_kernel(is_ranged)[1][: len(args)]
+    usage = subscripts.usage(self, "elementwise", parameters)
+    if isinstance(usage, str):
+        journal.note(ID, f"its operands overlap, and {usage}", self.name)
+        return original(self, *args, **kwargs)
+    named = {parameter.name: arg for parameter, arg in zip(parameters, args, strict=True)}
+    targets = [named[name] for name in sorted(usage.written)]
+    for name in sorted(usage.used - usage.written - usage.shifted - usage.free):
+        named[name] = _apart(named[name], targets, self.name, kwargs)
+    return original(self, *named.values(), **kwargs)
 
 
 CURES = (
     *(Patch(f"pyopencl.array:{name}", None, _launcher(name.rpartition(".")[2][1:])) for name in _LAUNCHERS),
     *map(_with_out, ("take", "multi_take", "multi_put", "multi_take_put")),
     *(_with_out(name, in_step=True) for name in ("_logical_op", "logical_not")),
-    Patch("pyopencl.elementwise:ElementwiseKernel.__call__", ("self", "args"), _user_kernel),
+    around("pyopencl.elementwise:ElementwiseKernel.__call__", _user_kernel, ("self", "args")),
 )

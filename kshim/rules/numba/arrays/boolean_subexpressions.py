@@ -18,14 +18,15 @@ To avoid it: Combine conditions with `&` and `|`, not with `*` and `+`.
 """
 
 import operator
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 from numba.core import ir, types
 
 from kshim.core import journal
-from kshim.core.cures import Patch
+from kshim.ir.hints import Original
 from kshim.ir.notes import Note
+from kshim.rules.wrapping import around
 
 ID = "boolean-subexpressions"
 GROUP = "miscompilation"
@@ -48,27 +49,24 @@ def _enclosing(rewriter: Any, part: Any) -> Iterator[Any]:
         name = statement.target.name
 
 
-def _wrap(original: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
-    def translate_expr(self: Any, ir_expr: Any) -> Any:
-        def is_boolean(statement: Any) -> bool:
-            return bool(self.typemap[statement.target.name].dtype == types.boolean)
+def _translate_expr(self: Any, ir_expr: Any, *, original: Original) -> Any:
+    def is_boolean(statement: Any) -> bool:
+        return bool(self.typemap[statement.target.name].dtype == types.boolean)
 
-        tree = original(self, ir_expr)
-        if ir_expr.op != "arrayexpr" or ir_expr.ty.dtype != types.boolean or tree[0] not in _ARITHMETIC:
-            return tree
-        enclosing = _enclosing(self, ir_expr)
-        user = next(enclosing)
-        # Within a longer sum or product of masks, any number but zero will do for True.
-        if (is_boolean(user) and user.value._kws.get("fn") in _ARITHMETIC) or not is_boolean(
-            [user, *enclosing][-1]
-        ):
-            return tree
-        journal.fired(ID, f"the expression on line {ir_expr.loc.line}")
-        zero = ir.Const(0, ir_expr.loc)
-        truth = operator.ne, [tree, zero]
-        return truth if is_boolean(user) else (operator.add, [truth, zero])
-
-    return translate_expr
+    tree = original(self, ir_expr)
+    if ir_expr.op != "arrayexpr" or ir_expr.ty.dtype != types.boolean or tree[0] not in _ARITHMETIC:
+        return tree
+    enclosing = _enclosing(self, ir_expr)
+    user = next(enclosing)
+    # Within a longer sum or product of masks, any number but zero will do for True.
+    if (is_boolean(user) and user.value._kws.get("fn") in _ARITHMETIC) or not is_boolean(
+        [user, *enclosing][-1]
+    ):
+        return tree
+    journal.fired(ID, f"the expression on line {ir_expr.loc.line}")
+    zero = ir.Const(0, ir_expr.loc)
+    truth = operator.ne, [tree, zero]
+    return truth if is_boolean(user) else (operator.add, [truth, zero])
 
 
-CURES = (Patch("numba.np.ufunc.array_exprs:RewriteArrayExprs._translate_expr", ("self", "ir_expr"), _wrap),)
+CURES = (around("numba.np.ufunc.array_exprs:RewriteArrayExprs._translate_expr", _translate_expr),)

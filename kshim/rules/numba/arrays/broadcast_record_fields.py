@@ -22,7 +22,8 @@ from typing import Any
 from numba.core import cgutils, types
 
 from kshim.core import contract, journal
-from kshim.core.cures import Patch
+from kshim.ir.hints import Original
+from kshim.rules.wrapping import around
 
 ID = "broadcast-record-fields"
 GROUP = "conformance"
@@ -67,15 +68,12 @@ def _checking(context: Any, field: Any, kind: Any, original: Callable[..., Any])
     return assign
 
 
-def _wrap(original: Callable[..., Any]) -> Callable[..., Any]:
-    def get_setattr(self: Any, attr: str, sig: Any) -> Any:
-        assign, (record, kind) = original(self, attr, sig), sig.args
-        field = record.typeof(attr) if isinstance(record, types.Record) and attr in record.fields else None
-        if isinstance(field, types.NestedArray) and isinstance(kind, types.Array) and self.enable_nrt:
-            return contract.wrapped(ID, partial(_checking, self, field, kind), assign)
-        return assign
-
-    return get_setattr
+def _get_setattr(self: Any, attr: str, sig: Any, *, original: Original) -> Any:
+    assign, (record, kind) = original(self, attr, sig), sig.args
+    field = record.typeof(attr) if isinstance(record, types.Record) and attr in record.fields else None
+    if isinstance(field, types.NestedArray) and isinstance(kind, types.Array) and self.enable_nrt:
+        return contract.wrapped(ID, partial(_checking, self, field, kind), assign)
+    return assign
 
 
-CURES = (Patch("numba.core.base:BaseContext.get_setattr", ("self", "attr", "sig"), _wrap),)
+CURES = (around("numba.core.base:BaseContext.get_setattr", _get_setattr),)

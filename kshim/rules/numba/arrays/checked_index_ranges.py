@@ -21,8 +21,9 @@ from collections.abc import Callable
 from typing import Any
 
 from kshim.core import contract, journal
-from kshim.core.cures import Patch
+from kshim.ir.hints import Original
 from kshim.rules.numba.support.lowerings import is_in_library
+from kshim.rules.wrapping import around
 
 ID = "checked-index-ranges"
 GROUP = "conformance"
@@ -41,13 +42,10 @@ def _checking(original: Callable[..., None]) -> Callable[..., None]:
     return init_specific
 
 
-def _wrap(original: Callable[[Any], Any]) -> Callable[[Any], Any]:
-    def make_ndindex_cls(nditerty: Any) -> Any:
-        iterator = original(nditerty)
-        iterator.init_specific = contract.wrapped(ID, _checking, iterator.init_specific)
-        return iterator
-
-    return make_ndindex_cls
+def _make_ndindex_cls(nditerty: Any, *, original: Original) -> Any:
+    iterator = original(nditerty)
+    iterator.init_specific = contract.wrapped(ID, _checking, iterator.init_specific)
+    return iterator
 
 
-CURES = (Patch("numba.np.arrayobj:make_ndindex_cls", ("nditerty",), _wrap),)
+CURES = (around("numba.np.arrayobj:make_ndindex_cls", _make_ndindex_cls),)

@@ -17,36 +17,31 @@ The error is NumPy's, which also lets an empty mask pass.
 To avoid it: Compare the mask's length with the axis before selecting.
 """
 
-from collections.abc import Callable
 from typing import Any
 
 from numba.core import cgutils
 
 from kshim.core import journal
-from kshim.core.cures import Patch
+from kshim.ir.hints import Original
+from kshim.rules.wrapping import around
 
 ID = "checked-mask-lengths"
 GROUP = "conformance"
 
 
-def _wrap(original: Callable[..., None]) -> Callable[..., None]:
-    def prepare(self: Any) -> None:
-        from numba.np.arrayobj import BooleanArrayIndexer
+def _prepare(self: Any, *, original: Original) -> None:
+    from numba.np.arrayobj import BooleanArrayIndexer
 
-        builder = self.builder
-        for size, indexer in zip(self.shapes, self.indexers, strict=True):
-            if isinstance(indexer, BooleanArrayIndexer):
-                length = builder.extract_value(indexer.idxary.shape, 0)
-                differs = builder.icmp_signed("!=", length, size)
-                with builder.if_then(
-                    builder.and_(differs, cgutils.is_not_null(builder, length)), likely=False
-                ):
-                    message = "boolean index did not match indexed array"
-                    self.context.call_conv.return_user_exc(builder, IndexError, (message,))
-                journal.fired(ID)
-        return original(self)
-
-    return prepare
+    builder = self.builder
+    for size, indexer in zip(self.shapes, self.indexers, strict=True):
+        if isinstance(indexer, BooleanArrayIndexer):
+            length = builder.extract_value(indexer.idxary.shape, 0)
+            differs = builder.icmp_signed("!=", length, size)
+            with builder.if_then(builder.and_(differs, cgutils.is_not_null(builder, length)), likely=False):
+                message = "boolean index did not match indexed array"
+                self.context.call_conv.return_user_exc(builder, IndexError, (message,))
+            journal.fired(ID)
+    return original(self)
 
 
-CURES = (Patch("numba.np.arrayobj:FancyIndexer.prepare", ("self",), _wrap),)
+CURES = (around("numba.np.arrayobj:FancyIndexer.prepare", _prepare),)

@@ -17,13 +17,13 @@ The error is NumPy's. The test is made once, before the loop.
 To avoid it: Pass the operand through `np.broadcast_to(operand, out.shape)`, which refuses a wrong shape.
 """
 
-from collections.abc import Callable
 from typing import Any
 
 from numba.core import cgutils, types
 
 from kshim.core import journal
-from kshim.core.cures import Patch
+from kshim.ir.hints import Original
+from kshim.rules.wrapping import around
 
 ID = "checked-output-shapes"
 GROUP = "conformance"
@@ -38,30 +38,29 @@ def _shape(context: Any, builder: Any, kind: Any, value: Any) -> list[Any]:
     return list(cgutils.unpack_tuple(builder, context.make_array(kind)(context, builder, value).shape))
 
 
-def _wrap(original: Callable[..., Any]) -> Callable[..., Any]:
-    def numpy_ufunc_kernel(context: Any, builder: Any, sig: Any, args: Any, ufunc: Any, *rest: Any) -> Any:
-        if len(args) <= ufunc.nin:
-            return original(context, builder, sig, args, ufunc, *rest)
-        from kshim.memory.words import Word
-
-        output = _shape(context, builder, sig.args[ufunc.nin], args[ufunc.nin])
-        # One word, and not a test for each axis: LLVM would split a caller's loop along those, and slow it.
-        mismatch = zero = Word(builder, 0)
-        for position, (kind, value) in enumerate(zip(sig.args, args, strict=True)):
-            if value is args[ufunc.nin]:
-                continue
-            for size, wanted in zip(_shape(context, builder, kind, value)[::-1], output[::-1], strict=False):
-                given = Word(builder, size)
-                differing = given ^ wanted
-                mismatch |= given.equals(1).choose(0, differing) if position < ufunc.nin else differing
-        if mismatch is not zero:
-            with mismatch.differs(0).then(likely=False):
-                message = "operands could not be broadcast to the shape of the output"
-                context.call_conv.return_user_exc(builder, ValueError, (message,))
-            journal.fired(ID, ufunc.__name__)
+def _numpy_ufunc_kernel(
+    context: Any, builder: Any, sig: Any, args: Any, ufunc: Any, *rest: Any, original: Original
+) -> Any:
+    if len(args) <= ufunc.nin:
         return original(context, builder, sig, args, ufunc, *rest)
+    from kshim.memory.words import Word
 
-    return numpy_ufunc_kernel
+    output = _shape(context, builder, sig.args[ufunc.nin], args[ufunc.nin])
+    # One word, and not a test for each axis: LLVM would split a caller's loop along those, and slow it.
+    mismatch = zero = Word(builder, 0)
+    for position, (kind, value) in enumerate(zip(sig.args, args, strict=True)):
+        if value is args[ufunc.nin]:
+            continue
+        for size, wanted in zip(_shape(context, builder, kind, value)[::-1], output[::-1], strict=False):
+            given = Word(builder, size)
+            differing = given ^ wanted
+            mismatch |= given.equals(1).choose(0, differing) if position < ufunc.nin else differing
+    if mismatch is not zero:
+        with mismatch.differs(0).then(likely=False):
+            message = "operands could not be broadcast to the shape of the output"
+            context.call_conv.return_user_exc(builder, ValueError, (message,))
+        journal.fired(ID, ufunc.__name__)
+    return original(context, builder, sig, args, ufunc, *rest)
 
 
-CURES = (Patch("numba.np.npyimpl:numpy_ufunc_kernel", ("context", "builder", "sig", "args", "ufunc"), _wrap),)
+CURES = (around("numba.np.npyimpl:numpy_ufunc_kernel", _numpy_ufunc_kernel),)

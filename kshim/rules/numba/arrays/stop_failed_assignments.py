@@ -15,13 +15,12 @@ After::
 To avoid it: Compare the shapes before the assignment.
 """
 
-from collections.abc import Callable
 from contextvars import ContextVar
 from typing import Any
 
 from kshim.core import journal
-from kshim.core.cures import Patch
-from kshim.rules.numba.support.handover import holding
+from kshim.ir.hints import Original
+from kshim.rules.wrapping import around, holding
 
 ID = "stop-failed-assignments"
 GROUP = "miscompilation"
@@ -29,33 +28,25 @@ _end: ContextVar[Any] = ContextVar("end", default=None)
 """The block after the assignment that is being lowered."""
 
 
-def _with_an_end(original: Callable[..., Any]) -> Callable[..., Any]:
-    def fancy_setslice(context: Any, builder: Any, *args: Any, **kwargs: Any) -> Any:
-        if not getattr(builder, "_in_try_block", None):
-            return original(context, builder, *args, **kwargs)
-        with holding(_end, builder.append_basic_block("assigned")) as end:
-            result = original(context, builder, *args, **kwargs)
+def _with_an_end(context: Any, builder: Any, *args: Any, original: Original, **kwargs: Any) -> Any:
+    if not getattr(builder, "_in_try_block", None):
+        return original(context, builder, *args, **kwargs)
+    with holding(_end, builder.append_basic_block("assigned")) as end:
+        result = original(context, builder, *args, **kwargs)
+    builder.branch(end)
+    builder.position_at_end(end)
+    return result
+
+
+def _skipping(self: Any, builder: Any, status: Any, *, original: Original) -> None:
+    original(self, builder, status)
+    if (end := _end.get()) and end.function is builder.function:
+        journal.fired(ID)
         builder.branch(end)
-        builder.position_at_end(end)
-        return result
-
-    return fancy_setslice
-
-
-def _skipping(original: Callable[[Any, Any, Any], None]) -> Callable[[Any, Any, Any], None]:
-    def return_status_propagate(self: Any, builder: Any, status: Any) -> None:
-        original(self, builder, status)
-        if (end := _end.get()) and end.function is builder.function:
-            journal.fired(ID)
-            builder.branch(end)
-            builder.position_at_end(builder.append_basic_block("never"))
-
-    return return_status_propagate
+        builder.position_at_end(builder.append_basic_block("never"))
 
 
 CURES = (
-    Patch("numba.np.arrayobj:fancy_setslice", ("context", "builder"), _with_an_end),
-    Patch(
-        "numba.core.callconv:CPUCallConv.return_status_propagate", ("self", "builder", "status"), _skipping
-    ),
+    around("numba.np.arrayobj:fancy_setslice", _with_an_end),
+    around("numba.core.callconv:CPUCallConv.return_status_propagate", _skipping),
 )

@@ -14,13 +14,13 @@ After::
 To avoid it: Return the index or a slice, and take the string from the array in Python.
 """
 
-from collections.abc import Callable
 from typing import Any
 
 from numba.core import cgutils, types
 
 from kshim.core import journal
-from kshim.core.cures import Patch
+from kshim.ir.hints import Original
+from kshim.rules.wrapping import around
 
 ID = "whole-string-items"
 GROUP = "conformance"
@@ -40,14 +40,11 @@ def _string(python: Any, count: int, value: Any) -> Any:
     )
 
 
-def _wrap(original: Callable[..., Any]) -> Callable[..., Any]:
-    def from_native_value(self: Any, typ: Any, val: Any, *args: Any, **kwargs: Any) -> Any:
-        if type(typ) is not types.UnicodeCharSeq:
-            return original(self, typ, val, *args, **kwargs)
-        journal.fired(ID)
-        return _string(self, typ.count, val)
-
-    return from_native_value
+def _from_native_value(self: Any, typ: Any, val: Any, *args: Any, original: Original, **kwargs: Any) -> Any:
+    if type(typ) is not types.UnicodeCharSeq:
+        return original(self, typ, val, *args, **kwargs)
+    journal.fired(ID)
+    return _string(self, typ.count, val)
 
 
-CURES = (Patch("numba.core.pythonapi:PythonAPI.from_native_value", ("self", "typ", "val"), _wrap),)
+CURES = (around("numba.core.pythonapi:PythonAPI.from_native_value", _from_native_value),)

@@ -18,14 +18,14 @@ After::
 To avoid it: Leave out `parallel=True`, or assign the variable last in its loop.
 """
 
-from collections.abc import Callable
 from typing import Any
 
 from numba.core import ir
 from numba.core.analysis import compute_use_defs
 
 from kshim.core import journal
-from kshim.core.cures import Patch
+from kshim.ir.hints import Original
+from kshim.rules.wrapping import around
 
 ID = "exact-copy-propagation"
 GROUP = "miscompilation"
@@ -47,20 +47,17 @@ def _outdated(block: Any, copies: set[tuple[str, str]]) -> set[tuple[str, str]]:
     return {each for each in copies if is_outdated(*each)}
 
 
-def _wrap(original: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
-    def get_block_copies(blocks: Any, typemap: Any) -> Any:
-        (copies, killed), uses = original(blocks, typemap), None
-        for label, block in blocks.items():
-            if copies[label] and (outdated := _outdated(block, copies[label])):
-                copies[label] -= outdated
-                names = {copy for copy, _ in outdated}
-                killed[label] |= names
-                uses = uses or compute_use_defs(blocks).usemap
-                if any(names & used for used in uses.values()):
-                    journal.fired(ID, ", ".join(sorted(names)))
-        return copies, killed
-
-    return get_block_copies
+def _get_block_copies(blocks: Any, typemap: Any, *, original: Original) -> Any:
+    (copies, killed), uses = original(blocks, typemap), None
+    for label, block in blocks.items():
+        if copies[label] and (outdated := _outdated(block, copies[label])):
+            copies[label] -= outdated
+            names = {copy for copy, _ in outdated}
+            killed[label] |= names
+            uses = uses or compute_use_defs(blocks).usemap
+            if any(names & used for used in uses.values()):
+                journal.fired(ID, ", ".join(sorted(names)))
+    return copies, killed
 
 
-CURES = (Patch("numba.core.ir_utils:get_block_copies", ("blocks", "typemap"), _wrap),)
+CURES = (around("numba.core.ir_utils:get_block_copies", _get_block_copies),)

@@ -19,7 +19,6 @@ would do, the load stays. A float that the store would only round keeps its extr
 To avoid it: Convert the value to the array's type before it is stored, or compile without `parallel=True`.
 """
 
-from collections.abc import Callable
 from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import Any
@@ -29,8 +28,8 @@ from numba.core import ir, types
 from numba.np.numpy_support import as_dtype, from_dtype
 
 from kshim.core import contract, journal
-from kshim.core.cures import Patch
-from kshim.rules.numba.support.handover import holding
+from kshim.ir.hints import Original
+from kshim.rules.wrapping import around, holding
 
 ID = "exact-store-forwarding"
 GROUP = "miscompilation"
@@ -128,30 +127,20 @@ def _mend(function: _Function, body: list[Any], forwarded: list[tuple[Any, Any]]
         journal.fired(ID, f"the load on line {line} stays", at=load.loc)
 
 
-def _wrap_simplify(original: Callable[..., None]) -> Callable[..., None]:
-    def simplify(func_ir: Any, typemap: Any, calltypes: Any, *args: Any) -> None:
-        with holding(_function, _Function(func_ir, typemap, calltypes)):
-            original(func_ir, typemap, calltypes, *args)
-
-    return simplify
+def _simplify(func_ir: Any, typemap: Any, calltypes: Any, *args: Any, original: Original) -> None:
+    with holding(_function, _Function(func_ir, typemap, calltypes)):
+        original(func_ir, typemap, calltypes, *args)
 
 
-def _wrap_forwarding(original: Callable[..., None]) -> Callable[..., None]:
-    def forward(block_body: list[Any], index_var: Any, alias_map: Any, *args: Any) -> None:
-        values = [(s, s.value) for s in block_body if isinstance(s, ir.Assign)]
-        original(block_body, index_var, alias_map, *args)
-        forwarded = [(statement, value) for statement, value in values if statement.value is not value]
-        if forwarded and (function := _function.get()):
-            _mend(function, block_body, forwarded, alias_map)
-
-    return forward
+def _forward(block_body: list[Any], index_var: Any, alias_map: Any, *args: Any, original: Original) -> None:
+    values = [(s, s.value) for s in block_body if isinstance(s, ir.Assign)]
+    original(block_body, index_var, alias_map, *args)
+    forwarded = [(statement, value) for statement, value in values if statement.value is not value]
+    if forwarded and (function := _function.get()):
+        _mend(function, block_body, forwarded, alias_map)
 
 
 CURES = (
-    Patch("numba.parfors.parfor:simplify", ("func_ir", "typemap", "calltypes"), _wrap_simplify),
-    Patch(
-        "numba.parfors.parfor:_update_parfor_get_setitems",
-        ("block_body", "index_var", "alias_map"),
-        _wrap_forwarding,
-    ),
+    around("numba.parfors.parfor:simplify", _simplify),
+    around("numba.parfors.parfor:_update_parfor_get_setitems", _forward),
 )

@@ -20,14 +20,13 @@ The rule only keeps the order of the source. Statements that touch no memory, su
 To avoid it: Compile with `parallel={"fusion": False}`.
 """
 
-from collections.abc import Callable
 from contextvars import ContextVar
 from functools import cached_property
 from typing import Any
 
 from kshim.core import journal
-from kshim.core.cures import Patch
-from kshim.rules.numba.support.handover import holding
+from kshim.ir.hints import Original
+from kshim.rules.wrapping import around, holding
 
 ID = "safe-loop-reordering"
 GROUP = "miscompilation"
@@ -70,32 +69,28 @@ class _Reordering:
 _reordering: ContextVar[_Reordering | None] = ContextVar("reordering", default=None)
 
 
-def _wrap_search(original: Callable[..., None]) -> Callable[..., None]:
-    def maximize_fusion(func_ir: Any, blocks: Any, typemap: Any, *args: Any, **kwargs: Any) -> None:
-        with holding(_reordering, _Reordering(func_ir, typemap)):
-            original(func_ir, blocks, typemap, *args, **kwargs)
+def _maximize_fusion(
+    func_ir: Any, blocks: Any, typemap: Any, *args: Any, original: Original, **kwargs: Any
+) -> None:
+    with holding(_reordering, _Reordering(func_ir, typemap)):
+        original(func_ir, blocks, typemap, *args, **kwargs)
 
-    return maximize_fusion
 
-
-def _wrap_test(original: Callable[..., bool]) -> Callable[..., bool]:
-    def can_reorder(stmt: Any, next_stmt: Any, *args: Any) -> bool:
-        if not original(stmt, next_stmt, *args):
-            return False
-        reordering = _reordering.get()
-        if reordering and reordering.conflict(stmt, next_stmt):
-            journal.fired(
-                ID,
-                f"line {next_stmt.loc.line} stays on its side of the loop of line {stmt.loc.line}",
-                at=next_stmt.loc,
-            )
-            return False
-        return True
-
-    return can_reorder
+def _can_reorder(stmt: Any, next_stmt: Any, *args: Any, original: Original) -> bool:
+    if not original(stmt, next_stmt, *args):
+        return False
+    reordering = _reordering.get()
+    if reordering and reordering.conflict(stmt, next_stmt):
+        journal.fired(
+            ID,
+            f"line {next_stmt.loc.line} stays on its side of the loop of line {stmt.loc.line}",
+            at=next_stmt.loc,
+        )
+        return False
+    return True
 
 
 CURES = (
-    Patch("numba.parfors.parfor:maximize_fusion", ("func_ir", "blocks", "typemap"), _wrap_search),
-    Patch("numba.parfors.parfor:_can_reorder_stmts", ("stmt", "next_stmt"), _wrap_test),
+    around("numba.parfors.parfor:maximize_fusion", _maximize_fusion),
+    around("numba.parfors.parfor:_can_reorder_stmts", _can_reorder),
 )

@@ -29,16 +29,16 @@ statement.
 """
 
 import sys
-from collections.abc import Callable
 from typing import Any
 
 from numba.core import ir
 from numba.core.unsafe import eh
 
 from kshim.core import journal
-from kshim.core.cures import Patch
+from kshim.ir.hints import Original
 from kshim.rules.numba.support import try_steps
 from kshim.rules.numba.support.try_blocks import calling, can_raise, handler_of, intrinsics_of, is_call
+from kshim.rules.wrapping import around
 
 ID = "balanced-try-blocks"
 GROUP = "miscompilation"
@@ -135,26 +135,23 @@ def _leave_in_handlers(func_ir: Any) -> bool:
     return bool(handlers)
 
 
-def _wrap(original: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
-    def interpret(self: Any, bytecode: Any) -> Any:
-        func_ir = original(self, bytecode)
-        blocks = func_ir.blocks
-        if sys.version_info < (3, 11):
-            is_changed = _leave_in_handlers(func_ir)
-        else:
-            has_try = bytecode.exception_entries and any(map(intrinsics_of, blocks.values()))
-            is_changed = has_try and _rebuild(func_ir, bytecode)
-        if is_changed:
-            entry = blocks[min(blocks)]
-            after = max((at + 1 for at, each in enumerate(entry.body) if _is_argument(each)), default=0)
-            entry.body[after:after] = calling(try_steps.prepare, func_ir, entry)
-            journal.fired(ID)
-        return func_ir
-
-    return interpret
+def _interpret(self: Any, bytecode: Any, *, original: Original) -> Any:
+    func_ir = original(self, bytecode)
+    blocks = func_ir.blocks
+    if sys.version_info < (3, 11):
+        is_changed = _leave_in_handlers(func_ir)
+    else:
+        has_try = bytecode.exception_entries and any(map(intrinsics_of, blocks.values()))
+        is_changed = has_try and _rebuild(func_ir, bytecode)
+    if is_changed:
+        entry = blocks[min(blocks)]
+        after = max((at + 1 for at, each in enumerate(entry.body) if _is_argument(each)), default=0)
+        entry.body[after:after] = calling(try_steps.prepare, func_ir, entry)
+        journal.fired(ID)
+    return func_ir
 
 
 CURES = (
-    Patch("numba.core.interpreter:Interpreter.interpret", ("self", "bytecode"), _wrap),
-    Patch("numba.core.callconv:CPUCallConv.set_static_user_exc", ("self", "builder"), try_steps.unmarking),
+    around("numba.core.interpreter:Interpreter.interpret", _interpret),
+    around("numba.core.callconv:CPUCallConv.set_static_user_exc", try_steps.unmarking),
 )

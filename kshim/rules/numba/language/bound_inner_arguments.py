@@ -18,14 +18,14 @@ A default that is a list or an array is still made anew for each call.
 To avoid it: Pass every argument of an inner function by position.
 """
 
-from collections.abc import Callable
 from types import FunctionType
 from typing import Any
 
 from numba.core import ir
 
 from kshim.core import journal
-from kshim.core.cures import Patch
+from kshim.ir.hints import Original
+from kshim.rules.wrapping import around
 
 ID = "bound-inner-arguments"
 GROUP = "miscompilation"
@@ -41,19 +41,16 @@ def _bound(code: Any, call: Any, defaults: list[Any]) -> list[Any] | None:
     return [*call.args, *(values[name] for name in left)] if is_valid else None
 
 
-def _wrap(original: Callable[..., Any]) -> Callable[..., Any]:
-    def _get_callee_args(call_expr: Any, callee: Any, *more: Any) -> Any:
-        found = original(call_expr, callee, *more)
-        if isinstance(callee, FunctionType) or call_expr.op != "call":
-            return found
-        code = callee.code if isinstance(callee, ir.Expr) else callee.__code__
-        bound = _bound(code, call_expr, found[len(call_expr.args) :])
-        if bound is None or list(map(id, bound)) == list(map(id, found[: len(bound)])):
-            return found
-        journal.fired(ID, code.co_name, at=call_expr.loc)
-        return bound
-
-    return _get_callee_args
+def _get_callee_args(call_expr: Any, callee: Any, *more: Any, original: Original) -> Any:
+    found = original(call_expr, callee, *more)
+    if isinstance(callee, FunctionType) or call_expr.op != "call":
+        return found
+    code = callee.code if isinstance(callee, ir.Expr) else callee.__code__
+    bound = _bound(code, call_expr, found[len(call_expr.args) :])
+    if bound is None or list(map(id, bound)) == list(map(id, found[: len(bound)])):
+        return found
+    journal.fired(ID, code.co_name, at=call_expr.loc)
+    return bound
 
 
-CURES = (Patch("numba.core.inline_closurecall:_get_callee_args", ("call_expr", "callee"), _wrap),)
+CURES = (around("numba.core.inline_closurecall:_get_callee_args", _get_callee_args),)

@@ -15,13 +15,13 @@ To avoid it: Leave out `cache=True` where a parallel loop prints.
 """
 
 import builtins
-from collections.abc import Callable
 from typing import Any
 
 from numba.core.environment import Environment, lookup_environment
 
 from kshim.core import journal
-from kshim.core.cures import Patch
+from kshim.ir.hints import Original
+from kshim.rules.wrapping import around
 
 ID = "complete-cache-entries"
 GROUP = "miscompilation"
@@ -36,20 +36,15 @@ def _storable(environment: Any) -> Any:
     return stand_in
 
 
-def _with_environments(original: Callable[[Any], list[Any]]) -> Callable[[Any], list[Any]]:
-    def _find_referenced_environments(self: Any) -> list[Any]:
-        found, module = original(self), self.library._final_module
-        if not any(function.name == _PRINTS for function in module.functions):
-            return found
-        named = filter(None, (lookup_environment(variable.name) for variable in module.global_variables))
-        missing = [_storable(environment) for environment in named if not environment.can_cache()]
-        if missing:
-            journal.fired(ID, kernel=f"{self.fndesc.modname}.{self.fndesc.qualname}")
-        return found + missing
-
-    return _find_referenced_environments
+def _with_environments(self: Any, *, original: Original) -> list[Any]:
+    found, module = original(self), self.library._final_module
+    if not any(function.name == _PRINTS for function in module.functions):
+        return found
+    named = filter(None, (lookup_environment(variable.name) for variable in module.global_variables))
+    missing = [_storable(environment) for environment in named if not environment.can_cache()]
+    if missing:
+        journal.fired(ID, kernel=f"{self.fndesc.modname}.{self.fndesc.qualname}")
+    return found + missing
 
 
-CURES = (
-    Patch("numba.core.compiler:CompileResult._find_referenced_environments", ("self",), _with_environments),
-)
+CURES = (around("numba.core.compiler:CompileResult._find_referenced_environments", _with_environments),)

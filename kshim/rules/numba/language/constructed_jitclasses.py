@@ -17,14 +17,14 @@ and the finished instance is moved to a subclass. Numba still refuses such a cal
 To avoid it: Call the jitclass by its name.
 """
 
-from collections.abc import Callable
 from functools import cache
 from typing import Any, NoReturn
 
 from numba.core import cgutils, types
 
 from kshim.core import journal
-from kshim.core.cures import Patch
+from kshim.ir.hints import Original
+from kshim.rules.wrapping import around
 
 ID = "constructed-jitclasses"
 GROUP = "conformance"
@@ -66,23 +66,22 @@ def _shown_class(wrapper: type) -> type:
     return shown
 
 
-def _wrap(original: Callable[..., Any]) -> Callable[..., Any]:
-    def from_native_value(self: Any, typ: Any, *args: Any, **kwargs: Any) -> Any:
-        instance = original(self, typ, *args, **kwargs)
-        if type(typ) is not types.ClassInstanceType:
-            return instance
-        from numba.experimental.jitclass.boxing import _specialize_box
-
-        journal.fired(ID, typ.classname)
-        builder, shown = self.builder, _shown_class(_specialize_box(typ))
-        new = builder.bitcast(self.context.add_dynamic_addr(builder, id(shown), typ.classname), self.pyobj)
-        slot = cgutils.pointer_add(builder, instance, _CLASS_OFFSET, self.pyobj.as_pointer())
-        self.incref(new)
-        self.decref(builder.load(slot))
-        builder.store(new, slot)
+def _from_native_value(self: Any, typ: Any, *args: Any, original: Original, **kwargs: Any) -> Any:
+    instance = original(self, typ, *args, **kwargs)
+    if type(typ) is not types.ClassInstanceType:
         return instance
+    from numba.experimental.jitclass.boxing import _specialize_box
 
-    return from_native_value
+    journal.fired(ID, typ.classname)
+    builder, shown = self.builder, _shown_class(_specialize_box(typ))
+    new = builder.bitcast(self.context.add_dynamic_addr(builder, id(shown), typ.classname), self.pyobj)
+    slot = cgutils.pointer_add(builder, instance, _CLASS_OFFSET, self.pyobj.as_pointer())
+    self.incref(new)
+    self.decref(builder.load(slot))
+    builder.store(new, slot)
+    return instance
 
 
-CURES = (Patch("numba.core.pythonapi:PythonAPI.from_native_value", ("self", "typ", "val"), _wrap),)
+CURES = (
+    around("numba.core.pythonapi:PythonAPI.from_native_value", _from_native_value, ("self", "typ", "val")),
+)

@@ -17,13 +17,13 @@ After::
 To avoid it: Print the items, or a copy, and not the container itself.
 """
 
-from collections.abc import Callable
 from typing import Any
 
 from numba.core import cgutils, types
 
 from kshim.core import journal
-from kshim.core.cures import Patch
+from kshim.ir.hints import Original
+from kshim.rules.wrapping import around
 
 ID = "counted-boxes"
 GROUP = "miscompilation"
@@ -35,22 +35,19 @@ def _is_kept(kind: Any) -> bool:
     return isinstance(kind, _KEPT_BY_THE_BOX) or type(kind).__name__ == "SetType"
 
 
-def _wrap(original: Callable[..., Any]) -> Callable[..., Any]:
-    def from_native_value(self: Any, typ: Any, val: Any, *args: Any, **kwargs: Any) -> Any:
-        context, builder = self.context, self.builder
-        # A function's wrapper boxes its result last, when it holds no other reference.
-        if not (_is_kept(typ) and context.enable_nrt) or builder.function.name.startswith("_ZN7cpython"):
-            return original(self, typ, val, *args, **kwargs)
-        journal.fired(ID)
-        for _, meminfo in context.nrt.get_meminfos(builder, typ, val):
-            with builder.if_then(cgutils.is_not_null(builder, meminfo), likely=True):
-                count = builder.bitcast(meminfo, cgutils.intp_t.as_pointer())
-                builder.atomic_rmw("add", count, cgutils.intp_t(1), "monotonic")
-        box = original(self, typ, val, *args, **kwargs)
-        context.nrt.decref(builder, typ, val)
-        return box
-
-    return from_native_value
+def _from_native_value(self: Any, typ: Any, val: Any, *args: Any, original: Original, **kwargs: Any) -> Any:
+    context, builder = self.context, self.builder
+    # A function's wrapper boxes its result last, when it holds no other reference.
+    if not (_is_kept(typ) and context.enable_nrt) or builder.function.name.startswith("_ZN7cpython"):
+        return original(self, typ, val, *args, **kwargs)
+    journal.fired(ID)
+    for _, meminfo in context.nrt.get_meminfos(builder, typ, val):
+        with builder.if_then(cgutils.is_not_null(builder, meminfo), likely=True):
+            count = builder.bitcast(meminfo, cgutils.intp_t.as_pointer())
+            builder.atomic_rmw("add", count, cgutils.intp_t(1), "monotonic")
+    box = original(self, typ, val, *args, **kwargs)
+    context.nrt.decref(builder, typ, val)
+    return box
 
 
-CURES = (Patch("numba.core.pythonapi:PythonAPI.from_native_value", ("self", "typ", "val"), _wrap),)
+CURES = (around("numba.core.pythonapi:PythonAPI.from_native_value", _from_native_value),)

@@ -19,7 +19,6 @@ the generator does not use again is handed over as it is. A compiled caller stil
 To avoid it: Yield a copy of an array that the generator goes on using.
 """
 
-from collections.abc import Callable
 from contextvars import ContextVar
 from typing import Any
 
@@ -27,9 +26,9 @@ from numba.core import cgutils
 from numba.core.generators import GeneratorDescriptor
 
 from kshim.core import journal
-from kshim.core.cures import Patch
+from kshim.ir.hints import Original
 from kshim.memory.words import Word, any_of
-from kshim.rules.numba.support.handover import holding
+from kshim.rules.wrapping import around, holding
 
 ID = "counted-yields"
 GROUP = "miscompilation"
@@ -37,49 +36,43 @@ _kept: ContextVar[tuple[Any, ...]] = ContextVar("kept", default=())
 """The yields of the function being wrapped whose value it uses again."""
 
 
-def _find_kept(original: Callable[..., None]) -> Callable[..., None]:
-    def create_cpython_wrapper(self: Any, *args: Any, **kwargs: Any) -> None:
-        kept = []
-        # A generator in object mode has no types, and Python counts its references.
-        if self.genlower and self.context.enable_nrt and hasattr(self, "typeof"):
-            for point in self.generator_info.yield_points.values():
-                name = point.inst.value.name
-                model = self.context.data_model_manager[self.typeof(name)]
-                if name in point.live_vars and model.contains_nrt_meminfo():
-                    kept.append(point.inst)
-        with holding(_kept, tuple(kept)):
-            original(self, *args, **kwargs)
-
-    return create_cpython_wrapper
+def _find_kept(self: Any, *args: Any, original: Original, **kwargs: Any) -> None:
+    kept = []
+    # A generator in object mode has no types, and Python counts its references.
+    if self.genlower and self.context.enable_nrt and hasattr(self, "typeof"):
+        for point in self.generator_info.yield_points.values():
+            name = point.inst.value.name
+            model = self.context.data_model_manager[self.typeof(name)]
+            if name in point.live_vars and model.contains_nrt_meminfo():
+                kept.append(point.inst)
+    with holding(_kept, tuple(kept)):
+        original(self, *args, **kwargs)
 
 
-def _count_kept(original: Callable[..., None]) -> Callable[..., None]:
-    def build_wrapper(self: Any, api: Any, builder: Any, *rest: Any) -> None:
-        kept = _kept.get()
-        if not kept or not isinstance(self.fndesc, GeneratorDescriptor):
-            return original(self, api, builder, *rest)
-        unbox, box, generators = api.to_native_generator, api.from_native_return, []
+def _count_kept(self: Any, api: Any, builder: Any, *rest: Any, original: Original) -> None:
+    kept = _kept.get()
+    if not kept or not isinstance(self.fndesc, GeneratorDescriptor):
+        return original(self, api, builder, *rest)
+    unbox, box, generators = api.to_native_generator, api.from_native_return, []
 
-        def to_native_generator(*args: Any) -> Any:
-            generators.append(unbox(*args))
-            return generators[-1]
+    def to_native_generator(*args: Any) -> Any:
+        generators.append(unbox(*args))
+        return generators[-1]
 
-        def from_native_return(kind: Any, value: Any, *args: Any) -> Any:
-            # A generator's first field holds the number of the yield at which it has stopped.
-            place = Word(builder, builder.load(cgutils.gep_inbounds(builder, generators[0].value, 0, 0)))
-            with any_of(builder, [place.equals(each.index) for each in kept]).then():
-                self.context.nrt.incref(builder, kind, value)
-            return box(kind, value, *args)
+    def from_native_return(kind: Any, value: Any, *args: Any) -> Any:
+        # A generator's first field holds the number of the yield at which it has stopped.
+        place = Word(builder, builder.load(cgutils.gep_inbounds(builder, generators[0].value, 0, 0)))
+        with any_of(builder, [place.equals(each.index) for each in kept]).then():
+            self.context.nrt.incref(builder, kind, value)
+        return box(kind, value, *args)
 
-        # Each wrapper has an `api` object of its own.
-        api.to_native_generator, api.from_native_return = to_native_generator, from_native_return
-        original(self, api, builder, *rest)
-        journal.fired(ID, f"the yield on line {kept[0].loc.line}", at=kept[0].loc)
-
-    return build_wrapper
+    # Each wrapper has an `api` object of its own.
+    api.to_native_generator, api.from_native_return = to_native_generator, from_native_return
+    original(self, api, builder, *rest)
+    journal.fired(ID, f"the yield on line {kept[0].loc.line}", at=kept[0].loc)
 
 
 CURES = (
-    Patch("numba.core.lowering:BaseLower.create_cpython_wrapper", ("self",), _find_kept),
-    Patch("numba.core.callwrapper:PyCallWrapper.build_wrapper", ("self", "api", "builder"), _count_kept),
+    around("numba.core.lowering:BaseLower.create_cpython_wrapper", _find_kept),
+    around("numba.core.callwrapper:PyCallWrapper.build_wrapper", _count_kept),
 )

@@ -14,14 +14,14 @@ After::
 To avoid it: Give the function a signature.
 """
 
-from collections.abc import Callable
 from typing import Any
 
 from numba.core import types
 
 from kshim.core import journal
-from kshim.core.cures import Patch
+from kshim.ir.hints import Original
 from kshim.ir.notes import Note
+from kshim.rules.wrapping import around
 
 ID = "declared-function-results"
 GROUP = "miscompilation"
@@ -31,20 +31,17 @@ AFTER = {"own-function-results": "it checks the version that is really chosen"}
 _twins = Note[dict[Any, Any]]("twins")
 
 
-def _wrap(original: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
-    def get_compile_result(self: Any, sig: Any) -> Any:
-        found, wanted = original(self, sig), sig.return_type
-        actual, layout = found.signature.return_type, self.targetctx.get_value_type
-        if types.unliteral(actual) != wanted or layout(actual) == layout(wanted):
-            return found
-        journal.fired(ID, kernel=self.py_func.__qualname__)
-        twins = _twins.ensure(self, dict)
-        if sig not in twins:
-            twins[sig] = type(self)(self.py_func, self.locals, self.targetoptions)
-            twins[sig].compile(sig)
-        return twins[sig].overloads[sig.args]
-
-    return get_compile_result
+def _get_compile_result(self: Any, sig: Any, *, original: Original) -> Any:
+    found, wanted = original(self, sig), sig.return_type
+    actual, layout = found.signature.return_type, self.targetctx.get_value_type
+    if types.unliteral(actual) != wanted or layout(actual) == layout(wanted):
+        return found
+    journal.fired(ID, kernel=self.py_func.__qualname__)
+    twins = _twins.ensure(self, dict)
+    if sig not in twins:
+        twins[sig] = type(self)(self.py_func, self.locals, self.targetoptions)
+        twins[sig].compile(sig)
+    return twins[sig].overloads[sig.args]
 
 
-CURES = (Patch("numba.core.dispatcher:Dispatcher.get_compile_result", ("self", "sig"), _wrap),)
+CURES = (around("numba.core.dispatcher:Dispatcher.get_compile_result", _get_compile_result),)

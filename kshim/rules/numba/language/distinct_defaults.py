@@ -14,12 +14,12 @@ After::
 To avoid it: Pass the argument.
 """
 
-from collections.abc import Callable
 from math import copysign
 from typing import Any
 
 from kshim.core import journal
-from kshim.core.cures import Patch
+from kshim.ir.hints import Original
+from kshim.rules.wrapping import around
 
 ID = "distinct-defaults"
 GROUP = "miscompilation"
@@ -39,15 +39,12 @@ def _kinds(value: Any) -> Any:
     return type(value), *(copysign(1, part) for part in parts)
 
 
-def _wrap(original: Callable[[Any, Any], bool]) -> Callable[[Any, Any], bool]:
-    def equals(self: Any, other: Any) -> bool:
-        is_equal = original(self, other)
-        if not is_equal or self is other or _kinds(self.value) == _kinds(other.value):
-            return is_equal
-        journal.fired(ID, f"{self.value!r} and {other.value!r}")
-        return False
-
-    return equals
+def _equals(self: Any, other: Any, *, original: Original) -> bool:
+    is_equal = original(self, other)
+    if not is_equal or self is other or _kinds(self.value) == _kinds(other.value):
+        return is_equal
+    journal.fired(ID, f"{self.value!r} and {other.value!r}")
+    return False
 
 
-CURES = (Patch("numba.core.types.misc:Omitted.__eq__", ("self", "other"), _wrap),)
+CURES = (around("numba.core.types.misc:Omitted.__eq__", _equals),)

@@ -17,7 +17,6 @@ After::
 To avoid it: Write the message in the `raise` statement itself.
 """
 
-from collections.abc import Callable
 from typing import Any
 from zlib import crc32
 
@@ -25,38 +24,29 @@ from llvmlite import ir as llvm
 from numba.core import ir, ir_utils
 
 from kshim.core import journal
-from kshim.core.cures import Patch
+from kshim.ir.hints import Original
+from kshim.rules.wrapping import around
 
 ID = "distinct-error-arguments"
 GROUP = "miscompilation"
 BY_RELEASE = True
 
 
-def _named_by_types(original: Callable[..., Any]) -> Callable[..., Any]:
-    def emit_unwrap_dynamic_exception_fn(self: Any, module: Any, st_type: Any, nb_types: Any) -> Any:
-        journal.fired(ID)
-        # A last field of no bytes changes the name of a layout, and nothing else.
-        mark = llvm.ArrayType(llvm.LiteralStructType([]), crc32(str(nb_types).encode()))
-        return original(self, module, llvm.LiteralStructType([*st_type.elements, mark]), nb_types)
-
-    return emit_unwrap_dynamic_exception_fn
+def _named_by_types(self: Any, module: Any, st_type: Any, nb_types: Any, *, original: Original) -> Any:
+    journal.fired(ID)
+    # A last field of no bytes changes the name of a layout, and nothing else.
+    mark = llvm.ArrayType(llvm.LiteralStructType([]), crc32(str(nb_types).encode()))
+    return original(self, module, llvm.LiteralStructType([*st_type.elements, mark]), nb_types)
 
 
-def _visiting_arguments(original: Callable[[Any, Any, Any], None]) -> Callable[[Any, Any, Any], None]:
-    def visit_vars_stmt(stmt: Any, callback: Any, cbdata: Any) -> None:
-        if type(stmt) not in (ir.DynamicRaise, ir.DynamicTryRaise):
-            return original(stmt, callback, cbdata)
-        stmt.exc_args = [ir_utils.visit_vars_inner(each, callback, cbdata) for each in stmt.exc_args]
-        return None
-
-    return visit_vars_stmt
+def _visiting_arguments(stmt: Any, callback: Any, cbdata: Any, *, original: Original) -> None:
+    if type(stmt) not in (ir.DynamicRaise, ir.DynamicTryRaise):
+        return original(stmt, callback, cbdata)
+    stmt.exc_args = [ir_utils.visit_vars_inner(each, callback, cbdata) for each in stmt.exc_args]
+    return None
 
 
 CURES = (
-    Patch(
-        "numba.core.callconv:CPUCallConv.emit_unwrap_dynamic_exception_fn",
-        ("self", "module", "st_type", "nb_types"),
-        _named_by_types,
-    ),
-    Patch("numba.core.ir_utils:visit_vars_stmt", ("stmt", "callback", "cbdata"), _visiting_arguments),
+    around("numba.core.callconv:CPUCallConv.emit_unwrap_dynamic_exception_fn", _named_by_types),
+    around("numba.core.ir_utils:visit_vars_stmt", _visiting_arguments),
 )

@@ -16,7 +16,6 @@ To avoid it: Keep the end of the range from passing its start, with `max`.
 """
 
 import operator
-from collections.abc import Callable
 from itertools import pairwise
 from typing import Any
 
@@ -25,9 +24,10 @@ from numba.core import inline_closurecall, ir
 from numba.core.ir_utils import get_definition, guard
 
 from kshim.core import journal
-from kshim.core.cures import Patch
+from kshim.ir.hints import Original
 from kshim.ir.numba.callees import define_before
 from kshim.rules.numba.support.retyping import call_before, operator_of
+from kshim.rules.wrapping import around
 
 ID = "empty-comprehensions"
 GROUP = "miscompilation"
@@ -58,26 +58,23 @@ def _is_a_row(func_ir: Any, loop: Any) -> bool:
     return bool(found) and isinstance(end.body[found[1]], ir.SetItem)
 
 
-def _wrap(original: Callable[..., bool]) -> Callable[..., bool]:
-    def inline_arraycall(func_ir: Any, cfg: Any, visited: Any, loop: Any, *args: Any, **kwargs: Any) -> bool:
-        if not len(loop.entries) == len(loop.exits) == 1:
-            return original(func_ir, cfg, visited, loop, *args, **kwargs)
-        entry, is_a_row = func_ir.blocks[min(loop.entries)], _is_a_row(func_ir, loop)
-        written = {each.target.name for each in entry.find_insts(ir.Assign)}
-        changed = original(func_ir, cfg, visited, loop, *args, **kwargs)
-        added = [each for each in entry.find_insts(ir.Assign) if each.target.name not in written]
-        for shape in (each for each in added if each.target.name.startswith(_SHAPE)):
-            (length,) = shape.value.items
-            if operator_of(guard(get_definition, func_ir, length)) is operator.sub:
-                # Numba needs the length of the rows before the outer loop starts.
-                source = get_definition(func_ir, length, lhs_only=True) if is_a_row else length
-                shape.value.items[0] = _clamp(func_ir, source)
-                journal.fired(ID, at=shape.loc)
-        return changed
+def _inline_arraycall(
+    func_ir: Any, cfg: Any, visited: Any, loop: Any, *args: Any, original: Original, **kwargs: Any
+) -> bool:
+    if not len(loop.entries) == len(loop.exits) == 1:
+        return original(func_ir, cfg, visited, loop, *args, **kwargs)
+    entry, is_a_row = func_ir.blocks[min(loop.entries)], _is_a_row(func_ir, loop)
+    written = {each.target.name for each in entry.find_insts(ir.Assign)}
+    changed = original(func_ir, cfg, visited, loop, *args, **kwargs)
+    added = [each for each in entry.find_insts(ir.Assign) if each.target.name not in written]
+    for shape in (each for each in added if each.target.name.startswith(_SHAPE)):
+        (length,) = shape.value.items
+        if operator_of(guard(get_definition, func_ir, length)) is operator.sub:
+            # Numba needs the length of the rows before the outer loop starts.
+            source = get_definition(func_ir, length, lhs_only=True) if is_a_row else length
+            shape.value.items[0] = _clamp(func_ir, source)
+            journal.fired(ID, at=shape.loc)
+    return changed
 
-    return inline_arraycall
 
-
-CURES = (
-    Patch("numba.core.inline_closurecall:_inline_arraycall", ("func_ir", "cfg", "visited", "loop"), _wrap),
-)
+CURES = (around("numba.core.inline_closurecall:_inline_arraycall", _inline_arraycall),)

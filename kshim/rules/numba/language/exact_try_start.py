@@ -19,15 +19,15 @@ After::
 To avoid it: Move the `try` statement into a function of its own, or test the divisor yourself.
 """
 
-from collections.abc import Callable
 from typing import Any
 
 from numba.core.unsafe import eh
 
 from kshim.core import journal
-from kshim.core.cures import Patch
+from kshim.ir.hints import Original
 from kshim.ir.notes import Note
 from kshim.rules.numba.support.try_blocks import can_raise, intrinsics_of
+from kshim.rules.wrapping import around
 
 ID = "exact-try-start"
 GROUP = "miscompilation"
@@ -41,26 +41,20 @@ def _starts_late(block: Any) -> bool:
     return any(can_raise(each) and id(each) not in intrinsics for each in block.body[: next(marks, 0)])
 
 
-def _withholding(original: Callable[[Any, Any], None]) -> Callable[[Any, Any], None]:
-    def pre_block(self: Any, block: Any) -> None:
-        original(self, block)
-        if hasattr(self.builder, "_in_try_block") and _starts_late(block):
-            journal.fired(ID, at=block.loc)
-            _handler[self.builder], self.builder._in_try_block = self.builder._in_try_block, None
-
-    return pre_block
+def _withholding(self: Any, block: Any, *, original: Original) -> None:
+    original(self, block)
+    if hasattr(self.builder, "_in_try_block") and _starts_late(block):
+        journal.fired(ID, at=block.loc)
+        _handler[self.builder], self.builder._in_try_block = self.builder._in_try_block, None
 
 
-def _restoring(original: Callable[[Any, Any], None]) -> Callable[[Any, Any], None]:
-    def set_try_status(self: Any, builder: Any) -> None:
-        original(self, builder)
-        if handler := _handler.pop(builder):
-            builder._in_try_block = handler
-
-    return set_try_status
+def _restoring(self: Any, builder: Any, *, original: Original) -> None:
+    original(self, builder)
+    if handler := _handler.pop(builder):
+        builder._in_try_block = handler
 
 
 CURES = (
-    Patch("numba.core.lowering:Lower.pre_block", ("self", "block"), _withholding),
-    Patch("numba.core.callconv:CPUCallConv.set_try_status", ("self", "builder"), _restoring),
+    around("numba.core.lowering:Lower.pre_block", _withholding),
+    around("numba.core.callconv:CPUCallConv.set_try_status", _restoring),
 )

@@ -22,31 +22,28 @@ comes from the clock, the environment or a data file keeps the value of the firs
 To avoid it: Leave out `cache=True`, or delete the cache files after editing another file.
 """
 
-from collections.abc import Callable
 from functools import partial
 from typing import Any
 
 from numba.core.funcdesc import FunctionDescriptor
 
 from kshim.core import cache_entries, journal
-from kshim.core.cures import Patch
+from kshim.ir.hints import Original
 from kshim.ir.numba import dependencies
+from kshim.rules.wrapping import around
 
 ID = "fresh-cached-code"
 GROUP = "miscompilation"
 
 
-def _wrap(original: Callable[[Any, Any, Any], None]) -> Callable[[Any, Any, Any], None]:
-    def save(self: Any, key: Any, data: Any) -> None:
-        function = cache_entries.function.get(None)
-        # In object mode, a global is looked up at each call.
-        is_native = all(each.native for each in data if isinstance(each, FunctionDescriptor))
-        if function and is_native and (digests := dependencies.digests(function)):
-            journal.fired(ID, kernel=f"{function.__module__}.{function.__qualname__}")
-            data = cache_entries.Conditional(data, ID, partial(dependencies.matches, saved=digests))
-        original(self, key, data)
-
-    return save
+def _save(self: Any, key: Any, data: Any, *, original: Original) -> None:
+    function = cache_entries.function.get(None)
+    # In object mode, a global is looked up at each call.
+    is_native = all(each.native for each in data if isinstance(each, FunctionDescriptor))
+    if function and is_native and (digests := dependencies.digests(function)):
+        journal.fired(ID, kernel=f"{function.__module__}.{function.__qualname__}")
+        data = cache_entries.Conditional(data, ID, partial(dependencies.matches, saved=digests))
+    original(self, key, data)
 
 
-CURES = (Patch("numba.core.caching:IndexDataCacheFile.save", ("self", "key", "data"), _wrap),)
+CURES = (around("numba.core.caching:IndexDataCacheFile.save", _save),)

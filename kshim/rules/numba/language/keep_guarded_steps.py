@@ -18,7 +18,6 @@ Outside `try`, Numba still drops an unused step, and so its error.
 To avoid it: Use the result, or test with `in`.
 """
 
-from collections.abc import Callable
 from contextvars import ContextVar
 from typing import Any
 
@@ -26,8 +25,8 @@ from numba.core import ir
 from numba.core.unsafe.eh import exception_check
 
 from kshim.core import journal
-from kshim.core.cures import Patch
-from kshim.rules.numba.support.handover import holding
+from kshim.ir.hints import Original
+from kshim.rules.wrapping import around, holding
 
 ID = "keep-guarded-steps"
 GROUP = "miscompilation"
@@ -36,27 +35,21 @@ _MAY_RAISE = ("getitem", "static_getitem", "exhaust_iter")
 _is_guarded: ContextVar[bool] = ContextVar("is_guarded", default=False)
 
 
-def _noting_try(original: Callable[..., bool]) -> Callable[..., bool]:
-    def remove_dead_block(block: Any, *args: Any, **kwargs: Any) -> bool:
-        values = (each.value for each in block.body if type(each) is ir.Assign)
-        with holding(_is_guarded, any(type(v) is ir.Global and v.value is exception_check for v in values)):
-            return original(block, *args, **kwargs)
-
-    return remove_dead_block
+def _noting_try(block: Any, *args: Any, original: Original, **kwargs: Any) -> bool:
+    values = (each.value for each in block.body if type(each) is ir.Assign)
+    with holding(_is_guarded, any(type(v) is ir.Global and v.value is exception_check for v in values)):
+        return original(block, *args, **kwargs)
 
 
-def _keeping(original: Callable[[Any, Any, Any], bool]) -> Callable[[Any, Any, Any], bool]:
-    def has_no_side_effect(rhs: Any, lives: Any, call_table: Any) -> bool:
-        is_removable = original(rhs, lives, call_table)
-        if not (is_removable and _is_guarded.get() and getattr(rhs, "op", None) in _MAY_RAISE):
-            return is_removable
-        journal.fired(ID, f"line {rhs.loc.line}", at=rhs.loc)
-        return False
-
-    return has_no_side_effect
+def _keeping(rhs: Any, lives: Any, call_table: Any, *, original: Original) -> bool:
+    is_removable = original(rhs, lives, call_table)
+    if not (is_removable and _is_guarded.get() and getattr(rhs, "op", None) in _MAY_RAISE):
+        return is_removable
+    journal.fired(ID, f"line {rhs.loc.line}", at=rhs.loc)
+    return False
 
 
 CURES = (
-    Patch("numba.core.ir_utils:remove_dead_block", ("block", "lives"), _noting_try),
-    Patch("numba.core.ir_utils:has_no_side_effect", ("rhs", "lives", "call_table"), _keeping),
+    around("numba.core.ir_utils:remove_dead_block", _noting_try, ("block", "lives")),
+    around("numba.core.ir_utils:has_no_side_effect", _keeping),
 )

@@ -22,15 +22,15 @@ To avoid it: Work the constant out outside the compiled function.
 """
 
 import operator
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from numba.core import ir, ir_utils, types
 
 from kshim.core import contract, journal
-from kshim.core.cures import Patch
+from kshim.ir.hints import Original
 from kshim.ir.numba.callees import define_before, is_call_of, readers_in, statements_of
+from kshim.rules.wrapping import around
 
 ID = "keep-pruned-values"
 GROUP = "miscompilation"
@@ -102,31 +102,28 @@ def _contains(whole: Any, item: Any) -> bool:
     return item in whole
 
 
-def _wrap(original: Callable[[Any, Any], None]) -> Callable[[Any, Any], None]:
-    def dead_branch_prune(func_ir: Any, called_args: Any) -> None:
-        operations = [
-            (block, s, s.value)
-            for block in func_ir.blocks.values()
-            for s in block.find_insts(ir.Assign)
-            if isinstance(s.value, ir.Expr) and s.value.op == "binop"
-        ]
-        searches = [operation for *_, operation in operations if operation.fn is operator.contains]
+def _dead_branch_prune(func_ir: Any, called_args: Any, *, original: Original) -> None:
+    operations = [
+        (block, s, s.value)
+        for block in func_ir.blocks.values()
+        for s in block.find_insts(ir.Assign)
+        if isinstance(s.value, ir.Expr) and s.value.op == "binop"
+    ]
+    searches = [operation for *_, operation in operations if operation.fn is operator.contains]
+    for search in searches:
+        search.fn = _contains
+    try:
+        original(func_ir, called_args)
+    finally:
         for search in searches:
-            search.fn = _contains
-        try:
-            original(func_ir, called_args)
-        finally:
-            for search in searches:
-                search.fn = operator.contains
-        if folded := [each for each in operations if isinstance(each[1].value, ir.Const)]:
-            _restore(func_ir, folded)
-
-    return dead_branch_prune
+            search.fn = operator.contains
+    if folded := [each for each in operations if isinstance(each[1].value, ir.Const)]:
+        _restore(func_ir, folded)
 
 
 CURES = (
     *(
-        Patch(f"numba.core.{module}:dead_branch_prune", ("func_ir", "called_args"), _wrap)
+        around(f"numba.core.{module}:dead_branch_prune", _dead_branch_prune)
         for module in ("analysis", "untyped_passes")
     ),
 )

@@ -17,30 +17,27 @@ After::
 To avoid it: Use the result of each draw, or leave out `parallel=True`.
 """
 
-from collections.abc import Callable
 from typing import Any
 
 from numba.core import ir_utils
 
 from kshim.core import journal
-from kshim.core.cures import Patch
+from kshim.ir.hints import Original
+from kshim.rules.wrapping import around
 
 ID = "keep-random-draws"
 GROUP = "miscompilation"
 BY_RELEASE = True
 
 
-def _wrap(original: Callable[[Any, Any, Any], bool]) -> Callable[[Any, Any, Any], bool]:
-    def has_no_side_effect(rhs: Any, lives: Any, call_table: Any) -> bool:
-        is_removable = original(rhs, lives, call_table)
-        if not is_removable or getattr(rhs, "op", None) != "call":
-            return is_removable
-        if not ir_utils.remove_dead_random_call(rhs, lives, call_table.get(rhs.func.name, [])):
-            return True
-        journal.fired(ID, f"the draw on line {rhs.loc.line}", at=rhs.loc)
-        return False
-
-    return has_no_side_effect
+def _has_no_side_effect(rhs: Any, lives: Any, call_table: Any, *, original: Original) -> bool:
+    is_removable = original(rhs, lives, call_table)
+    if not is_removable or getattr(rhs, "op", None) != "call":
+        return is_removable
+    if not ir_utils.remove_dead_random_call(rhs, lives, call_table.get(rhs.func.name, [])):
+        return True
+    journal.fired(ID, f"the draw on line {rhs.loc.line}", at=rhs.loc)
+    return False
 
 
-CURES = (Patch("numba.core.ir_utils:has_no_side_effect", ("rhs", "lives", "call_table"), _wrap),)
+CURES = (around("numba.core.ir_utils:has_no_side_effect", _has_no_side_effect),)

@@ -16,12 +16,12 @@ The array is kept as long as the function, or any that was linked with it.
 To avoid it: Keep a reference to the array, in a global for example.
 """
 
-from collections.abc import Callable
 from typing import Any
 
 from kshim.core import journal
-from kshim.core.cures import Patch
+from kshim.ir.hints import Original
 from kshim.ir.notes import Note
+from kshim.rules.wrapping import around
 
 ID = "kept-constant-arrays"
 GROUP = "miscompilation"
@@ -29,15 +29,12 @@ BY_RELEASE = True
 _kept = Note[list[object]]("arrays")
 
 
-def _wrap(original: Callable[..., Any]) -> Callable[..., Any]:
-    def make_constant_array(self: Any, builder: Any, typ: Any, ary: Any) -> Any:
-        constant = original(self, builder, typ, ary)
-        if f"numba.dynamic.globals.{id(ary):x}" in builder.module.globals:
-            journal.fired(ID)
-            _kept.ensure(self.active_code_library, list).append(ary)
-        return constant
-
-    return make_constant_array
+def _make_constant_array(self: Any, builder: Any, typ: Any, ary: Any, *, original: Original) -> Any:
+    constant = original(self, builder, typ, ary)
+    if f"numba.dynamic.globals.{id(ary):x}" in builder.module.globals:
+        journal.fired(ID)
+        _kept.ensure(self.active_code_library, list).append(ary)
+    return constant
 
 
-CURES = (Patch("numba.core.base:BaseContext.make_constant_array", ("self", "builder", "typ", "ary"), _wrap),)
+CURES = (around("numba.core.base:BaseContext.make_constant_array", _make_constant_array),)

@@ -19,14 +19,14 @@ It does not cover `x != x`.
 To avoid it: Give the function that tests for NaN `fastmath=False`.
 """
 
-from collections.abc import Callable
 from types import CodeType
 from typing import Any
 
 from numba.core.cpu_options import FastMathOptions
 
 from kshim.core import journal
-from kshim.core.cures import Patch
+from kshim.ir.hints import Original
+from kshim.rules.wrapping import around
 
 ID = "kept-nan-tests"
 GROUP = "miscompilation"
@@ -44,19 +44,16 @@ def _has_test(code: CodeType) -> bool:
     return not _TESTS.isdisjoint((*code.co_names, *code.co_freevars)) or any(map(_has_test, inner))
 
 
-def _wrap(original: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
-    def _customize_flags(self: Any, flags: Any) -> Any:
-        flags, function = original(self, flags), self.py_func
-        inherited = set() if "fastmath" in self.targetoptions else flags.fastmath.flags
-        is_library = (function.__module__ or "").partition(".")[0] in ("numba", "kshim")
-        if inherited - _OTHER_FLAGS and not is_library and _has_test(function.__code__):
-            journal.fired(ID, kernel=f"{function.__module__}.{function.__qualname__}")
-            flags.fastmath = FastMathOptions(
-                set(_OTHER_FLAGS) if "fast" in inherited else inherited & _OTHER_FLAGS
-            )
-        return flags
-
-    return _customize_flags
+def _customize_flags(self: Any, flags: Any, *, original: Original) -> Any:
+    flags, function = original(self, flags), self.py_func
+    inherited = set() if "fastmath" in self.targetoptions else flags.fastmath.flags
+    is_library = (function.__module__ or "").partition(".")[0] in ("numba", "kshim")
+    if inherited - _OTHER_FLAGS and not is_library and _has_test(function.__code__):
+        journal.fired(ID, kernel=f"{function.__module__}.{function.__qualname__}")
+        flags.fastmath = FastMathOptions(
+            set(_OTHER_FLAGS) if "fast" in inherited else inherited & _OTHER_FLAGS
+        )
+    return flags
 
 
-CURES = (Patch("numba.core.dispatcher:_FunctionCompiler._customize_flags", ("self", "flags"), _wrap),)
+CURES = (around("numba.core.dispatcher:_FunctionCompiler._customize_flags", _customize_flags),)

@@ -20,16 +20,16 @@ To avoid it: Store a `numba.typed.List`, or keep the Python list for as long as 
 """
 
 from collections import deque
-from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
 from numba.core import cgutils
 
 from kshim.core import journal
-from kshim.core.cures import Patch
+from kshim.ir.hints import Original
 from kshim.rules.numba.support.holders import COPIED, NOTING_HOLDERS, near_holder
 from kshim.rules.numba.support.python_calls import call_python
+from kshim.rules.wrapping import around
 
 ID = "kept-python-containers"
 GROUP = "opt-in"
@@ -59,25 +59,22 @@ def _keep_if_held(python: Any, kind: Any, obj: Any, value: Any) -> None:
             python.decref(call_python(python, keep, [obj, python.nrt_meminfo_as_pyobject(record)]))
 
 
-def _keeping(original: Callable[..., Any]) -> Callable[..., Any]:
-    def to_native_value(self: Any, typ: Any, obj: Any) -> Any:
-        native = original(self, typ, obj)
-        if not (near_holder.get() and isinstance(typ, COPIED) and typ.reflected):
-            return native
-        journal.fired(ID)
-        own_cleanup = native.cleanup
-
-        def cleanup() -> None:
-            _keep_if_held(self, typ, obj, native.value)
-            own_cleanup()
-
-        native.cleanup = cleanup
+def _keeping(self: Any, typ: Any, obj: Any, *, original: Original) -> Any:
+    native = original(self, typ, obj)
+    if not (near_holder.get() and isinstance(typ, COPIED) and typ.reflected):
         return native
+    journal.fired(ID)
+    own_cleanup = native.cleanup
 
-    return to_native_value
+    def cleanup() -> None:
+        _keep_if_held(self, typ, obj, native.value)
+        own_cleanup()
+
+    native.cleanup = cleanup
+    return native
 
 
 CURES = (
     NOTING_HOLDERS,
-    Patch("numba.core.pythonapi:PythonAPI.to_native_value", ("self", "typ", "obj"), _keeping),
+    around("numba.core.pythonapi:PythonAPI.to_native_value", _keeping),
 )

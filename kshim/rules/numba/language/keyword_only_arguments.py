@@ -17,14 +17,14 @@ A function that also has `*args` is left alone.
 To avoid it: Remove the `*` from the parameters.
 """
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from inspect import CO_VARARGS, Parameter, Signature
 from types import FunctionType
 from typing import Any
 
 from kshim.core import journal
-from kshim.core.cures import Patch
+from kshim.ir.hints import Original
+from kshim.rules.wrapping import around
 
 ID = "keyword-only-arguments"
 GROUP = "conformance"
@@ -60,40 +60,32 @@ def _with_all_defaults(function: Any, pysig: Signature) -> Any:
     return twin
 
 
-def _wrap_dispatcher(original: Callable[..., None]) -> Callable[..., None]:
-    def init(self: Any, arg_count: int, py_func: Any, pysig: Any, *args: Any, **kwargs: Any) -> None:
-        code = py_func.__code__
-        if not code.co_kwonlyargcount or code.co_flags & CO_VARARGS:
-            return original(self, arg_count, py_func, pysig, *args, **kwargs)
-        original(self, arg_count, _with_all_defaults(py_func, pysig), pysig, *args, **kwargs)
-        self.py_func, self.__defaults__ = py_func, py_func.__defaults__
-        return journal.fired(ID, "its defaults", kernel=py_func.__qualname__)
+def _init(
+    self: Any, arg_count: int, py_func: Any, pysig: Any, *args: Any, original: Original, **kwargs: Any
+) -> None:
+    code = py_func.__code__
+    if not code.co_kwonlyargcount or code.co_flags & CO_VARARGS:
+        return original(self, arg_count, py_func, pysig, *args, **kwargs)
+    original(self, arg_count, _with_all_defaults(py_func, pysig), pysig, *args, **kwargs)
+    self.py_func, self.__defaults__ = py_func, py_func.__defaults__
+    return journal.fired(ID, "its defaults", kernel=py_func.__qualname__)
 
-    return init
 
-
-def _wrap_folding(original: Callable[..., Any]) -> Callable[..., Any]:
-    def fold_arguments(pysig: Any, *args: Any, **kwargs: Any) -> Any:
-        kinds = {parameter.kind for parameter in pysig.parameters.values()}
-        if Parameter.KEYWORD_ONLY in kinds and Parameter.VAR_POSITIONAL not in kinds:
-            # Numba also comes here with every argument in its place, so both forms must bind.
-            ordinary = [
-                each.replace(kind=Parameter.POSITIONAL_OR_KEYWORD) if each.kind is each.KEYWORD_ONLY else each
-                for each in pysig.parameters.values()
-            ]
-            pysig = Signature(ordinary, __validate_parameters__=False)
-            journal.fired(ID, "a call")
-        return original(pysig, *args, **kwargs)
-
-    return fold_arguments
+def _fold_arguments(pysig: Any, *args: Any, original: Original, **kwargs: Any) -> Any:
+    kinds = {parameter.kind for parameter in pysig.parameters.values()}
+    if Parameter.KEYWORD_ONLY in kinds and Parameter.VAR_POSITIONAL not in kinds:
+        # Numba also comes here with every argument in its place, so both forms must bind.
+        ordinary = [
+            each.replace(kind=Parameter.POSITIONAL_OR_KEYWORD) if each.kind is each.KEYWORD_ONLY else each
+            for each in pysig.parameters.values()
+        ]
+        pysig = Signature(ordinary, __validate_parameters__=False)
+        journal.fired(ID, "a call")
+    return original(pysig, *args, **kwargs)
 
 
 CURES = (
-    Patch(
-        "numba.core.dispatcher:_DispatcherBase.__init__",
-        ("self", "arg_count", "py_func", "pysig"),
-        _wrap_dispatcher,
-    ),
-    Patch("numba.core.dispatcher:fold_arguments", ("pysig", "args", "kws"), _wrap_folding),
-    Patch("numba.core.typing:fold_arguments", ("pysig", "args", "kws"), _wrap_folding),
+    around("numba.core.dispatcher:_DispatcherBase.__init__", _init),
+    around("numba.core.dispatcher:fold_arguments", _fold_arguments, ("pysig", "args", "kws")),
+    around("numba.core.typing:fold_arguments", _fold_arguments, ("pysig", "args", "kws")),
 )

@@ -17,45 +17,39 @@ end the next process as it loads.
 To avoid it: Leave out `cache=True`, or call the function with the types that it calls itself with.
 """
 
-from collections.abc import Callable
 from typing import Any
 
 from numba.core.codegen import RuntimeLinker
 
 from kshim.core import journal
-from kshim.core.cures import Patch
+from kshim.ir.hints import Original
+from kshim.rules.wrapping import around
 
 ID = "linked-recursion"
 GROUP = "miscompilation"
 BY_RELEASE = True
 
 
-def _linking(original: Callable[..., Any]) -> Callable[..., Any]:
-    def _lower_call_RecursiveCall(self: Any, fnty: Any, expr: Any, signature: Any) -> Any:
-        callee = fnty.dispatcher_type.dispatcher.overloads.get(signature.args)
-        if callee is None or callee.signature.return_type != signature.return_type or callee.objectmode:
-            return original(self, fnty, expr, signature)
-        journal.fired(ID, at=expr.loc)
-        arguments = self.fold_call_args(fnty, signature, expr.args, expr.vararg, expr.kws)
-        self.context.add_linking_libs([callee.library])
-        return self.context.call_internal(self.builder, callee.fndesc, signature, arguments)
-
-    return _lower_call_RecursiveCall
+def _linking(self: Any, fnty: Any, expr: Any, signature: Any, *, original: Original) -> Any:
+    callee = fnty.dispatcher_type.dispatcher.overloads.get(signature.args)
+    if callee is None or callee.signature.return_type != signature.return_type or callee.objectmode:
+        return original(self, fnty, expr, signature)
+    journal.fired(ID, at=expr.loc)
+    arguments = self.fold_call_args(fnty, signature, expr.args, expr.vararg, expr.kws)
+    self.context.add_linking_libs([callee.library])
+    return self.context.call_internal(self.builder, callee.fndesc, signature, arguments)
 
 
-def _refusing_pointers(original: Callable[[Any, Any], bool]) -> Callable[[Any, Any], bool]:
-    def check_cachable(self: Any, cres: Any) -> bool:
-        variables = cres.library._final_module.global_variables
-        if not any(each.name.startswith(RuntimeLinker.PREFIX) for each in variables):
-            return original(self, cres)
-        name = cres.fndesc.qualname
-        journal.fired(ID, "not cached", kernel=f"{cres.fndesc.modname}.{name}")
-        return False
-
-    return check_cachable
+def _refusing_pointers(self: Any, cres: Any, *, original: Original) -> bool:
+    variables = cres.library._final_module.global_variables
+    if not any(each.name.startswith(RuntimeLinker.PREFIX) for each in variables):
+        return original(self, cres)
+    name = cres.fndesc.qualname
+    journal.fired(ID, "not cached", kernel=f"{cres.fndesc.modname}.{name}")
+    return False
 
 
 CURES = (
-    Patch("numba.core.lowering:Lower._lower_call_RecursiveCall", ("self", "fnty", "expr"), _linking),
-    Patch("numba.core.caching:CompileResultCacheImpl.check_cachable", ("self", "cres"), _refusing_pointers),
+    around("numba.core.lowering:Lower._lower_call_RecursiveCall", _linking, ("self", "fnty", "expr")),
+    around("numba.core.caching:CompileResultCacheImpl.check_cachable", _refusing_pointers),
 )

@@ -20,32 +20,29 @@ own copy.
 To avoid it: Pass the array as an argument.
 """
 
-from collections.abc import Callable
 from typing import Any
 
 from kshim.core import journal
-from kshim.core.cures import Patch
+from kshim.ir.hints import Original
+from kshim.rules.wrapping import around
 
 ID = "live-default-arrays"
 GROUP = "miscompilation"
 BY_RELEASE = True
 
 
-def _wrap(original: Callable[..., Any]) -> Callable[..., Any]:
-    def make_constant_array(self: Any, builder: Any, typ: Any, ary: Any) -> Any:
-        # A global array has a read-only type.
-        if not (typ.mutable and ary.size):
-            return original(self, builder, typ, ary)
-        known = set(builder.module.globals)
-        constant = original(self, builder, typ, ary)
-        for name in builder.module.globals.keys() - known:
-            if name.startswith(".const.array.data"):
-                # LLVM makes it a constant again if nothing can write to it.
-                builder.module.globals[name].global_constant = False
-                journal.fired(ID)
-        return constant
-
-    return make_constant_array
+def _make_constant_array(self: Any, builder: Any, typ: Any, ary: Any, *, original: Original) -> Any:
+    # A global array has a read-only type.
+    if not (typ.mutable and ary.size):
+        return original(self, builder, typ, ary)
+    known = set(builder.module.globals)
+    constant = original(self, builder, typ, ary)
+    for name in builder.module.globals.keys() - known:
+        if name.startswith(".const.array.data"):
+            # LLVM makes it a constant again if nothing can write to it.
+            builder.module.globals[name].global_constant = False
+            journal.fired(ID)
+    return constant
 
 
-CURES = (Patch("numba.core.base:BaseContext.make_constant_array", ("self", "builder", "typ", "ary"), _wrap),)
+CURES = (around("numba.core.base:BaseContext.make_constant_array", _make_constant_array),)

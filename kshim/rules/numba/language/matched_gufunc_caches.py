@@ -16,32 +16,29 @@ After::
 To avoid it: Fill the cache in one process before others start, or do not cache the gufunc.
 """
 
-from collections.abc import Callable
 from types import SimpleNamespace
 from typing import Any
 
 from kshim.core import journal
-from kshim.core.cures import Patch
+from kshim.ir.hints import Original
+from kshim.rules.wrapping import around
 
 ID = "matched-gufunc-caches"
 GROUP = "miscompilation"
 BY_RELEASE = True
 
 
-def _wrap(original: Callable[[Any, str], Any]) -> Callable[[Any, str], Any]:
-    def _compile_wrapper(self: Any, wrapper_name: str) -> Any:
-        library, cache = original(self, wrapper_name), self.cache
-        is_loaded = getattr(library, "_disable_inspection", False)
-        if not is_loaded or library.get_pointer_to_function(wrapper_name):
-            return library
-        journal.fired(ID, kernel=f"{self.fndesc.modname}.{self.fndesc.qualname}")
-        self.cache = SimpleNamespace(load_overload=lambda *_: None, save_overload=cache.save_overload)
-        try:
-            return original(self, wrapper_name)
-        finally:
-            self.cache = cache
-
-    return _compile_wrapper
+def _compile_wrapper(self: Any, wrapper_name: str, *, original: Original) -> Any:
+    library, cache = original(self, wrapper_name), self.cache
+    is_loaded = getattr(library, "_disable_inspection", False)
+    if not is_loaded or library.get_pointer_to_function(wrapper_name):
+        return library
+    journal.fired(ID, kernel=f"{self.fndesc.modname}.{self.fndesc.qualname}")
+    self.cache = SimpleNamespace(load_overload=lambda *_: None, save_overload=cache.save_overload)
+    try:
+        return original(self, wrapper_name)
+    finally:
+        self.cache = cache
 
 
-CURES = (Patch("numba.np.ufunc.wrappers:_GufuncWrapper._compile_wrapper", ("self", "wrapper_name"), _wrap),)
+CURES = (around("numba.np.ufunc.wrappers:_GufuncWrapper._compile_wrapper", _compile_wrapper),)

@@ -14,25 +14,22 @@ After::
 To avoid it: Set the sign with `np.copysign`.
 """
 
-from collections.abc import Callable
 from typing import Any
 
 from kshim.core import journal
-from kshim.core.cures import Patch
+from kshim.ir.hints import Original
+from kshim.rules.wrapping import around
 
 ID = "negated-nan"
 GROUP = "conformance"
 BY_RELEASE = True
 
 
-def _wrap(original: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
-    def negate_real(builder: Any, val: Any) -> Any:
-        constant = getattr(val, "constant", None)
-        if constant != constant:
-            journal.fired(ID)
-        return builder.fneg(val)
-
-    return negate_real
+def _negate_real(builder: Any, val: Any, *, original: Original) -> Any:
+    constant = getattr(val, "constant", None)
+    if constant != constant:
+        journal.fired(ID)
+    return builder.fneg(val)
 
 
-CURES = (Patch("numba.cpython.mathimpl:negate_real", ("builder", "val"), _wrap),)
+CURES = (around("numba.cpython.mathimpl:negate_real", _negate_real),)

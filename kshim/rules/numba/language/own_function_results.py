@@ -22,7 +22,6 @@ another a uint64 have no common type, and keep Numba's choice.
 To avoid it: Let functions that are used as one value return the same type, or call each by its name.
 """
 
-from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
@@ -32,8 +31,9 @@ from numba.core.errors import NumbaError
 from numba.core.typeconv import Conversion
 
 from kshim.core import journal
-from kshim.core.cures import Patch
+from kshim.ir.hints import Original
 from kshim.ir.notes import Note
+from kshim.rules.wrapping import around
 
 ID = "own-function-results"
 GROUP = "miscompilation"
@@ -92,20 +92,17 @@ def _twin(function: Any, sig: Any, had_twin: bool) -> Any:
     return twin
 
 
-def _keeping(original: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
-    def get_compile_result(self: Any, sig: Any) -> Any:
-        own = self.overloads.get(sig.args)
-        if (own is not None and own.signature.return_type is sig.return_type) or not sig.is_precise():
-            return original(self, sig)
-        twins, key = _twins.ensure(self, dict), (sig.return_type, sig.args)
-        # `recompile` replaces the function's own version, and a twin must follow.
-        if key not in twins or twins[key][1] is not own:
-            with global_compiler_lock:
-                twin = _twin(self, sig, had_twin=key in twins and twins[key][0] is not None)
-                twins[key] = twin, self.overloads.get(sig.args)
-        return original(twins[key][0] or self, sig)
-
-    return get_compile_result
+def _keeping(self: Any, sig: Any, *, original: Original) -> Any:
+    own = self.overloads.get(sig.args)
+    if (own is not None and own.signature.return_type is sig.return_type) or not sig.is_precise():
+        return original(self, sig)
+    twins, key = _twins.ensure(self, dict), (sig.return_type, sig.args)
+    # `recompile` replaces the function's own version, and a twin must follow.
+    if key not in twins or twins[key][1] is not own:
+        with global_compiler_lock:
+            twin = _twin(self, sig, had_twin=key in twins and twins[key][0] is not None)
+            twins[key] = twin, self.overloads.get(sig.args)
+    return original(twins[key][0] or self, sig)
 
 
 def _common_result(functions: Any, args: Any, context: Any) -> Any:
@@ -128,35 +125,25 @@ def _rounds_integers(common: Any, results: list[Any]) -> bool:
     return isinstance(common, types.Float) and all(isinstance(each, types.Integer) for each in results)
 
 
-def _unifying(original: Callable[..., Any]) -> Callable[..., Any]:
-    def get_call_type(self: Any, context: Any, args: Any, kws: Any) -> Any:
-        found = original(self, context, args, kws)
-        if found is None or not isinstance(self, types.UndefinedFunctionType):
-            return found
-        common = _common_result(self.dispatchers, found.args, context.context)
-        if common is not None and common != found.return_type:
-            journal.fired(ID, "a common result type")
-            found = found.replace(return_type=common)
-        _called[self] = found
+def _unifying(self: Any, context: Any, args: Any, kws: Any, *, original: Original) -> Any:
+    found = original(self, context, args, kws)
+    if found is None or not isinstance(self, types.UndefinedFunctionType):
         return found
+    common = _common_result(self.dispatchers, found.args, context.context)
+    if common is not None and common != found.return_type:
+        journal.fired(ID, "a common result type")
+        found = found.replace(return_type=common)
+    _called[self] = found
+    return found
 
-    return get_call_type
 
-
-def _as_called(original: Callable[[Any], Any]) -> Callable[[Any], Any]:
-    def get_precise(self: Any) -> Any:
-        called = _called.get(self)
-        return original(self) if called is None else types.FunctionType(called)
-
-    return get_precise
+def _as_called(self: Any, *, original: Original) -> Any:
+    called = _called.get(self)
+    return original(self) if called is None else types.FunctionType(called)
 
 
 CURES = (
-    Patch("numba.core.dispatcher:Dispatcher.get_compile_result", ("self", "sig"), _keeping),
-    Patch(
-        "numba.core.types.function_type:FunctionType.get_call_type",
-        ("self", "context", "args", "kws"),
-        _unifying,
-    ),
-    Patch("numba.core.types.function_type:UndefinedFunctionType.get_precise", ("self",), _as_called),
+    around("numba.core.dispatcher:Dispatcher.get_compile_result", _keeping),
+    around("numba.core.types.function_type:FunctionType.get_call_type", _unifying),
+    around("numba.core.types.function_type:UndefinedFunctionType.get_precise", _as_called),
 )

@@ -15,34 +15,31 @@ After::
 To avoid it: Write the string inside the inner function.
 """
 
-from collections.abc import Callable
 from copy import copy
 from typing import Any
 
 from numba.core import ir
 
 from kshim.core import journal
-from kshim.core.cures import Patch
+from kshim.ir.hints import Original
+from kshim.rules.wrapping import around
 
 ID = "quoted-captured-strings"
 GROUP = "miscompilation"
 BY_RELEASE = True
 
 
-def _wrap(original: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
-    def convert_code_obj_to_function(code_obj: Any, caller_ir: Any) -> Any:
-        def quoted_definition(variable: Any) -> Any:
-            found = caller_ir.get_definition(variable)
-            if not (isinstance(found, ir.Const) and isinstance(found.value, str)):
-                return found
-            journal.fired(ID, code_obj.code.co_name, at=found.loc)
-            return ir.Const(repr(found.value), found.loc)
+def _convert_code_obj_to_function(code_obj: Any, caller_ir: Any, *, original: Original) -> Any:
+    def quoted_definition(variable: Any) -> Any:
+        found = caller_ir.get_definition(variable)
+        if not (isinstance(found, ir.Const) and isinstance(found.value, str)):
+            return found
+        journal.fired(ID, code_obj.code.co_name, at=found.loc)
+        return ir.Const(repr(found.value), found.loc)
 
-        quoting = copy(caller_ir)
-        quoting.get_definition = quoted_definition
-        return original(code_obj, quoting)
-
-    return convert_code_obj_to_function
+    quoting = copy(caller_ir)
+    quoting.get_definition = quoted_definition
+    return original(code_obj, quoting)
 
 
-CURES = (Patch("numba.core.untyped_passes:convert_code_obj_to_function", ("code_obj", "caller_ir"), _wrap),)
+CURES = (around("numba.core.untyped_passes:convert_code_obj_to_function", _convert_code_obj_to_function),)

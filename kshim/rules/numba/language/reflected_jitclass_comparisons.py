@@ -14,14 +14,14 @@ To avoid it: Use only the comparisons that the class defines, or define them all
 """
 
 import operator
-from collections.abc import Callable
 from copy import copy
 from typing import Any
 
 from numba.core import types
 
 from kshim.core import journal
-from kshim.core.cures import Patch
+from kshim.ir.hints import Original
+from kshim.rules.wrapping import around
 
 ID = "reflected-jitclass-comparisons"
 GROUP = "conformance"
@@ -50,21 +50,12 @@ def _reflection(template: Any, args: Any) -> Any:
 
 
 # The library mechanism would first compile Numba's choice, which for `>` calls itself without end.
-def _reflecting(original: Callable[..., Any]) -> Callable[..., Any]:
-    def get_impl(self: Any, args: Any, kws: Any) -> Any:
-        if reflected := _reflection(self, args):
-            journal.fired(ID, type(self).key.__name__)
-            self = copy(self)
-            self._overload_func, self._impl_cache = lambda x, y: reflected, _compiled[reflected]
-        return original(self, args, kws)
-
-    return get_impl
+def _reflecting(self: Any, args: Any, kws: Any, *, original: Original) -> Any:
+    if reflected := _reflection(self, args):
+        journal.fired(ID, type(self).key.__name__)
+        self = copy(self)
+        self._overload_func, self._impl_cache = lambda x, y: reflected, _compiled[reflected]
+    return original(self, args, kws)
 
 
-CURES = (
-    Patch(
-        "numba.core.typing.templates:_OverloadFunctionTemplate._get_impl",
-        ("self", "args", "kws"),
-        _reflecting,
-    ),
-)
+CURES = (around("numba.core.typing.templates:_OverloadFunctionTemplate._get_impl", _reflecting),)

@@ -21,15 +21,15 @@ To avoid it: Keep the position in an integer, and index with it.
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 from numba.core import ir, types
 
 from kshim.core import journal
-from kshim.core.cures import Patch
-from kshim.ir.hints import Code
+from kshim.ir.hints import Code, Original
 from kshim.ir.notes import Note
+from kshim.rules.wrapping import around
 
 ID = "shared-iterators"
 GROUP = "miscompilation"
@@ -101,16 +101,13 @@ def _share(lowerer: Any, point: Any, live: list[str]) -> None:
             journal.fired(ID, f"the yield on line {point.loc.line}", at=point.loc)
 
 
-def _wrap(original: Callable[[Any], None]) -> Callable[[Any], None]:
-    def lower_yield_resume(self: Any) -> None:
-        original(self)
-        # A generator in object mode holds Python's own iterators.
-        kinds = self.lower.fndesc.typemap if hasattr(self.lower, "typeof") else {}
-        live = sorted(name for name in self.live_vars if isinstance(kinds.get(name), types.IteratorType))
-        if len(live) > 1 or any(isinstance(kinds[n], types.ZipType | types.EnumerateType) for n in live):
-            _share(self.lower, self.inst, live)
-
-    return lower_yield_resume
+def _lower_yield_resume(self: Any, *, original: Original) -> None:
+    original(self)
+    # A generator in object mode holds Python's own iterators.
+    kinds = self.lower.fndesc.typemap if hasattr(self.lower, "typeof") else {}
+    live = sorted(name for name in self.live_vars if isinstance(kinds.get(name), types.IteratorType))
+    if len(live) > 1 or any(isinstance(kinds[n], types.ZipType | types.EnumerateType) for n in live):
+        _share(self.lower, self.inst, live)
 
 
-CURES = (Patch("numba.core.generators:LowerYield.lower_yield_resume", ("self",), _wrap),)
+CURES = (around("numba.core.generators:LowerYield.lower_yield_resume", _lower_yield_resume),)

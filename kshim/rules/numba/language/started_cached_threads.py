@@ -14,13 +14,13 @@ After::
 To avoid it: Call `numba.get_num_threads()` before the first cached function, or do not cache the caller.
 """
 
-from collections.abc import Callable
 from typing import Any
 
 from numba.core.typed_passes import _reload_parfors
 
 from kshim.core import journal
-from kshim.core.cures import Patch
+from kshim.ir.hints import Original
+from kshim.rules.wrapping import around
 
 ID = "started-cached-threads"
 GROUP = "miscompilation"
@@ -28,15 +28,12 @@ BY_RELEASE = True
 _NEED_THREADS = ("numba_parallel_for", "get_num_threads", "get_thread_id", "set_num_threads")
 
 
-def _wrap(original: Callable[[Any], Any]) -> Callable[[Any], Any]:
-    def _reduce(self: Any) -> Any:
-        steps, functions = list(self.reload_init or ()), self.library._final_module.functions
-        if _reload_parfors in steps or not any(each.name in _NEED_THREADS for each in functions):
-            return original(self)
-        journal.fired(ID, kernel=f"{self.fndesc.modname}.{self.fndesc.qualname}")
-        return original(self._replace(reload_init=[*steps, _reload_parfors]))
-
-    return _reduce
+def _reduce(self: Any, *, original: Original) -> Any:
+    steps, functions = list(self.reload_init or ()), self.library._final_module.functions
+    if _reload_parfors in steps or not any(each.name in _NEED_THREADS for each in functions):
+        return original(self)
+    journal.fired(ID, kernel=f"{self.fndesc.modname}.{self.fndesc.qualname}")
+    return original(self._replace(reload_init=[*steps, _reload_parfors]))
 
 
-CURES = (Patch("numba.core.compiler:CompileResult._reduce", ("self",), _wrap),)
+CURES = (around("numba.core.compiler:CompileResult._reduce", _reduce),)

@@ -21,38 +21,36 @@ reach the function's result.
 To avoid it: Read the variable after the loop too.
 """
 
-from collections.abc import Callable
 from typing import Any
 
 from numba.core import ir, types
 from numba.core.analysis import compute_cfg_from_blocks, compute_live_map, compute_use_defs
 
 from kshim.core import contract, journal
-from kshim.core.cures import Pass, Patch
+from kshim.core.cures import Pass
+from kshim.ir.hints import Original
 from kshim.ir.numba.callees import statements_of
 from kshim.rules.numba.support.retyping import INFERENCE
 from kshim.rules.numba.support.uses import merged
+from kshim.rules.wrapping import around
 
 ID = "unrolled-exits"
 GROUP = "miscompilation"
 BY_RELEASE = True
 
 
-def _wrap(original: Callable[[Any, Any, Any], None]) -> Callable[[Any, Any, Any], None]:
-    def unroll_loop(self: Any, state: Any, loop_info: Any) -> None:
-        blocks, loop = state.func_ir.blocks, loop_info.loop
-        uses = compute_use_defs(blocks)
-        live = compute_live_map(compute_cfg_from_blocks(blocks), blocks, uses.usemap, uses.defmap)
-        # Numba keeps the names that it takes to be alive at the start of the loop.
-        kept = state.func_ir.variable_lifetime.livemap
-        if missing := set().union(*(live[label] for label in loop.exits)) - kept[loop.header]:
-            journal.fired(ID, ", ".join(sorted(missing)))
-            contract.put_on_trial(ID)
-            state.metadata.setdefault(ID, set()).update(missing)
-            kept[loop.header] = kept[loop.header] | missing
-        original(self, state, loop_info)
-
-    return unroll_loop
+def _unroll_loop(self: Any, state: Any, loop_info: Any, *, original: Original) -> None:
+    blocks, loop = state.func_ir.blocks, loop_info.loop
+    uses = compute_use_defs(blocks)
+    live = compute_live_map(compute_cfg_from_blocks(blocks), blocks, uses.usemap, uses.defmap)
+    # Numba keeps the names that it takes to be alive at the start of the loop.
+    kept = state.func_ir.variable_lifetime.livemap
+    if missing := set().union(*(live[label] for label in loop.exits)) - kept[loop.header]:
+        journal.fired(ID, ", ".join(sorted(missing)))
+        contract.put_on_trial(ID)
+        state.metadata.setdefault(ID, set()).update(missing)
+        kept[loop.header] = kept[loop.header] | missing
+    original(self, state, loop_info)
 
 
 def _mixes_types(state: Any, names: set[str]) -> bool:
@@ -73,8 +71,6 @@ def _check_types(state: Any) -> bool:
 
 
 CURES = (
-    Patch(
-        "numba.core.untyped_passes:MixedContainerUnroller.unroll_loop", ("self", "state", "loop_info"), _wrap
-    ),
+    around("numba.core.untyped_passes:MixedContainerUnroller.unroll_loop", _unroll_loop),
     Pass(INFERENCE, _check_types, "after"),
 )

@@ -17,15 +17,15 @@ This covers tuples whose constants have one type. Numba has no type for an item 
 To avoid it: Loop over the tuple without `literal_unroll`, since its items have one type.
 """
 
-from collections.abc import Callable
 from typing import Any
 
 from numba.core import ir, types
 from numba.core.ir_utils import get_definition, guard
 
 from kshim.core import journal
-from kshim.core.cures import Patch
+from kshim.ir.hints import Original
 from kshim.ir.numba.callees import define_before
+from kshim.rules.wrapping import around
 
 ID = "unrolled-subscripts"
 GROUP = "miscompilation"
@@ -38,26 +38,23 @@ def _has_constants_of_one_type(kind: Any) -> bool:
     return is_constant and len(set(map(types.unliteral, kind))) == 1
 
 
-def _wrap(original: Callable[[Any, Any, Any], None]) -> Callable[[Any, Any, Any], None]:
-    def unroll_loop(self: Any, state: Any, loop_info: Any) -> None:
-        func_ir, loop, whole = state.func_ir, loop_info.loop, loop_info.arg
-        turns = list(func_ir.blocks[loop.header].find_exprs("pair_first"))
-        blocks = [func_ir.blocks[label] for label in loop.body]
-        others = [
-            (block, statement)
-            for block in (blocks if _has_constants_of_one_type(state.typemap[whole.name]) else ())
-            for statement in block.find_insts(ir.Assign)
-            if getattr(statement.value, "op", None) == "getitem" and statement.value.value.name == whole.name
-            if not any(guard(get_definition, func_ir, statement.value.index) is turn for turn in turns)
-        ]
-        for block, statement in others:
-            journal.fired(ID, at=statement.loc)
-            # Numba knows the tuple by its name.
-            statement.value.value = define_before(func_ir, block, statement, whole)
-        original(self, state, loop_info)
-
-    return unroll_loop
+def _unroll_loop(self: Any, state: Any, loop_info: Any, *, original: Original) -> None:
+    func_ir, loop, whole = state.func_ir, loop_info.loop, loop_info.arg
+    turns = list(func_ir.blocks[loop.header].find_exprs("pair_first"))
+    blocks = [func_ir.blocks[label] for label in loop.body]
+    others = [
+        (block, statement)
+        for block in (blocks if _has_constants_of_one_type(state.typemap[whole.name]) else ())
+        for statement in block.find_insts(ir.Assign)
+        if getattr(statement.value, "op", None) == "getitem" and statement.value.value.name == whole.name
+        if not any(guard(get_definition, func_ir, statement.value.index) is turn for turn in turns)
+    ]
+    for block, statement in others:
+        journal.fired(ID, at=statement.loc)
+        # Numba knows the tuple by its name.
+        statement.value.value = define_before(func_ir, block, statement, whole)
+    original(self, state, loop_info)
 
 
 _TARGET = "numba.core.untyped_passes:MixedContainerUnroller.unroll_loop"
-CURES = (Patch(_TARGET, ("self", "state", "loop_info"), _wrap),)
+CURES = (around(_TARGET, _unroll_loop),)

@@ -18,30 +18,27 @@ Assigning fewer items to a slice still leaks the old ones.
 To avoid it: Use `numba.typed.List`, or make a new list by slicing.
 """
 
-from collections.abc import Callable
 from typing import Any
 
 from kshim.core import journal
-from kshim.core.cures import Patch
+from kshim.ir.hints import Original
+from kshim.rules.wrapping import around
 
 ID = "cleared-list-slots"
 GROUP = "miscompilation"
 BY_RELEASE = True
 
 
-def _wrap(original: Callable[[Any, Any, Any, Any], None]) -> Callable[[Any, Any, Any, Any], None]:
-    def move(self: Any, dest_idx: Any, src_idx: Any, count: Any) -> None:
-        original(self, dest_idx, src_idx, count)
-        if self._datamodel.contains_nrt_meminfo():
-            builder = self._builder
-            is_upwards = builder.icmp_signed(">", dest_idx, src_idx)
-            self.zfill(
-                builder.select(is_upwards, src_idx, builder.add(dest_idx, count)),
-                builder.select(is_upwards, dest_idx, builder.add(src_idx, count)),
-            )
-            journal.fired(ID)
-
-    return move
+def _move(self: Any, dest_idx: Any, src_idx: Any, count: Any, *, original: Original) -> None:
+    original(self, dest_idx, src_idx, count)
+    if self._datamodel.contains_nrt_meminfo():
+        builder = self._builder
+        is_upwards = builder.icmp_signed(">", dest_idx, src_idx)
+        self.zfill(
+            builder.select(is_upwards, src_idx, builder.add(dest_idx, count)),
+            builder.select(is_upwards, dest_idx, builder.add(src_idx, count)),
+        )
+        journal.fired(ID)
 
 
-CURES = (Patch("numba.cpython.listobj:ListInstance.move", ("self", "dest_idx", "src_idx", "count"), _wrap),)
+CURES = (around("numba.cpython.listobj:ListInstance.move", _move),)

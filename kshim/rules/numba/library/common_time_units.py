@@ -16,7 +16,6 @@ An output of a coarser unit still gets unconverted counts.
 To avoid it: Give both operands the same unit.
 """
 
-from collections.abc import Callable
 from functools import reduce
 from typing import Any
 
@@ -25,7 +24,8 @@ from numba.core import types
 from numba.np import npdatetime, npdatetime_helpers
 
 from kshim.core import contract, journal
-from kshim.core.cures import Patch
+from kshim.ir.hints import Original
+from kshim.rules.wrapping import around
 
 ID = "common-time-units"
 GROUP = "conformance"
@@ -53,15 +53,12 @@ def _converted(context: Any, builder: Any, time: Any, kind: Any, wanted: Any) ->
     return builder.select(npdatetime.is_not_nat(builder, time), scaled, time)
 
 
-def _with_unit(original: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
-    def ufunc_find_matching_loop(ufunc: Any, arg_types: Any) -> Any:
-        loop = original(ufunc, arg_types)
-        if ufunc not in _UFUNCS or loop is None or loop.ufunc_sig not in _LOOPS or loop.outputs[0].unit:
-            return loop
-        unit = _finer(loop.inputs)
-        return loop._replace(outputs=[unit]) if _converts(loop.inputs, unit) else loop
-
-    return ufunc_find_matching_loop
+def _with_unit(ufunc: Any, arg_types: Any, *, original: Original) -> Any:
+    loop = original(ufunc, arg_types)
+    if ufunc not in _UFUNCS or loop is None or loop.ufunc_sig not in _LOOPS or loop.outputs[0].unit:
+        return loop
+    unit = _finer(loop.inputs)
+    return loop._replace(outputs=[unit]) if _converts(loop.inputs, unit) else loop
 
 
 def _scaling(original: Any) -> Any:
@@ -77,20 +74,17 @@ def _scaling(original: Any) -> Any:
     return generate
 
 
-def _with_scaling(original: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
-    def get_ufunc_info(self: Any, ufunc_key: Any) -> Any:
-        loops = original(self, ufunc_key)
-        if ufunc_key not in _UFUNCS:
-            return loops
-        return loops | {name: contract.wrapped(ID, _scaling, loops[name]) for name in _LOOPS if name in loops}
-
-    return get_ufunc_info
+def _with_scaling(self: Any, ufunc_key: Any, *, original: Original) -> Any:
+    loops = original(self, ufunc_key)
+    if ufunc_key not in _UFUNCS:
+        return loops
+    return loops | {name: contract.wrapped(ID, _scaling, loops[name]) for name in _LOOPS if name in loops}
 
 
 CURES = (
     *(
-        Patch(f"{module}:ufunc_find_matching_loop", ("ufunc", "arg_types"), _with_unit)
+        around(f"{module}:ufunc_find_matching_loop", _with_unit)
         for module in ("numba.core.typing.npydecl", "numba.np.npyimpl")
     ),
-    Patch("numba.core.cpu:CPUContext.get_ufunc_info", ("self", "ufunc_key"), _with_scaling),
+    around("numba.core.cpu:CPUContext.get_ufunc_info", _with_scaling),
 )

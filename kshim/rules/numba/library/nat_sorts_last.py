@@ -14,15 +14,15 @@ After::
 To avoid it: Sort the counts less one, as integers: `np.argsort(times.view(np.int64) - 1)`.
 """
 
-from collections.abc import Callable
 from functools import cache
 from typing import Any
 
 from numba.core import types
 
 from kshim.core import journal
-from kshim.core.cures import Patch
+from kshim.ir.hints import Original
 from kshim.rules.numba.support.arguments import is_time
+from kshim.rules.wrapping import around
 
 ID = "nat-sorts-last"
 GROUP = "conformance"
@@ -44,14 +44,11 @@ def _comparison() -> Any:
     return is_earlier
 
 
-def _wrap(original: Callable[[Any], Any]) -> Callable[[Any], Any]:
-    def lt_implementation(dtype: Any) -> Any:
-        if not is_time(dtype):
-            return original(dtype)
-        journal.fired(ID)
-        return _comparison()
-
-    return lt_implementation
+def _lt_implementation(dtype: Any, *, original: Original) -> Any:
+    if not is_time(dtype):
+        return original(dtype)
+    journal.fired(ID)
+    return _comparison()
 
 
-CURES = (Patch("numba.np.arrayobj:lt_implementation", ("dtype",), _wrap),)
+CURES = (around("numba.np.arrayobj:lt_implementation", _lt_implementation),)

@@ -19,32 +19,31 @@ The test is a few integer operations for each call, and ordinary calls stay para
 To avoid it: Use a ufunc with `target="cpu"` for `reduce` and `accumulate`.
 """
 
-from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
 from numba.core import types
 
 from kshim.core import journal
-from kshim.core.cures import Patch
+from kshim.ir.hints import Original
 from kshim.memory import words
 from kshim.memory.generated import View
 from kshim.memory.words import Word
+from kshim.rules.wrapping import around
 
 ID = "ordered-ufunc-loops"
 GROUP = "miscompilation"
 
 
-def _wrap(original: Callable[..., Any]) -> Callable[..., Any]:
-    def build_gufunc_kernel(library: Any, ctx: Any, info: Any, sig: Any, inner_ndim: int) -> Any:
-        parallel = original(library, ctx, info, sig, inner_ndim)
-        # Generalised ufuncs and prange loops return nothing, and NumPy never reduces with them.
-        if isinstance(sig.return_type, types.NoneType):
-            return parallel
-        journal.fired(ID, str(sig), kernel=library.name, guarded=True)
-        return _chooser(ctx, info, parallel, len(sig.args))
-
-    return build_gufunc_kernel
+def _build_gufunc_kernel(
+    library: Any, ctx: Any, info: Any, sig: Any, inner_ndim: int, *, original: Original
+) -> Any:
+    parallel = original(library, ctx, info, sig, inner_ndim)
+    # Generalised ufuncs and prange loops return nothing, and NumPy never reduces with them.
+    if isinstance(sig.return_type, types.NoneType):
+        return parallel
+    journal.fired(ID, str(sig), kernel=library.name, guarded=True)
+    return _chooser(ctx, info, parallel, len(sig.args))
 
 
 def _chooser(ctx: Any, serial: Any, parallel: Any, inputs: int) -> Any:
@@ -81,8 +80,4 @@ def _is_carried(read: View, written: View) -> Word:
     return read.extent_meets(written) & ~(same_step & safe)
 
 
-CURES = (
-    Patch(
-        "numba.np.ufunc.parallel:build_gufunc_kernel", ("library", "ctx", "info", "sig", "inner_ndim"), _wrap
-    ),
-)
+CURES = (around("numba.np.ufunc.parallel:build_gufunc_kernel", _build_gufunc_kernel),)

@@ -16,27 +16,24 @@ The table changes only when no slot is free, so until then a set keeps the order
 To avoid it: Use the keys of a dict in place of the set.
 """
 
-from collections.abc import Callable
 from typing import Any
 
 from kshim.core import journal
-from kshim.core.cures import Patch
+from kshim.ir.hints import Original
+from kshim.rules.wrapping import around
 
 ID = "sets-with-free-slots"
 GROUP = "miscompilation"
 BY_RELEASE = True
 
 
-def _wrap(original: Callable[[Any, Any], None]) -> Callable[[Any, Any], None]:
-    def upsize(self: Any, nitems: Any) -> None:
-        builder, payload = self._builder, self.payload
-        is_full = builder.icmp_signed(">", payload.fill, payload.mask)
-        half = builder.lshr(payload.fill, nitems.type(1))
-        is_enough = builder.icmp_signed(">=", nitems, half)
-        original(self, builder.select(builder.and_(is_full, builder.not_(is_enough)), half, nitems))
-        journal.fired(ID)
-
-    return upsize
+def _upsize(self: Any, nitems: Any, *, original: Original) -> None:
+    builder, payload = self._builder, self.payload
+    is_full = builder.icmp_signed(">", payload.fill, payload.mask)
+    half = builder.lshr(payload.fill, nitems.type(1))
+    is_enough = builder.icmp_signed(">=", nitems, half)
+    original(self, builder.select(builder.and_(is_full, builder.not_(is_enough)), half, nitems))
+    journal.fired(ID)
 
 
-CURES = (Patch("numba.cpython.setobj:SetInstance.upsize", ("self", "nitems"), _wrap),)
+CURES = (around("numba.cpython.setobj:SetInstance.upsize", _upsize),)

@@ -16,14 +16,14 @@ A few comparisons of addresses decide. A shift towards the start of a row still 
 To avoid it: Copy the source first, as in `t[r, 1:] = t[r, :-1].copy()`.
 """
 
-from collections.abc import Callable
 from typing import Any
 
 from numba.np import arrayobj
 
 from kshim.core import journal
-from kshim.core.cures import Patch
+from kshim.ir.hints import Original
 from kshim.ir.notes import Note
+from kshim.rules.wrapping import around
 
 ID = "whole-slice-bounds"
 GROUP = "miscompilation"
@@ -34,21 +34,17 @@ _array = Note[Any]("array")
 _indexer = Note[Any]("indexer")
 
 
-def _keep_array(original: Callable[..., None]) -> Callable[..., None]:
-    def init(self: Any, context: Any, builder: Any, aryty: Any, ary: Any, *rest: Any) -> None:
-        original(self, context, builder, aryty, ary, *rest)
-        _array[self] = ary
+def _keep_array(
+    self: Any, context: Any, builder: Any, aryty: Any, ary: Any, *rest: Any, original: Original
+) -> None:
+    original(self, context, builder, aryty, ary, *rest)
+    _array[self] = ary
 
-    return init
 
-
-def _note_indexer(original: Callable[..., Any]) -> Callable[..., Any]:
-    def get_offset_bounds(self: Any, strides: Any, itemsize: Any) -> Any:
-        if any(len(indexer.get_shape()) != 1 for indexer in self.indexers if not _is_mask(indexer)):
-            _indexer[self.builder] = self
-        return original(self, strides, itemsize)
-
-    return get_offset_bounds
+def _note_indexer(self: Any, strides: Any, itemsize: Any, *, original: Original) -> Any:
+    if any(len(indexer.get_shape()) != 1 for indexer in self.indexers if not _is_mask(indexer)):
+        _indexer[self.builder] = self
+    return original(self, strides, itemsize)
 
 
 def _is_mask(indexer: Any) -> bool:
@@ -83,18 +79,15 @@ def _interferes(builder: Any, indexer: Any, source: Any, shape: Any, strides: An
     return overlap.may_interfere(read, target, walk).value
 
 
-def _copy_more_often(original: Callable[..., Any]) -> Callable[..., Any]:
-    def maybe_copy_source(context: Any, builder: Any, use_copy: Any, *rest: Any) -> Any:
-        if indexer := _indexer.pop(builder):
-            use_copy = builder.or_(use_copy, _interferes(builder, indexer, *rest[-4:]))
-            journal.fired(ID)
-        return original(context, builder, use_copy, *rest)
-
-    return maybe_copy_source
+def _copy_more_often(context: Any, builder: Any, use_copy: Any, *rest: Any, original: Original) -> Any:
+    if indexer := _indexer.pop(builder):
+        use_copy = builder.or_(use_copy, _interferes(builder, indexer, *rest[-4:]))
+        journal.fired(ID)
+    return original(context, builder, use_copy, *rest)
 
 
 CURES = (
-    Patch(f"{_MODULE}:FancyIndexer.__init__", ("self", "context", "builder", "aryty", "ary"), _keep_array),
-    Patch(f"{_MODULE}:FancyIndexer.get_offset_bounds", ("self", "strides", "itemsize"), _note_indexer),
-    Patch(f"{_MODULE}:maybe_copy_source", ("context", "builder", "use_copy"), _copy_more_often),
+    around(f"{_MODULE}:FancyIndexer.__init__", _keep_array),
+    around(f"{_MODULE}:FancyIndexer.get_offset_bounds", _note_indexer),
+    around(f"{_MODULE}:maybe_copy_source", _copy_more_often),
 )

@@ -19,16 +19,16 @@ To avoid it: Keep the slice's bounds in order and within the array, or compile w
 """
 
 import operator
-from collections.abc import Callable
 from typing import Any
 
 from numba.core import ir, types
 from numba.core.ir_utils import get_definition, guard
 
 from kshim.core import journal
-from kshim.core.cures import Patch
+from kshim.ir.hints import Original
 from kshim.ir.notes import Note
 from kshim.ir.numba.emit import Emitter
+from kshim.rules.wrapping import around
 
 ID = "clamped-slice-sizes"
 GROUP = "miscompilation"
@@ -47,50 +47,43 @@ def _clamp(analysis: Any, statements: list[Any]) -> None:
     journal.fired(ID, f"the slice on line {last.loc.line}", at=last.loc)
 
 
-def _static_size(original: Callable[..., Any]) -> Callable[..., Any]:
-    def gen_static_slice_size(self: Any, lhs_rel: int, rhs_rel: int, *args: Any) -> Any:
-        if rhs_rel < lhs_rel:
-            journal.fired(ID, "an empty slice of known bounds")
-        return original(self, lhs_rel, max(lhs_rel, rhs_rel), *args)
-
-    return gen_static_slice_size
+def _static_size(self: Any, lhs_rel: int, rhs_rel: int, *args: Any, original: Original) -> Any:
+    if rhs_rel < lhs_rel:
+        journal.fired(ID, "an empty slice of known bounds")
+    return original(self, lhs_rel, max(lhs_rel, rhs_rel), *args)
 
 
-def _negative_bound(original: Callable[..., Any]) -> Callable[..., Any]:
-    def gen_explicit_neg(self: Any, arg: Any, arg_rel: int, *args: Any) -> Any:
-        result = original(self, arg, arg_rel, *args)
-        # -1 and -2 stay negative only in arrays so short that counting from the end again gives 0.
-        if arg_rel < -2:
-            _clamp(self, args[-2])
-        return result
-
-    return gen_explicit_neg
+def _negative_bound(self: Any, arg: Any, arg_rel: int, *args: Any, original: Original) -> Any:
+    result = original(self, arg, arg_rel, *args)
+    # -1 and -2 stay negative only in arrays so short that counting from the end again gives 0.
+    if arg_rel < -2:
+        _clamp(self, args[-2])
+    return result
 
 
-def _size(original: Callable[..., Any]) -> Callable[..., Any]:
-    def slice_size(self: Any, index: Any, dsize: Any, equiv_set: Any, scope: Any, stmts: list[Any]) -> Any:
-        bounds = getattr(guard(get_definition, self.func_ir, index), "args", ())
-        if len(bounds) != 2:
-            return original(self, index, dsize, equiv_set, scope, stmts)
-        start, stop = (
-            default if isinstance(self.typemap[bound.name], types.NoneType) else equiv_set.get_rel(bound)
-            for bound, default in zip(bounds, (0, -1), strict=True)
-        )
-        # Numba equates slices by `stop - start` alone. Those that an array's end may cut short are
-        # equated only with slices from the same start, in dimensions of the same size.
-        shared = equiv_set.rel_map
-        if not _ends_within(start, stop, dsize, equiv_set):
-            groups = _groups.ensure(equiv_set, dict)
-            equiv_set.rel_map = groups.setdefault((start, equiv_set._get_or_add_ind(dsize.name)), {})
-        try:
-            size, replacement = original(self, index, dsize, equiv_set, scope, stmts)
-        finally:
-            equiv_set.rel_map = shared
-        if start != 0 and stmts and stmts[-1].target is size and isinstance(stmts[-1].value, ir.Expr):
-            _clamp(self, stmts)
-        return size, replacement
-
-    return slice_size
+def _size(
+    self: Any, index: Any, dsize: Any, equiv_set: Any, scope: Any, stmts: list[Any], *, original: Original
+) -> Any:
+    bounds = getattr(guard(get_definition, self.func_ir, index), "args", ())
+    if len(bounds) != 2:
+        return original(self, index, dsize, equiv_set, scope, stmts)
+    start, stop = (
+        default if isinstance(self.typemap[bound.name], types.NoneType) else equiv_set.get_rel(bound)
+        for bound, default in zip(bounds, (0, -1), strict=True)
+    )
+    # Numba equates slices by `stop - start` alone. Those that an array's end may cut short are
+    # equated only with slices from the same start, in dimensions of the same size.
+    shared = equiv_set.rel_map
+    if not _ends_within(start, stop, dsize, equiv_set):
+        groups = _groups.ensure(equiv_set, dict)
+        equiv_set.rel_map = groups.setdefault((start, equiv_set._get_or_add_ind(dsize.name)), {})
+    try:
+        size, replacement = original(self, index, dsize, equiv_set, scope, stmts)
+    finally:
+        equiv_set.rel_map = shared
+    if start != 0 and stmts and stmts[-1].target is size and isinstance(stmts[-1].value, ir.Expr):
+        _clamp(self, stmts)
+    return size, replacement
 
 
 def _ends_within(start: Any, stop: Any, dsize: Any, equiv_set: Any) -> bool:
@@ -103,11 +96,11 @@ def _ends_within(start: Any, stop: Any, dsize: Any, equiv_set: Any) -> bool:
 
 
 CURES = (
-    Patch(f"{_ANALYSIS}.gen_static_slice_size", ("self", "lhs_rel", "rhs_rel"), _static_size),
-    Patch(
+    around(f"{_ANALYSIS}.gen_static_slice_size", _static_size),
+    around(
         f"{_ANALYSIS}.gen_explicit_neg",
-        ("self", "arg", "arg_rel", "arg_typ", "size_typ", "loc", "scope", "dsize", "stmts", "equiv_set"),
         _negative_bound,
+        ("self", "arg", "arg_rel", "arg_typ", "size_typ", "loc", "scope", "dsize", "stmts", "equiv_set"),
     ),
-    Patch(f"{_ANALYSIS}.slice_size", ("self", "index", "dsize", "equiv_set", "scope", "stmts"), _size),
+    around(f"{_ANALYSIS}.slice_size", _size),
 )

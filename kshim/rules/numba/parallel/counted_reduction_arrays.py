@@ -22,15 +22,15 @@ To avoid it: Move the parallel loop into a function that the outer loop calls, o
 `parallel=True`.
 """
 
-from collections.abc import Callable
 from typing import Any
 
 from numba.core import ir
 from numba.core.analysis import compute_cfg_from_blocks
 
 from kshim.core import journal
-from kshim.core.cures import Patch
+from kshim.ir.hints import Original
 from kshim.ir.notes import Note
+from kshim.rules.wrapping import around
 
 ID = "counted-reduction-arrays"
 GROUP = "miscompilation"
@@ -43,23 +43,22 @@ def _runs_repeatedly(blocks: Any, parfor: Any) -> bool:
     return any(each is parfor for loop in loops for label in loop.body for each in blocks[label].body)
 
 
-def _combine(original: Callable[..., None]) -> Callable[..., None]:
-    def finalize(parfor: Any, redarrs: Any, lowerer: Any, parfor_reddict: Any, *rest: Any) -> None:
-        models, blocks = lowerer.context.data_model_manager, lowerer.func_ir.blocks
-        counted = [name for name in redarrs if models[lowerer.typeof(name)].contains_nrt_meminfo()]
-        if not counted or not _runs_repeatedly(blocks, parfor):
-            return original(parfor, redarrs, lowerer, parfor_reddict, *rest)
-        _counts_copies[lowerer] = True
-        original(parfor, redarrs, lowerer, parfor_reddict, *rest)
-        _counts_copies[lowerer] = False
-        released = {each.value for block in blocks.values() for each in block.find_insts(ir.Del)}
-        for name in counted:
-            assigned = {name, *(step.target.name for step in parfor_reddict[name].reduce_nodes)}
-            for temporary in sorted(assigned - released):
-                lowerer.delvar(temporary)
-        journal.fired(ID, f"the loop on line {parfor.loc.line}", at=parfor.loc)
-
-    return finalize
+def _combine(
+    parfor: Any, redarrs: Any, lowerer: Any, parfor_reddict: Any, *rest: Any, original: Original
+) -> None:
+    models, blocks = lowerer.context.data_model_manager, lowerer.func_ir.blocks
+    counted = [name for name in redarrs if models[lowerer.typeof(name)].contains_nrt_meminfo()]
+    if not counted or not _runs_repeatedly(blocks, parfor):
+        return original(parfor, redarrs, lowerer, parfor_reddict, *rest)
+    _counts_copies[lowerer] = True
+    original(parfor, redarrs, lowerer, parfor_reddict, *rest)
+    _counts_copies[lowerer] = False
+    released = {each.value for block in blocks.values() for each in block.find_insts(ir.Del)}
+    for name in counted:
+        assigned = {name, *(step.target.name for step in parfor_reddict[name].reduce_nodes)}
+        for temporary in sorted(assigned - released):
+            lowerer.delvar(temporary)
+    journal.fired(ID, f"the loop on line {parfor.loc.line}", at=parfor.loc)
 
 
 def _count(lowerer: Any, name: str) -> None:
@@ -67,29 +66,25 @@ def _count(lowerer: Any, name: str) -> None:
         lowerer.incref(lowerer.typeof(name), lowerer.loadvar(name))
 
 
-def _copy(original: Callable[[Any, Any], bool]) -> Callable[[Any, Any], bool]:
-    def assign(lowerer: Any, inst: Any) -> bool:
-        if isinstance(inst, ir.Assign) and isinstance(inst.value, ir.Var):
-            _count(lowerer, inst.value.name)
-        return original(lowerer, inst)
-
-    return assign
+def _copy(lowerer: Any, inst: Any, *, original: Original) -> bool:
+    if isinstance(inst, ir.Assign) and isinstance(inst.value, ir.Var):
+        _count(lowerer, inst.value.name)
+    return original(lowerer, inst)
 
 
-def _copy_to_other_version(original: Callable[..., bool]) -> Callable[..., bool]:
-    def fix(parfor: Any, lowerer: Any, inst: Any, redvar_name: str) -> bool:
-        copied = original(parfor, lowerer, inst, redvar_name)
-        if copied:
-            _count(lowerer, redvar_name)
-        return copied
-
-    return fix
+def _copy_to_other_version(
+    parfor: Any, lowerer: Any, inst: Any, redvar_name: str, *, original: Original
+) -> bool:
+    copied = original(parfor, lowerer, inst, redvar_name)
+    if copied:
+        _count(lowerer, redvar_name)
+    return copied
 
 
 CURES = (
-    Patch(f"{_LOWERING}:_parfor_lowering_finalize_reduction", ("parfor", "redarrs", "lowerer"), _combine),
-    Patch(f"{_LOWERING}:_lower_var_to_var_assign", ("lowerer", "inst"), _copy),
-    Patch(
-        f"{_LOWERING}:_fix_redvar_name_ssa_mismatch", ("parfor", "lowerer", "inst"), _copy_to_other_version
+    around(f"{_LOWERING}:_parfor_lowering_finalize_reduction", _combine, ("parfor", "redarrs", "lowerer")),
+    around(f"{_LOWERING}:_lower_var_to_var_assign", _copy),
+    around(
+        f"{_LOWERING}:_fix_redvar_name_ssa_mismatch", _copy_to_other_version, ("parfor", "lowerer", "inst")
     ),
 )

@@ -20,7 +20,6 @@ To avoid it: Leave out `parallel=True`, or write the loop.
 """
 
 from collections import defaultdict
-from collections.abc import Callable
 from copy import copy
 from types import FunctionType
 from typing import Any
@@ -30,10 +29,11 @@ from numba.core import ir, ir_utils, types
 from numba.extending import overload
 
 from kshim.core import journal
-from kshim.core.cures import Patch
+from kshim.ir.hints import Original
 from kshim.ir.numba.callees import define_before, value_of
 from kshim.rules.numba.support import serial_loops
 from kshim.rules.numba.support.retyping import call_before
+from kshim.rules.wrapping import around
 
 ID = "exact-parallel-reduce"
 GROUP = "miscompilation"
@@ -113,43 +113,38 @@ def _chooses(func_ir: Any, step: Any) -> bool:
     return ways == {False}
 
 
-def _wrap(original: Callable[..., Any]) -> Callable[..., Any]:
-    def inline_reduction(self: Any, work_list: Any, block: Any, i: int, expr: Any, call_name: Any) -> Any:
-        func_ir, options = self.func_ir, self.parallel_options
-        is_parallel = call_name == ("reduce", "_functools") and options.reduction and len(expr.args) > 1
-        if not (is_parallel and _chooses(func_ir, expr.args[0])):
-            return original(self, work_list, block, i, expr, call_name)
-        statement = block.body[i]
-        journal.fired(ID, at=statement.loc)
-        serial_loops.note(func_ir)
-        step, items, *start = expr.args
-        if function := _dividing_as_numpy(func_ir, step):
-            step = define_before(func_ir, block, statement, ir.Global("step", function, statement.loc))
-        start = [call_before(func_ir, block, statement, _as_start, [items, each]) for each in start]
-        expr.args = [step, items, *start]
-        result = define_before(func_ir, block, statement, expr)
-        i = next(at for at, each in enumerate(block.body) if each is statement) - 1
-        convert = define_before(func_ir, block, statement, ir.Global("as_item", _as_item, statement.loc))
-        statement.value = ir.Expr.call(convert, [expr.args[1], result], (), statement.loc)
-        func_ir._definitions[statement.target.name] = [
-            statement.value if each is expr else each for each in func_ir._definitions[statement.target.name]
-        ]
-        # With this option, Numba writes the call as a plain loop.
-        self.parallel_options = copy(options)
-        self.parallel_options.reduction = False
-        try:
-            return original(self, work_list, block, i, expr, call_name)
-        finally:
-            self.parallel_options = options
-
-    return inline_reduction
+def _inline_reduction(
+    self: Any, work_list: Any, block: Any, i: int, expr: Any, call_name: Any, *, original: Original
+) -> Any:
+    func_ir, options = self.func_ir, self.parallel_options
+    is_parallel = call_name == ("reduce", "_functools") and options.reduction and len(expr.args) > 1
+    if not (is_parallel and _chooses(func_ir, expr.args[0])):
+        return original(self, work_list, block, i, expr, call_name)
+    statement = block.body[i]
+    journal.fired(ID, at=statement.loc)
+    serial_loops.note(func_ir)
+    step, items, *start = expr.args
+    if function := _dividing_as_numpy(func_ir, step):
+        step = define_before(func_ir, block, statement, ir.Global("step", function, statement.loc))
+    start = [call_before(func_ir, block, statement, _as_start, [items, each]) for each in start]
+    expr.args = [step, items, *start]
+    result = define_before(func_ir, block, statement, expr)
+    i = next(at for at, each in enumerate(block.body) if each is statement) - 1
+    convert = define_before(func_ir, block, statement, ir.Global("as_item", _as_item, statement.loc))
+    statement.value = ir.Expr.call(convert, [expr.args[1], result], (), statement.loc)
+    func_ir._definitions[statement.target.name] = [
+        statement.value if each is expr else each for each in func_ir._definitions[statement.target.name]
+    ]
+    # With this option, Numba writes the call as a plain loop.
+    self.parallel_options = copy(options)
+    self.parallel_options.reduction = False
+    try:
+        return original(self, work_list, block, i, expr, call_name)
+    finally:
+        self.parallel_options = options
 
 
 CURES = (
-    Patch(
-        "numba.core.inline_closurecall:InlineClosureCallPass._inline_reduction",
-        ("self", "work_list", "block", "i", "expr", "call_name"),
-        _wrap,
-    ),
+    around("numba.core.inline_closurecall:InlineClosureCallPass._inline_reduction", _inline_reduction),
     serial_loops.NO_WARNING,
 )

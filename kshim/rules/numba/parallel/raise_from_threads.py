@@ -21,7 +21,6 @@ optimised code cannot raise is left alone. An error in an `objmode` block arrive
 To avoid it: Check the input before the parallel loop, and raise there.
 """
 
-from collections.abc import Callable
 from contextvars import ContextVar
 from typing import Any
 
@@ -29,10 +28,10 @@ from llvmlite import ir
 from numba.core import callconv, cgutils
 
 from kshim.core import journal
-from kshim.core.cures import Patch
+from kshim.ir.hints import Original
 from kshim.rules.numba.support import error_exits, snapshot_cures
 from kshim.rules.numba.support.failures import can_raise
-from kshim.rules.numba.support.handover import holding
+from kshim.rules.wrapping import around, holding
 
 ID = "raise-from-threads"
 GROUP = "miscompilation"
@@ -63,73 +62,58 @@ def _status(context: Any, builder: Any, address: Any) -> Any:
     return context.call_conv._get_return_status(builder, *map(builder.load, _fields(builder, address)))
 
 
-def _record_error(original: Callable[..., None]) -> Callable[..., None]:
-    def raise_error(self: Any, builder: Any, pyapi: Any, status: Any) -> None:
-        if not (_in_threads.get() and builder.function.name.startswith(("__gufunc__", "__ufunc__"))):
-            return original(self, builder, pyapi, status)
-        # A cached loop may also serve a serial ufunc, which passes no address.
-        address = builder.function.args[-1]
-        is_parallel = cgutils.is_not_null(builder, address)
-        is_first = cgutils.alloca_once_value(builder, cgutils.false_bit)
-        with builder.if_then(is_parallel):
-            builder.store(cgutils.is_null(builder, builder.load(_fields(builder, address)[0])), is_first)
-        # The loop holds the GIL here, so one thread comes at a time.
-        with builder.if_else(builder.load(is_first)) as (first, other):
-            with first:
-                for value, field in zip(
-                    (status.code, status.excinfoptr), _fields(builder, address), strict=True
-                ):
-                    builder.store(value, field)
-            with other:
-                # Raising an exception is also what frees its arguments.
-                original(self, builder, pyapi, status)
-                with builder.if_then(builder.and_(is_parallel, status.is_user_exc)):
-                    pyapi.err_clear()
-
-    return raise_error
+def _record_error(self: Any, builder: Any, pyapi: Any, status: Any, *, original: Original) -> None:
+    if not (_in_threads.get() and builder.function.name.startswith(("__gufunc__", "__ufunc__"))):
+        return original(self, builder, pyapi, status)
+    # A cached loop may also serve a serial ufunc, which passes no address.
+    address = builder.function.args[-1]
+    is_parallel = cgutils.is_not_null(builder, address)
+    is_first = cgutils.alloca_once_value(builder, cgutils.false_bit)
+    with builder.if_then(is_parallel):
+        builder.store(cgutils.is_null(builder, builder.load(_fields(builder, address)[0])), is_first)
+    # The loop holds the GIL here, so one thread comes at a time.
+    with builder.if_else(builder.load(is_first)) as (first, other):
+        with first:
+            for value, field in zip((status.code, status.excinfoptr), _fields(builder, address), strict=True):
+                builder.store(value, field)
+        with other:
+            # Raising an exception is also what frees its arguments.
+            original(self, builder, pyapi, status)
+            with builder.if_then(builder.and_(is_parallel, status.is_user_exc)):
+                pyapi.err_clear()
 
 
-def _as_numpys_error(original: Callable[..., None]) -> Callable[..., None]:
-    def return_user_exc(
-        self: Any, builder: Any, exc: Any, exc_args: Any = None, *args: Any, **kw: Any
-    ) -> None:
-        is_of_sizes = exc is AssertionError and exc_args and str(exc_args[0]).startswith("Sizes of ")
-        if is_of_sizes and "numba_parfor_gufunc" in builder.function.name:
-            exc = SizeError
-        original(self, builder, exc, exc_args, *args, **kw)
-
-    return return_user_exc
+def _as_numpys_error(
+    self: Any, builder: Any, exc: Any, exc_args: Any = None, *args: Any, original: Original, **kw: Any
+) -> None:
+    is_of_sizes = exc is AssertionError and exc_args and str(exc_args[0]).startswith("Sizes of ")
+    if is_of_sizes and "numba_parfor_gufunc" in builder.function.name:
+        exc = SizeError
+    original(self, builder, exc, exc_args, *args, **kw)
 
 
-def _launch_parfor(original: Callable[..., None]) -> Callable[..., None]:
-    def call_parallel_gufunc(lowerer: Any, cres: Any, *args: Any, **kwargs: Any) -> None:
-        launches, builder = _launches.get(), lowerer.builder
-        if launches is None or not can_raise(cres):
-            return original(lowerer, cres, *args, **kwargs)
-        address = _new_failure(builder)
-        with holding(_in_threads, True):
-            original(lowerer, cres, *args, **kwargs)
-        calls = (each for each in reversed(builder.block.instructions) if isinstance(each, ir.CallInstr))
-        launch = next(call for call in calls if call.callee.name.startswith(".kernel."))
-        launch.operands = [*launch.operands[:-1], address]
-        # By now Numba has put the loaded bounds in the list.
-        return launches.append((address, args[4]))
-
-    return call_parallel_gufunc
+def _launch_parfor(lowerer: Any, cres: Any, *args: Any, original: Original, **kwargs: Any) -> None:
+    launches, builder = _launches.get(), lowerer.builder
+    if launches is None or not can_raise(cres):
+        return original(lowerer, cres, *args, **kwargs)
+    address = _new_failure(builder)
+    with holding(_in_threads, True):
+        original(lowerer, cres, *args, **kwargs)
+    calls = (each for each in reversed(builder.block.instructions) if isinstance(each, ir.CallInstr))
+    launch = next(call for call in calls if call.callee.name.startswith(".kernel."))
+    launch.operands = [*launch.operands[:-1], address]
+    # By now Numba has put the loaded bounds in the list.
+    return launches.append((address, args[4]))
 
 
-def _lower_parfor(original: Callable[[Any, Any], None]) -> Callable[[Any, Any], None]:
+def _lower_parfor(lowerer: Any, parfor: Any, *, original: Original) -> None:
     """The exception waits until Numba has freed the threads' partial sums."""
-
-    def lower_parfor(lowerer: Any, parfor: Any) -> None:
-        launches = list[tuple[Any, Any]]()
-        with holding(_launches, launches):
-            original(lowerer, parfor)
-        for address, ranges in launches:
-            _raise_failure(lowerer, parfor, address, ranges)
-            journal.fired(ID, f"the loop on line {parfor.loc.line}", at=parfor.loc)
-
-    return lower_parfor
+    launches = list[tuple[Any, Any]]()
+    with holding(_launches, launches):
+        original(lowerer, parfor)
+    for address, ranges in launches:
+        _raise_failure(lowerer, parfor, address, ranges)
+        journal.fired(ID, f"the loop on line {parfor.loc.line}", at=parfor.loc)
 
 
 def _raise_failure(lowerer: Any, parfor: Any, address: Any, ranges: Any) -> None:
@@ -170,32 +154,28 @@ def _raising_after(context: Any, launcher: Any) -> Any:
     return launcher._replace(library=library, name=function.name)
 
 
-def _launch_ufunc(position: int) -> Callable[[Any], Any]:
+def _launch_ufunc(*args: Any, original: Original, position: int, **kwargs: Any) -> Any:
     """`position` is that of the compiled kernel among the arguments."""
-
-    def wrap(original: Callable[..., Any]) -> Callable[..., Any]:
-        def build_wrapper(*args: Any, **kwargs: Any) -> Any:
-            cres = args[position]
-            if kwargs.get("is_parfors") or cres.objectmode:
-                return original(*args, **kwargs)
-            with holding(_in_threads, True):
-                launcher = original(*args, **kwargs)
-            return _raising_after(cres.target_context, launcher)
-
-        return build_wrapper
-
-    return wrap
+    cres = args[position]
+    if kwargs.get("is_parfors") or cres.objectmode:
+        return original(*args, **kwargs)
+    with holding(_in_threads, True):
+        launcher = original(*args, **kwargs)
+    return _raising_after(cres.target_context, launcher)
 
 
 _LAUNCH = ("lowerer", "cres", "gu_signature", "outer_sig", "expr_args", "expr_arg_types", "loop_ranges")
 _UFUNCS = "numba.np.ufunc.parallel"
 CURES = (
-    Patch("numba.core.callconv:BaseCallConv.raise_error", ("self", "builder"), _record_error),
-    Patch("numba.core.callconv:CPUCallConv.return_user_exc", ("self", "builder", "exc"), _as_numpys_error),
-    Patch("numba.parfors.parfor_lowering:call_parallel_gufunc", _LAUNCH, _launch_parfor),
-    Patch("numba.parfors.parfor_lowering:_lower_parfor_parallel", ("lowerer", "parfor"), _lower_parfor),
-    Patch(f"{_UFUNCS}:build_gufunc_wrapper", ("py_func", "cres"), _launch_ufunc(1)),
-    Patch(
-        f"{_UFUNCS}:build_ufunc_wrapper", ("library", "ctx", "fname", "signature", "cres"), _launch_ufunc(4)
+    around("numba.core.callconv:BaseCallConv.raise_error", _record_error, ("self", "builder")),
+    around("numba.core.callconv:CPUCallConv.return_user_exc", _as_numpys_error, ("self", "builder", "exc")),
+    around("numba.parfors.parfor_lowering:call_parallel_gufunc", _launch_parfor, _LAUNCH),
+    around("numba.parfors.parfor_lowering:_lower_parfor_parallel", _lower_parfor),
+    around(f"{_UFUNCS}:build_gufunc_wrapper", _launch_ufunc, ("py_func", "cres"), position=1),
+    around(
+        f"{_UFUNCS}:build_ufunc_wrapper",
+        _launch_ufunc,
+        ("library", "ctx", "fname", "signature", "cres"),
+        position=4,
     ),
 )

@@ -21,16 +21,15 @@ where the program may rely on its being unsigned: if it meets a `uint64`, or goe
 To avoid it: Convert the index before calculating with it: `np.int64(i)`.
 """
 
-from collections.abc import Callable
 from contextvars import ContextVar
 from typing import Any
 
 from numba.core import ir_utils, types
 
 from kshim.core import contract, journal
-from kshim.core.cures import Patch
+from kshim.ir.hints import Original
 from kshim.ir.numba.emit import Emitter
-from kshim.rules.numba.support.handover import holding
+from kshim.rules.wrapping import around, holding
 
 ID = "signed-fused-index"
 GROUP = "miscompilation"
@@ -67,35 +66,32 @@ def _convert(loops: list[Any], statements: list[Any], typemap: Any) -> None:
         block.body = body
 
 
-def _wrap_pass(original: Callable[[Any], None]) -> Callable[[Any], None]:
-    def run(self: Any) -> None:
-        with holding(_calltypes, self.calltypes):
-            original(self)
-
-    return run
+def _run(self: Any, *, original: Original) -> None:
+    with holding(_calltypes, self.calltypes):
+        original(self)
 
 
-def _wrap(original: Callable[..., Any]) -> Callable[..., Any]:
-    def try_fuse(
-        equiv_set: Any, parfor1: Any, parfor2: Any, metadata: Any, func_ir: Any, typemap: Any
-    ) -> Any:
-        kept, lost = (parfor.loop_nests[0].index_variable.name for parfor in (parfor1, parfor2))
-        loses_sign = (typemap[kept], typemap[lost]) == (types.uintp, types.intp)
-        at_risk = _needing_a_sign(lost, parfor2, typemap) if loses_sign else []
-        fused, report = original(equiv_set, parfor1, parfor2, metadata, func_ir, typemap)
-        if fused is not None and at_risk:
-            _convert([parfor1, parfor2], at_risk, typemap)
-            journal.fired(ID, f"the loop on line {parfor2.loc.line}", at=parfor2.loc)
-        return fused, report
-
-    return try_fuse
+def _try_fuse(
+    equiv_set: Any,
+    parfor1: Any,
+    parfor2: Any,
+    metadata: Any,
+    func_ir: Any,
+    typemap: Any,
+    *,
+    original: Original,
+) -> Any:
+    kept, lost = (parfor.loop_nests[0].index_variable.name for parfor in (parfor1, parfor2))
+    loses_sign = (typemap[kept], typemap[lost]) == (types.uintp, types.intp)
+    at_risk = _needing_a_sign(lost, parfor2, typemap) if loses_sign else []
+    fused, report = original(equiv_set, parfor1, parfor2, metadata, func_ir, typemap)
+    if fused is not None and at_risk:
+        _convert([parfor1, parfor2], at_risk, typemap)
+        journal.fired(ID, f"the loop on line {parfor2.loc.line}", at=parfor2.loc)
+    return fused, report
 
 
 CURES = (
-    Patch("numba.parfors.parfor:ParforFusionPass.run", ("self",), _wrap_pass),
-    Patch(
-        "numba.parfors.parfor:try_fuse",
-        ("equiv_set", "parfor1", "parfor2", "metadata", "func_ir", "typemap"),
-        _wrap,
-    ),
+    around("numba.parfors.parfor:ParforFusionPass.run", _run),
+    around("numba.parfors.parfor:try_fuse", _try_fuse),
 )

@@ -11,9 +11,10 @@ import numpy as np
 
 from kshim.core import journal
 from kshim.core.cures import Patch
+from kshim.ir.hints import Original
 from kshim.ir.numba import nodes
 from kshim.rules.numba.support import untyped
-from kshim.rules.numba.support.handover import holding
+from kshim.rules.wrapping import around, holding
 
 _MAY_BE_CALLS = ("getattr", "getitem", "static_getitem", "binop", "unary")
 _code: ContextVar[Callable[[], Any] | None] = ContextVar("code", default=None)
@@ -73,27 +74,28 @@ def _code_of(func_ir: Any, blocks: Any, typemap: Any) -> Any:
     return read_code(blocks, typemap) if typemap else untyped.code_of(func_ir, blocks)
 
 
-def _wrap_removal(rule: str, ir_utils: str, original: Callable[..., bool]) -> Callable[..., bool]:
-    def remove_dead(
-        blocks: Any,
-        args: Any,
-        func_ir: Any,
-        typemap: Any = None,
-        alias_map: Any = None,
-        arg_aliases: Any = None,
-    ) -> bool:
-        # With aliases given, these blocks are a loop's body, and the function round it is known already.
-        code = _code.get()
-        if code is None or alias_map is None or arg_aliases is None:
-            code = cache(partial(_code_of, func_ir, blocks, typemap))
-        if alias_map is None or arg_aliases is None:
-            find = import_module(ir_utils).find_potential_aliases
-            alias_map, arg_aliases = find(blocks, args, typemap, func_ir)
-            _complete(rule, code(), alias_map, arg_aliases)
-        with holding(_code, code):
-            return original(blocks, args, func_ir, typemap, alias_map, arg_aliases)
-
-    return remove_dead
+def _remove_dead(
+    blocks: Any,
+    args: Any,
+    func_ir: Any,
+    typemap: Any = None,
+    alias_map: Any = None,
+    arg_aliases: Any = None,
+    *,
+    original: Original,
+    rule: str,
+    ir_utils: str,
+) -> bool:
+    # With aliases given, these blocks are a loop's body, and the function round it is known already.
+    code = _code.get()
+    if code is None or alias_map is None or arg_aliases is None:
+        code = cache(partial(_code_of, func_ir, blocks, typemap))
+    if alias_map is None or arg_aliases is None:
+        find = import_module(ir_utils).find_potential_aliases
+        alias_map, arg_aliases = find(blocks, args, typemap, func_ir)
+        _complete(rule, code(), alias_map, arg_aliases)
+    with holding(_code, code):
+        return original(blocks, args, func_ir, typemap, alias_map, arg_aliases)
 
 
 def _has_effects(code: Any, value: Any) -> bool:
@@ -107,28 +109,24 @@ def _has_effects(code: Any, value: Any) -> bool:
     return bool(call and (call.writes or call.anywhere))
 
 
-def _wrap_purity(rule: str, original: Callable[..., bool]) -> Callable[..., bool]:
-    def has_no_side_effect(rhs: Any, lives: Any, call_table: Any) -> bool:
-        pure, code = original(rhs, lives, call_table), _code.get()
-        op = rhs.op if pure and isinstance(rhs, nodes.Expr) else None
-        # The one ufunc that Numba lists as pure, with or without an output.
-        if op == "call" and call_table[rhs.func.name] == ["log", np]:
-            pure = len(rhs.args) + len(rhs.kws) <= 1 and rhs.vararg is None
-        # A list that has become an array leaves its `append` behind, which must go.
-        elif op in _MAY_BE_CALLS and code and (op != "getattr" or rhs.attr != "append"):
-            pure = not _has_effects(code(), rhs)
-        if op and not pure:
-            journal.fired(rule, f"line {rhs.loc.line} is kept for what it writes", at=rhs.loc)
-        return pure
-
-    return has_no_side_effect
+def _has_no_side_effect(rhs: Any, lives: Any, call_table: Any, *, original: Original, rule: str) -> bool:
+    pure, code = original(rhs, lives, call_table), _code.get()
+    op = rhs.op if pure and isinstance(rhs, nodes.Expr) else None
+    # The one ufunc that Numba lists as pure, with or without an output.
+    if op == "call" and call_table[rhs.func.name] == ["log", np]:
+        pure = len(rhs.args) + len(rhs.kws) <= 1 and rhs.vararg is None
+    # A list that has become an array leaves its `append` behind, which must go.
+    elif op in _MAY_BE_CALLS and code and (op != "getattr" or rhs.attr != "append"):
+        pure = not _has_effects(code(), rhs)
+    if op and not pure:
+        journal.fired(rule, f"line {rhs.loc.line} is kept for what it writes", at=rhs.loc)
+    return pure
 
 
 def cures(rule: str, compiler: str) -> tuple[Patch, ...]:
     ir_utils = f"{compiler}.ir_utils"
-    removal = ("blocks", "args", "func_ir", "typemap", "alias_map", "arg_aliases")
     return (
-        Patch(f"{ir_utils}:remove_dead", removal, partial(_wrap_removal, rule, ir_utils)),
-        Patch(f"{ir_utils}:has_no_side_effect", ("rhs", "lives", "call_table"), partial(_wrap_purity, rule)),
+        around(f"{ir_utils}:remove_dead", _remove_dead, rule=rule, ir_utils=ir_utils),
+        around(f"{ir_utils}:has_no_side_effect", _has_no_side_effect, rule=rule),
         untyped.noting_arguments(compiler),
     )

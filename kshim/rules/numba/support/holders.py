@@ -1,13 +1,13 @@
 """The objects that outlive a call and hold compiled code's copy of a Python list or set."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextvars import ContextVar
 from typing import Any
 
 from numba.core import types
 
-from kshim.core.cures import Patch
-from kshim.rules.numba.support.handover import holding
+from kshim.ir.hints import Original
+from kshim.rules.wrapping import around, holding
 
 COPIED = types.List | types.Set
 
@@ -42,12 +42,9 @@ def held_by(kinds: Iterable[Any]) -> frozenset[Any]:
     return frozenset(kind for kind in _within(holders, set()) if isinstance(kind, COPIED))
 
 
-def _noting(original: Callable[..., None]) -> Callable[..., None]:
-    def build_wrapper(self: Any, *args: Any, **kwargs: Any) -> None:
-        with holding(near_holder, bool(held_by([*self.fndesc.argtypes, self.fndesc.restype]))):
-            original(self, *args, **kwargs)
-
-    return build_wrapper
+def _noting(self: Any, *args: Any, original: Original, **kwargs: Any) -> None:
+    with holding(near_holder, bool(held_by([*self.fndesc.argtypes, self.fndesc.restype]))):
+        original(self, *args, **kwargs)
 
 
-NOTING_HOLDERS = Patch("numba.core.callwrapper:PyCallWrapper.build_wrapper", ("self", "api"), _noting)
+NOTING_HOLDERS = around("numba.core.callwrapper:PyCallWrapper.build_wrapper", _noting, ("self", "api"))

@@ -5,11 +5,11 @@ Each compiles everything again. Only the second gains from that, by inlining the
 last needs a copy of everything.
 """
 
-from collections.abc import Callable
 from typing import Any
 
-from kshim.core.cures import Patch
+from kshim.ir.hints import Original
 from kshim.ir.notes import Note
+from kshim.rules.wrapping import around
 
 _careful = Note[str]("careful_version")
 _has_versions = Note[bool]("has_versions")
@@ -43,37 +43,31 @@ class _Nothing:
         return llvmlite.binding.parse_assembly("")
 
 
-def _wrap_wrapper(original: Callable[..., Any]) -> Callable[..., Any]:
-    def build_gufunc_wrapper(py_func: Any, cres: Any, *args: Any, **kwargs: Any) -> Any:
-        library = cres.library
-        careful = _careful.pop(library) if kwargs.get("is_parfors") else None
-        if careful is None:
-            return original(py_func, cres, *args, **kwargs)
-        whole = library._get_module_for_linking()
-        library._shared_module, _has_versions[library] = whole.clone(), True
-        library._shared_module.get_function(careful).linkage = "available_externally"
-        try:
-            return original(py_func, cres, *args, **kwargs)
-        finally:
-            library._shared_module = whole
-
-    return build_gufunc_wrapper
+def _build_gufunc_wrapper(py_func: Any, cres: Any, *args: Any, original: Original, **kwargs: Any) -> Any:
+    library = cres.library
+    careful = _careful.pop(library) if kwargs.get("is_parfors") else None
+    if careful is None:
+        return original(py_func, cres, *args, **kwargs)
+    whole = library._get_module_for_linking()
+    library._shared_module, _has_versions[library] = whole.clone(), True
+    library._shared_module.get_function(careful).linkage = "available_externally"
+    try:
+        return original(py_func, cres, *args, **kwargs)
+    finally:
+        library._shared_module = whole
 
 
-def _wrap_launcher(original: Callable[..., Any]) -> Callable[..., Any]:
-    def build_gufunc_kernel(library: Any, ctx: Any, info: Any, *args: Any) -> Any:
-        if not _has_versions.pop(library):
-            return original(library, ctx, info, *args)
-        from kshim.memory.linking import link_for_callers
+def _build_gufunc_kernel(library: Any, ctx: Any, info: Any, *args: Any, original: Original) -> Any:
+    if not _has_versions.pop(library):
+        return original(library, ctx, info, *args)
+    from kshim.memory.linking import link_for_callers
 
-        launcher = original(_Nothing(library), ctx, info._replace(library=_Nothing(info.library)), *args)
-        link_for_callers(launcher.library, [info.library, library])
-        return launcher
-
-    return build_gufunc_kernel
+    launcher = original(_Nothing(library), ctx, info._replace(library=_Nothing(info.library)), *args)
+    link_for_callers(launcher.library, [info.library, library])
+    return launcher
 
 
 CURES = (
-    Patch("numba.np.ufunc.parallel:build_gufunc_wrapper", ("py_func", "cres"), _wrap_wrapper),
-    Patch("numba.np.ufunc.parallel:build_gufunc_kernel", ("library", "ctx", "info"), _wrap_launcher),
+    around("numba.np.ufunc.parallel:build_gufunc_wrapper", _build_gufunc_wrapper),
+    around("numba.np.ufunc.parallel:build_gufunc_kernel", _build_gufunc_kernel),
 )

@@ -1,14 +1,15 @@
 """The cures of `ordered-nonlocals`, for Numba's compiler or numba-cuda's copy of it."""
 
 import dis
-from collections.abc import Callable
-from functools import lru_cache, partial
+from functools import lru_cache
 from types import CodeType
 from typing import Any
 
 from kshim.core import journal
 from kshim.core.cures import Patch
+from kshim.ir.hints import Original
 from kshim.ir.numba import nodes
+from kshim.rules.wrapping import around
 
 
 @lru_cache(maxsize=256)
@@ -21,25 +22,20 @@ def _assigned_within(code: CodeType) -> frozenset[str]:
     return frozenset(names)
 
 
-def _wrap_load(rule: str, original: Callable[..., None]) -> Callable[..., None]:
-    def load(self: Any, inst: Any, res: str) -> None:
-        original(self, inst, res)
-        # From Python 3.13, Numba also comes here for the cell that an inner function gets, which is no copy.
-        if inst.opname != "LOAD_DEREF":
-            return
-        statement, assigner = self.current_block.body[-1], self.assigner
-        copy, source = statement.target.name, statement.value
-        if isinstance(source, nodes.Var) and source.name in _assigned_within(self.func_id.code):
-            # Numba would use the variable itself for the copy until it sees an assignment in this function.
-            assigner.dest_to_src.pop(copy, None)
-            # Only a later block may use the copy, as after a conditional expression.
-            assigner.unused_dests.discard(copy)
-            assigner.src_invalidate[source.name] = [
-                n for n in assigner.src_invalidate[source.name] if n != copy
-            ]
-            journal.fired(rule, f"{source.name} is read on line {statement.loc.line}", at=statement.loc)
-
-    return load
+def _load(self: Any, inst: Any, res: str, *, original: Original, rule: str) -> None:
+    original(self, inst, res)
+    # From Python 3.13, Numba also comes here for the cell that an inner function gets, which is no copy.
+    if inst.opname != "LOAD_DEREF":
+        return
+    statement, assigner = self.current_block.body[-1], self.assigner
+    copy, source = statement.target.name, statement.value
+    if isinstance(source, nodes.Var) and source.name in _assigned_within(self.func_id.code):
+        # Numba would use the variable itself for the copy until it sees an assignment in this function.
+        assigner.dest_to_src.pop(copy, None)
+        # Only a later block may use the copy, as after a conditional expression.
+        assigner.unused_dests.discard(copy)
+        assigner.src_invalidate[source.name] = [n for n in assigner.src_invalidate[source.name] if n != copy]
+        journal.fired(rule, f"{source.name} is read on line {statement.loc.line}", at=statement.loc)
 
 
 def _nonlocal_stores(func_ir: Any, block: Any) -> list[Any]:
@@ -49,49 +45,33 @@ def _nonlocal_stores(func_ir: Any, block: Any) -> list[Any]:
     )
 
 
-def _wrap_removal(rule: str, original: Callable[..., bool]) -> Callable[..., bool]:
-    def remove_dead_block(block: Any, lives: set[str], *args: Any) -> bool:
-        *_, func_ir, _ = args
+def _remove_dead_block(block: Any, lives: set[str], *args: Any, original: Original, rule: str) -> bool:
+    *_, func_ir, _ = args
+    for store in _nonlocal_stores(func_ir, block):
+        lives.add(store.target.name)
+        journal.fired(rule, f"the assignment on line {store.loc.line} is kept", at=store.loc)
+    return original(block, lives, *args)
+
+
+def _get_ir_of_code(glbls: Any, fcode: CodeType, *, original: Original, rule: str) -> Any:
+    func_ir = original(glbls, fcode)
+    for block in func_ir.blocks.values():
         for store in _nonlocal_stores(func_ir, block):
-            lives.add(store.target.name)
-            journal.fired(rule, f"the assignment on line {store.loc.line} is kept", at=store.loc)
-        return original(block, lives, *args)
-
-    return remove_dead_block
-
-
-def _wrap_inner_function(
-    rule: str, original: Callable[[Any, CodeType], Any]
-) -> Callable[[Any, CodeType], Any]:
-    def get_ir_of_code(glbls: Any, fcode: CodeType) -> Any:
-        func_ir = original(glbls, fcode)
-        for block in func_ir.blocks.values():
-            for store in _nonlocal_stores(func_ir, block):
-                name, _, version = store.target.name.partition(".")
-                if version:
-                    # Inlining ties only the plain name to the outer variable.
-                    position = next(i for i, other in enumerate(block.body) if other is store)
-                    block.body.insert(
-                        position + 1, type(store)(store.target, block.scope.get_exact(name), store.loc)
-                    )
-                    journal.fired(rule, f"the assignment on line {store.loc.line} is kept", at=store.loc)
-        return func_ir
-
-    return get_ir_of_code
+            name, _, version = store.target.name.partition(".")
+            if version:
+                # Inlining ties only the plain name to the outer variable.
+                position = next(i for i, other in enumerate(block.body) if other is store)
+                block.body.insert(
+                    position + 1, type(store)(store.target, block.scope.get_exact(name), store.loc)
+                )
+                journal.fired(rule, f"the assignment on line {store.loc.line} is kept", at=store.loc)
+    return func_ir
 
 
 def cures(rule: str, compiler: str) -> tuple[Patch, ...]:
     removal = ("block", "lives", "call_table", "arg_aliases", "alias_map", "alias_set", "func_ir", "typemap")
     return (
-        Patch(
-            f"{compiler}.interpreter:Interpreter.op_LOAD_DEREF",
-            ("self", "inst", "res"),
-            partial(_wrap_load, rule),
-        ),
-        Patch(f"{compiler}.ir_utils:remove_dead_block", removal, partial(_wrap_removal, rule)),
-        Patch(
-            f"{compiler}.inline_closurecall:get_ir_of_code",
-            ("glbls", "fcode"),
-            partial(_wrap_inner_function, rule),
-        ),
+        around(f"{compiler}.interpreter:Interpreter.op_LOAD_DEREF", _load, rule=rule),
+        around(f"{compiler}.ir_utils:remove_dead_block", _remove_dead_block, removal, rule=rule),
+        around(f"{compiler}.inline_closurecall:get_ir_of_code", _get_ir_of_code, rule=rule),
     )

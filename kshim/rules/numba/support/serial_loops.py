@@ -1,7 +1,6 @@
 """For rules that make a parallel loop serial: the program must get no warning or error for that."""
 
 import warnings
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -10,12 +9,13 @@ from numba.core import callconv, ir, types
 from numba.core.errors import NumbaPerformanceWarning
 from numba.core.ir_utils import build_definitions
 
-from kshim.core.cures import Patch
+from kshim.ir.hints import Original
 from kshim.ir.notes import Note
 from kshim.ir.numba.callees import value_of
 from kshim.ir.numba.emit import Emitter, insert
 from kshim.rules.numba.support.arguments import is_inexact
 from kshim.rules.numba.support.pranges import ParallelLoop
+from kshim.rules.wrapping import around
 
 _lost_a_loop = Note[bool]("lost_a_loop")
 _divides_as_numpy = Note[bool]("divides_as_numpy")
@@ -75,30 +75,24 @@ def _assignments(state: Any, outer: ParallelLoop) -> list[Any]:
     return [s for label in outer.loop.body for s in state.func_ir.blocks[label].find_insts(ir.Assign)]
 
 
-def _wrap_pass(original: Callable[[Any, Any], bool]) -> Callable[[Any, Any], bool]:
-    def run_pass(self: Any, state: Any) -> bool:
-        if state.func_ir not in _lost_a_loop:
-            return original(self, state)
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", r"(?s).*'parallel=True' was specified", NumbaPerformanceWarning)
-            return original(self, state)
-
-    return run_pass
+def _run_pass(self: Any, state: Any, *, original: Original) -> bool:
+    if state.func_ir not in _lost_a_loop:
+        return original(self, state)
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", r"(?s).*'parallel=True' was specified", NumbaPerformanceWarning)
+        return original(self, state)
 
 
-def _wrap_expression(original: Callable[..., Any]) -> Callable[..., Any]:
-    def lower_expr(self: Any, resty: Any, expr: Any) -> Any:
-        if expr not in _divides_as_numpy:
-            return original(self, resty, expr)
-        context = self.context
-        self.context = context.subtarget(error_model=callconv.create_error_model("numpy", context))
-        try:
-            return original(self, resty, expr)
-        finally:
-            self.context = context
-
-    return lower_expr
+def _lower_expr(self: Any, resty: Any, expr: Any, *, original: Original) -> Any:
+    if expr not in _divides_as_numpy:
+        return original(self, resty, expr)
+    context = self.context
+    self.context = context.subtarget(error_model=callconv.create_error_model("numpy", context))
+    try:
+        return original(self, resty, expr)
+    finally:
+        self.context = context
 
 
-NO_WARNING = Patch("numba.core.typed_passes:ParforPass.run_pass", ("self", "state"), _wrap_pass)
-DIVISION = Patch("numba.core.lowering:Lower.lower_expr", ("self", "resty", "expr"), _wrap_expression)
+NO_WARNING = around("numba.core.typed_passes:ParforPass.run_pass", _run_pass)
+DIVISION = around("numba.core.lowering:Lower.lower_expr", _lower_expr)

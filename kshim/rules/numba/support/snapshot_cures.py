@@ -3,10 +3,12 @@
 from collections.abc import Callable
 from typing import Any
 
-from kshim.core.cures import Pass, Patch
+from kshim.core.cures import Pass
+from kshim.ir.hints import Original
 from kshim.ir.notes import Note
 from kshim.rules.numba.support import launchers
 from kshim.rules.numba.support.snapshot_use import any_taken
+from kshim.rules.wrapping import around
 
 KERNEL = "numba.parfors.parfor_lowering:_create_gufunc_for_parfor_body"
 LOWERING = "numba.core.lowering:BaseLower.lower_normal_function"
@@ -40,18 +42,14 @@ def free_copies(lowerer: Any, parfor: Any) -> None:
             snapshots.free(lowerer.context, lowerer.builder, lowerer.typeof(name), lowerer.loadvar(name))
 
 
-def _wrap_kernel(original: Callable[..., Any]) -> Callable[..., Any]:
+def _create_gufunc(lowerer: Any, parfor: Any, *args: Any, original: Original) -> Any:
     """A snapshot is usually its source under a second name, so the two must not be declared distinct."""
+    *leading, has_aliases, index_type, races = args
+    if any_taken() and parfor.init_block not in _aliases_checked:
+        from kshim.rules.numba.support import snapshots
 
-    def create_gufunc(lowerer: Any, parfor: Any, *args: Any) -> Any:
-        *leading, has_aliases, index_type, races = args
-        if any_taken() and parfor.init_block not in _aliases_checked:
-            from kshim.rules.numba.support import snapshots
-
-            has_aliases = has_aliases or bool(snapshots.taken_by(parfor.init_block))
-        return original(lowerer, parfor, *leading, has_aliases, index_type, races)
-
-    return create_gufunc
+        has_aliases = has_aliases or bool(snapshots.taken_by(parfor.init_block))
+    return original(lowerer, parfor, *leading, has_aliases, index_type, races)
 
 
 def lower_in_versions(
@@ -68,16 +66,13 @@ def lower_in_versions(
     return versions.lower(lowerer, fndesc, lower_body, assumed)
 
 
-def _wrap_lowering(original: Callable[[Any, Any], None]) -> Callable[[Any, Any], None]:
-    def lower_normal_function(self: Any, fndesc: Any) -> None:
-        lower_in_versions(self, fndesc, lambda variant: original(self, variant))
-
-    return lower_normal_function
+def _lower_normal_function(self: Any, fndesc: Any, *, original: Original) -> None:
+    lower_in_versions(self, fndesc, lambda variant: original(self, variant))
 
 
 CURES = (
     Pass("numba.core.typed_passes:ParforPreLoweringPass", _release, "after"),
-    Patch(KERNEL, KERNEL_PARAMS, _wrap_kernel),
-    Patch(LOWERING, ("self", "fndesc"), _wrap_lowering),
+    around(KERNEL, _create_gufunc, KERNEL_PARAMS),
+    around(LOWERING, _lower_normal_function),
     *launchers.CURES,
 )

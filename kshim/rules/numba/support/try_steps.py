@@ -1,11 +1,11 @@
 """The steps with which compiled code leaves a guarded block, and keeps the exception that it has caught."""
 
-from collections.abc import Callable
 from typing import Any
 
 from numba.core import callconv, cgutils, types
 from numba.extending import intrinsic
 
+from kshim.ir.hints import Original
 from kshim.ir.notes import Note
 
 _slot = Note[Any]("caught")
@@ -27,15 +27,11 @@ def _keep_and_leave(context: Any, builder: Any, only_if_raised: bool) -> Any:
     return context.get_dummy_value()
 
 
-def unmarking(original: Callable[..., None]) -> Callable[..., None]:
+def unmarking(self: Any, builder: Any, *args: Any, original: Original, **kwargs: Any) -> None:
     """Numba marks where it raises, and then stops counting references there. A handler still counts them."""
-
-    def set_static_user_exc(self: Any, builder: Any, *args: Any, **kwargs: Any) -> None:
-        original(self, builder, *args, **kwargs)
-        if getattr(builder, "_in_try_block", None) and builder.function in _slot:
-            builder.block.instructions[-1].metadata.pop("numba_exception_output", None)
-
-    return set_static_user_exc
+    original(self, builder, *args, **kwargs)
+    if getattr(builder, "_in_try_block", None) and builder.function in _slot:
+        builder.block.instructions[-1].metadata.pop("numba_exception_output", None)
 
 
 @intrinsic

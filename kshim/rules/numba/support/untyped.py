@@ -1,11 +1,11 @@
 """Tell the analyses of a function that is not typed yet which of its arguments may hold users' objects."""
 
-from collections.abc import Callable
 from contextvars import ContextVar
 from typing import Any
 
 from kshim.core.cures import Patch
-from kshim.rules.numba.support.handover import holding
+from kshim.ir.hints import Original
+from kshim.rules.wrapping import around, holding
 
 _state: ContextVar[Any] = ContextVar("state", default=None)
 
@@ -22,14 +22,11 @@ def code_of(func_ir: Any, blocks: Any) -> Any:
     return read_code(blocks, objects={name for name, kind in given if kinds.holds_objects(kind)})
 
 
-def _wrap(original: Callable[[Any, Any], bool]) -> Callable[[Any, Any], bool]:
-    def run_pass(self: Any, state: Any) -> bool:
-        with holding(_state, state):
-            return original(self, state)
-
-    return run_pass
+def _run_pass(self: Any, state: Any, *, original: Original) -> bool:
+    with holding(_state, state):
+        return original(self, state)
 
 
 def noting_arguments(compiler: str) -> Patch:
     """The patch that `code_of` needs."""
-    return Patch(f"{compiler}.untyped_passes:InlineClosureLikes.run_pass", ("self", "state"), _wrap)
+    return around(f"{compiler}.untyped_passes:InlineClosureLikes.run_pass", _run_pass)

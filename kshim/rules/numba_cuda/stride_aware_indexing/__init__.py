@@ -20,27 +20,28 @@ to a device.
 from kshim.core.cures import Patch
 from kshim.rules.numba_cuda.stride_aware_indexing import kernels, reshapes, ufuncs, views
 from kshim.rules.numba_cuda.support.arrays import ARRAYS, UFUNCS
+from kshim.rules.wrapping import around
 
 ID = "stride-aware-indexing"
 GROUP = "miscompilation"
 
 CURES = (
-    Patch(f"{ARRAYS}:dummyarray.Dim.__getitem__", ("self", "item"), views.slice_by_stride),
-    Patch(f"{ARRAYS}:dummyarray.Array.reshape", ("self", "newdims"), views.reshape_layout),
-    Patch(f"{ARRAYS}:DeviceNDArray.reshape", ("self", "newshape"), views.reshape_or_copy),
-    Patch(f"{ARRAYS}:DeviceNDArray.copy_to_host", ("self", "ary", "stream"), views.copy_elements_only),
+    around(f"{ARRAYS}:dummyarray.Dim.__getitem__", views.slice_by_stride),
+    around(f"{ARRAYS}:dummyarray.Array.reshape", views.reshape_layout, ("self", "newdims")),
+    around(f"{ARRAYS}:DeviceNDArray.reshape", views.reshape_or_copy, ("self", "newshape")),
+    around(f"{ARRAYS}:DeviceNDArray.copy_to_host", views.copy_elements_only),
     Patch(f"{ARRAYS}:DeviceNDArray.__cuda_array_interface__", None, views.export_strides),
-    Patch(f"{UFUNCS}:CUDAUFuncMechanism._broadcast", ("self", "arys"), ufuncs.align_axes),
-    Patch(f"{UFUNCS}:CUDAUFuncDispatcher.__call__", ("self", "args"), ufuncs.fill_ufunc_output),
-    Patch(f"{UFUNCS}:CUDAGeneralizedUFunc.__call__", ("self", "args"), ufuncs.fill_gufunc_outputs),
-    Patch(f"{UFUNCS}:CUDAGeneralizedUFunc._schedule", ("self", "inputs", "outs"), ufuncs.keep_loop_axes),
-    Patch("numba.cuda.dispatcher:CUDADispatcher.call", ("self", "args"), kernels.launch_by_layout),
-    Patch("numba.cuda.dispatcher:ForAll.__call__", ("self", "args"), kernels.size_blocks_by_layout),
+    around(f"{UFUNCS}:CUDAUFuncMechanism._broadcast", ufuncs.align_axes),
+    around(f"{UFUNCS}:CUDAUFuncDispatcher.__call__", ufuncs.fill_ufunc_output, ("self", "args")),
+    around(f"{UFUNCS}:CUDAGeneralizedUFunc.__call__", ufuncs.fill_gufunc_outputs, ("self", "args")),
+    around(f"{UFUNCS}:CUDAGeneralizedUFunc._schedule", ufuncs.keep_loop_axes),
+    around("numba.cuda.dispatcher:CUDADispatcher.call", kernels.launch_by_layout),
+    around("numba.cuda.dispatcher:ForAll.__call__", kernels.size_blocks_by_layout, ("self", "args")),
     # The target built into Numba has no reshape in kernels.
-    Patch(
+    around(
         "numba.cuda.typing.arraydecl:ArrayAttribute.resolve_reshape",
-        None,
         reshapes.retype_reshape,
+        None,
         optional=True,
     ),
     Patch(

@@ -1,6 +1,6 @@
 """The layouts that the signatures of numba-cuda's kernels declare."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from copy import copy
 from types import FunctionType
 from typing import Any
@@ -10,6 +10,7 @@ from numba.core import types
 from numba.core.errors import NumbaError
 
 from kshim.core import journal
+from kshim.ir.hints import Original
 from kshim.ir.notes import Note
 from kshim.rules.numba_cuda.stride_aware_indexing.views import RULE
 from kshim.rules.numba_cuda.support.arrays import on_device
@@ -18,28 +19,17 @@ _declared = Note[list[tuple[int, str]]]("declared")
 _variants = Note[dict[tuple[int, ...], Any]]("variants")
 
 
-def launch_by_layout(original: Callable[..., Any]) -> Callable[..., Any]:
+def launch_by_layout(self: Any, args: Sequence[Any], *launch: Any, original: Original) -> Any:
     """A kernel with one signature is launched unchecked, even where that declares `[::1]`."""
-
-    def call(self: Any, args: Sequence[Any], *launch: Any) -> Any:
-        return original(_for_operands(self, args) if self.specialized else self, args, *launch)
-
-    return call
+    return original(_for_operands(self, args) if self.specialized else self, args, *launch)
 
 
-def size_blocks_by_layout(original: Callable[..., Any]) -> Callable[..., Any]:
+def size_blocks_by_layout(self: Any, *args: Any, original: Original) -> Any:
     """`forall` picks the largest block that its kernel allows, so it must know the one that will run."""
-
-    def call(self: Any, *args: Any) -> Any:
-        if (
-            self.dispatcher.specialized
-            and (found := _for_operands(self.dispatcher, args)) is not self.dispatcher
-        ):
-            self = copy(self)
-            self.dispatcher = found
-        return original(self, *args)
-
-    return call
+    if self.dispatcher.specialized and (found := _for_operands(self.dispatcher, args)) is not self.dispatcher:
+        self = copy(self)
+        self.dispatcher = found
+    return original(self, *args)
 
 
 def _for_operands(dispatcher: Any, args: Sequence[Any]) -> Any:

@@ -7,6 +7,7 @@ from typing import Any
 from numba.core.errors import NumbaError
 
 from kshim.core import journal
+from kshim.ir.hints import Original
 from kshim.rules.numba_cuda.stride_aware_indexing.views import RULE
 
 _retyped: ContextVar[list[Any] | None] = ContextVar("retyped", default=None)
@@ -17,27 +18,24 @@ def _is_at_risk(array: Any) -> bool:
     return getattr(array, "layout", None) == "F" and array.ndim > 1
 
 
-def retype_reshape(original: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
-    def resolve_reshape(self: Any, ary: Any) -> Any:
-        if not _is_at_risk(ary):
-            return original(self, ary)
-        from numba.cuda.typing.templates import bound_function, signature
+def retype_reshape(self: Any, ary: Any, *, original: Original) -> Any:
+    if not _is_at_risk(ary):
+        return original(self, ary)
+    from numba.cuda.typing.templates import bound_function, signature
 
-        as_if_c = original(self, ary.copy(layout="C"))
+    as_if_c = original(self, ary.copy(layout="C"))
 
-        def resolve(_: Any, array: Any, args: Any, kws: Any) -> Any:
-            found = as_if_c.get_call_type(self.context, args, kws)
-            if found is None:
-                return None
-            # A vector keeps its type: numba-cuda refuses at run time to make one of a Fortran-ordered array.
-            if (retyped := _retyped.get()) is None or found.return_type.ndim == 1:
-                return signature(found.return_type.copy(layout="F"), *found.args)
-            retyped.append(array)
-            return signature(found.return_type.copy(layout="A"), *found.args)
+    def resolve(_: Any, array: Any, args: Any, kws: Any) -> Any:
+        found = as_if_c.get_call_type(self.context, args, kws)
+        if found is None:
+            return None
+        # A vector keeps its type: numba-cuda refuses at run time to make one of a Fortran-ordered array.
+        if (retyped := _retyped.get()) is None or found.return_type.ndim == 1:
+            return signature(found.return_type.copy(layout="F"), *found.args)
+        retyped.append(array)
+        return signature(found.return_type.copy(layout="A"), *found.args)
 
-        return bound_function("array.reshape")(resolve)(self, ary)
-
-    return resolve_reshape
+    return bound_function("array.reshape")(resolve)(self, ary)
 
 
 def infer_either_way(original: Callable[..., Any]) -> Callable[..., Any]:

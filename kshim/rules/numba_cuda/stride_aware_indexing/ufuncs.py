@@ -1,24 +1,20 @@
 """Operands of ``vectorize`` and ``guvectorize`` on numba-cuda."""
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from numba.cuda.cudadrv.devicearray import DeviceNDArray
 
 from kshim.core import journal
+from kshim.ir.hints import Original
 from kshim.rules.numba_cuda.stride_aware_indexing.views import RULE
 from kshim.rules.numba_cuda.support.arrays import assign, on_device, packed
 
 
-def align_axes(original: Callable[[Any, list[Any]], Any]) -> Callable[[Any, list[Any]], Any]:
+def align_axes(self: Any, arys: list[Any], *, original: Original) -> Any:
     """numba-cuda compares shapes from the left, which is right only for operands of one rank."""
-
-    def broadcast(self: Any, arys: list[Any]) -> Any:
-        rank = max(array.ndim for array in arys)
-        return original(self, [_with_rank(a, rank) if a.ndim < rank and a.size > 1 else a for a in arys])
-
-    return broadcast
+    rank = max(array.ndim for array in arys)
+    return original(self, [_with_rank(a, rank) if a.ndim < rank and a.size > 1 else a for a in arys])
 
 
 def _with_rank(array: Any, rank: int) -> Any:
@@ -30,61 +26,49 @@ def _with_rank(array: Any, rank: int) -> Any:
     return DeviceNDArray(shape, strides, array.dtype, array.stream, array.gpu_data)
 
 
-def keep_loop_axes(original: Callable[..., Any]) -> Callable[..., Any]:
+def keep_loop_axes(self: Any, inputs: list[Any], outs: list[Any], *, original: Original) -> Any:
     """numba-cuda takes the loop axes of the first largest operand, so it can lose one of length 1."""
-
-    def schedule(self: Any, inputs: list[Any], outs: list[Any]) -> Any:
-        found = original(self, inputs, outs)
-        plan = found[1]
-        if plan.loopdims or any(out is not None for out in outs):
-            return found
-        if any(operand.ndim > len(core) for operand, core in zip(inputs, plan.ishapes, strict=True)):
-            journal.fired(RULE, "a gufunc's result keeps a loop axis of length 1", kernel=self.__name__)
-            plan.loopdims, plan.output_shapes = (1,), [(1, *shape) for shape in plan.oshapes]
+    found = original(self, inputs, outs)
+    plan = found[1]
+    if plan.loopdims or any(out is not None for out in outs):
         return found
+    if any(operand.ndim > len(core) for operand, core in zip(inputs, plan.ishapes, strict=True)):
+        journal.fired(RULE, "a gufunc's result keeps a loop axis of length 1", kernel=self.__name__)
+        plan.loopdims, plan.output_shapes = (1,), [(1, *shape) for shape in plan.oshapes]
+    return found
 
-    return schedule
 
-
-def fill_ufunc_output(original: Callable[..., Any]) -> Callable[..., Any]:
+def fill_ufunc_output(self: Any, *args: Any, original: Original, **options: Any) -> Any:
     """numba-cuda flattens `out`, and writes to the copy that this makes of one that is not in C order."""
-
-    def call(self: Any, *args: Any, **options: Any) -> Any:
-        out = on_device(options.get("out"))
-        if out is None or out.ndim < 2 or out.is_c_contiguous():
-            return original(self, *args, **options)
-        journal.fired(RULE, "a ufunc's result is stored in its strided output", kernel=self.__name__)
-        stream = options.get("stream", 0)
-        result = original(self, *args, **{**options, "out": packed(options["out"], stream)})
-        assign(out, result.reshape(out.shape), stream)
-        return out
-
-    return call
+    out = on_device(options.get("out"))
+    if out is None or out.ndim < 2 or out.is_c_contiguous():
+        return original(self, *args, **options)
+    journal.fired(RULE, "a ufunc's result is stored in its strided output", kernel=self.__name__)
+    stream = options.get("stream", 0)
+    result = original(self, *args, **{**options, "out": packed(options["out"], stream)})
+    assign(out, result.reshape(out.shape), stream)
+    return out
 
 
-def fill_gufunc_outputs(original: Callable[..., Any]) -> Callable[..., Any]:
+def fill_gufunc_outputs(self: Any, *args: Any, original: Original, **options: Any) -> Any:
     """numba-cuda merges an output's loop axes into one, which only C order allows without a copy."""
+    inputs, by_name = args[: self.engine.nin], options.get("out") is not None
+    outputs = [options["out"]] if by_name else args[self.engine.nin :]
+    stream = options.get("stream", 0)
+    stand_ins = [
+        _stand_in(out, len(core), stream) for out, core in zip(outputs, self.engine.sout, strict=False)
+    ]
+    if len(outputs) != self.engine.nout or all(stand_in is None for stand_in in stand_ins):
+        return original(self, *args, **options)
 
-    def call(self: Any, *args: Any, **options: Any) -> Any:
-        inputs, by_name = args[: self.engine.nin], options.get("out") is not None
-        outputs = [options["out"]] if by_name else args[self.engine.nin :]
-        stream = options.get("stream", 0)
-        stand_ins = [
-            _stand_in(out, len(core), stream) for out, core in zip(outputs, self.engine.sout, strict=False)
-        ]
-        if len(outputs) != self.engine.nout or all(stand_in is None for stand_in in stand_ins):
-            return original(self, *args, **options)
-
-        journal.fired(RULE, "a gufunc's result is stored in its strided output", kernel=self.__name__)
-        passed = [out if new is None else new for out, new in zip(outputs, stand_ins, strict=True)]
-        if by_name:
-            original(self, *args, **{**options, "out": passed[0]})
-        else:
-            original(self, *inputs, *passed, **options)
-        filled = [_store(out, new, stream) for out, new in zip(outputs, stand_ins, strict=True)]
-        return filled[0] if len(filled) == 1 else tuple(filled)
-
-    return call
+    journal.fired(RULE, "a gufunc's result is stored in its strided output", kernel=self.__name__)
+    passed = [out if new is None else new for out, new in zip(outputs, stand_ins, strict=True)]
+    if by_name:
+        original(self, *args, **{**options, "out": passed[0]})
+    else:
+        original(self, *inputs, *passed, **options)
+    filled = [_store(out, new, stream) for out, new in zip(outputs, stand_ins, strict=True)]
+    return filled[0] if len(filled) == 1 else tuple(filled)
 
 
 def _stand_in(out: Any, core_rank: int, stream: Any) -> Any:

@@ -1,31 +1,27 @@
 """Views of numba-cuda's device arrays: subscripts, ``reshape``, and what leaves the library."""
 
-from collections.abc import Callable
 from copy import copy
 from typing import Any
 
 import numpy as np
 
 from kshim.core import journal
+from kshim.ir.hints import Original
 from kshim.rules.numba_cuda.support.arrays import packed
 
 RULE = "stride-aware-indexing"
 
 
-def slice_by_stride(original: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
+def slice_by_stride(self: Any, item: Any, *, original: Original) -> Any:
     """numba-cuda steps forwards along a reversed axis, and cuts a broadcast axis to one element."""
-
-    def getitem(self: Any, item: Any) -> Any:
-        if self.stride > 0:
-            return original(self, item)
-        # On an axis of unit stride, offsets are positions.
-        found = original(type(self)(0, self.size, self.size, 1, False), item)
-        start, stride = self.get_offset(found.start), found.stride * self.stride
-        if (start, found.size) != (self.start, self.size):
-            journal.fired(RULE, "a subscript of a reversed or broadcast axis")
-        return type(self)(start, start + found.size * stride, found.size, stride, found.single)
-
-    return getitem
+    if self.stride > 0:
+        return original(self, item)
+    # On an axis of unit stride, offsets are positions.
+    found = original(type(self)(0, self.size, self.size, 1, False), item)
+    start, stride = self.get_offset(found.start), found.stride * self.stride
+    if (start, found.size) != (self.start, self.size):
+        journal.fired(RULE, "a subscript of a reversed or broadcast axis")
+    return type(self)(start, start + found.size * stride, found.size, stride, found.single)
 
 
 def _order(layout: Any, options: dict[str, Any]) -> str:
@@ -39,56 +35,45 @@ def _in_other_order(layout: Any, order: str) -> bool:
     return bool(layout.is_c_contig != layout.is_f_contig and order == ("F" if layout.is_c_contig else "C"))
 
 
-def reshape_layout(original: Callable[..., Any]) -> Callable[..., Any]:
+def reshape_layout(self: Any, *newdims: int, original: Original, **options: Any) -> Any:
     """numba-cuda takes an array that is contiguous in either order for one in the order asked for."""
-
-    def reshape(self: Any, *newdims: int, **options: Any) -> Any:
-        order = options["order"] = _order(self, options)
-        if newdims == self.shape or not _in_other_order(self, order):
-            return original(self, *newdims, **options)
-        # Without its flags the array takes the general route, which reads the strides.
-        strided = copy(self)
-        strided.flags = dict.fromkeys(self.flags, False)
-        strided.iter_contiguous_extent = self.iter_contiguous_extent
-        result = original(strided, *newdims, **options)
-        journal.fired(RULE, "a reshaped device array follows its strides")
-        return result
-
-    return reshape
+    order = options["order"] = _order(self, options)
+    if newdims == self.shape or not _in_other_order(self, order):
+        return original(self, *newdims, **options)
+    # Without its flags the array takes the general route, which reads the strides.
+    strided = copy(self)
+    strided.flags = dict.fromkeys(self.flags, False)
+    strided.iter_contiguous_extent = self.iter_contiguous_extent
+    result = original(strided, *newdims, **options)
+    journal.fired(RULE, "a reshaped device array follows its strides")
+    return result
 
 
-def reshape_or_copy(original: Callable[..., Any]) -> Callable[..., Any]:
-    def reshape(self: Any, *newshape: Any, **options: Any) -> Any:
-        try:
-            return original(self, *newshape, **options)
-        except NotImplementedError:
-            order = _order(self._dummy, options)
-            if not _in_other_order(self._dummy, order):
-                raise
-        journal.fired(RULE, "reshape copies a device array, as NumPy would")
-        reordered = packed(self, 0, order)
-        # The result has no stream of its own, so nothing else would wait for the copy.
-        if self.stream:
-            self.stream.synchronize()
-        return original(reordered, *newshape, **options)
-
-    return reshape
+def reshape_or_copy(self: Any, *newshape: Any, original: Original, **options: Any) -> Any:
+    try:
+        return original(self, *newshape, **options)
+    except NotImplementedError:
+        order = _order(self._dummy, options)
+        if not _in_other_order(self._dummy, order):
+            raise
+    journal.fired(RULE, "reshape copies a device array, as NumPy would")
+    reordered = packed(self, 0, order)
+    # The result has no stream of its own, so nothing else would wait for the copy.
+    if self.stream:
+        self.stream.synchronize()
+    return original(reordered, *newshape, **options)
 
 
-def copy_elements_only(original: Callable[..., Any]) -> Callable[..., Any]:
+def copy_elements_only(self: Any, ary: Any = None, stream: Any = 0, *, original: Original) -> Any:
     """numba-cuda copies a view's whole span, and so overwrites what lies between the host's elements."""
-
-    def copy_to_host(self: Any, ary: Any = None, stream: Any = 0) -> Any:
-        if ary is None or self.alloc_size <= self.size * self.dtype.itemsize or not _alike(self, ary):
-            return original(self, ary, stream)
-        journal.fired(RULE, "copy_to_host leaves the gaps of a view alone")
-        elements = original(self, None, stream)
-        if stream := stream or self.stream:
-            stream.synchronize()
-        np.copyto(ary, elements.reshape(ary.shape))
-        return ary
-
-    return copy_to_host
+    if ary is None or self.alloc_size <= self.size * self.dtype.itemsize or not _alike(self, ary):
+        return original(self, ary, stream)
+    journal.fired(RULE, "copy_to_host leaves the gaps of a view alone")
+    elements = original(self, None, stream)
+    if stream := stream or self.stream:
+        stream.synchronize()
+    np.copyto(ary, elements.reshape(ary.shape))
+    return ary
 
 
 def _alike(device: Any, host: Any) -> bool:

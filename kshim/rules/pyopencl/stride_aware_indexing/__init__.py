@@ -27,6 +27,7 @@ from __future__ import annotations
 
 from kshim.core.cures import Patch
 from kshim.rules.pyopencl.stride_aware_indexing import arrays, kernels, transfers, views
+from kshim.rules.wrapping import around
 
 ID = "stride-aware-indexing"
 GROUP = "miscompilation"
@@ -60,22 +61,22 @@ CURES = (
         Patch(f"pyopencl.clmath:{n}", None, arrays.elementwise(n[1:], k))
         for n, k in _MATH_LAUNCHER_OUTPUTS.items()
     ),
-    *(Patch(f"pyopencl.clmath:{n}", ("array", "queue"), arrays.unary_math(n)) for n in _UNARY_MATH.split()),
+    *(around(f"pyopencl.clmath:{n}", arrays.unary_math, name=n) for n in _UNARY_MATH.split()),
     Patch("pyopencl.array:Array._copy", ("dest", "src"), arrays.assignment),
-    Patch("pyopencl.array:Array._new_like_me", ("self", "dtype", "queue"), views.new_like_me),
-    Patch("pyopencl.array:Array._new_with_changes", ("self", "data", "offset"), views.new_with_changes),
-    Patch("pyopencl.array:Array._get", ("self", "queue", "ary"), transfers.get_to_host),
-    Patch("pyopencl.array:Array.set", ("self", "ary", "queue"), transfers.set_from_host),
-    Patch("pyopencl.array:Array.copy", ("self", "queue"), views.copy),
-    Patch("pyopencl.array:Array.reshape", ("self", "shape"), views.reshape),
-    Patch("pyopencl.array:Array.view", ("self", "dtype"), views.view),
-    Patch("pyopencl.array:Array.map_to_host", ("self", "queue"), transfers.map_to_host),
-    Patch("pyopencl.array:Array.__getitem__", ("self", "index"), views.getitem),
-    Patch("pyopencl.array:Array.setitem", ("self", "subscript", "value", "queue", "wait_for"), views.setitem),
-    Patch("pyopencl.array:to_device", ("queue", "ary"), transfers.to_device),
-    Patch("pyopencl.array:zeros_like", ("ary",), views.zeros_like),
-    Patch("pyopencl.array:stack", ("arrays", "axis", "queue"), arrays.stack),
-    Patch("pyopencl.array:if_positive", ("criterion", "then_", "else_", "out", "queue"), arrays.if_positive),
+    around("pyopencl.array:Array._new_like_me", views.new_like_me),
+    around("pyopencl.array:Array._new_with_changes", views.new_with_changes, ("self", "data", "offset")),
+    around("pyopencl.array:Array._get", transfers.get_to_host),
+    around("pyopencl.array:Array.set", transfers.set_from_host),
+    around("pyopencl.array:Array.copy", views.copy, ("self", "queue")),
+    around("pyopencl.array:Array.reshape", views.reshape, ("self", "shape")),
+    around("pyopencl.array:Array.view", views.view),
+    around("pyopencl.array:Array.map_to_host", transfers.map_to_host, ("self", "queue")),
+    around("pyopencl.array:Array.__getitem__", views.getitem),
+    around("pyopencl.array:Array.setitem", views.setitem),
+    around("pyopencl.array:to_device", transfers.to_device),
+    around("pyopencl.array:zeros_like", views.zeros_like),
+    around("pyopencl.array:stack", arrays.stack),
+    around("pyopencl.array:if_positive", arrays.if_positive),
     _in_c_order("take", "a", "indices", "out", written="out"),
     _in_c_order("multi_put", "arrays", "dest_indices", written="out"),
     _in_c_order("multi_take_put", "arrays", "dest_indices", "src_indices", written="out"),
@@ -90,16 +91,12 @@ CURES = (
     ),
     _in_c_order("subset_min", "subset", "a"),
     _in_c_order("subset_max", "subset", "a"),
-    Patch(
-        "pyopencl.clrandom:Random123GeneratorBase._fill", ("self", "distribution", "ary"), arrays.random_fill
+    around(
+        "pyopencl.clrandom:Random123GeneratorBase._fill", arrays.random_fill, ("self", "distribution", "ary")
     ),
-    Patch("pyopencl.elementwise:ElementwiseKernel.__call__", ("self", "args"), kernels.elementwise),
-    Patch("pyopencl.reduction:ReductionKernel.__call__", ("self", "args"), kernels.reduction),
-    Patch("pyopencl.scan:GenericScanKernel.__call__", ("self", "args"), kernels.scan),
-    Patch("pyopencl.scan:GenericDebugScanKernel.__call__", ("self", "args"), kernels.scan),
-    Patch(
-        "pyopencl.scan:_LegacyScanKernelBase.__call__",
-        ("self", "input_ary", "output_ary", "allocator", "queue"),
-        kernels.simple_scan,
-    ),
+    around("pyopencl.elementwise:ElementwiseKernel.__call__", kernels.elementwise, ("self", "args")),
+    around("pyopencl.reduction:ReductionKernel.__call__", kernels.reduction, ("self", "args")),
+    around("pyopencl.scan:GenericScanKernel.__call__", kernels.scan, ("self", "args")),
+    around("pyopencl.scan:GenericDebugScanKernel.__call__", kernels.scan, ("self", "args")),
+    around("pyopencl.scan:_LegacyScanKernelBase.__call__", kernels.simple_scan),
 )

@@ -11,6 +11,7 @@ import numpy as np
 import pyopencl as cl
 
 from kshim.core import journal
+from kshim.ir.hints import Original
 from kshim.rules.pyopencl.stride_aware_indexing import layout
 from kshim.rules.pyopencl.stride_aware_indexing.layout import RULE, Staging
 from kshim.rules.pyopencl.support import memory
@@ -120,52 +121,39 @@ def in_c_order(
     return wrap
 
 
-def unary_math(name: str) -> Callable[[Function], Function]:
+def unary_math(array: Any, queue: Any = None, *, original: Original, name: str) -> Any:
     """For `clmath` functions whose launcher is out of reach in a closure."""
-
-    def wrap(original: Function) -> Function:
-        def f(array: Any, queue: Any = None) -> Any:
-            if not array.flags.forc:
-                array = Staging(name, queue or array.queue).stand_in(array, layout.nearest_order(array))
-            return original(array, queue)
-
-        return f
-
-    return wrap
+    if not array.flags.forc:
+        array = Staging(name, queue or array.queue).stand_in(array, layout.nearest_order(array))
+    return original(array, queue)
 
 
-def random_fill(original: Function) -> Function:
-    def _fill(self: Any, distribution: str, ary: Any, scale: Any, shift: Any, queue: Any = None) -> Any:
-        if layout.is_compact(ary) and not ary.offset:
-            return original(self, distribution, ary, scale, shift, queue)
-        staging = Staging("random fill", queue or ary.queue)
-        packed = staging.stand_in(ary, layout.nearest_order(ary), read=False, written=True)
-        return staging.finish(original(self, distribution, packed, scale, shift, queue))
+def random_fill(
+    self: Any, distribution: str, ary: Any, scale: Any, shift: Any, queue: Any = None, *, original: Original
+) -> Any:
+    if layout.is_compact(ary) and not ary.offset:
+        return original(self, distribution, ary, scale, shift, queue)
+    staging = Staging("random fill", queue or ary.queue)
+    packed = staging.stand_in(ary, layout.nearest_order(ary), read=False, written=True)
+    return staging.finish(original(self, distribution, packed, scale, shift, queue))
 
-    return _fill
 
-
-def if_positive(original: Function) -> Function:
+def if_positive(
+    criterion: Any, then_: Any, else_: Any, out: Any = None, queue: Any = None, *, original: Original
+) -> Any:
     """With two scalars to choose from, the result takes the criterion's strides."""
-
-    def choose(criterion: Any, then_: Any, else_: Any, out: Any = None, queue: Any = None) -> Any:
-        if isinstance(criterion, memory.array_class()) and not criterion.flags.forc:
-            staging = Staging("if_positive", queue or criterion.queue)
-            criterion = staging.stand_in(criterion, layout.nearest_order(criterion))
-        return original(criterion, then_, else_, out, queue)
-
-    return choose
+    if isinstance(criterion, memory.array_class()) and not criterion.flags.forc:
+        staging = Staging("if_positive", queue or criterion.queue)
+        criterion = staging.stand_in(criterion, layout.nearest_order(criterion))
+    return original(criterion, then_, else_, out, queue)
 
 
-def stack(original: Function) -> Function:
-    def stack_in_any_order(arrays: Any, axis: int = 0, queue: Any = None) -> Any:
-        try:
-            return original(arrays, axis, queue)
-        except NotImplementedError:
-            staging = Staging("stack", queue or next((a.queue for a in arrays if a.queue), None))
-            return original([staging.operand(a, "C" if axis == 0 else "F") for a in arrays], axis, queue)
-
-    return stack_in_any_order
+def stack(arrays: Any, axis: int = 0, queue: Any = None, *, original: Original) -> Any:
+    try:
+        return original(arrays, axis, queue)
+    except NotImplementedError:
+        staging = Staging("stack", queue or next((a.queue for a in arrays if a.queue), None))
+        return original([staging.operand(a, "C" if axis == 0 else "F") for a in arrays], axis, queue)
 
 
 def dot(name: str, *, any_shared_order: bool) -> Callable[[Function], Function]:

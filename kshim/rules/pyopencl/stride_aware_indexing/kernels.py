@@ -7,20 +7,19 @@ change a kernel which does its own indexing.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import pyopencl as cl
 
 from kshim.core import journal
+from kshim.ir.hints import Original
 from kshim.rules.pyopencl.stride_aware_indexing import layout
 from kshim.rules.pyopencl.stride_aware_indexing.layout import RULE, Staging
 
 if TYPE_CHECKING:
     from kshim.rules.pyopencl.support.subscripts import Usage
-
-Function = Callable[..., Any]
 
 
 @dataclass(frozen=True)
@@ -44,60 +43,53 @@ class _Launch:
         return not array.flags.forc or bool(array.offset and array.size and not takes_offset)
 
 
-def elementwise(original: Function) -> Function:
-    def __call__(self: Any, *args: Any, **kwargs: Any) -> Any:
-        if _is_plain(args):
-            return original(self, *args, **kwargs)
-        ranged = _is_ranged(kwargs)
-        launch = _Launch(self.name, self.get_kernel(ranged)[1][: len(args)], args, ranged)
-        staging, args = _stage(self, launch, kwargs, "elementwise")
-        return staging.finish(original(self, *args, **kwargs))
-
-    return __call__
+def elementwise(self: Any, *args: Any, original: Original, **kwargs: Any) -> Any:
+    if _is_plain(args):
+        return original(self, *args, **kwargs)
+    ranged = _is_ranged(kwargs)
+    launch = _Launch(self.name, self.get_kernel(ranged)[1][: len(args)], args, ranged)
+    staging, args = _stage(self, launch, kwargs, "elementwise")
+    return staging.finish(original(self, *args, **kwargs))
 
 
-def reduction(original: Function) -> Function:
-    def __call__(self: Any, *args: Any, **kwargs: Any) -> Any:
-        if _is_plain(args):
-            return original(self, *args, **kwargs)
-        first = self.stage_1_inf
-        name = first.kernel.function_name.removesuffix("_stage1")
-        staging, args = _stage(
-            self, _Launch(name, first.arg_types, args, _is_ranged(kwargs)), kwargs, "reduction"
-        )
-        result = original(self, *args, **kwargs)
-        if kwargs.get("return_event"):
-            return result[0], staging.finish(result[1])
-        staging.finish(result.events[-1])
-        return result
-
-    return __call__
+def reduction(self: Any, *args: Any, original: Original, **kwargs: Any) -> Any:
+    if _is_plain(args):
+        return original(self, *args, **kwargs)
+    first = self.stage_1_inf
+    name = first.kernel.function_name.removesuffix("_stage1")
+    staging, args = _stage(
+        self, _Launch(name, first.arg_types, args, _is_ranged(kwargs)), kwargs, "reduction"
+    )
+    result = original(self, *args, **kwargs)
+    if kwargs.get("return_event"):
+        return result[0], staging.finish(result[1])
+    staging.finish(result.events[-1])
+    return result
 
 
-def scan(original: Function) -> Function:
-    def __call__(self: Any, *args: Any, **kwargs: Any) -> Any:
-        if _is_plain(args) and not any(getattr(arg, "offset", 0) for arg in args):
-            return original(self, *args, **kwargs)
-        launch = _Launch(self.name_prefix, self.parsed_args, args, ordered=True, accepts_views=True)
-        staging, args = _stage(self, launch, kwargs, "scan")
-        return staging.finish(original(self, *args, **kwargs))
-
-    return __call__
+def scan(self: Any, *args: Any, original: Original, **kwargs: Any) -> Any:
+    if _is_plain(args) and not any(getattr(arg, "offset", 0) for arg in args):
+        return original(self, *args, **kwargs)
+    launch = _Launch(self.name_prefix, self.parsed_args, args, ordered=True, accepts_views=True)
+    staging, args = _stage(self, launch, kwargs, "scan")
+    return staging.finish(original(self, *args, **kwargs))
 
 
-def simple_scan(original: Function) -> Function:
+def simple_scan(
+    self: Any,
+    input_ary: Any,
+    output_ary: Any = None,
+    allocator: Any = None,
+    queue: Any = None,
+    *,
+    original: Original,
+) -> Any:
     """The inclusive and exclusive scans refuse a strided input before they reach the generic one."""
-
-    def __call__(
-        self: Any, input_ary: Any, output_ary: Any = None, allocator: Any = None, queue: Any = None
-    ) -> Any:
-        if input_ary.flags.forc:
-            return original(self, input_ary, output_ary, allocator, queue)
-        staging = Staging(self.name_prefix, queue or input_ary.queue or output_ary.queue)
-        output = input_ary if output_ary is None else output_ary
-        return original(self, staging.stand_in(input_ary, "C"), output, allocator, queue)
-
-    return __call__
+    if input_ary.flags.forc:
+        return original(self, input_ary, output_ary, allocator, queue)
+    staging = Staging(self.name_prefix, queue or input_ary.queue or output_ary.queue)
+    output = input_ary if output_ary is None else output_ary
+    return original(self, staging.stand_in(input_ary, "C"), output, allocator, queue)
 
 
 def _is_plain(args: Sequence[Any]) -> bool:

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from kshim.core import journal
+from kshim.ir.hints import Original
 from kshim.memory.layout import View
 from kshim.rules.pyopencl.stride_aware_indexing import layout
 from kshim.rules.pyopencl.stride_aware_indexing.layout import RULE, Staging
@@ -15,11 +16,8 @@ from kshim.rules.pyopencl.stride_aware_indexing.layout import RULE, Staging
 Function = Callable[..., Any]
 
 
-def to_device(original: Function) -> Function:
-    def upload(queue: Any, ary: Any, *args: Any, **kwargs: Any) -> Any:
-        return original(queue, ary if ary.flags.forc else _dense_host(ary), *args, **kwargs)
-
-    return upload
+def to_device(queue: Any, ary: Any, *args: Any, original: Original, **kwargs: Any) -> Any:
+    return original(queue, ary if ary.flags.forc else _dense_host(ary), *args, **kwargs)
 
 
 def _dense_host(ary: Any) -> Any:
@@ -27,39 +25,37 @@ def _dense_host(ary: Any) -> Any:
     return ary.copy(order=layout.nearest_order(ary))
 
 
-def set_from_host(original: Function) -> Function:
-    def set_any_view(self: Any, ary: Any, queue: Any = None, *args: Any, **kwargs: Any) -> Any:
-        if _share_an_order(self, ary) or (ary.shape, ary.dtype) != (self.shape, self.dtype):
-            return original(self, ary, queue, *args, **kwargs)
-        ary = ary if ary.flags.forc else _dense_host(ary)
-        staging = Staging("set", queue or self.queue)
-        packed = staging.operand(self, layout.nearest_order(ary), read=False, written=True)
-        original(packed, ary, queue, *args, **kwargs)
-        staging.finish()
-        # The upload's event keeps the host array alive, and waits for the transfer when it is dropped.
-        if packed is not self:
-            self.events.extend(packed.events)
-        return None
+def set_from_host(
+    self: Any, ary: Any, queue: Any = None, *args: Any, original: Original, **kwargs: Any
+) -> Any:
+    if _share_an_order(self, ary) or (ary.shape, ary.dtype) != (self.shape, self.dtype):
+        return original(self, ary, queue, *args, **kwargs)
+    ary = ary if ary.flags.forc else _dense_host(ary)
+    staging = Staging("set", queue or self.queue)
+    packed = staging.operand(self, layout.nearest_order(ary), read=False, written=True)
+    original(packed, ary, queue, *args, **kwargs)
+    staging.finish()
+    # The upload's event keeps the host array alive, and waits for the transfer when it is dropped.
+    if packed is not self:
+        self.events.extend(packed.events)
+    return None
 
-    return set_any_view
 
-
-def get_to_host(original: Function) -> Function:
-    def _get(self: Any, queue: Any = None, ary: Any = None, *args: Any, **kwargs: Any) -> Any:
-        if self.flags.forc if ary is None else _share_an_order(self, ary):
-            return original(self, queue, ary, *args, **kwargs)
-        staging = Staging("get", queue or self.queue)
-        if ary is None or ary.shape != self.shape:
-            packed = self if self.flags.forc else staging.stand_in(self, layout.nearest_order(self))
-            return original(packed, queue, ary, *args, **kwargs)
-        order = layout.nearest_order(ary)
-        if ary.flags.forc:
-            return original(staging.operand(self, order), queue, ary, *args, **kwargs)
-        dense, event = original(staging.operand(self, order), queue, np.empty_like(ary, order=order))
-        ary[...] = dense
-        return ary, event
-
-    return _get
+def get_to_host(
+    self: Any, queue: Any = None, ary: Any = None, *args: Any, original: Original, **kwargs: Any
+) -> Any:
+    if self.flags.forc if ary is None else _share_an_order(self, ary):
+        return original(self, queue, ary, *args, **kwargs)
+    staging = Staging("get", queue or self.queue)
+    if ary is None or ary.shape != self.shape:
+        packed = self if self.flags.forc else staging.stand_in(self, layout.nearest_order(self))
+        return original(packed, queue, ary, *args, **kwargs)
+    order = layout.nearest_order(ary)
+    if ary.flags.forc:
+        return original(staging.operand(self, order), queue, ary, *args, **kwargs)
+    dense, event = original(staging.operand(self, order), queue, np.empty_like(ary, order=order))
+    ary[...] = dense
+    return ary, event
 
 
 def _share_an_order(array: Any, host: Any) -> bool:
@@ -80,18 +76,14 @@ def _as_base(memory: Any) -> _Mapping:
     return base
 
 
-def map_to_host(original: Function) -> Function:
+def map_to_host(self: Any, *args: Any, original: Original, **kwargs: Any) -> Any:
     """Map every byte that the view spans, where only as many as it holds would be mapped."""
-
-    def map_any_view(self: Any, *args: Any, **kwargs: Any) -> Any:
-        if layout.is_compact(self):
-            return original(self, *args, **kwargs)
-        low, high = View.of(self, self.offset).extent
-        block = self._new_with_changes(self.base_data, low, (high - low,), np.uint8, (1,))
-        mapped = original(block, *args, **kwargs)
-        memory, *event = mapped if isinstance(mapped, tuple) else (mapped,)
-        result = np.ndarray(self.shape, self.dtype, _as_base(memory), self.offset - low, self.strides)
-        journal.fired(RULE, "the whole span of a view is mapped", kernel="map_to_host")
-        return (result, *event) if event else result
-
-    return map_any_view
+    if layout.is_compact(self):
+        return original(self, *args, **kwargs)
+    low, high = View.of(self, self.offset).extent
+    block = self._new_with_changes(self.base_data, low, (high - low,), np.uint8, (1,))
+    mapped = original(block, *args, **kwargs)
+    memory, *event = mapped if isinstance(mapped, tuple) else (mapped,)
+    result = np.ndarray(self.shape, self.dtype, _as_base(memory), self.offset - low, self.strides)
+    journal.fired(RULE, "the whole span of a view is mapped", kernel="map_to_host")
+    return (result, *event) if event else result

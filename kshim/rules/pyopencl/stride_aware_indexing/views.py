@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -10,46 +9,34 @@ import pyopencl as cl
 
 from kshim.core import journal
 from kshim.core.contract import refusal
+from kshim.ir.hints import Original
 from kshim.memory.layout import dense_strides
 from kshim.rules.pyopencl.stride_aware_indexing import layout
 from kshim.rules.pyopencl.stride_aware_indexing.layout import RULE
 from kshim.rules.pyopencl.support import memory
 
-Function = Callable[..., Any]
+
+def new_like_me(self: Any, dtype: Any = None, queue: Any = None, *, original: Original) -> Any:
+    result = original(self, dtype, queue)
+    if not self.flags.c_contiguous:
+        _make_dense(result, layout.nearest_order(self))
+    return result
 
 
-def new_like_me(original: Function) -> Function:
-    def _new_like_me(self: Any, dtype: Any = None, queue: Any = None) -> Any:
-        result = original(self, dtype, queue)
-        if not self.flags.c_contiguous:
-            _make_dense(result, layout.nearest_order(self))
-        return result
-
-    return _new_like_me
-
-
-def zeros_like(original: Function) -> Function:
+def zeros_like(ary: Any, *, original: Original) -> Any:
     """No kernel fills the result, so it can keep any order of axes, as it does in NumPy."""
-
-    def zeros_in_its_order(ary: Any) -> Any:
-        result = original(ary)
-        if not ary.flags.forc and layout.is_compact(ary):
-            result.strides, result._flags = ary.strides, None
-        return result
-
-    return zeros_in_its_order
+    result = original(ary)
+    if not ary.flags.forc and layout.is_compact(ary):
+        result.strides, result._flags = ary.strides, None
+    return result
 
 
-def new_with_changes(original: Function) -> Function:
+def new_with_changes(self: Any, data: Any, *args: Any, original: Original, **kwargs: Any) -> Any:
     """`empty_like` of a view would otherwise put the view's strides on a buffer too small for them."""
-
-    def _new_with_changes(self: Any, data: Any, *args: Any, **kwargs: Any) -> Any:
-        result = original(self, data, *args, **kwargs)
-        if data is None and not layout.is_compact(result):
-            _make_dense(result, layout.nearest_order(result))
-        return result
-
-    return _new_with_changes
+    result = original(self, data, *args, **kwargs)
+    if data is None and not layout.is_compact(result):
+        _make_dense(result, layout.nearest_order(result))
+    return result
 
 
 def _make_dense(fresh: Any, order: str) -> None:
@@ -58,14 +45,11 @@ def _make_dense(fresh: Any, order: str) -> None:
         journal.fired(RULE, "a result is contiguous in the order of its input", kernel="new array")
 
 
-def copy(original: Function) -> Function:
-    def copy_any_view(self: Any, *args: Any, **kwargs: Any) -> Any:
-        if self.flags.forc:
-            return original(self, *args, **kwargs)
-        queue = args[0] if args else kwargs.get("queue", self.queue)
-        return _dense_copy(self, layout.nearest_order(self), queue or self.queue).with_queue(queue)
-
-    return copy_any_view
+def copy(self: Any, *args: Any, original: Original, **kwargs: Any) -> Any:
+    if self.flags.forc:
+        return original(self, *args, **kwargs)
+    queue = args[0] if args else kwargs.get("queue", self.queue)
+    return _dense_copy(self, layout.nearest_order(self), queue or self.queue).with_queue(queue)
 
 
 def _dense_copy(array: Any, order: str, queue: Any) -> Any:
@@ -75,65 +59,51 @@ def _dense_copy(array: Any, order: str, queue: Any) -> Any:
     return result
 
 
-def reshape(original: Function) -> Function:
+def reshape(self: Any, *shape: Any, original: Original, **kwargs: Any) -> Any:
     """Copy where no view is possible, as NumPy does."""
-
-    def reshape_or_copy(self: Any, *shape: Any, **kwargs: Any) -> Any:
-        try:
-            return original(self, *shape, **kwargs)
-        except ValueError:
-            order = kwargs.get("order", "C")
-            if order not in ("C", "F") or layout.has_order(self, order) or self.queue is None:
-                raise
-        return original(_dense_copy(self, order, self.queue), *shape, **kwargs)
-
-    return reshape_or_copy
+    try:
+        return original(self, *shape, **kwargs)
+    except ValueError:
+        order = kwargs.get("order", "C")
+        if order not in ("C", "F") or layout.has_order(self, order) or self.queue is None:
+            raise
+    return original(_dense_copy(self, order, self.queue), *shape, **kwargs)
 
 
-def view(original: Function) -> Function:
-    def checked_view(self: Any, dtype: Any = None) -> Any:
-        result = original(self, dtype)
-        resized = result.dtype.itemsize != self.dtype.itemsize
-        if resized and not self.flags.forc and min(self.strides, key=abs) != self.dtype.itemsize:
-            raise refusal(
-                ValueError("to view as a dtype of another size, the fastest axis must be contiguous")
-            )
-        return result
-
-    return checked_view
+def view(self: Any, dtype: Any = None, *, original: Original) -> Any:
+    result = original(self, dtype)
+    resized = result.dtype.itemsize != self.dtype.itemsize
+    if resized and not self.flags.forc and min(self.strides, key=abs) != self.dtype.itemsize:
+        raise refusal(ValueError("to view as a dtype of another size, the fastest axis must be contiguous"))
+    return result
 
 
-def getitem(original: Function) -> Function:
+def getitem(self: Any, index: Any, *, original: Original) -> Any:
     """A slice that runs against its step is empty, but gets the length of its mirror image."""
-
-    def __getitem__(self: Any, index: Any) -> Any:
-        result = original(self, index)
-        for entry in index if isinstance(index, tuple) else (index,):
-            if isinstance(entry, slice) and entry.start is not None and entry.stop is not None:
-                if entry.step is None and 0 <= entry.start <= entry.stop:
-                    continue
-                shape = np.ndarray(self.shape, "b", b"0", 0, (0,) * len(self.shape))[index].shape
-                if shape != result.shape:
-                    journal.fired(RULE, "a slice that runs against its step is empty", kernel="slice")
-                    return self._new_with_changes(self.base_data, self.offset, shape, strides=result.strides)
-        return result
-
-    return __getitem__
+    result = original(self, index)
+    for entry in index if isinstance(index, tuple) else (index,):
+        if isinstance(entry, slice) and entry.start is not None and entry.stop is not None:
+            if entry.step is None and 0 <= entry.start <= entry.stop:
+                continue
+            shape = np.ndarray(self.shape, "b", b"0", 0, (0,) * len(self.shape))[index].shape
+            if shape != result.shape:
+                journal.fired(RULE, "a slice that runs against its step is empty", kernel="slice")
+                return self._new_with_changes(self.base_data, self.offset, shape, strides=result.strides)
+    return result
 
 
-def setitem(original: Function) -> Function:
-    def set_any_view(self: Any, subscript: Any, value: Any, queue: Any = None, wait_for: Any = None) -> None:
-        # Equal strides in bytes are taken for equal layouts, and the host's bytes are sent as they lie.
-        if isinstance(value, np.ndarray) and not (value.flags.forc and value.itemsize == self.dtype.itemsize):
-            value = cl.array.to_device(queue or self.queue, value, self.allocator)
-        try:
-            original(self, subscript, value, queue, wait_for)
-        except NotImplementedError:
-            if isinstance(subscript, memory.array_class()) or self[subscript].shape != np.shape(value):
-                raise
-            queue = queue or self.queue
-            if isinstance(value, np.ndarray):
-                value = cl.array.to_device(queue, value, self.allocator)
-            self.add_event(self._copy(self[subscript], value, queue=queue, wait_for=wait_for))
-
-    return set_any_view
+def setitem(
+    self: Any, subscript: Any, value: Any, queue: Any = None, wait_for: Any = None, *, original: Original
+) -> None:
+    # Equal strides in bytes are taken for equal layouts, and the host's bytes are sent as they lie.
+    if isinstance(value, np.ndarray) and not (value.flags.forc and value.itemsize == self.dtype.itemsize):
+        value = cl.array.to_device(queue or self.queue, value, self.allocator)
+    try:
+        original(self, subscript, value, queue, wait_for)
+    except NotImplementedError:
+        if isinstance(subscript, memory.array_class()) or self[subscript].shape != np.shape(value):
+            raise
+        queue = queue or self.queue
+        if isinstance(value, np.ndarray):
+            value = cl.array.to_device(queue, value, self.allocator)
+        self.add_event(self._copy(self[subscript], value, queue=queue, wait_for=wait_for))

@@ -25,14 +25,15 @@ record of up to 64 bytes. Generators, and records in containers, are not covered
 To avoid it: Keep the array, and index it each time: `points[0]["x"]`.
 """
 
-from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from numba.core import types
 
-from kshim.core.cures import Pass, Patch
+from kshim.core.cures import Pass
+from kshim.ir.hints import Original
 from kshim.ir.notes import Note
 from kshim.rules.numba.arrays.live_records.marks import OWNERS, RECURSES, ROOM
+from kshim.rules.wrapping import around
 
 if TYPE_CHECKING:
     from kshim.rules.numba.arrays.live_records.ledger import Ledger
@@ -65,66 +66,51 @@ def _run(state: Any) -> bool:
     return lifetimes.extend(state)
 
 
-def _wrap_body(original: Callable[[Any], Any]) -> Callable[[Any], Any]:
-    def lower_function_body(self: Any) -> Any:
-        owners = OWNERS.get(self.func_ir)
-        if not owners:
-            return original(self)
-        # Numba gives no slot to a variable that only one block uses, whichever block releases it.
-        self._singly_assigned_vars -= owners
-        if not self.context.enable_nrt:
-            return original(self)
-        from kshim.rules.numba.arrays.live_records.ledger import Ledger
+def _lower_function_body(self: Any, *, original: Original) -> Any:
+    owners = OWNERS.get(self.func_ir)
+    if not owners:
+        return original(self)
+    # Numba gives no slot to a variable that only one block uses, whichever block releases it.
+    self._singly_assigned_vars -= owners
+    if not self.context.enable_nrt:
+        return original(self)
+    from kshim.rules.numba.arrays.live_records.ledger import Ledger
 
-        _ledger[self] = Ledger(self, owners)
-        result = original(self)
-        _ledger[self].close()
-        return result
-
-    return lower_function_body
+    _ledger[self] = Ledger(self, owners)
+    result = original(self)
+    _ledger[self].close()
+    return result
 
 
-def _wrap_statement(original: Callable[[Any, Any], None]) -> Callable[[Any, Any], None]:
-    def lower_inst(self: Any, inst: Any) -> None:
-        since = len(self.function.blocks)
-        ROOM[self.builder] = ROOM.get(inst)
-        original(self, inst)
-        if ledger := _ledger.get(self):
-            ledger.follow(inst, since)
-
-    return lower_inst
+def _lower_inst(self: Any, inst: Any, *, original: Original) -> None:
+    since = len(self.function.blocks)
+    ROOM[self.builder] = ROOM.get(inst)
+    original(self, inst)
+    if ledger := _ledger.get(self):
+        ledger.follow(inst, since)
 
 
-def _wrap_python_caller(original: Callable[..., None]) -> Callable[..., None]:
+def _build_wrapper(self: Any, api: Any, builder: Any, *args: Any, original: Original) -> None:
     """The interpreter gets a copy of the record at once."""
-
-    def build_wrapper(self: Any, api: Any, builder: Any, *args: Any) -> None:
-        ROOM[builder] = "own"
-        original(self, api, builder, *args)
-
-    return build_wrapper
+    ROOM[builder] = "own"
+    original(self, api, builder, *args)
 
 
-def _wrap_call(original: Callable[..., Any]) -> Callable[..., Any]:
-    def call_function(self: Any, builder: Any, callee: Any, resty: Any, *args: Any, **kwargs: Any) -> Any:
-        result = original(self, builder, callee, resty, *args, **kwargs)
-        if type(resty) is types.Record and (room := ROOM.get(builder)):
-            from kshim.rules.numba.arrays.live_records import rooms
+def _call_function(
+    self: Any, builder: Any, callee: Any, resty: Any, *args: Any, original: Original, **kwargs: Any
+) -> Any:
+    result = original(self, builder, callee, resty, *args, **kwargs)
+    if type(resty) is types.Record and (room := ROOM.get(builder)):
+        from kshim.rules.numba.arrays.live_records import rooms
 
-            rooms.offer(builder, resty.size, room == "given")
-        return result
-
-    return call_function
+        rooms.offer(builder, resty.size, room == "given")
+    return result
 
 
 CURES = (
     Pass("numba.core.typed_passes:IRLegalization", _run, "after"),
-    Patch("numba.core.lowering:BaseLower.lower_function_body", ("self",), _wrap_body),
-    Patch("numba.core.lowering:Lower.lower_inst", ("self", "inst"), _wrap_statement),
-    Patch(
-        "numba.core.callwrapper:PyCallWrapper.build_wrapper", ("self", "api", "builder"), _wrap_python_caller
-    ),
-    Patch(
-        "numba.core.callconv:CPUCallConv.call_function", ("self", "builder", "callee", "resty"), _wrap_call
-    ),
+    around("numba.core.lowering:BaseLower.lower_function_body", _lower_function_body),
+    around("numba.core.lowering:Lower.lower_inst", _lower_inst),
+    around("numba.core.callwrapper:PyCallWrapper.build_wrapper", _build_wrapper),
+    around("numba.core.callconv:CPUCallConv.call_function", _call_function),
 )

@@ -28,10 +28,11 @@ from numba.core import types
 
 from kshim.core import contract, journal
 from kshim.core.cures import Pass, Patch
+from kshim.ir.hints import Original
 from kshim.ir.notes import Note
 from kshim.rules.numba.support import error_exits
 from kshim.rules.numba.support.failures import can_raise
-from kshim.rules.numba.support.handover import holding
+from kshim.rules.wrapping import around, holding
 
 ID = "raise-from-ufuncs"
 GROUP = "miscompilation"
@@ -75,16 +76,12 @@ def _wrap(original: Callable[..., Any]) -> Callable[..., Any]:
     return generate
 
 
-def _wrap_kernel_class(original: Callable[[Any], Any]) -> Callable[[Any], Any]:
+def _make_dufunc_kernel(function: Any, *, original: Original) -> Any:
     """In Numba 0.59, the class of each ufunc has a `generate` of its own."""
-
-    def make_dufunc_kernel(function: Any) -> Any:
-        kernel = original(function)
-        if "generate" in vars(kernel):
-            kernel.generate = contract.wrapped(ID, _wrap, kernel.generate)
-        return kernel
-
-    return make_dufunc_kernel
+    kernel = original(function)
+    if "generate" in vars(kernel):
+        kernel.generate = contract.wrapped(ID, _wrap, kernel.generate)
+    return kernel
 
 
 def _find_ignored(state: Any) -> bool:
@@ -96,54 +93,45 @@ def _find_ignored(state: Any) -> bool:
     return False
 
 
-def _wrap_function(original: Callable[[Any], None]) -> Callable[[Any], None]:
+def _lower(self: Any, *, original: Original) -> None:
     """Array expressions and parallel loops are functions of their own, which are lowered within this call."""
-
-    def lower(self: Any) -> None:
-        with holding(_ignored, (*_ignored.get(), *(_ignored_in.get(self.func_ir) or ()))):
-            original(self)
-
-    return lower
+    with holding(_ignored, (*_ignored.get(), *(_ignored_in.get(self.func_ir) or ()))):
+        original(self)
 
 
-def _wrap_statement(original: Callable[[Any, Any], None]) -> Callable[[Any, Any], None]:
-    def lower_inst(self: Any, inst: Any) -> None:
-        since, outer, raising = len(self.function.blocks), _raising.get(), list[Any]()
-        with holding(_raising, raising):
-            original(self, inst)
-        if raising:
-            error_exits.release_variables(self, inst, since)
-            if outer is not None:
-                outer += raising
-
-    return lower_inst
+def _lower_inst(self: Any, inst: Any, *, original: Original) -> None:
+    since, outer, raising = len(self.function.blocks), _raising.get(), list[Any]()
+    with holding(_raising, raising):
+        original(self, inst)
+    if raising:
+        error_exits.release_variables(self, inst, since)
+        if outer is not None:
+            outer += raising
 
 
-def _wrap_loop(original: Callable[..., Any]) -> Callable[..., Any]:
+def _numpy_ufunc_kernel(
+    context: Any, builder: Any, sig: Any, args: Any, ufunc: Any, kernel: Any, *, original: Original
+) -> Any:
     """While the loop runs, no variable holds its reference to the output."""
+    starts = []
 
-    def numpy_ufunc_kernel(context: Any, builder: Any, sig: Any, args: Any, ufunc: Any, kernel: Any) -> Any:
-        starts = []
+    def start_loop(*given: Any) -> Any:
+        starts.append(len(builder.function.blocks))
+        return kernel(*given)
 
-        def start_loop(*given: Any) -> Any:
-            starts.append(len(builder.function.blocks))
-            return kernel(*given)
-
-        result = original(context, builder, sig, args, ufunc, start_loop)
-        if _raising.get() and context.enable_nrt and isinstance(sig.return_type, types.Array):
-            for _ in error_exits.exits(builder, starts[0]):
-                context.nrt.decref(builder, sig.return_type, result)
-        return result
-
-    return numpy_ufunc_kernel
+    result = original(context, builder, sig, args, ufunc, start_loop)
+    if _raising.get() and context.enable_nrt and isinstance(sig.return_type, types.Array):
+        for _ in error_exits.exits(builder, starts[0]):
+            context.nrt.decref(builder, sig.return_type, result)
+    return result
 
 
 _LOOP = ("context", "builder", "sig", "args", "ufunc", "kernel_class")
 CURES = (
     Pass("numba.core.typed_passes:NopythonTypeInference", _find_ignored, "after"),
-    Patch("numba.core.lowering:BaseLower.lower", ("self",), _wrap_function),
-    Patch("numba.core.lowering:Lower.lower_inst", ("self", "inst"), _wrap_statement),
-    Patch("numba.np.npyimpl:numpy_ufunc_kernel", _LOOP, _wrap_loop),
+    around("numba.core.lowering:BaseLower.lower", _lower),
+    around("numba.core.lowering:Lower.lower_inst", _lower_inst),
+    around("numba.np.npyimpl:numpy_ufunc_kernel", _numpy_ufunc_kernel, _LOOP),
     Patch("numba.np.npyimpl:_Kernel.generate", ("self",), _wrap, optional=True),
-    Patch("numba.np.ufunc.dufunc:make_dufunc_kernel", ("_dufunc",), _wrap_kernel_class),
+    around("numba.np.ufunc.dufunc:make_dufunc_kernel", _make_dufunc_kernel, ("_dufunc",)),
 )

@@ -21,7 +21,6 @@ feed, cannot be reordered and is left alone.
 To avoid it: Compile without `parallel=True` for calls whose arrays share memory.
 """
 
-from collections.abc import Callable
 from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import cache
@@ -30,11 +29,9 @@ from typing import Any
 from numba.core import ir_utils, types
 
 from kshim.core import journal
-from kshim.core.cures import Patch
-from kshim.ir.hints import Aliases
+from kshim.ir.hints import Aliases, Original
 from kshim.ir.notes import Note
 from kshim.rules.numba.support import launchers, segment_mask
-from kshim.rules.numba.support.handover import holding
 from kshim.rules.numba.support.snapshot_cures import (
     KERNEL,
     KERNEL_PARAMS,
@@ -42,6 +39,7 @@ from kshim.rules.numba.support.snapshot_cures import (
     lower_in_versions,
     note_aliases_checked,
 )
+from kshim.rules.wrapping import around, holding
 
 ID = "checked-noalias"
 GROUP = "miscompilation"
@@ -93,50 +91,44 @@ def _describe_launch(lowerer: Any, parfor: Any) -> _Launch:
     return _Launch(caller, parfor.loc.line, mask)
 
 
-def _wrap_kernel(original: Callable[..., Any]) -> Callable[..., Any]:
-    def create_gufunc(lowerer: Any, parfor: Any, *args: Any) -> Any:
-        note_aliases_checked(parfor)
-        with holding(_launch, _describe_launch(lowerer, parfor)):
-            return original(lowerer, parfor, *args)
-
-    return create_gufunc
+def _create_gufunc(lowerer: Any, parfor: Any, *args: Any, original: Original) -> Any:
+    note_aliases_checked(parfor)
+    with holding(_launch, _describe_launch(lowerer, parfor)):
+        return original(lowerer, parfor, *args)
 
 
-def _wrap_lowering(original: Callable[[Any, Any], None]) -> Callable[[Any, Any], None]:
-    def lower_normal_function(self: Any, fndesc: Any) -> None:
-        launch = _launch.get()
-        if not launch or not launchers.is_loop_kernel(fndesc):
-            return original(self, fndesc)
-        from kshim.rules.numba.dataflow.checked_noalias import accesses, parallel_loops, plan
-        from kshim.rules.numba.support.versions import Assumptions
+def _lower_normal_function(self: Any, fndesc: Any, *, original: Original) -> None:
+    launch = _launch.get()
+    if not launch or not launchers.is_loop_kernel(fndesc):
+        return original(self, fndesc)
+    from kshim.rules.numba.dataflow.checked_noalias import accesses, parallel_loops, plan
+    from kshim.rules.numba.support.versions import Assumptions
 
-        chosen = plan.Plan()
-        if fndesc.noalias:
-            chosen = plan.make(accesses.Kernel(self.blocks, fndesc.typemap, fndesc.args), launch.caller)
-        if chosen.tests:
-            journal.fired(
-                ID,
-                f"the loop of line {launch.line} tests whether its arrays overlap",
-                at=self.func_ir.loc.with_lineno(launch.line),
-                guarded=True,
-            )
-        elif chosen.shared:
-            journal.fired(
-                ID,
-                f"the loop of line {launch.line} allows for arrays that overlap",
-                at=self.func_ir.loc.with_lineno(launch.line),
-            )
-        assumed = Assumptions({}, {launch.mask: segment_mask.ALL} if launch.mask else {}, chosen.shared)
-        for (one, other), walk in chosen.tests.items():
-            assumed.add((fndesc.args.index(one),), (fndesc.args.index(other),), walk)
-        with parallel_loops.marking(self, chosen):
-            return lower_in_versions(self, fndesc, lambda variant: original(self, variant), assumed)
-
-    return lower_normal_function
+    chosen = plan.Plan()
+    if fndesc.noalias:
+        chosen = plan.make(accesses.Kernel(self.blocks, fndesc.typemap, fndesc.args), launch.caller)
+    if chosen.tests:
+        journal.fired(
+            ID,
+            f"the loop of line {launch.line} tests whether its arrays overlap",
+            at=self.func_ir.loc.with_lineno(launch.line),
+            guarded=True,
+        )
+    elif chosen.shared:
+        journal.fired(
+            ID,
+            f"the loop of line {launch.line} allows for arrays that overlap",
+            at=self.func_ir.loc.with_lineno(launch.line),
+        )
+    assumed = Assumptions({}, {launch.mask: segment_mask.ALL} if launch.mask else {}, chosen.shared)
+    for (one, other), walk in chosen.tests.items():
+        assumed.add((fndesc.args.index(one),), (fndesc.args.index(other),), walk)
+    with parallel_loops.marking(self, chosen):
+        return lower_in_versions(self, fndesc, lambda variant: original(self, variant), assumed)
 
 
 CURES = (
-    Patch(KERNEL, KERNEL_PARAMS, _wrap_kernel),
-    Patch(LOWERING, ("self", "fndesc"), _wrap_lowering),
+    around(KERNEL, _create_gufunc, KERNEL_PARAMS),
+    around(LOWERING, _lower_normal_function),
     *launchers.CURES,
 )

@@ -23,67 +23,62 @@ Each thread still runs it only once, when it first gets there.
 To avoid it: Make the array in a jitted function that the loop calls.
 """
 
-from collections.abc import Callable
 from contextvars import ContextVar
 from typing import Any
 
 from kshim.core import journal
-from kshim.core.cures import Patch
-from kshim.rules.numba.support.handover import holding
+from kshim.ir.hints import Original
+from kshim.rules.wrapping import around, holding
 
 ID = "safe-hoisting"
 GROUP = "miscompilation"
 _body: ContextVar[Any] = ContextVar("body", default=None)
 
 
-def _wrap_loop(original: Callable[..., Any]) -> Callable[..., Any]:
-    def hoist(parfor_params: Any, loop_body: Any, typemap: Any, wrapped_blocks: Any) -> Any:
-        from kshim.rules.numba.dataflow.safe_hoisting import once
-        from kshim.rules.numba.dataflow.safe_hoisting.body import Body
+def _hoist(
+    parfor_params: Any, loop_body: Any, typemap: Any, wrapped_blocks: Any, *, original: Original
+) -> Any:
+    from kshim.rules.numba.dataflow.safe_hoisting import once
+    from kshim.rules.numba.dataflow.safe_hoisting.body import Body
 
-        with holding(_body, Body(wrapped_blocks, typemap)) as body:
-            hoisted, not_hoisted = original(parfor_params, loop_body, typemap, wrapped_blocks)
-        if body.waiting:
-            hoisted += once.run_once(loop_body, body.waiting)
-        return hoisted, not_hoisted
-
-    return hoist
+    with holding(_body, Body(wrapped_blocks, typemap)) as body:
+        hoisted, not_hoisted = original(parfor_params, loop_body, typemap, wrapped_blocks)
+    if body.waiting:
+        hoisted += once.run_once(loop_body, body.waiting)
+    return hoisted, not_hoisted
 
 
-def _wrap_statement(original: Callable[..., bool]) -> Callable[..., bool]:
-    def hoist_one(
-        inst: Any, dep_on_param: Any, call_table: Any, hoisted: Any, not_hoisted: Any, *args: Any
-    ) -> bool:
-        body, invariant = _body.get(), len(dep_on_param)
-        # Numba asks a second time about an allocation that has stayed.
-        if body and id(inst) in body.waiting:
-            return False
-        is_hoisted = original(inst, dep_on_param, call_table, hoisted, not_hoisted, *args)
-        if not (is_hoisted and body):
-            return is_hoisted
-        if reason := body.objection(inst):
-            journal.fired(ID, f"line {inst.loc.line} stays in its loop: {reason}", at=inst.loc)
-            del dep_on_param[invariant:]
-            not_hoisted.append((hoisted.pop(), reason))
-            return False
-        body.invariant.add(id(inst))
-        if body.must_wait(inst):
-            journal.fired(
-                ID, f"line {inst.loc.line} runs when it is first reached", at=inst.loc, guarded=True
-            )
-            body.waiting.add(id(hoisted.pop()))
-            return False
-        return True
-
-    return hoist_one
+def _hoist_one(
+    inst: Any,
+    dep_on_param: Any,
+    call_table: Any,
+    hoisted: Any,
+    not_hoisted: Any,
+    *args: Any,
+    original: Original,
+) -> bool:
+    body, invariant = _body.get(), len(dep_on_param)
+    # Numba asks a second time about an allocation that has stayed.
+    if body and id(inst) in body.waiting:
+        return False
+    is_hoisted = original(inst, dep_on_param, call_table, hoisted, not_hoisted, *args)
+    if not (is_hoisted and body):
+        return is_hoisted
+    if reason := body.objection(inst):
+        journal.fired(ID, f"line {inst.loc.line} stays in its loop: {reason}", at=inst.loc)
+        del dep_on_param[invariant:]
+        not_hoisted.append((hoisted.pop(), reason))
+        return False
+    body.invariant.add(id(inst))
+    if body.must_wait(inst):
+        journal.fired(ID, f"line {inst.loc.line} runs when it is first reached", at=inst.loc, guarded=True)
+        body.waiting.add(id(hoisted.pop()))
+        return False
+    return True
 
 
 _LOWERING = "numba.parfors.parfor_lowering"
 CURES = (
-    Patch(f"{_LOWERING}:hoist", ("parfor_params", "loop_body", "typemap", "wrapped_blocks"), _wrap_loop),
-    Patch(
-        f"{_LOWERING}:_hoist_internal",
-        ("inst", "dep_on_param", "call_table", "hoisted", "not_hoisted"),
-        _wrap_statement,
-    ),
+    around(f"{_LOWERING}:hoist", _hoist),
+    around(f"{_LOWERING}:_hoist_internal", _hoist_one),
 )

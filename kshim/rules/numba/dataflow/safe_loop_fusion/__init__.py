@@ -25,17 +25,16 @@ and on numba-dpex, loops that would need several launches do not fuse.
 To avoid it: Compile with `parallel={"fusion": False}`, and copy a source that overlaps its target.
 """
 
-from collections.abc import Callable
 from contextvars import ContextVar
 from typing import Any
 
 from numba.parfors import parfor as parfors
 
 from kshim.core import journal
-from kshim.core.cures import Patch
+from kshim.ir.hints import Original
 from kshim.rules.numba.support import snapshot_cures
-from kshim.rules.numba.support.handover import holding
 from kshim.rules.numba.support.segment_mask import SEGMENTS
+from kshim.rules.wrapping import around, holding
 
 ID = "safe-loop-fusion"
 GROUP = "miscompilation"
@@ -158,44 +157,35 @@ def _lines(*loops: Any) -> str:
     return "the loops of lines " + " and ".join(str(loop.loc.line) for loop in loops)
 
 
-def _wrap_pass(original: Callable[[Any], None]) -> Callable[[Any], None]:
-    def run(self: Any) -> None:
-        fusion = _Fusion(self)
-        with holding(_fusion, fusion):
-            original(self)
-            if fusion.postponed:
-                fusion.join_postponed()
-
-    return run
+def _run(self: Any, *, original: Original) -> None:
+    fusion = _Fusion(self)
+    with holding(_fusion, fusion):
+        original(self)
+        if fusion.postponed:
+            fusion.join_postponed()
 
 
-def _wrap_fuse(original: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
-    def fuse_parfors_inner(parfor1: Any, parfor2: Any) -> Any:
-        fusion = _fusion.get()
-        if fusion is None:
-            return original(parfor1, parfor2)
-        fusion.fuse = original
-        if fusion.only_asking:
-            return parfor1, None
-        reason = fusion.objection(parfor1, parfor2)
-        if not reason:
-            return original(parfor1, parfor2)
-        journal.fired(ID, f"{_lines(parfor1, parfor2)} do not fuse as they are: {reason}", at=parfor2.loc)
-        return None, parfors.FusionReport(parfor1.id, parfor2.id, f"- fusion failed: {reason} (kshim)")
-
-    return fuse_parfors_inner
+def _fuse_parfors_inner(parfor1: Any, parfor2: Any, *, original: Original) -> Any:
+    fusion = _fusion.get()
+    if fusion is None:
+        return original(parfor1, parfor2)
+    fusion.fuse = original
+    if fusion.only_asking:
+        return parfor1, None
+    reason = fusion.objection(parfor1, parfor2)
+    if not reason:
+        return original(parfor1, parfor2)
+    journal.fired(ID, f"{_lines(parfor1, parfor2)} do not fuse as they are: {reason}", at=parfor2.loc)
+    return None, parfors.FusionReport(parfor1.id, parfor2.id, f"- fusion failed: {reason} (kshim)")
 
 
-def _wrap_launch(original: Callable[..., None]) -> Callable[..., None]:
-    def call_parallel_gufunc(lowerer: Any, *args: Any) -> None:
-        setup = args[_LAUNCH_PARAMS.index("init_block") - 1]
-        if setup not in SEGMENTS:
-            return original(lowerer, *args)
-        from kshim.rules.numba.dataflow.safe_loop_fusion import segments
+def _call_parallel_gufunc(lowerer: Any, *args: Any, original: Original) -> None:
+    setup = args[_LAUNCH_PARAMS.index("init_block") - 1]
+    if setup not in SEGMENTS:
+        return original(lowerer, *args)
+    from kshim.rules.numba.dataflow.safe_loop_fusion import segments
 
-        return segments.launch_in_turn(lowerer, setup, lambda: original(lowerer, *args))
-
-    return call_parallel_gufunc
+    return segments.launch_in_turn(lowerer, setup, lambda: original(lowerer, *args))
 
 
 _LAUNCH_PARAMS = (
@@ -203,8 +193,8 @@ _LAUNCH_PARAMS = (
     *("redvars", "reddict", "redarrdict", "init_block"),
 )
 CURES = (
-    Patch("numba.parfors.parfor:ParforFusionPass.run", ("self",), _wrap_pass),
-    Patch("numba.parfors.parfor:fuse_parfors_inner", ("parfor1", "parfor2"), _wrap_fuse),
-    Patch("numba.parfors.parfor_lowering:call_parallel_gufunc", _LAUNCH_PARAMS, _wrap_launch),
+    around("numba.parfors.parfor:ParforFusionPass.run", _run),
+    around("numba.parfors.parfor:fuse_parfors_inner", _fuse_parfors_inner),
+    around("numba.parfors.parfor_lowering:call_parallel_gufunc", _call_parallel_gufunc, _LAUNCH_PARAMS),
     *snapshot_cures.CURES,
 )

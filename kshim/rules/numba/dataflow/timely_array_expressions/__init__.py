@@ -20,14 +20,13 @@ what a call writes, the operands are copied with no test. A jitted helper that o
 To avoid it: Make the call that changes an operand in a statement of its own, after copying what must be kept.
 """
 
-from collections.abc import Callable
 from typing import Any
 
 from numba.core import ir
 
-from kshim.core.cures import Patch
-from kshim.ir.hints import Aliases
+from kshim.ir.hints import Aliases, Original
 from kshim.ir.notes import Note
+from kshim.rules.wrapping import around
 
 ID = "timely-array-expressions"
 GROUP = "miscompilation"
@@ -60,47 +59,35 @@ def _only_names(statement: Any) -> bool:
     )
 
 
-def _wrap_init(original: Callable[..., None]) -> Callable[..., None]:
-    def init(self: Any, state: Any, *args: Any, **kwargs: Any) -> None:
-        original(self, state, *args, **kwargs)
-        _state[self] = state
-
-    return init
+def _init(self: Any, state: Any, *args: Any, original: Original, **kwargs: Any) -> None:
+    original(self, state, *args, **kwargs)
+    _state[self] = state
 
 
-def _wrap_match(original: Callable[..., bool]) -> Callable[..., bool]:
-    def match(self: Any, func_ir: Any, block: Any, typemap: Any, calltypes: Any) -> bool:
-        matched = original(self, func_ir, block, typemap, calltypes)
-        gaps = _gaps(self.array_assigns, block) if matched and len(self.array_assigns) > 1 else {}
-        if any(gaps.values()):
-            from kshim.rules.numba.dataflow.timely_array_expressions import operands
+def _match(self: Any, func_ir: Any, block: Any, typemap: Any, calltypes: Any, *, original: Original) -> bool:
+    matched = original(self, func_ir, block, typemap, calltypes)
+    gaps = _gaps(self.array_assigns, block) if matched and len(self.array_assigns) > 1 else {}
+    if any(gaps.values()):
+        from kshim.rules.numba.dataflow.timely_array_expressions import operands
 
-            # Merging expressions changes no alias, so one analysis serves all blocks.
-            aliases = _aliases.ensure(self, lambda: operands.analyse(_state[self]))
-            operands.preserve(_state[self], aliases, block, self.array_assigns, gaps)
-        return matched
-
-    return match
+        # Merging expressions changes no alias, so one analysis serves all blocks.
+        aliases = _aliases.ensure(self, lambda: operands.analyse(_state[self]))
+        operands.preserve(_state[self], aliases, block, self.array_assigns, gaps)
+    return matched
 
 
-def _wrap_shapes(original: Callable[..., Any]) -> Callable[..., Any]:
+def _analyze_op_call(
+    self: Any, scope: Any, equiv_set: Any, expr: Any, lhs: Any, *, original: Original
+) -> Any:
     """Under `parallel=True`, Numba must know that an operand and its copy have one shape."""
-
-    def analyze_op_call(self: Any, scope: Any, equiv_set: Any, expr: Any, lhs: Any) -> Any:
-        if PRESERVED in lhs.name:
-            return self.AnalyzeResult(shape=expr.args[0])
-        return original(self, scope, equiv_set, expr, lhs)
-
-    return analyze_op_call
+    if PRESERVED in lhs.name:
+        return self.AnalyzeResult(shape=expr.args[0])
+    return original(self, scope, equiv_set, expr, lhs)
 
 
 _REWRITE = "numba.np.ufunc.array_exprs:RewriteArrayExprs"
 CURES = (
-    Patch(f"{_REWRITE}.__init__", ("self", "state"), _wrap_init),
-    Patch(f"{_REWRITE}.match", ("self", "func_ir", "block", "typemap", "calltypes"), _wrap_match),
-    Patch(
-        "numba.parfors.array_analysis:ArrayAnalysis._analyze_op_call",
-        ("self", "scope", "equiv_set", "expr", "lhs"),
-        _wrap_shapes,
-    ),
+    around(f"{_REWRITE}.__init__", _init),
+    around(f"{_REWRITE}.match", _match),
+    around("numba.parfors.array_analysis:ArrayAnalysis._analyze_op_call", _analyze_op_call),
 )

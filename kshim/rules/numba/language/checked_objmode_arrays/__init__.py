@@ -21,7 +21,6 @@ To avoid it: Convert the array inside the block, with `astype` or `np.ascontiguo
 declared.
 """
 
-from collections.abc import Callable
 from contextvars import ContextVar
 from typing import Any
 
@@ -29,10 +28,10 @@ import numpy as np
 from numba.core import ir
 
 from kshim.core import journal
-from kshim.core.cures import Patch
+from kshim.ir.hints import Original
 from kshim.ir.numba.callees import is_call_of
 from kshim.rules.numba.language.checked_objmode_arrays.conversion import Block, Use, arrays_in
-from kshim.rules.numba.support.handover import holding
+from kshim.rules.wrapping import around, holding
 
 ID = "checked-objmode-arrays"
 GROUP = "conformance"
@@ -74,46 +73,33 @@ def _use(lower: Any, call: Any) -> Use | None:
     return Use(may_change, is_reduced or bool(attributes & _ROUND_BY_ORDER))
 
 
-def _noting_block(original: Callable[..., Any]) -> Callable[..., Any]:
-    def lower_call(self: Any, fnty: Any, expr: Any, signature: Any) -> Any:
-        declared, block = fnty.dispatcher.output_types, None
-        if list(arrays_in(declared)) and (use := _use(self, expr)):
-            journal.fired(ID)
-            block = Block(declared, use)
-        with holding(_block, block):
-            return original(self, fnty, expr, signature)
-
-    return lower_call
+def _noting_block(self: Any, fnty: Any, expr: Any, signature: Any, *, original: Original) -> Any:
+    declared, block = fnty.dispatcher.output_types, None
+    if list(arrays_in(declared)) and (use := _use(self, expr)):
+        journal.fired(ID)
+        block = Block(declared, use)
+    with holding(_block, block):
+        return original(self, fnty, expr, signature)
 
 
-def _noting_callee(original: Callable[..., Any]) -> Callable[..., Any]:
-    def load_dispatcher(self: Any, fnty: Any, argtypes: Any) -> Any:
-        callee = original(self, fnty, argtypes)
-        if block := _block.get():
-            block.callee = callee
-        return callee
-
-    return load_dispatcher
+def _noting_callee(self: Any, fnty: Any, argtypes: Any, *, original: Original) -> Any:
+    callee = original(self, fnty, argtypes)
+    if block := _block.get():
+        block.callee = callee
+    return callee
 
 
-def _checking(original: Callable[..., Any]) -> Callable[..., Any]:
-    def call_function_objargs(self: Any, callee: Any, objargs: Any) -> Any:
-        returned, block = original(self, callee, objargs), _block.get()
-        if not block or callee is not block.callee:
-            return returned
-        from kshim.rules.numba.language.checked_objmode_arrays.comparison import checked
+def _checking(self: Any, callee: Any, objargs: Any, *, original: Original) -> Any:
+    returned, block = original(self, callee, objargs), _block.get()
+    if not block or callee is not block.callee:
+        return returned
+    from kshim.rules.numba.language.checked_objmode_arrays.comparison import checked
 
-        return checked(self, block, returned)
-
-    return call_function_objargs
+    return checked(self, block, returned)
 
 
 CURES = (
-    Patch(
-        "numba.core.lowering:Lower._lower_call_ObjModeDispatcher",
-        ("self", "fnty", "expr", "signature"),
-        _noting_block,
-    ),
-    Patch("numba.core.pythonapi:ObjModeUtils.load_dispatcher", ("self", "fnty", "argtypes"), _noting_callee),
-    Patch("numba.core.pythonapi:PythonAPI.call_function_objargs", ("self", "callee", "objargs"), _checking),
+    around("numba.core.lowering:Lower._lower_call_ObjModeDispatcher", _noting_block),
+    around("numba.core.pythonapi:ObjModeUtils.load_dispatcher", _noting_callee),
+    around("numba.core.pythonapi:PythonAPI.call_function_objargs", _checking),
 )

@@ -13,7 +13,7 @@ from kshim.ir.numba.code import expression
 from kshim.ir.numba.emit import Emitter
 from kshim.rules.numba.language.exact_stencils import ID, borders, indices
 from kshim.rules.numba.language.exact_stencils.reads import inferred, name_aliases, relative_reads
-from kshim.rules.numba.support.handover import holding
+from kshim.rules.wrapping import holding
 
 _has_out: ContextVar[bool] = ContextVar("has_out", default=False)
 

@@ -25,12 +25,12 @@ overload is not covered.
 To avoid it: Inside `try`, call functions that are compiled on their own and not inlined.
 """
 
-from collections.abc import Callable
 from typing import Any
 
 from kshim.core import journal
-from kshim.core.cures import Patch
+from kshim.ir.hints import Original
 from kshim.rules.numba.support.try_blocks import KEEPS_ARGUMENTS, handler_of
+from kshim.rules.wrapping import around
 
 ID = "guarded-inlined-code"
 GROUP = "miscompilation"
@@ -45,48 +45,42 @@ def _guard(func_ir: Any, call: Any, rest: list[Any], inlined: Any, renamed: Any)
     return added
 
 
-def _of_closure(original: Callable[..., Any]) -> Callable[..., Any]:
-    def inline_closure_call(func_ir: Any, glbls: Any, block: Any, i: int, *args: Any, **kws: Any) -> Any:
-        # Further arguments hold the types, once the function has them.
-        is_guarded = len(args) <= 1 and not kws.get("typingctx") and handler_of(block) is not None
-        call, *rest = block.body[i:]
-        result = original(func_ir, glbls, block, i, *args, **kws)
-        added = _guard(func_ir, call, rest, *result) if is_guarded else []
-        if (waiting := kws.get("work_list")) is not None:
-            waiting += added
-        return result
-
-    return inline_closure_call
-
-
-def _of_function(original: Callable[..., Any]) -> Callable[..., Any]:
-    def inline_ir(self: Any, caller_ir: Any, block: Any, i: int, *args: Any, **kws: Any) -> Any:
-        is_guarded = not self._permit_update_type_and_call_maps and handler_of(block) is not None
-        call, *rest = block.body[i:]
-        result = original(self, caller_ir, block, i, *args, **kws)
-        if is_guarded:
-            result[3].extend(_guard(caller_ir, call, rest, *result[1:3]))
-        return result
-
-    return inline_ir
+def _of_closure(
+    func_ir: Any, glbls: Any, block: Any, i: int, *args: Any, original: Original, **kws: Any
+) -> Any:
+    # Further arguments hold the types, once the function has them.
+    is_guarded = len(args) <= 1 and not kws.get("typingctx") and handler_of(block) is not None
+    call, *rest = block.body[i:]
+    result = original(func_ir, glbls, block, i, *args, **kws)
+    added = _guard(func_ir, call, rest, *result) if is_guarded else []
+    if (waiting := kws.get("work_list")) is not None:
+        waiting += added
+    return result
 
 
-def _with_arguments(original: Callable[[Any, Any], None]) -> Callable[[Any, Any], None]:
+def _of_function(
+    self: Any, caller_ir: Any, block: Any, i: int, *args: Any, original: Original, **kws: Any
+) -> Any:
+    is_guarded = not self._permit_update_type_and_call_maps and handler_of(block) is not None
+    call, *rest = block.body[i:]
+    result = original(self, caller_ir, block, i, *args, **kws)
+    if is_guarded:
+        result[3].extend(_guard(caller_ir, call, rest, *result[1:3]))
+    return result
+
+
+def _with_arguments(self: Any, inst: Any, *, original: Original) -> None:
     """Numba drops the arguments of an exception inside `try`, though a `finally` passes it on."""
-
-    def lower_try_dynamic_raise(self: Any, inst: Any) -> None:
-        if not KEEPS_ARGUMENTS.get(inst.loc):
-            return original(self, inst)
-        self.lower_dynamic_raise(inst)
-        self.builder.remove(self.builder.block.terminator)
-        return None
-
-    return lower_try_dynamic_raise
+    if not KEEPS_ARGUMENTS.get(inst.loc):
+        return original(self, inst)
+    self.lower_dynamic_raise(inst)
+    self.builder.remove(self.builder.block.terminator)
+    return None
 
 
 _MODULE = "numba.core.inline_closurecall"
 CURES = (
-    Patch(f"{_MODULE}:inline_closure_call", ("func_ir", "glbls", "block", "i", "callee"), _of_closure),
-    Patch(f"{_MODULE}:InlineWorker.inline_ir", ("self", "caller_ir", "block", "i"), _of_function),
-    Patch("numba.core.lowering:Lower.lower_try_dynamic_raise", ("self", "inst"), _with_arguments),
+    around(f"{_MODULE}:inline_closure_call", _of_closure, ("func_ir", "glbls", "block", "i", "callee")),
+    around(f"{_MODULE}:InlineWorker.inline_ir", _of_function),
+    around("numba.core.lowering:Lower.lower_try_dynamic_raise", _with_arguments),
 )

@@ -20,15 +20,15 @@ as it does its arrays.
 To avoid it: Iterate over `list(table)` where the iterator is stored or the loop yields.
 """
 
-from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
 from numba.core import ir, types
 from numba.core.analysis import compute_cfg_from_blocks
 
-from kshim.core.cures import Pass, Patch
+from kshim.core.cures import Pass
 from kshim.ir.graphs import postorder
+from kshim.ir.hints import Original
 from kshim.ir.notes import Note
 from kshim.ir.numba import kinds
 from kshim.ir.numba.callees import is_call_of, statements_of
@@ -36,6 +36,7 @@ from kshim.rules.numba.language.lasting_dict_iterators import generators
 from kshim.rules.numba.support import error_exits
 from kshim.rules.numba.support.retyping import INFERENCE, call_before
 from kshim.rules.numba.support.uses import merged, value_in
+from kshim.rules.wrapping import around
 
 ID = "lasting-dict-iterators"
 GROUP = "miscompilation"
@@ -127,20 +128,16 @@ def _may_hold_the_heap(lowerer: Any) -> frozenset[str]:
     return names if names and not all(_makes_an_iterator(func_ir, each) for each in brought) else frozenset()
 
 
-def _releasing(original: Callable[[Any, Any], None]) -> Callable[[Any, Any], None]:
+def _releasing(self: Any, inst: Any, *, original: Original) -> None:
     """Numba frees nothing when a statement raises."""
-
-    def lower_inst(self: Any, inst: Any) -> None:
-        since = len(self.function.blocks)
-        original(self, inst)
-        if iterators := _iterators.ensure(self, lambda: _may_hold_the_heap(self)):
-            error_exits.release_variables(self, inst, since, iterators)
-
-    return lower_inst
+    since = len(self.function.blocks)
+    original(self, inst)
+    if iterators := _iterators.ensure(self, lambda: _may_hold_the_heap(self)):
+        error_exits.release_variables(self, inst, since, iterators)
 
 
 CURES = (
     Pass(INFERENCE, _edit, "after", retypes=True),
-    Patch("numba.core.lowering:Lower.lower_inst", ("self", "inst"), _releasing),
+    around("numba.core.lowering:Lower.lower_inst", _releasing),
     *generators.CURES,
 )

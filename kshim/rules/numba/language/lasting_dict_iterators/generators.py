@@ -1,14 +1,16 @@
 """Save the positions of a generator's dictionary iterators at each `yield`, in a field of its state."""
 
 import ctypes
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 from llvmlite import ir
 from numba import _helperlib
 from numba.core import cgutils, types
 
-from kshim.core.cures import Pass, Patch
+from kshim.core.cures import Pass
+from kshim.ir.hints import Original
+from kshim.rules.wrapping import around
 
 _BYTES = ctypes.CFUNCTYPE(ctypes.c_size_t)(_helperlib.c_helpers["dict_iter_sizeof"])()
 _WORDS = -(-_BYTES // ctypes.sizeof(ctypes.c_size_t))
@@ -58,38 +60,32 @@ def _live_positions(point: Any) -> Iterator[tuple[str, list[int], Any]]:
         yield name, path, cgutils.gep_inbounds(point.builder, point.gen_state_ptr, 0, len(kinds), at)
 
 
-def _saving(original: Callable[[Any], None]) -> Callable[[Any], None]:
-    def lower_yield_suspend(self: Any) -> None:
-        original(self)
-        builder = self.builder
-        for name, path, saved in _live_positions(self):
-            pointer = builder.extract_value(self.lower.loadvar(name), path)
-            with builder.if_then(cgutils.is_not_null(builder, pointer), likely=True):
-                builder.store(builder.load(builder.bitcast(pointer, saved.type), align=1), saved)
-
-    return lower_yield_suspend
+def _saving(self: Any, *, original: Original) -> None:
+    original(self)
+    builder = self.builder
+    for name, path, saved in _live_positions(self):
+        pointer = builder.extract_value(self.lower.loadvar(name), path)
+        with builder.if_then(cgutils.is_not_null(builder, pointer), likely=True):
+            builder.store(builder.load(builder.bitcast(pointer, saved.type), align=1), saved)
 
 
-def _restoring(original: Callable[[Any], None]) -> Callable[[Any], None]:
-    def lower_yield_resume(self: Any) -> None:
-        original(self)
-        builder, moved = self.builder, [(cgutils.voidptr_t(None), cgutils.voidptr_t(None))]
-        for name, path, saved in _live_positions(self):
-            value = self.lower.loadvar(name)
-            old = builder.extract_value(value, path)
-            new = builder.bitcast(cgutils.alloca_once_value(builder, builder.load(saved)), old.type)
-            # Iterators that shared a position still do.
-            for other_old, other_new in moved:
-                new = builder.select(builder.icmp_unsigned("==", old, other_old), other_new, new)
-            moved.append((old, new))
-            builder.store(builder.insert_value(value, new, path), self.lower.getvar(name))
-
-    return lower_yield_resume
+def _restoring(self: Any, *, original: Original) -> None:
+    original(self)
+    builder, moved = self.builder, [(cgutils.voidptr_t(None), cgutils.voidptr_t(None))]
+    for name, path, saved in _live_positions(self):
+        value = self.lower.loadvar(name)
+        old = builder.extract_value(value, path)
+        new = builder.bitcast(cgutils.alloca_once_value(builder, builder.load(saved)), old.type)
+        # Iterators that shared a position still do.
+        for other_old, other_new in moved:
+            new = builder.select(builder.icmp_unsigned("==", old, other_old), other_new, new)
+        moved.append((old, new))
+        builder.store(builder.insert_value(value, new, path), self.lower.getvar(name))
 
 
 CURES = (
     # This is the last pass that decides a generator's state.
     Pass("numba.core.typed_passes:PreLowerStripPhis", _add_room, "after"),
-    Patch("numba.core.generators:LowerYield.lower_yield_suspend", ("self",), _saving),
-    Patch("numba.core.generators:LowerYield.lower_yield_resume", ("self",), _restoring),
+    around("numba.core.generators:LowerYield.lower_yield_suspend", _saving),
+    around("numba.core.generators:LowerYield.lower_yield_resume", _restoring),
 )

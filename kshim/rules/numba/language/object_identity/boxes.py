@@ -1,13 +1,13 @@
 """A jitclass instance that a function gets from the interpreter and returns is the same Python object."""
 
-from collections.abc import Callable
 from typing import Any
 from weakref import WeakKeyDictionary
 
 from numba.core import cgutils, types
 
 from kshim.core import journal
-from kshim.core.cures import Patch
+from kshim.ir.hints import Original
+from kshim.rules.wrapping import around
 
 _arguments: WeakKeyDictionary[Any, list[tuple[Any, Any, Any]]] = WeakKeyDictionary()
 """For the builder of each wrapper: the type, the Python object and the native value of its instances."""
@@ -22,39 +22,33 @@ def _note(python: Any, kind: Any, obj: Any, value: Any) -> None:
             _note(python, member, python.tuple_getitem(obj, at), python.builder.extract_value(value, at))
 
 
-def _noting(original: Callable[[Any, Any, Any], Any]) -> Callable[[Any, Any, Any], Any]:
-    def add_arg(self: Any, obj: Any, ty: Any) -> Any:
-        value = original(self, obj, ty)
-        _note(self.api, ty, obj, value)
-        return value
-
-    return add_arg
+def _noting(self: Any, obj: Any, ty: Any, *, original: Original) -> Any:
+    value = original(self, obj, ty)
+    _note(self.api, ty, obj, value)
+    return value
 
 
-def _reusing(original: Callable[..., Any]) -> Callable[..., Any]:
-    def from_native_return(self: Any, typ: Any, val: Any, env_manager: Any) -> Any:
-        builder = self.builder
-        given = [(obj, value) for kind, obj, value in _arguments.pop(builder, ()) if kind == typ]
-        if not given:
-            return original(self, typ, val, env_manager)
-        journal.fired("object-identity", "an argument that is returned")
-        returned, same = self.context.make_helper(builder, typ, val).data, self.get_null_object()
-        for obj, value in given:
-            is_it = builder.icmp_unsigned("==", self.context.make_helper(builder, typ, value).data, returned)
-            same = builder.select(is_it, obj, same)
-        result = cgutils.alloca_once_value(builder, same)
-        with builder.if_else(cgutils.is_null(builder, same)) as (new, known):
-            with new:
-                builder.store(original(self, typ, val, env_manager), result)
-            with known:
-                self.incref(same)
-                self.context.nrt.decref(builder, typ, val)
-        return builder.load(result)
-
-    return from_native_return
+def _reusing(self: Any, typ: Any, val: Any, env_manager: Any, *, original: Original) -> Any:
+    builder = self.builder
+    given = [(obj, value) for kind, obj, value in _arguments.pop(builder, ()) if kind == typ]
+    if not given:
+        return original(self, typ, val, env_manager)
+    journal.fired("object-identity", "an argument that is returned")
+    returned, same = self.context.make_helper(builder, typ, val).data, self.get_null_object()
+    for obj, value in given:
+        is_it = builder.icmp_unsigned("==", self.context.make_helper(builder, typ, value).data, returned)
+        same = builder.select(is_it, obj, same)
+    result = cgutils.alloca_once_value(builder, same)
+    with builder.if_else(cgutils.is_null(builder, same)) as (new, known):
+        with new:
+            builder.store(original(self, typ, val, env_manager), result)
+        with known:
+            self.incref(same)
+            self.context.nrt.decref(builder, typ, val)
+    return builder.load(result)
 
 
 PATCHES = (
-    Patch("numba.core.callwrapper:_ArgManager.add_arg", ("self", "obj", "ty"), _noting),
-    Patch("numba.core.pythonapi:PythonAPI.from_native_return", ("self", "typ", "val"), _reusing),
+    around("numba.core.callwrapper:_ArgManager.add_arg", _noting),
+    around("numba.core.pythonapi:PythonAPI.from_native_return", _reusing, ("self", "typ", "val")),
 )

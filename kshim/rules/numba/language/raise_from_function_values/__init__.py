@@ -19,15 +19,15 @@ value costs one more test.
 To avoid it: Call the function by its name.
 """
 
-from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
 from numba.core import cgutils, types
 
 from kshim.core import journal
-from kshim.core.cures import Patch
+from kshim.ir.hints import Original
 from kshim.rules.numba.language.raise_from_function_values import entries
+from kshim.rules.wrapping import around
 
 ID = "raise-from-function-values"
 GROUP = "miscompilation"
@@ -39,16 +39,13 @@ def _has_own_field(context: Any, sig: Any) -> bool:
     return len(context.get_value_type(types.FunctionType(sig)).elements) > 2
 
 
-def _entering(original: Callable[..., Any]) -> Callable[..., Any]:
-    def lower_get_wrapper_address(context: Any, builder: Any, func: Any, sig: Any, **options: Any) -> Any:
-        address = original(context, builder, func, sig, **options)
-        is_of_constant = options.get("failure_mode") == "ignore"
-        if sig.is_precise() and not context.aot_mode and (is_of_constant or not _has_own_field(context, sig)):
-            with builder.if_then(cgutils.is_not_null(builder, address)):
-                entries.enter(context, builder, func, sig, address)
-        return address
-
-    return lower_get_wrapper_address
+def _entering(context: Any, builder: Any, func: Any, sig: Any, *, original: Original, **options: Any) -> Any:
+    address = original(context, builder, func, sig, **options)
+    is_of_constant = options.get("failure_mode") == "ignore"
+    if sig.is_precise() and not context.aot_mode and (is_of_constant or not _has_own_field(context, sig)):
+        with builder.if_then(cgutils.is_not_null(builder, address)):
+            entries.enter(context, builder, func, sig, address)
+    return address
 
 
 def _function_behind(lowerer: Any, value: Any, wrapper: Any, sig: Any) -> Any:
@@ -70,39 +67,30 @@ def _call_and_raise(lowerer: Any, address: Any, sig: Any, args: Any) -> Any:
     return result
 
 
-def _calling(original: Callable[..., Any]) -> Callable[..., Any]:
-    def lower_call(self: Any, fnty: Any, expr: Any, signature: Any) -> Any:
-        builder, plain_call = self.builder, self.builder.call
+def _calling(self: Any, fnty: Any, expr: Any, signature: Any, *, original: Original) -> Any:
+    builder, plain_call = self.builder, self.builder.call
 
-        def call(callee: Any, args: Any, *more: Any, **options: Any) -> Any:
-            if not (
-                isinstance(callee, ir.LoadInstr) and callee.type == self.context.get_value_type(fnty.ftype)
-            ):
-                return plain_call(callee, args, *more, **options)
-            journal.fired(ID, at=self.loc)
-            address = _function_behind(self, self.loadvar(expr.func.name), callee, fnty.signature)
-            result = cgutils.alloca_once(builder, callee.type.pointee.return_type)
-            with builder.if_else(cgutils.is_null(builder, address)) as (foreign, compiled):
-                with foreign:
-                    builder.store(plain_call(callee, args, *more, **options), result)
-                with compiled:
-                    builder.store(_call_and_raise(self, address, fnty.signature, args), result)
-            return builder.load(result)
+    def call(callee: Any, args: Any, *more: Any, **options: Any) -> Any:
+        if not (isinstance(callee, ir.LoadInstr) and callee.type == self.context.get_value_type(fnty.ftype)):
+            return plain_call(callee, args, *more, **options)
+        journal.fired(ID, at=self.loc)
+        address = _function_behind(self, self.loadvar(expr.func.name), callee, fnty.signature)
+        result = cgutils.alloca_once(builder, callee.type.pointee.return_type)
+        with builder.if_else(cgutils.is_null(builder, address)) as (foreign, compiled):
+            with foreign:
+                builder.store(plain_call(callee, args, *more, **options), result)
+            with compiled:
+                builder.store(_call_and_raise(self, address, fnty.signature, args), result)
+        return builder.load(result)
 
-        builder.call = call
-        try:
-            return original(self, fnty, expr, signature)
-        finally:
-            del builder.call
-
-    return lower_call
+    builder.call = call
+    try:
+        return original(self, fnty, expr, signature)
+    finally:
+        del builder.call
 
 
 CURES = (
-    Patch(
-        "numba.experimental.function_type:lower_get_wrapper_address",
-        ("context", "builder", "func", "sig"),
-        _entering,
-    ),
-    Patch("numba.core.lowering:Lower._lower_call_FunctionType", ("self", "fnty", "expr"), _calling),
+    around("numba.experimental.function_type:lower_get_wrapper_address", _entering),
+    around("numba.core.lowering:Lower._lower_call_FunctionType", _calling, ("self", "fnty", "expr")),
 )

@@ -25,15 +25,15 @@ or what its unsigned index gives with a `uint64`.
 To avoid it: Allocate the array, and fill it by index.
 """
 
-from collections.abc import Callable
 from typing import Any
 
 from numba.core import inline_closurecall, ir, ir_utils
 
 from kshim.core import journal
-from kshim.core.cures import Patch
+from kshim.ir.hints import Original
 from kshim.ir.notes import Note
 from kshim.rules.numba.support import serial_loops
+from kshim.rules.wrapping import around
 
 ID = "safe-list-to-array"
 GROUP = "miscompilation"
@@ -41,65 +41,56 @@ IS_APPEND = Note[bool]("is_append")
 """On the store that Numba has put in place of an `append`."""
 
 
-def _wrap(original: Callable[..., bool]) -> Callable[..., bool]:
-    def inline_arraycall(
-        func_ir: Any,
-        cfg: Any,
-        visited: Any,
-        loop: Any,
-        swapped: Any,
-        enable_prange: bool = False,
-        typed: bool = False,
-    ) -> bool:
-        def build() -> bool:
-            return original(func_ir, cfg, visited, loop, swapped, enable_prange, typed)
+def _inline_arraycall(
+    func_ir: Any,
+    cfg: Any,
+    visited: Any,
+    loop: Any,
+    swapped: Any,
+    enable_prange: bool = False,
+    typed: bool = False,
+    *,
+    original: Original,
+) -> bool:
+    def build() -> bool:
+        return original(func_ir, cfg, visited, loop, swapped, enable_prange, typed)
 
-        block: Any = func_ir.blocks[next(iter(loop.exits))] if len(loop.exits) == 1 else None
-        found = block and ir_utils.guard(inline_closurecall._find_arraycall, func_ir, block)
-        if not found:
-            return build()
-        from kshim.rules.numba.language.safe_list_to_array.lists import Filled
+    block: Any = func_ir.blocks[next(iter(loop.exits))] if len(loop.exits) == 1 else None
+    found = block and ir_utils.guard(inline_closurecall._find_arraycall, func_ir, block)
+    if not found:
+        return build()
+    from kshim.rules.numba.language.safe_list_to_array.lists import Filled
 
-        filled, at = Filled(func_ir, cfg, loop, found[0].name, block, block.body[found[1]]), block.loc
-        if reason := filled.objection():
-            journal.fired(ID, f"the list that ends on line {at.line} stays a list: {reason}", at=at)
-            if enable_prange:
-                serial_loops.note(func_ir)
-            filled.spell_dtype()
-            return False
-        if not filled.appends:
-            return build()
-        if filled.build(build):
-            journal.fired(ID, f"the array of line {at.line} has the list's length and dtype", at=at)
-        return True
-
-    return inline_arraycall
+    filled, at = Filled(func_ir, cfg, loop, found[0].name, block, block.body[found[1]]), block.loc
+    if reason := filled.objection():
+        journal.fired(ID, f"the list that ends on line {at.line} stays a list: {reason}", at=at)
+        if enable_prange:
+            serial_loops.note(func_ir)
+        filled.spell_dtype()
+        return False
+    if not filled.appends:
+        return build()
+    if filled.build(build):
+        journal.fired(ID, f"the array of line {at.line} has the list's length and dtype", at=at)
+    return True
 
 
-def _wrap_parallel(original: Callable[[Any], None]) -> Callable[[Any], None]:
+def _run(self: Any, *, original: Original) -> None:
     """Only types tell what a turn writes."""
+    named = (s.value for block in self.func_ir.blocks.values() for s in block.find_insts(ir.Assign))
+    if any(isinstance(value, ir.Global) and value.name == "internal_prange" for value in named):
+        from kshim.rules.numba.language.safe_list_to_array import turns
 
-    def run(self: Any) -> None:
-        named = (s.value for block in self.func_ir.blocks.values() for s in block.find_insts(ir.Assign))
-        if any(isinstance(value, ir.Global) and value.name == "internal_prange" for value in named):
-            from kshim.rules.numba.language.safe_list_to_array import turns
-
-            for at in turns.keep_dependent_loops_serial(self):
-                journal.fired(
-                    ID, f"the loop of line {at.line} stays serial: its turns depend on each other", at=at
-                )
-        original(self)
-
-    return run
+        for at in turns.keep_dependent_loops_serial(self):
+            journal.fired(
+                ID, f"the loop of line {at.line} stays serial: its turns depend on each other", at=at
+            )
+    original(self)
 
 
 CURES = (
-    Patch(
-        "numba.core.inline_closurecall:_inline_arraycall",
-        ("func_ir", "cfg", "visited", "loop", "swapped", "enable_prange", "typed"),
-        _wrap,
-    ),
-    Patch("numba.parfors.parfor:PreParforPass.run", ("self",), _wrap_parallel),
+    around("numba.core.inline_closurecall:_inline_arraycall", _inline_arraycall),
+    around("numba.parfors.parfor:PreParforPass.run", _run),
     serial_loops.NO_WARNING,
     serial_loops.DIVISION,
 )

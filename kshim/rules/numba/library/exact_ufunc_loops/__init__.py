@@ -29,16 +29,16 @@ Most loops are Numba's own, with a correction that needs no branch.
 To avoid it: Apply the operator to scalars in a loop, or call the ufunc outside compiled code.
 """
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from kshim.core import contract, journal
-from kshim.core.cures import Patch
+from kshim.ir.hints import Original
 from kshim.rules.numba.library.exact_ufunc_loops import complexes, floats, integers
 from kshim.rules.numba.support.lowerings import Call, Emit
 from kshim.rules.numba.support.powers import exact_power
+from kshim.rules.wrapping import around
 
 ID = "exact-ufunc-loops"
 GROUP = "conformance"
@@ -73,18 +73,15 @@ def _corrected(name: str, loop: Any, emit: Emit) -> Any:
     return contract.wrapped(ID, wrap, loop)
 
 
-def _with_corrections(original: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
-    def get_ufunc_info(self: Any, ufunc_key: Any) -> Any:
-        loops = original(self, ufunc_key)
-        corrected = {
-            types: _corrected(ufunc_key.__name__, loop, emit)
-            for codes, emit in _CORRECTIONS.get(ufunc_key, {}).items()
-            for types, loop in loops.items()
-            if set(types.partition("->")[0]) <= set(codes)
-        }
-        return {**loops, **corrected} if corrected else loops
-
-    return get_ufunc_info
+def _with_corrections(self: Any, ufunc_key: Any, *, original: Original) -> Any:
+    loops = original(self, ufunc_key)
+    corrected = {
+        types: _corrected(ufunc_key.__name__, loop, emit)
+        for codes, emit in _CORRECTIONS.get(ufunc_key, {}).items()
+        for types, loop in loops.items()
+        if set(types.partition("->")[0]) <= set(codes)
+    }
+    return {**loops, **corrected} if corrected else loops
 
 
-CURES = (Patch("numba.core.cpu:CPUContext.get_ufunc_info", ("self", "ufunc_key"), _with_corrections),)
+CURES = (around("numba.core.cpu:CPUContext.get_ufunc_info", _with_corrections),)

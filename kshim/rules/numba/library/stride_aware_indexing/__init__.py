@@ -28,7 +28,9 @@ from functools import partial
 from typing import Any
 
 from kshim.core import contract
-from kshim.core.cures import Pass, Patch
+from kshim.core.cures import Pass
+from kshim.ir.hints import Original
+from kshim.rules.wrapping import around
 
 ID = "stride-aware-indexing"
 GROUP = "miscompilation"
@@ -38,16 +40,13 @@ AFTER = {
 }
 
 
-def _guard_gufunc_loop(original: Callable[..., None]) -> Callable[..., None]:
-    def gen_prologue(self: Any, builder: Any, pyapi: Any) -> None:
-        # A parfor's kernel is typed from the arrays it really gets, so its layouts are true.
-        if not self.is_parfors:
-            from kshim.rules.numba.library.stride_aware_indexing import gufunc
+def _guard_gufunc_loop(self: Any, builder: Any, pyapi: Any, *, original: Original) -> None:
+    # A parfor's kernel is typed from the arrays it really gets, so its layouts are true.
+    if not self.is_parfors:
+        from kshim.rules.numba.library.stride_aware_indexing import gufunc
 
-            gufunc.divert_strided_loops(self, builder)
-        original(self, builder, pyapi)
-
-    return gen_prologue
+        gufunc.divert_strided_loops(self, builder)
+    original(self, builder, pyapi)
 
 
 def _pack_operands(original: Callable[..., Any]) -> Callable[..., Any]:
@@ -59,24 +58,18 @@ def _pack_operands(original: Callable[..., Any]) -> Callable[..., Any]:
     return generate
 
 
-def _guard_gufunc_call(original: Callable[..., Any]) -> Callable[..., Any]:
-    def make_gufunc_kernel(function: Any) -> Any:
-        plain = original(function)
-        generate = contract.wrapped(ID, _pack_operands, plain.generate)
-        return type(plain.__name__, (plain,), {"generate": generate})
-
-    return make_gufunc_kernel
+def _guard_gufunc_call(function: Any, *, original: Original) -> Any:
+    plain = original(function)
+    generate = contract.wrapped(ID, _pack_operands, plain.generate)
+    return type(plain.__name__, (plain,), {"generate": generate})
 
 
-def _retype_reshape(original: Callable[..., Any]) -> Callable[..., Any]:
-    def resolve_reshape(self: Any, ary: Any) -> Any:
-        if ary.layout == "C":
-            return original(self, ary)
-        from kshim.rules.numba.library.stride_aware_indexing import reshape
+def _retype_reshape(self: Any, ary: Any, *, original: Original) -> Any:
+    if ary.layout == "C":
+        return original(self, ary)
+    from kshim.rules.numba.library.stride_aware_indexing import reshape
 
-        return reshape.bound_method(self, ary, original(self, ary.copy(layout="C")))
-
-    return resolve_reshape
+    return reshape.bound_method(self, ary, original(self, ary.copy(layout="C")))
 
 
 def _follow_strides(state: Any) -> bool:
@@ -88,21 +81,8 @@ def _follow_strides(state: Any) -> bool:
 CURES = (
     # The body of a parallel loop comes by here as a function of its own.
     Pass("numba.core.typed_passes:IRLegalization", _follow_strides),
-    Patch(
-        target="numba.np.ufunc.wrappers:_GufuncWrapper.gen_prologue",
-        params=("self", "builder", "pyapi"),
-        wrap=_guard_gufunc_loop,
-    ),
+    around("numba.np.ufunc.wrappers:_GufuncWrapper.gen_prologue", _guard_gufunc_loop),
     # Releases without this function cannot call a gufunc from compiled code.
-    Patch(
-        target="numba.np.ufunc.gufunc:make_gufunc_kernel",
-        params=("_dufunc",),
-        wrap=_guard_gufunc_call,
-        optional=True,
-    ),
-    Patch(
-        target="numba.core.typing.arraydecl:ArrayAttribute.resolve_reshape",
-        params=None,
-        wrap=_retype_reshape,
-    ),
+    around("numba.np.ufunc.gufunc:make_gufunc_kernel", _guard_gufunc_call, ("_dufunc",), optional=True),
+    around("numba.core.typing.arraydecl:ArrayAttribute.resolve_reshape", _retype_reshape, None),
 )

@@ -19,7 +19,7 @@ fuse. Outside a `prange`, sizes that differ at run time still raise Numba's docu
 To avoid it: Give the operands one shape, with `np.broadcast_to`.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 from numba.core import cgutils, ir, types
@@ -27,12 +27,14 @@ from numba.core.typing import signature
 from numba.extending import intrinsic
 from numba.parfors.parfor import Parfor
 
-from kshim.core.cures import Pass, Patch
+from kshim.core.cures import Pass
+from kshim.ir.hints import Original
 from kshim.ir.notes import Note
 from kshim.ir.numba.emit import Emitter, insert
 from kshim.memory.generated import View
 from kshim.memory.words import Word, any_of
 from kshim.rules.numba.parallel.parallel_broadcast import sizes
+from kshim.rules.wrapping import around
 
 ID = "parallel-broadcast"
 GROUP = "miscompilation"
@@ -85,20 +87,16 @@ def _is_read(statement: Any) -> bool:
     return isinstance(statement, ir.Assign) and getattr(statement.value, "op", None) == "getitem"
 
 
-def _marking(handles_constants: bool) -> Callable[[Any], Any]:
-    def wrap(original: Callable[..., Any]) -> Callable[..., Any]:
-        def to_parfor(self: Any, equiv_set: Any, *args: Any, **kwargs: Any) -> Any:
-            parfor = original(self, equiv_set, *args, **kwargs)
-            # A loop of several blocks is a masked assignment, which does not broadcast.
-            if len(parfor.loop_body) == 1:
-                (block,) = parfor.loop_body.values()
-                for statement in filter(_is_read, block.body):
-                    _mark(statement.value, parfor, equiv_set, self.pass_states.typemap, handles_constants)
-            return parfor
-
-        return to_parfor
-
-    return wrap
+def _marking(
+    self: Any, equiv_set: Any, *args: Any, original: Original, handles_constants: bool, **kwargs: Any
+) -> Any:
+    parfor = original(self, equiv_set, *args, **kwargs)
+    # A loop of several blocks is a masked assignment, which does not broadcast.
+    if len(parfor.loop_body) == 1:
+        (block,) = parfor.loop_body.values()
+        for statement in filter(_is_read, block.body):
+            _mark(statement.value, parfor, equiv_set, self.pass_states.typemap, handles_constants)
+    return parfor
 
 
 def _mark(read: Any, parfor: Any, equiv_set: Any, typemap: Any, handles_constants: bool) -> None:
@@ -148,8 +146,8 @@ def _mend(state: Any) -> bool:
 
 CURES = (
     *sizes.CURES,
-    Patch(f"{_PARFOR}:ConvertNumpyPass._arrayexpr_to_parfor", ("self", "equiv_set"), _marking(True)),
-    Patch(f"{_PARFOR}:ConvertSetItemPass._setitem_to_parfor", ("self", "equiv_set"), _marking(False)),
-    Patch(f"{_PARFOR}:ConvertInplaceBinop._inplace_binop_to_parfor", ("self", "equiv_set"), _marking(False)),
+    around(f"{_PARFOR}:ConvertNumpyPass._arrayexpr_to_parfor", _marking, handles_constants=True),
+    around(f"{_PARFOR}:ConvertSetItemPass._setitem_to_parfor", _marking, handles_constants=False),
+    around(f"{_PARFOR}:ConvertInplaceBinop._inplace_binop_to_parfor", _marking, handles_constants=False),
     Pass("numba.core.typed_passes:ParforPreLoweringPass", _mend),
 )

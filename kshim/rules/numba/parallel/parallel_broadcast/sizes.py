@@ -2,7 +2,7 @@
 
 import operator
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from numba import pndindex, prange
@@ -11,11 +11,12 @@ from numba.core.analysis import compute_cfg_from_blocks
 from numba.core.ir_utils import get_definition, guard
 
 from kshim.core import journal
-from kshim.core.cures import Patch
+from kshim.ir.hints import Original
 from kshim.ir.notes import Note
 from kshim.ir.numba.callees import calls_to, statements_of
 from kshim.ir.numba.emit import Emitter
 from kshim.rules.numba.support.broadcasts import broadcasting_labels
+from kshim.rules.wrapping import around
 
 _ANALYSIS = "numba.parfors.array_analysis:ArrayAnalysis"
 _STORES = (ir.SetItem, ir.StaticSetItem)
@@ -38,21 +39,18 @@ def _prange_labels(func_ir: Any) -> set[int]:
     }
 
 
-def _run(original: Callable[..., None]) -> Callable[..., None]:
-    def run(self: Any, blocks: Any = None, equiv_set: Any = None) -> None:
-        # Numba passes an equivalence set only when it analyses the body of a parallel loop.
-        labels = broadcasting_labels(self)
-        labels.clear()
-        labels.update(blocks if equiv_set is not None else _prange_labels(self.func_ir))
-        _paired[self] = {}
-        if labels and equiv_set is None:
-            everything = statements_of(self.func_ir)
-            mentions = Counter(variable.name for s in everything for variable in s.list_vars())
-            for label in labels:
-                _paired[self] |= _pair_with_stores(self, self.func_ir.blocks[label], mentions)
-        original(self, blocks, equiv_set)
-
-    return run
+def _run(self: Any, blocks: Any = None, equiv_set: Any = None, *, original: Original) -> None:
+    # Numba passes an equivalence set only when it analyses the body of a parallel loop.
+    labels = broadcasting_labels(self)
+    labels.clear()
+    labels.update(blocks if equiv_set is not None else _prange_labels(self.func_ir))
+    _paired[self] = {}
+    if labels and equiv_set is None:
+        everything = statements_of(self.func_ir)
+        mentions = Counter(variable.name for s in everything for variable in s.list_vars())
+        for label in labels:
+            _paired[self] |= _pair_with_stores(self, self.func_ir.blocks[label], mentions)
+    original(self, blocks, equiv_set)
 
 
 def _pair_with_stores(analysis: Any, block: Any, mentions: Counter[str]) -> dict[int, Any]:
@@ -86,34 +84,32 @@ def _only_builds_an_index(analysis: Any, statement: Any, expression: Any) -> boo
     return _op(statement) in (None, "binop", "unary", "build_tuple", "getattr", "getitem", "static_getitem")
 
 
-def _statement(original: Callable[..., Any]) -> Callable[..., Any]:
-    def analyze_inst(self: Any, label: int, scope: Any, equiv_set: Any, inst: Any, redefined: Any) -> Any:
-        _analysed[self] = inst if label in broadcasting_labels(self) else None
-        return original(self, label, scope, equiv_set, inst, redefined)
+def _statement(
+    self: Any, label: int, scope: Any, equiv_set: Any, inst: Any, redefined: Any, *, original: Original
+) -> Any:
+    _analysed[self] = inst if label in broadcasting_labels(self) else None
+    return original(self, label, scope, equiv_set, inst, redefined)
 
-    return analyze_inst
 
-
-def _shapes(original: Callable[..., Any]) -> Callable[..., Any]:
-    def broadcast(self: Any, scope: Any, equiv_set: Any, loc: Any, shapes: Any, names: Any) -> Any:
-        statement = _analysed.get(self)
-        if statement is None or _stores_back(self, statement):
-            return original(self, scope, equiv_set, loc, shapes, names)
-        emit = Emitter(self.context, self.typemap, self.calltypes, ir.Var(scope, "$size", loc))
-        target = _target_shape(self, statement, shapes, equiv_set, emit)
-        known = len(emit.body)
-        shapes = [list(shape) for shape in ([target] if target else []) + list(shapes)]
-        for axis in range(1, max(map(len, shapes)) + 1):
-            _stretch([shape for shape in shapes if len(shape) >= axis], -axis, bool(target), equiv_set, emit)
-        for new in emit.body[known:]:
-            self._define(equiv_set, new.target, self.typemap.pop(new.target.name), new.value)
-        if emit.body[known:]:
-            journal.fired("parallel-broadcast", f"sizes on line {loc.line}")
-        result = original(self, scope, equiv_set, loc, shapes, ["the target"] * bool(target) + list(names))
-        result.kwargs["pre"] = emit.body + result.kwargs["pre"]
-        return result
-
-    return broadcast
+def _shapes(
+    self: Any, scope: Any, equiv_set: Any, loc: Any, shapes: Any, names: Any, *, original: Original
+) -> Any:
+    statement = _analysed.get(self)
+    if statement is None or _stores_back(self, statement):
+        return original(self, scope, equiv_set, loc, shapes, names)
+    emit = Emitter(self.context, self.typemap, self.calltypes, ir.Var(scope, "$size", loc))
+    target = _target_shape(self, statement, shapes, equiv_set, emit)
+    known = len(emit.body)
+    shapes = [list(shape) for shape in ([target] if target else []) + list(shapes)]
+    for axis in range(1, max(map(len, shapes)) + 1):
+        _stretch([shape for shape in shapes if len(shape) >= axis], -axis, bool(target), equiv_set, emit)
+    for new in emit.body[known:]:
+        self._define(equiv_set, new.target, self.typemap.pop(new.target.name), new.value)
+    if emit.body[known:]:
+        journal.fired("parallel-broadcast", f"sizes on line {loc.line}")
+    result = original(self, scope, equiv_set, loc, shapes, ["the target"] * bool(target) + list(names))
+    result.kwargs["pre"] = emit.body + result.kwargs["pre"]
+    return result
 
 
 def _stores_back(analysis: Any, statement: Any) -> bool:
@@ -171,13 +167,7 @@ def _stretch(
 
 
 CURES = (
-    Patch(f"{_ANALYSIS}.run", ("self", "blocks", "equiv_set"), _run),
-    Patch(
-        f"{_ANALYSIS}._analyze_inst", ("self", "label", "scope", "equiv_set", "inst", "redefined"), _statement
-    ),
-    Patch(
-        f"{_ANALYSIS}._broadcast_assert_shapes",
-        ("self", "scope", "equiv_set", "loc", "shapes", "names"),
-        _shapes,
-    ),
+    around(f"{_ANALYSIS}.run", _run),
+    around(f"{_ANALYSIS}._analyze_inst", _statement),
+    around(f"{_ANALYSIS}._broadcast_assert_shapes", _shapes),
 )

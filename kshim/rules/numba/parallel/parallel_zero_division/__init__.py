@@ -22,15 +22,16 @@ NumPy's number too. It counts only in `//` and `%` of integers, where NumPy's 0 
 To avoid it: Test the divisor yourself, or divide in a serial loop.
 """
 
-from collections.abc import Callable
 from typing import Any
 
 from numba import prange
 from numba.core.cpu import CPUContext
 
-from kshim.core.cures import Pass, Patch
+from kshim.core.cures import Pass
+from kshim.ir.hints import Original
 from kshim.ir.notes import Note
 from kshim.ir.numba.callees import calls_to
+from kshim.rules.wrapping import around
 
 ID = "parallel-zero-division"
 GROUP = "opt-in"
@@ -48,18 +49,15 @@ def _run(state: Any) -> bool:
     return watch(state)
 
 
-def _raising_at_the_end(original: Callable[[Any, Any], None]) -> Callable[[Any, Any], None]:
-    def lower_normal_function(self: Any, fndesc: Any) -> None:
-        original(self, fndesc)
-        if self.function in SAW_ZERO:
-            from kshim.rules.numba.parallel.parallel_zero_division.flags import raise_before_returns
+def _raising_at_the_end(self: Any, fndesc: Any, *, original: Original) -> None:
+    original(self, fndesc)
+    if self.function in SAW_ZERO:
+        from kshim.rules.numba.parallel.parallel_zero_division.flags import raise_before_returns
 
-            raise_before_returns(self.context, self.builder)
-
-    return lower_normal_function
+        raise_before_returns(self.context, self.builder)
 
 
 CURES = (
     Pass("numba.core.typed_passes:NopythonTypeInference", _run, "after", guards=True),
-    Patch("numba.core.lowering:BaseLower.lower_normal_function", ("self", "fndesc"), _raising_at_the_end),
+    around("numba.core.lowering:BaseLower.lower_normal_function", _raising_at_the_end),
 )

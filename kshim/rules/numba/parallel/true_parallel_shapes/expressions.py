@@ -1,6 +1,6 @@
 """Correct the shapes that Numba predicts for calls and attributes. It reads unknown ones at run time."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -8,9 +8,10 @@ from numba.core import ir, types
 from numba.core.ir_utils import get_canonical_alias, get_definition, guard
 
 from kshim.core import journal
-from kshim.core.cures import Patch
+from kshim.ir.hints import Original
 from kshim.ir.notes import Note
 from kshim.ir.numba.callees import is_call_of
+from kshim.rules.wrapping import around
 
 RULE = "true-parallel-shapes"
 ANALYSIS = "numba.parfors.array_analysis:ArrayAnalysis"
@@ -37,55 +38,51 @@ def _is_never_negative(analysis: Any, equiv_set: Any, size: Any) -> bool:
     return is_a_length or any(equiv_set.is_equiv(size, each) for each in _allocated_sizes(analysis))
 
 
-def _of_reshape(original: Callable[..., Any]) -> Callable[..., Any]:
-    def analyze(self: Any, scope: Any, equiv_set: Any, loc: Any, args: Any, kws: Any) -> Any:
-        found = original(self, scope, equiv_set, loc, args, kws)
-        # Numba has worked out the one size that may be negative.
-        if found.kwargs.get("pre"):
-            return found
-        sizes = found.kwargs["shape"]
-        sizes = sizes if isinstance(sizes, tuple) else equiv_set.get_shape(sizes)
-        known = tuple(size if _is_never_negative(self, equiv_set, size) else None for size in sizes or ())
-        if sizes and None not in known:
-            return found
-        journal.fired(RULE, f"the reshape on line {loc.line}", at=loc)
-        return self.AnalyzeResult(shape=known or None)
+def _of_reshape(
+    self: Any, scope: Any, equiv_set: Any, loc: Any, args: Any, kws: Any, *, original: Original
+) -> Any:
+    found = original(self, scope, equiv_set, loc, args, kws)
+    # Numba has worked out the one size that may be negative.
+    if found.kwargs.get("pre"):
+        return found
+    sizes = found.kwargs["shape"]
+    sizes = sizes if isinstance(sizes, tuple) else equiv_set.get_shape(sizes)
+    known = tuple(size if _is_never_negative(self, equiv_set, size) else None for size in sizes or ())
+    if sizes and None not in known:
+        return found
+    journal.fired(RULE, f"the reshape on line {loc.line}", at=loc)
+    return self.AnalyzeResult(shape=known or None)
 
-    return analyze
+
+def _of_eye(
+    self: Any, scope: Any, equiv_set: Any, loc: Any, args: Any, kws: Any, *, original: Original
+) -> Any:
+    columns = args[1] if len(args) > 1 else None
+    if columns is not None and not isinstance(self.typemap[columns.name], types.NoneType):
+        journal.fired(RULE, f"np.eye on line {loc.line}", at=loc)
+        kws = {**kws, "M": columns}
+    return original(self, scope, equiv_set, loc, args, kws)
 
 
-def _of_eye(original: Callable[..., Any]) -> Callable[..., Any]:
-    def analyze(self: Any, scope: Any, equiv_set: Any, loc: Any, args: Any, kws: Any) -> Any:
-        columns = args[1] if len(args) > 1 else None
-        if columns is not None and not isinstance(self.typemap[columns.name], types.NoneType):
-            journal.fired(RULE, f"np.eye on line {loc.line}", at=loc)
-            kws = {**kws, "M": columns}
+def _of_diag(
+    self: Any, scope: Any, equiv_set: Any, loc: Any, args: Any, kws: Any, *, original: Original
+) -> Any:
+    offset = args[1] if len(args) > 1 else kws.get("k")
+    if offset is None or equiv_set.get_equiv_const(offset) == 0:
         return original(self, scope, equiv_set, loc, args, kws)
-
-    return analyze
-
-
-def _of_diag(original: Callable[..., Any]) -> Callable[..., Any]:
-    def analyze(self: Any, scope: Any, equiv_set: Any, loc: Any, args: Any, kws: Any) -> Any:
-        offset = args[1] if len(args) > 1 else kws.get("k")
-        if offset is None or equiv_set.get_equiv_const(offset) == 0:
-            return original(self, scope, equiv_set, loc, args, kws)
-        return journal.fired(RULE, f"np.diag on line {loc.line}", at=loc)
-
-    return analyze
+    return journal.fired(RULE, f"np.diag on line {loc.line}", at=loc)
 
 
-def _of_transpose(original: Callable[..., Any]) -> Callable[..., Any]:
-    def analyze(self: Any, scope: Any, equiv_set: Any, loc: Any, args: Any, kws: Any) -> Any:
-        axes = kws.get("axes")
-        if axes is None or isinstance(self.typemap[axes.name], types.NoneType):
-            return original(self, scope, equiv_set, loc, args, kws)
-        journal.fired(RULE, f"np.transpose on line {loc.line}", at=loc)
-        # Numba looks for the axes only among the positional arguments, and there only for constants.
-        parts = getattr(guard(get_definition, self.func_ir, axes), "_kws", {}).get("items", [axes])
-        return original(self, scope, equiv_set, loc, [*args, *parts], {})
-
-    return analyze
+def _of_transpose(
+    self: Any, scope: Any, equiv_set: Any, loc: Any, args: Any, kws: Any, *, original: Original
+) -> Any:
+    axes = kws.get("axes")
+    if axes is None or isinstance(self.typemap[axes.name], types.NoneType):
+        return original(self, scope, equiv_set, loc, args, kws)
+    journal.fired(RULE, f"np.transpose on line {loc.line}", at=loc)
+    # Numba looks for the axes only among the positional arguments, and there only for constants.
+    parts = getattr(guard(get_definition, self.func_ir, axes), "_kws", {}).get("items", [axes])
+    return original(self, scope, equiv_set, loc, [*args, *parts], {})
 
 
 def _may_set_attributes(statement: Any, typemap: Any) -> bool:
@@ -103,40 +100,36 @@ def _may_set_attributes(statement: Any, typemap: Any) -> bool:
     return isinstance(value, ir.Expr | ir.Yield) and any(map(is_object, statement.list_vars()))
 
 
-def _forgetting_attributes(original: Callable[..., Any]) -> Callable[..., Any]:
-    def analyze_inst(self: Any, label: int, scope: Any, equiv_set: Any, inst: Any, redefined: Any) -> Any:
-        owners, _label[self] = _owners.get(self), label
-        if owners and (
-            inst.is_terminator
-            or (isinstance(inst, ir.Assign) and inst.target.name in owners.values())
-            or _may_set_attributes(inst, self.typemap)
-        ):
-            owners.clear()
-        return original(self, label, scope, equiv_set, inst, redefined)
+def _forgetting_attributes(
+    self: Any, label: int, scope: Any, equiv_set: Any, inst: Any, redefined: Any, *, original: Original
+) -> Any:
+    owners, _label[self] = _owners.get(self), label
+    if owners and (
+        inst.is_terminator
+        or (isinstance(inst, ir.Assign) and inst.target.name in owners.values())
+        or _may_set_attributes(inst, self.typemap)
+    ):
+        owners.clear()
+    return original(self, label, scope, equiv_set, inst, redefined)
 
-    return analyze_inst
 
-
-def _of_attribute(original: Callable[..., Any]) -> Callable[..., Any]:
-    def analyze(self: Any, scope: Any, equiv_set: Any, expr: Any, lhs: Any) -> Any:
-        if self._isarray(lhs.name):
-            key = get_canonical_alias(expr.value.name, self.alias_map), expr.attr
-            owners = _owners.ensure(self, dict)
-            if owners.get(key) != expr.value.name and self.object_attrs.pop(key, None):
-                journal.fired(RULE, f"the attribute {expr.attr}", at=expr.loc)
-            owners[key] = expr.value.name
-        return original(self, scope, equiv_set, expr, lhs)
-
-    return analyze
+def _of_attribute(self: Any, scope: Any, equiv_set: Any, expr: Any, lhs: Any, *, original: Original) -> Any:
+    if self._isarray(lhs.name):
+        key = get_canonical_alias(expr.value.name, self.alias_map), expr.attr
+        owners = _owners.ensure(self, dict)
+        if owners.get(key) != expr.value.name and self.object_attrs.pop(key, None):
+            journal.fired(RULE, f"the attribute {expr.attr}", at=expr.loc)
+        owners[key] = expr.value.name
+    return original(self, scope, equiv_set, expr, lhs)
 
 
 _CALL = ("self", "scope", "equiv_set", "loc", "args", "kws")
 STATEMENT = ("self", "label", "scope", "equiv_set", "inst", "redefined")
 PATCHES = (
-    Patch(f"{ANALYSIS}._analyze_op_call_numpy_reshape", _CALL, _of_reshape),
-    Patch(f"{ANALYSIS}._analyze_op_call_numpy_eye", _CALL, _of_eye),
-    Patch(f"{ANALYSIS}._analyze_op_call_numpy_diag", _CALL, _of_diag),
-    Patch(f"{ANALYSIS}._analyze_op_call_numpy_transpose", _CALL, _of_transpose),
-    Patch(f"{ANALYSIS}._analyze_op_getattr", ("self", "scope", "equiv_set", "expr", "lhs"), _of_attribute),
-    Patch(f"{ANALYSIS}._analyze_inst", STATEMENT, _forgetting_attributes),
+    around(f"{ANALYSIS}._analyze_op_call_numpy_reshape", _of_reshape),
+    around(f"{ANALYSIS}._analyze_op_call_numpy_eye", _of_eye),
+    around(f"{ANALYSIS}._analyze_op_call_numpy_diag", _of_diag),
+    around(f"{ANALYSIS}._analyze_op_call_numpy_transpose", _of_transpose),
+    around(f"{ANALYSIS}._analyze_op_getattr", _of_attribute),
+    around(f"{ANALYSIS}._analyze_inst", _forgetting_attributes),
 )

@@ -16,12 +16,13 @@ from typing import Any
 from numba.core import ir, types
 
 from kshim.core import journal
-from kshim.core.cures import Patch
+from kshim.ir.hints import Original
 from kshim.ir.notes import Note
 from kshim.ir.numba.code import all_blocks, walk
 from kshim.ir.numba.emit import Emitter
 from kshim.rules.numba.parallel.true_parallel_shapes.expressions import ANALYSIS, RULE, STATEMENT
 from kshim.rules.numba.support.broadcasts import broadcasting_labels
+from kshim.rules.wrapping import around
 
 _RESULTS = ("equiv_sets", "prepends", "pruned_predecessors", "object_attrs")
 _known = Note["_Reassigned"]("reassigned")
@@ -71,22 +72,19 @@ def _undoing(analysis: Any, blocks: Any) -> Callable[[], None]:
     return undo
 
 
-def _until_settled(original: Callable[..., None]) -> Callable[..., None]:
-    def run(self: Any, blocks: Any = None, equiv_set: Any = None) -> None:
-        # Numba passes an equivalence set only when it analyses the body of a parallel loop.
-        if equiv_set is not None:
-            return original(self, blocks, equiv_set)
-        known = _known[self] = _reassigned(blocks or self.func_ir.blocks, self.typemap)
-        undo = _undoing(self, blocks or self.func_ir.blocks) if known.variables - known.changing else None
+def _until_settled(self: Any, blocks: Any = None, equiv_set: Any = None, *, original: Original) -> None:
+    # Numba passes an equivalence set only when it analyses the body of a parallel loop.
+    if equiv_set is not None:
+        return original(self, blocks, equiv_set)
+    known = _known[self] = _reassigned(blocks or self.func_ir.blocks, self.typemap)
+    undo = _undoing(self, blocks or self.func_ir.blocks) if known.variables - known.changing else None
+    original(self, blocks, equiv_set)
+    while undo and known.suspects:
+        journal.fired(RULE, "the sizes " + ", ".join(sorted(known.suspects)))
+        known.changing, known.suspects = known.changing | known.suspects, set()
+        undo()
         original(self, blocks, equiv_set)
-        while undo and known.suspects:
-            journal.fired(RULE, "the sizes " + ", ".join(sorted(known.suspects)))
-            known.changing, known.suspects = known.changing | known.suspects, set()
-            undo()
-            original(self, blocks, equiv_set)
-        return None
-
-    return run
+    return None
 
 
 def _forget(equiv_set: Any, size: str) -> None:
@@ -166,32 +164,29 @@ def _read_anew(analysis: Any, equiv_set: Any, statement: Any, variable: Any) -> 
     return list(emit.body)
 
 
-def _statement(original: Callable[..., Any]) -> Callable[..., Any]:
-    def analyze_inst(self: Any, label: int, scope: Any, equiv_set: Any, inst: Any, redefined: Any) -> Any:
-        known = _known.get(self)
-        if known is not None:
-            _at_block_edges(known, equiv_set, inst)
-        if known is None or not isinstance(inst, ir.Assign | ir.SetItem | ir.StaticSetItem):
-            return original(self, label, scope, equiv_set, inst, redefined)
-        if known.was_one:
-            broadcasting_labels(self).add(label)
-        name = inst.target.name if isinstance(inst, ir.Assign) else ""
-        if name in known.variables and _assign(known, self.typemap, equiv_set, inst):
-            return [], []
-        before = []
-        for used in (each for each in inst.list_vars() if each.name in known.variables and each.name != name):
-            # Where branches have met, a steady variable may have no known shape either.
-            if known.changing.intersection(equiv_set._get_names(used)) or _loops_over_target(
-                self.typemap, inst
-            ):
-                before += _read_anew(self, equiv_set, inst, used)
-        pre, post = original(self, label, scope, equiv_set, inst, redefined)
-        return before + pre, post
-
-    return analyze_inst
+def _statement(
+    self: Any, label: int, scope: Any, equiv_set: Any, inst: Any, redefined: Any, *, original: Original
+) -> Any:
+    known = _known.get(self)
+    if known is not None:
+        _at_block_edges(known, equiv_set, inst)
+    if known is None or not isinstance(inst, ir.Assign | ir.SetItem | ir.StaticSetItem):
+        return original(self, label, scope, equiv_set, inst, redefined)
+    if known.was_one:
+        broadcasting_labels(self).add(label)
+    name = inst.target.name if isinstance(inst, ir.Assign) else ""
+    if name in known.variables and _assign(known, self.typemap, equiv_set, inst):
+        return [], []
+    before = []
+    for used in (each for each in inst.list_vars() if each.name in known.variables and each.name != name):
+        # Where branches have met, a steady variable may have no known shape either.
+        if known.changing.intersection(equiv_set._get_names(used)) or _loops_over_target(self.typemap, inst):
+            before += _read_anew(self, equiv_set, inst, used)
+    pre, post = original(self, label, scope, equiv_set, inst, redefined)
+    return before + pre, post
 
 
 PATCHES = (
-    Patch(f"{ANALYSIS}.run", ("self", "blocks", "equiv_set"), _until_settled),
-    Patch(f"{ANALYSIS}._analyze_inst", STATEMENT, _statement),
+    around(f"{ANALYSIS}.run", _until_settled),
+    around(f"{ANALYSIS}._analyze_inst", _statement, STATEMENT),
 )
