@@ -1,6 +1,6 @@
 """What llvmlite builds LLVM IR from."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from typing import Any, TypeAlias
 
@@ -13,6 +13,8 @@ Values: TypeAlias = Sequence[Value]
 class LLVMModule:
     globals: dict[str, Any]
     triple: str
+    metadata: list[Any]
+    add_metadata: Callable[..., Any]
     def get_unique_name(self, name: str) -> str: ...
 
 class LLVMBlock(Value):
@@ -21,15 +23,27 @@ class LLVMBlock(Value):
     is_terminated: bool
 
 class LLVMFunction(Value):
-    args: tuple[Value, ...]
+    args: tuple[Any, ...]
     blocks: list[LLVMBlock]
     module: LLVMModule
+    linkage: str
+    attributes: set[str]
+    ftype: Any
     def append_basic_block(self, name: str = ...) -> LLVMBlock: ...
 
 class Builder:
     block: LLVMBlock
+    call: Callable[..., Value]
     function: LLVMFunction
     module: LLVMModule
+    _in_try_block: Any
+    alloca: Callable[..., Any]
+    atomic_rmw: Callable[..., Any]
+    phi: Callable[..., Any]
+    goto_block: Callable[..., Any]
+    goto_entry_block: Callable[..., Any]
+    position_before: Callable[..., Any]
+    remove: Callable[..., Any]
     def append_basic_block(self, name: str = ...) -> LLVMBlock: ...
     def position_at_end(self, block: LLVMBlock) -> None: ...
     def branch(self, target: LLVMBlock) -> Value: ...
@@ -38,7 +52,6 @@ class Builder:
     def ret_void(self) -> Value: ...
     def if_then(self, condition: Value, likely: bool = ...) -> AbstractContextManager[LLVMBlock]: ...
     def if_else(self, condition: Value, likely: bool = ...) -> AbstractContextManager[tuple[Any, Any]]: ...
-    def call(self, function: Value, args: Iterable[Value], attrs: Iterable[str] = ...) -> Value: ...
     def load(self, pointer: Value, align: int = ...) -> Value: ...
     def store(self, value: Value, pointer: Value) -> Value: ...
     def gep(self, pointer: Value, indices: Values) -> Value: ...

@@ -14,6 +14,7 @@ from typing import Any
 import numpy as np
 from numba.core import types
 
+from kshim.ir.hints import Stmt
 from kshim.ir.numba import calls, kinds, nodes
 from kshim.ir.numba.code import Code, expression
 from kshim.ir.numba.intrinsics import EFFECTS
@@ -49,7 +50,7 @@ def outside_site(name: str) -> str:
     return f"outside {name}"
 
 
-def sources(code: Code, statement: Any) -> Sources:
+def sources(code: Code, statement: Stmt) -> Sources:
     value, target = statement.value, statement.target.name
     if call := calls.describe(code, statement):
         is_snapshot = call.function in EFFECTS and code.is_array(target)
@@ -145,7 +146,7 @@ class Aliases:
         self.outside.add(outside_site(source))
         self._sites[name].add(outside_site(source))
 
-    def _collect(self, statement: Any) -> None:
+    def _collect(self, statement: Stmt) -> None:
         call = calls.describe(self.code, statement)
         is_assignment = isinstance(statement, nodes.Assign)
         if call:
@@ -162,7 +163,7 @@ class Aliases:
             if self.code.holds_memory(statement.target.name):
                 self._assign(statement, call)
 
-    def _assign(self, statement: Any, call: calls.Call | None) -> None:
+    def _assign(self, statement: Stmt, call: calls.Call | None) -> None:
         value, target = statement.value, statement.target.name
         if isinstance(value, nodes.Arg):
             self._arrive(target, value.name)

@@ -7,13 +7,15 @@ from typing import Any
 from numba.core import ir
 from numba.core.ir_utils import get_definition, guard
 
+from kshim.ir.hints import Block, Expr, FuncIR, Stmt, Var
 
-def statements_of(func_ir: Any) -> list[Any]:
+
+def statements_of(func_ir: FuncIR) -> list[Any]:
     """Those of the function's own blocks. `code.walk` also looks into parallel loops."""
     return [statement for block in func_ir.blocks.values() for statement in block.body]
 
 
-def readers_in(statements: Iterable[Any]) -> defaultdict[str, list[Any]]:
+def readers_in(statements: Iterable[Stmt]) -> defaultdict[str, list[Any]]:
     """For each variable, the statements that read it. One that reads it twice is there twice."""
     readers = defaultdict(list)
     for statement in statements:
@@ -25,7 +27,7 @@ def readers_in(statements: Iterable[Any]) -> defaultdict[str, list[Any]]:
     return readers
 
 
-def value_of(func_ir: Any, variable: Any) -> Any:
+def value_of(func_ir: FuncIR, variable: Var) -> Any:
     """The global, closure value or module attribute that a variable holds, or None."""
     definition = guard(get_definition, func_ir, variable)
     if isinstance(definition, ir.Global | ir.FreeVar):
@@ -36,14 +38,14 @@ def value_of(func_ir: Any, variable: Any) -> Any:
     return None
 
 
-def is_call_of(func_ir: Any, value: Any, *functions: Any) -> bool:
+def is_call_of(func_ir: FuncIR, value: Expr | None, *functions: Any) -> bool:
     if not (isinstance(value, ir.Expr) and value.op == "call"):
         return False
     callee = value_of(func_ir, value.func)
     return any(callee is function for function in functions)
 
 
-def calls_to(func_ir: Any, function: Any) -> Iterator[tuple[Any, Any]]:
+def calls_to(func_ir: FuncIR, function: Any) -> Iterator[tuple[Any, Any]]:
     """The block and the assignment of each call of `function`."""
     for block in func_ir.blocks.values():
         for statement in list(block.find_insts(ir.Assign)):
@@ -51,7 +53,7 @@ def calls_to(func_ir: Any, function: Any) -> Iterator[tuple[Any, Any]]:
                 yield block, statement
 
 
-def define_before(func_ir: Any, block: Any, statement: Any, value: Any) -> Any:
+def define_before(func_ir: FuncIR, block: Block, statement: Stmt, value: Expr) -> Any:
     """A new variable that holds `value`, in a function that is not yet typed."""
     # An `Emitter` numbers its variables by another count, so the two must not share a name.
     target = block.scope.redefine("$kshim_untyped", statement.loc)

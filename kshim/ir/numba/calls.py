@@ -16,6 +16,7 @@ from numba.core.dispatcher import Dispatcher
 from numba.core.extending import _Intrinsic
 from numba.stencils.stencil import StencilFunc
 
+from kshim.ir.hints import Expr, Given, Jitted, Stmt, Type
 from kshim.ir.numba import kinds, library, nodes
 from kshim.ir.numba.code import Code, expression
 from kshim.ir.numba.intrinsics import EFFECTS
@@ -46,7 +47,7 @@ class Call:
         return self.known and not self.returns and getattr(plain, "__name__", "") in library.ALLOCATORS
 
 
-def describe(code: Code, statement: Any) -> Call | None:
+def describe(code: Code, statement: Stmt) -> Call | None:
     """The call that a statement makes, in the open or through an operator; None if it makes none."""
     key = id(statement)
     if key not in code.calls:
@@ -56,7 +57,7 @@ def describe(code: Code, statement: Any) -> Call | None:
     return found
 
 
-def _describe(code: Code, statement: Any) -> Call | None:
+def _describe(code: Code, statement: Stmt) -> Call | None:
     if isinstance(statement, nodes.Store + nodes.Change):
         return _of_change(code, statement)
     value = statement.value if isinstance(statement, nodes.Assign) else None
@@ -90,14 +91,14 @@ def _unknown(operands: tuple[str, ...], function: Any = None, anywhere: bool = T
     return Call(operands, operands, operands, (), operands, False, anywhere, function)
 
 
-def _of_change(code: Code, statement: Any) -> Call | None:
+def _of_change(code: Code, statement: Stmt) -> Call | None:
     owner = statement.target.name
     if not code.is_object(owner) or _is_field(code.type(owner), getattr(statement, "attr", None)):
         return None
     return _unknown((owner, *(var.name for var in statement.list_vars() if var.name != owner)))
 
 
-def _is_field(kind: Any, name: str | None) -> bool:
+def _is_field(kind: Given, name: str | None) -> bool:
     if kinds.is_a(kind, types.ClassInstanceType):
         return name in kind.struct
     if kinds.is_a(kind, types.StructRef):
@@ -131,7 +132,7 @@ def _of_operator(code: Code, operands: tuple[str, ...]) -> Call:
     return _of_helpers(code, methods, operands, None, {})
 
 
-def arguments(code: Code, call: Any) -> list[str] | None:
+def arguments(code: Code, call: Expr) -> list[str] | None:
     """The positional arguments. Each item of `*args` goes by the tuple's name; None if they are unknown."""
     names = [arg.name for arg in call.args]
     if call.vararg is None:
@@ -140,7 +141,7 @@ def arguments(code: Code, call: Any) -> list[str] | None:
     return [*names, *[call.vararg.name] * len(rest)] if kinds.is_a(rest, types.BaseTuple) else None
 
 
-def _of_call(code: Code, call: Any) -> Call:
+def _of_call(code: Code, call: Expr) -> Call:
     args, keywords = arguments(code, call), {key: value.name for key, value in dict(call.kws).items()}
     operands = tuple(var.name for var in call.list_vars() if var is not call.func)
     function, kind = code.global_value(call.func.name), code.type(call.func.name)
@@ -166,14 +167,14 @@ def _of_call(code: Code, call: Any) -> Call:
     return replace(_of_helpers(code, [*_implementations(kind)], operands, args, keywords), function=function)
 
 
-def _may_be_address(kind: Any) -> bool:
+def _may_be_address(kind: Type) -> bool:
     return kinds.holds_memory(kind) or any(
         kinds.is_a(part, types.Integer) and part.bitwidth >= types.intp.bitwidth
         for part in kinds.within(kind)
     )
 
 
-def _implementations(kind: Any) -> Iterator[Any]:
+def _implementations(kind: Type) -> Iterator[Any]:
     """The jitted functions behind an `@overload`, with None for a way of typing it that is no overload."""
     for template in kind.templates if kinds.is_a(kind, types.Function) else ():
         cache = getattr(template, "_impl_cache", None) if hasattr(template, "_overload_func") else None
@@ -239,7 +240,7 @@ def _library_call(
 
 def _of_helpers(
     code: Code,
-    helpers: Sequence[Any],
+    helpers: Sequence[Jitted],
     operands: tuple[str, ...],
     args: list[str] | None,
     keywords: dict[str, str],
@@ -260,7 +261,7 @@ def _of_helpers(
 
 
 def _given_to(
-    helper: Any, parameters: frozenset[str], operands: Sequence[str], args: list[str] | None, keywords: Any
+    helper: Jitted, parameters: frozenset[str], operands: Sequence[str], args: list[str] | None, keywords: Any
 ) -> Sequence[str]:
     """The operands that a call gives to these parameters."""
     if args is None:

@@ -1,6 +1,6 @@
 """A function's statements, definitions and types, parallel loops included."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from types import CodeType, ModuleType
@@ -11,23 +11,22 @@ from numba.core.dispatcher import Dispatcher
 from numba.parfors.parfor import Parfor
 
 from kshim.ir.graphs import postorder, reached, reverse
+from kshim.ir.hints import Block, Blocks, Expr, Jitted, Stmt, TypeMap
 from kshim.ir.numba import kinds, library, nodes
 
-Blocks = Mapping[int, Any]
 
-
-def expression(statement: Any, *ops: str) -> Any:
+def expression(statement: Stmt | None, *ops: str) -> Any:
     """The right side of an assignment if it is one of these operations, or else None."""
     value = statement.value if isinstance(statement, nodes.Assign) else None
     return value if isinstance(value, nodes.Expr) and value.op in ops else None
 
 
-def index_of(node: Any) -> Any:
+def index_of(node: Expr | Stmt) -> Any:
     """The variable that indexes a load or a store. A constant index may have none."""
     return node.index if isinstance(node.index, nodes.Var) else node.index_var
 
 
-def flatten(statements: Iterable[Any]) -> Iterator[Any]:
+def flatten(statements: Iterable[Stmt]) -> Iterator[Any]:
     """The statements, with each parallel loop followed by those inside it."""
     for statement in statements:
         yield statement
@@ -49,7 +48,7 @@ def all_blocks(blocks: Blocks) -> Iterator[Any]:
                 yield from all_blocks(statement.loop_body)
 
 
-def successors(block: Any) -> list[int]:
+def successors(block: Block) -> list[int]:
     """The last block of a loop body has no terminator, and so no successor."""
     return list(block.body[-1].get_targets()) if block.body and block.body[-1].is_terminator else []
 
@@ -63,7 +62,7 @@ def reachable(blocks: Blocks, start: int, avoiding: int | None = None) -> set[in
     return reached(following(start), following)
 
 
-def between(blocks: Blocks, first: Any, last: Any) -> list[Any]:
+def between(blocks: Blocks, first: Stmt, last: Stmt) -> list[Any]:
     """The statements that can run after the latest run of `first` and before `last`."""
     places = {id(s): (label, i) for label, block in blocks.items() for i, s in enumerate(block.body)}
     (start, i), (end, j) = places[id(first)], places[id(last)]
@@ -109,6 +108,9 @@ class Summary:
     returns: frozenset[str]
 
 
+Summariser = Callable[[Jitted, bool], Summary | None]
+
+
 class Code:
     """A snapshot of some blocks, with their types where inference has run. `reading.read_code` makes one.
 
@@ -118,17 +120,17 @@ class Code:
     def __init__(
         self,
         blocks: Blocks,
-        typemap: Mapping[str, Any] | None = None,
+        typemap: TypeMap | None = None,
         objects: Collection[str] | None = None,
         *,
-        summarise: Callable[[Any, bool], Summary | None],
+        summarise: Summariser,
     ) -> None:
         self.summarise = summarise
         self._object_arguments = objects
         self.calls: dict[int, Any] = {}
         """Where `calls.describe` keeps its answers."""
         self.blocks = blocks
-        self.typemap = typemap or {}
+        self.typemap: TypeMap = typemap or {}
         # While Numba fuses, a block still lists a loop whose statements have moved into another.
         self.statements = list({id(statement): statement for statement in walk(blocks)}.values())
         self.definitions: dict[str, list[Any]] = {}
@@ -171,7 +173,7 @@ class Code:
             objects |= new
         return objects
 
-    def _may_bring_objects(self, statement: Any) -> bool:
+    def _may_bring_objects(self, statement: Stmt) -> bool:
         value = statement.value
         if isinstance(value, nodes.Arg):
             return self._object_arguments is None or value.name in self._object_arguments
@@ -211,7 +213,7 @@ class Code:
         found = self.definitions.get(self.origin(name), [])
         return found[0] if len(found) == 1 else None
 
-    def selects_copy(self, load: Any) -> bool:
+    def selects_copy(self, load: Expr) -> bool:
         """Whether indexing an array makes a new one, as masks and index arrays do."""
         index = index_of(load)
         kind = self.type(index.name) if index else None

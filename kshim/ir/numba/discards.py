@@ -1,12 +1,12 @@
 """Whether a function is sure to make use of a value, or may throw it away. For typed IR in SSA form."""
 
 from collections.abc import Iterable
-from typing import Any
 
 import numpy as np
 from numba.core import ir, types
 from numba.core.analysis import compute_cfg_from_blocks
 
+from kshim.ir.hints import Stmt
 from kshim.ir.numba import kinds
 from kshim.ir.numba.callees import readers_in
 from kshim.ir.numba.code import Code, expression, index_of, successors
@@ -30,7 +30,7 @@ class Discards:
         loops = compute_cfg_from_blocks(code.blocks).loops().values()
         self._loops = {x.header: x.body for x in loops if any(code.blocks[x.header].find_exprs("iternext"))}
 
-    def may_drop(self, assignment: Any, labels: Iterable[int] = ()) -> bool:
+    def may_drop(self, assignment: Stmt, labels: Iterable[int] = ()) -> bool:
         """Whether some path from the assignment, or else from these blocks, leaves its value unused."""
         derived = [] if id(assignment) in self._settled else [assignment]
         self._settled.add(id(assignment))
@@ -50,7 +50,7 @@ class Discards:
         """Whether some statement picks among the items of an array."""
         return any(self._sifts(statement, name) for statement in self._readers[name])
 
-    def _passes_on(self, statement: Any) -> bool:
+    def _passes_on(self, statement: Stmt) -> bool:
         """Whether a statement uses its operands only if its own result is used."""
         if not isinstance(statement, ir.Assign) or isinstance(statement.value, ir.Yield):
             return False
@@ -59,7 +59,7 @@ class Discards:
             return not self._code.holds_memory(name)
         return self._code.type(name) != types.none
 
-    def _sifts(self, statement: Any, name: str) -> bool:
+    def _sifts(self, statement: Stmt, name: str) -> bool:
         code = self._code
         if isinstance(statement, ir.SetItem | ir.StaticSetItem):
             return bool(statement.target.name == name)
@@ -71,14 +71,14 @@ class Discards:
         call = expression(statement, "call")
         return bool(call) and code.global_value(call.func.name) is np.where and call.args[0].name != name
 
-    def _reads_items(self, statement: Any, name: str) -> bool:
+    def _reads_items(self, statement: Stmt, name: str) -> bool:
         if attribute := expression(statement, "getattr"):
             return attribute.attr not in _GEOMETRY
         call = expression(statement, "call")
         is_length = call and self._code.global_value(call.func.name) is len
         return not is_length and not self._sifts(statement, name)
 
-    def _escapes_use(self, assignment: Any, labels: Iterable[int]) -> bool:
+    def _escapes_use(self, assignment: Stmt, labels: Iterable[int]) -> bool:
         name, blocks = assignment.target.name, self._code.blocks
         readers = self._readers[name]
         if any(isinstance(s, ir.SetItem | ir.StaticSetItem) and s.target.name == name for s in readers):

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import Any
 
 from numba.core import types
 
+from kshim.ir.hints import Expr, Stmt
 from kshim.ir.numba import calls, kinds, nodes
 from kshim.ir.numba.aliasing import ANYWHERE, Aliases, Overlap
 from kshim.ir.numba.code import Code, index_of
@@ -26,7 +26,7 @@ class Touch:
     deep: bool = False
 
 
-def touches(code: Code, statements: Iterable[Any]) -> list[Touch]:
+def touches(code: Code, statements: Iterable[Stmt]) -> list[Touch]:
     """What these statements touch themselves; pass `flatten(...)` to include loop bodies."""
     return [touch for s in statements for touch in _touches(code, s) if code.holds_memory(touch.name)]
 
@@ -44,12 +44,12 @@ def conflict(aliases: Aliases, firsts: Iterable[Touch], seconds: list[Touch]) ->
     return None
 
 
-def written_sites(aliases: Aliases, statements: Iterable[Any]) -> set[str]:
+def written_sites(aliases: Aliases, statements: Iterable[Stmt]) -> set[str]:
     writes = [touch for touch in touches(aliases.code, statements) if touch.write]
     return {site for t in writes for site in (aliases.reach(t.name) if t.deep else aliases.sites(t.name))}
 
 
-def _touches(code: Code, statement: Any) -> Iterator[Touch]:
+def _touches(code: Code, statement: Stmt) -> Iterator[Touch]:
     if call := calls.describe(code, statement):
         yield from (Touch(name, deep=True) for name in call.reads)
         for name in call.writes:
@@ -71,7 +71,7 @@ def _touches(code: Code, statement: Any) -> Iterator[Touch]:
         yield from _expression_touches(code, statement.value, statement.target.name)
 
 
-def _expression_touches(code: Code, value: Any, target: str) -> Iterator[Touch]:
+def _expression_touches(code: Code, value: Expr, target: str) -> Iterator[Touch]:
     if value.op in ("getitem", "static_getitem"):
         base, index = value.value.name, index_of(value)
         is_view = code.is_array(base) and code.holds_memory(target) and not code.selects_copy(value)

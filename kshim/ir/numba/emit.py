@@ -7,6 +7,7 @@ from typing import Any
 from numba.core import types
 from numba.core.typing import signature
 
+from kshim.ir.hints import Block, Expr, Stmt, Type, Typed, Var
 from kshim.ir.numba import nodes
 
 
@@ -22,43 +23,43 @@ class Emitter:
     body: list[Any] = field(default_factory=list)
 
     @classmethod
-    def of(cls, state: Any, near: Any) -> "Emitter":
+    def of(cls, state: Typed, near: Var) -> "Emitter":
         return cls(state.typingctx, state.typemap, state.calltypes, near)
 
     @property
     def ir(self) -> Any:
         return nodes.module_for(self.near, "ir")
 
-    def variable(self, typ: Any, name: str = "kshim") -> Any:
+    def variable(self, typ: Type, name: str = "kshim") -> Any:
         unique = nodes.module_for(self.near, "ir_utils").mk_unique_var(f"${name}")
         self.typemap[unique] = typ
         return self.ir.Var(self.near.scope, unique, self.near.loc)
 
-    def assign(self, value: Any, typ: Any, name: str = "kshim") -> Any:
+    def assign(self, value: Expr, typ: Type, name: str = "kshim") -> Any:
         target = self.variable(typ, name)
         self.body.append(self.ir.Assign(value, target, self.near.loc))
         return target
 
-    def integer(self, value: Any) -> Any:
+    def integer(self, value: Var | int) -> Any:
         """A variable for a size, which array analysis may give as a variable or a number."""
         if isinstance(value, nodes.Var):
             return value
         return self.assign(self.ir.Const(value, self.near.loc), types.intp)
 
-    def binop(self, fn: Any, left: Any, right: Any, result: Any = types.intp) -> Any:
+    def binop(self, fn: Any, left: Var, right: Var | int, result: Type = types.intp) -> Any:
         """Arithmetic on sizes. Unlike a call, Numba can hoist it out of loops and drop it when dead."""
         expr = self.ir.Expr.binop(fn, self.integer(left), self.integer(right), self.near.loc)
         self.calltypes[expr] = signature(result, types.intp, types.intp)
         return self.assign(expr, result)
 
-    def convert(self, variable: Any, kind: Any) -> Any:
+    def convert(self, variable: Var, kind: Type) -> Any:
         """A call, because the body of a parallel loop is typed again and would lose a mere cast."""
         callee = self.assign(self.ir.Global(str(kind), kind, self.near.loc), types.NumberClass(kind))
         expr = self.ir.Expr.call(callee, [variable], (), self.near.loc)
         self.calltypes[expr] = signature(kind, types.unliteral(self.typemap[variable.name]))
         return self.assign(expr, kind)
 
-    def tuple(self, items: Sequence[Any]) -> Any:
+    def tuple(self, items: Sequence[Var]) -> Any:
         typ = types.BaseTuple.from_types([self.typemap[item.name] for item in items])
         return self.assign(self.ir.Expr.build_tuple(list(items), self.near.loc), typ)
 
@@ -68,7 +69,7 @@ class Emitter:
         self.calltypes[expr] = None
         return self.assign(expr, self.typemap[whole.name][position])
 
-    def call(self, function: Any, arguments: Sequence[Any], name: str = "kshim") -> Any:
+    def call(self, function: Any, arguments: Sequence[Var], name: str = "kshim") -> Any:
         # An intrinsic that was defined after this compilation began is not known to the context yet.
         if self.typingctx._lookup_global(function) is None:
             self.typingctx.refresh()
@@ -80,13 +81,13 @@ class Emitter:
         return self.assign(expr, found.return_type, name)
 
 
-def insert(block: Any, statement: Any, before: Sequence[Any] = (), after: Sequence[Any] = ()) -> None:
+def insert(block: Block, statement: Stmt, before: Sequence[Stmt] = (), after: Sequence[Stmt] = ()) -> None:
     """Put new statements round one of a block's. Numba's `==` on statements would compare their contents."""
     at = next(at for at, other in enumerate(block.body) if other is statement)
     block.body[at : at + 1] = [*before, statement, *after]
 
 
-def block_of(like: Any, statements: list[Any]) -> Any:
+def block_of(like: Block, statements: list[Stmt]) -> Any:
     """A new block with the scope and the location of another."""
     block = type(like)(like.scope, like.loc)
     block.body = statements

@@ -6,6 +6,8 @@ from typing import Any
 
 from numba.core import types
 
+from kshim.ir.hints import Given, Type
+
 LIBRARIES = {"numpy", "dpnp", "math", "cmath", "builtins", "operator", "_operator", "random", "numba"}
 """Packages whose functions do what their manuals say, as long as their operands are of their own types."""
 
@@ -55,7 +57,7 @@ def is_a(kind: Any, wanted: Any) -> bool:
     return _is_subclass(kind.__class__, wanted)
 
 
-def holds_memory(kind: Any) -> bool:
+def holds_memory(kind: Given) -> bool:
     """Whether a value of this type can lead to memory that changes."""
     if kind is None or is_a(kind, _PLAIN):
         return kind is None
@@ -66,12 +68,12 @@ def holds_memory(kind: Any) -> bool:
     return holds_memory(kind.first_type) if is_a(kind, types.Pair) else True
 
 
-def is_flat(kind: Any) -> bool:
+def is_flat(kind: Given) -> bool:
     """Whether the type is a window on raw memory, so that what is stored in it is copied."""
     return is_a(kind, (types.Buffer, types.Record, types.CPointer, types.RawPointer))
 
 
-def is_raw_pointer(kind: Any) -> bool:
+def is_raw_pointer(kind: Given) -> bool:
     return is_a(kind, (types.CPointer, types.RawPointer, types.ArrayCTypes))
 
 
@@ -93,7 +95,7 @@ def _is_numbas(kind_class: Any) -> bool:
     return package_of(kind_class) in ("numba", "numba_dpex")
 
 
-def within(kind: Any) -> Iterator[Any]:
+def within(kind: Given) -> Iterator[Any]:
     """The type, and those of the items, fields and sources that it is made of."""
     seen, waiting = set(), [kind]
     while waiting:
@@ -107,12 +109,12 @@ def within(kind: Any) -> Iterator[Any]:
                 waiting += vars(found).values()
 
 
-def holds_objects(kind: Any) -> bool:
+def holds_objects(kind: Type) -> bool:
     """Whether comparing, hashing, sorting or iterating a value may run code that a user wrote."""
     return any(map(is_object, within(kind)))
 
 
-def memory_kinds(kind: Any, deep: bool) -> set[str]:
+def memory_kinds(kind: Type, deep: bool) -> set[str]:
     """An array and a list of numbers cannot share memory, wherever they come from."""
     if is_flat(kind):
         return {"raw"}

@@ -2,10 +2,10 @@
 
 from collections import defaultdict
 from dataclasses import dataclass
-from typing import Any
 
 from numba.core import ir, types
 
+from kshim.ir.hints import Parfor
 from kshim.ir.numba import effects
 from kshim.ir.numba.aliasing import sources
 from kshim.ir.numba.code import Code, expression, index_of, walk
@@ -32,7 +32,7 @@ class Access:
         return effects.Touch(self.name, self.write, deep=self.deep)
 
 
-def accesses(code: Code, parfor: Any) -> list[Access]:
+def accesses(code: Code, parfor: Parfor) -> list[Access]:
     statements = list(walk(parfor.loop_body))
     body = Code(parfor.loop_body, code.typemap, summarise=code.summarise)
     roots = _roots(code, body, parfor)
@@ -46,7 +46,7 @@ def accesses(code: Code, parfor: Any) -> list[Access]:
     return list(found)
 
 
-def _roots(code: Code, body: Code, parfor: Any) -> dict[str, set[tuple[str, Axes]]]:
+def _roots(code: Code, body: Code, parfor: Parfor) -> dict[str, set[tuple[str, Axes]]]:
     """For each variable of the body, the outside variables that it may be a part of."""
     roots: dict[str, set[tuple[str, Axes]]] = defaultdict(set)
     inside = set(map(id, body.statements))
@@ -78,7 +78,7 @@ def _parts(body: Code, index: str) -> tuple[str, ...]:
     return (spelled.pop() if len(spelled) == 1 else None) or (body.origin(index),)
 
 
-def _axes(body: Code, parfor: Any, index: str | None) -> Axes:
+def _axes(body: Code, parfor: Parfor, index: str | None) -> Axes:
     parts = _parts(body, index) if index else ()
     if not all(isinstance(body.type(part), types.Integer | types.SliceType) for part in parts):
         return None

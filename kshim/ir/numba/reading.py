@@ -1,14 +1,12 @@
 """Make a `Code` that can look into jitted helpers. That takes the very analyses which build on `Code`."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 
-from kshim.ir.hints import Jitted, Type
-from kshim.ir.numba.code import Blocks, Code, Summary
+from kshim.ir.hints import Blocks, Jitted, TypeMap
+from kshim.ir.numba.code import Code, Summary
 
 
-def read_code(
-    blocks: Blocks, typemap: Mapping[str, Type] | None = None, objects: Collection[str] | None = None
-) -> Code:
+def read_code(blocks: Blocks, typemap: TypeMap | None = None, objects: Collection[str] | None = None) -> Code:
     return Code(blocks, typemap, objects, summarise=_summarise)
 
 

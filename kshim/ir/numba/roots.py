@@ -4,6 +4,7 @@ from typing import Any
 
 from numba.core import types
 
+from kshim.ir.hints import Stmt, Type
 from kshim.ir.numba import calls, kinds, nodes
 from kshim.ir.numba.code import Code, index_of
 from kshim.ir.numba.intrinsics import EFFECTS
@@ -41,7 +42,7 @@ def roots(code: Code, name: str) -> set[Root] | None:
     return found
 
 
-def _arrays_at(kind: Any, root: Root, path: tuple[Any, ...]) -> set[Root]:
+def _arrays_at(kind: Type, root: Root, path: tuple[Any, ...]) -> set[Root]:
     """`path` has the positions that are still to be taken from tuples; None stands for any."""
     if kinds.is_a(kind, types.Array):
         return {root}
@@ -51,7 +52,7 @@ def _arrays_at(kind: Any, root: Root, path: tuple[Any, ...]) -> set[Root]:
     return {found for at in positions for found in _arrays_at(kind[at], (*root, at), path[1:])}
 
 
-def _sources(code: Code, statement: Any, path: tuple[Any, ...]) -> list[Any]:
+def _sources(code: Code, statement: Stmt, path: tuple[Any, ...]) -> list[Any]:
     value = statement.value
     if isinstance(value, nodes.Var):
         return [(value.name, path)]

@@ -1,12 +1,13 @@
 """What a jitted helper does to its parameters, read from its own code."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 from weakref import WeakKeyDictionary
 
 from numba.core import compiler, typed_passes
 from numba.core.errors import NumbaError
 
+from kshim.ir.hints import Jitted, Type
 from kshim.ir.numba import effects, nodes
 from kshim.ir.numba.aliasing import Aliases, outside_site
 from kshim.ir.numba.code import Code, Summary
@@ -15,7 +16,7 @@ _known: WeakKeyDictionary[Any, dict[Any, Summary | None]] = WeakKeyDictionary()
 """For each helper, by signature. The key None is for a caller whose types are not known yet."""
 
 
-def summarise(helper: Any, typed: bool) -> Summary | None:
+def summarise(helper: Jitted, typed: bool) -> Summary | None:
     """For all the signatures that it has been compiled for. None if it may do anything."""
     known, found = _known.setdefault(helper, {}), []
     for signature in list(helper.overloads) if typed else [None]:
@@ -34,7 +35,7 @@ def summarise(helper: Any, typed: bool) -> Summary | None:
     )
 
 
-def _code(helper: Any, signature: Any) -> Iterator[Code]:
+def _code(helper: Jitted, signature: Sequence[Type] | None) -> Iterator[Code]:
     """The helper's code, if it can be had."""
     compiled = helper.overloads.get(signature)
     if compiled and compiled.objectmode:

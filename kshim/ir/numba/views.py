@@ -8,6 +8,7 @@ from typing import Any
 from numba.core import ir, types
 from numba.parfors.parfor import Parfor
 
+from kshim.ir.hints import Expr, Stmt, Var
 from kshim.ir.numba.code import Code, all_blocks, index_of
 
 Key = tuple[Any, ...]
@@ -17,7 +18,7 @@ _NONE, _ZERO, _ONE = ("constant", None), ("constant", 0), ("constant", 1)
 class Views:
     """The keys of variables once these statements of one block have run."""
 
-    def __init__(self, code: Code, statements: Iterable[Any]) -> None:
+    def __init__(self, code: Code, statements: Iterable[Stmt]) -> None:
         self._code = code
         self._latest: dict[str, Any] = {}
         self._inputs: dict[int, dict[str, Any]] = {}
@@ -27,7 +28,7 @@ class Views:
         self._arguments: set[Key] = set()
         self._run(statements)
 
-    def _run(self, statements: Iterable[Any]) -> None:
+    def _run(self, statements: Iterable[Stmt]) -> None:
         for statement in statements:
             for step in statement.init_block.body if isinstance(statement, Parfor) else [statement]:
                 if isinstance(step, ir.Assign):
@@ -35,7 +36,7 @@ class Views:
                     self._latest[step.target.name] = step
 
     @classmethod
-    def along(cls, code: Code, statements: Iterable[Any], inclusive: bool) -> Iterator[tuple[Any, "Views"]]:
+    def along(cls, code: Code, statements: Iterable[Stmt], inclusive: bool) -> Iterator[tuple[Any, "Views"]]:
         """Each of these statements in the code's order, with keys that hold until the next one is asked for.
 
         They are those as a parallel loop begins, or as another statement has just run; or else just before.
@@ -48,7 +49,7 @@ class Views:
                 yield block.body[position], views
 
     @classmethod
-    def at(cls, code: Code, loop: Any) -> "Views":
+    def at(cls, code: Code, loop: Parfor) -> "Views":
         """As a parallel loop begins."""
         return next((views for _, views in cls.along(code, [loop], True)), None) or cls(code, [loop])
 
@@ -101,7 +102,7 @@ class Views:
             return False
         return any(a[1] != b[1] for a, b in pairs) and not any(a[1] == b[2] or a[2] == b[1] for a, b in pairs)
 
-    def _key(self, name: str, statement: Any) -> Key:
+    def _key(self, name: str, statement: Stmt | None) -> Key:
         if statement is None:
             definitions = self._code.definitions.get(name, ())
             if len(definitions) != 1:
@@ -116,8 +117,8 @@ class Views:
                 self._keys[id(statement)] = self._derive(statement, inputs or {}) or self._keys[id(statement)]
         return self._keys[id(statement)]
 
-    def _derive(self, statement: Any, inputs: dict[str, Any]) -> Key | None:
-        def key(var: Any) -> Key:
+    def _derive(self, statement: Stmt, inputs: dict[str, Any]) -> Key | None:
+        def key(var: Var) -> Key:
             return self._key(var.name, inputs.get(var.name))
 
         code, value = self._code, statement.value
@@ -152,7 +153,7 @@ class Views:
                 return _view(base, self._parts(value, index))
         return None
 
-    def _parts(self, load: Any, index: Key) -> tuple[Key, ...]:
+    def _parts(self, load: Expr, index: Key) -> tuple[Key, ...]:
         """One key for each part of a subscript. Those that are sure to be integers say so."""
         parts = index[1:] if index[0] == "tuple" else (index,)
         kind = self._code.type(index_of(load).name) if index_of(load) else None

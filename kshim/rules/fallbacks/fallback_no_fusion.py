@@ -16,15 +16,14 @@ Each loop stays parallel, and runs to its end before the next starts.
 To avoid it: Compile with `parallel={"fusion": False}`.
 """
 
-from typing import Any
-
 from kshim.core.cures import Pass
+from kshim.ir.hints import State
 
 ID = "fallback-no-fusion"
 GROUP = "fallback"
 
 
-def _turn_off(state: Any) -> bool:
+def _turn_off(state: State) -> bool:
     # A copy, since the dispatcher's other signatures share the options.
     options = type(state.flags.auto_parallel)(state.flags.auto_parallel)
     was, options.fusion = options.fusion, False

@@ -23,7 +23,7 @@ from typing import Any
 import numpy as np
 
 from kshim.core import journal
-from kshim.ir.hints import Original
+from kshim.ir.hints import Array, Launcher, Original, Stream
 from kshim.ir.notes import Note
 from kshim.memory.layout import View
 from kshim.rules.numba_cuda.support.arrays import ARRAYS, UFUNCS, on_device, packed
@@ -39,12 +39,12 @@ def _clash(one: View, other: View) -> bool:
     return one.overlaps(other) and one != other
 
 
-def _view(array: Any) -> View:
+def _view(array: Array) -> View:
     """A device array never moves or changes shape, and asking for its address is slow."""
     return _views.ensure(array, lambda: View.of(array, int(array.device_ctypes_pointer.value or 0)))
 
 
-def _apart_from(targets: Sequence[View], value: Any, stream: Any, kernel: str | None = None) -> Any:
+def _apart_from(targets: Sequence[View], value: Any, stream: Stream, kernel: str | None = None) -> Any:
     source = on_device(value)
     if source is None or not any(_clash(target, _view(source)) for target in targets):
         return value
@@ -52,7 +52,7 @@ def _apart_from(targets: Sequence[View], value: Any, stream: Any, kernel: str | 
     return packed(value, stream, "F" if source.is_f_contiguous() and not source.is_c_contiguous() else "C")
 
 
-def _guard_assignment(self: Any, key: Any, value: Any, stream: Any = 0, *, original: Original) -> None:
+def _guard_assignment(self: Array, key: Any, value: Any, stream: Stream = 0, *, original: Original) -> None:
     source, whole = on_device(value), _view(self)
     if source is not None and (whole == _view(source) or _clash(whole, _view(source))):
         part = self._dummy[key]
@@ -63,13 +63,13 @@ def _guard_assignment(self: Any, key: Any, value: Any, stream: Any = 0, *, origi
     original(self, key, value, stream)
 
 
-def _guard_copy(self: Any, ary: Any, stream: Any = 0, *, original: Original) -> None:
+def _guard_copy(self: Array, ary: Array, stream: Stream = 0, *, original: Original) -> None:
     if not isinstance(ary, np.ndarray):
         ary = _apart_from([_view(self)], ary, stream or self.stream)
     original(self, ary, stream)
 
 
-def _guard_call(self: Any, *args: Any, original: Original, **options: Any) -> Any:
+def _guard_call(self: Launcher, *args: Any, original: Original, **options: Any) -> object:
     # Only a gufunc takes outputs by position.
     count = self.engine.nin if hasattr(self, "engine") else len(args)
     outputs = [on_device(out) for out in (options.get("out"), *args[count:]) if out is not None]
@@ -82,7 +82,7 @@ def _guard_call(self: Any, *args: Any, original: Original, **options: Any) -> An
     return original(self, *args, **options)
 
 
-def _spare_operand(self: Any, arg: Any, stream: Any = 0, *, original: Original) -> Any:
+def _spare_operand(self: Launcher, arg: Array, stream: Stream = 0, *, original: Original) -> object:
     """numba-cuda keeps a reduction's partial results in the first half of its operand."""
     if getattr(arg, "__cuda_ndarray__", False) and arg.ndim == 1 and arg.size > 1:
         journal.fired(ID, "reduce works on a copy of its device array", kernel=self.__name__)

@@ -26,7 +26,7 @@ import numpy as np
 from numba import cuda
 
 from kshim.core import journal
-from kshim.ir.hints import Original
+from kshim.ir.hints import Array, DType, Launcher, Original
 from kshim.rules.numba_cuda.support.arrays import UFUNCS, assign, on_device
 from kshim.rules.wrapping import around
 
@@ -38,7 +38,7 @@ Signature = tuple[Any, ...]
 _output_dtype: ContextVar[Any] = ContextVar("output_dtype", default=None)
 
 
-def _fits(operand: Any, dtype: Any) -> bool:
+def _fits(operand: Array, dtype: DType) -> bool:
     """An array goes by its type. A scalar on the host goes by its value, and may be rounded."""
     if operand.ndim or not isinstance(operand, np.ndarray) or operand.dtype.kind not in "biufc":
         return bool(np.can_cast(operand.dtype, dtype))
@@ -50,7 +50,7 @@ def _fits(operand: Any, dtype: Any) -> bool:
         return dtype.kind == "f" or bool(operand.real.astype(dtype).item() == operand.item())
 
 
-def _survives(operand: Any, dtype: Any) -> bool:
+def _survives(operand: Array, dtype: DType) -> bool:
     """Whether the cast keeps the values that the operand has. numba-cuda casts only arrays on the host."""
     if _fits(operand, dtype):
         return True
@@ -77,7 +77,7 @@ def wider(operands: Sequence[Any], picked: Signature, offered: Iterable[Signatur
     return None
 
 
-def _cast(array: Any, dtype: Any) -> Any:
+def _cast(array: Array, dtype: DType) -> Any:
     if array.dtype == dtype:
         return array
     if isinstance(array, np.ndarray):
@@ -89,7 +89,7 @@ def _cast(array: Any, dtype: Any) -> Any:
     return copy
 
 
-def _note_output(self: Any, *args: Any, original: Original, **options: Any) -> Any:
+def _note_output(self: Launcher, *args: object, original: Original, **options: Any) -> object:
     """numba-cuda chooses a ufunc's signature where it does not see the output."""
     out = options.get("out")
     device = None if out is None else on_device(out)
@@ -100,7 +100,7 @@ def _note_output(self: Any, *args: Any, original: Original, **options: Any) -> A
         _output_dtype.reset(token)
 
 
-def _widen_for_scalars(self: Any, *, original: Original) -> None:
+def _widen_for_scalars(self: Launcher, *, original: Original) -> None:
     original(self)
     if not self.scalarpos:
         return
@@ -118,7 +118,9 @@ def _widen_for_scalars(self: Any, *, original: Original) -> None:
         ]
 
 
-def _widen_for_arrays(self: Any, inputs: list[Any], outs: Sequence[Any], *, original: Original) -> Any:
+def _widen_for_arrays(
+    self: Launcher, inputs: list[Any], outs: Sequence[Any], *, original: Original
+) -> object:
     plan = original(self, inputs, outs)
     if plan[0] == tuple([operand.dtype for operand in inputs]):
         return plan

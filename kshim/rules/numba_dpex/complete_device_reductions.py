@@ -23,7 +23,7 @@ from numba.core import types
 from numba.core.typing import signature
 
 from kshim.core import journal
-from kshim.ir.hints import Original
+from kshim.ir.hints import Original, Type
 from kshim.rules.wrapping import around
 
 ID = "complete-device-reductions"
@@ -32,7 +32,7 @@ _HELPERS = "numba_dpex.core.parfors.reduction_helper"
 _JOINS = {operator.iadd: operator.add, operator.imul: operator.mul}
 
 
-def _in_own_type(self: Any, redtyp: Any, array: Any, *, original: Original) -> Any:
+def _in_own_type(self: object, redtyp: Type, array: Type, *, original: Original) -> object:
     if isinstance(redtyp, types.Number):
         array = array.copy(dtype=types.unliteral(redtyp))
     return original(self, redtyp, array)

@@ -28,7 +28,7 @@ from numba.core import cgutils, ir
 from numba.core.ir_utils import find_const, guard
 
 from kshim.core.cures import Pass
-from kshim.ir.hints import Original
+from kshim.ir.hints import Builder, Original, Parfor, State, Value
 from kshim.rules.numba_dpex.support import loops
 from kshim.rules.wrapping import around
 
@@ -36,7 +36,7 @@ ID = "honor-prange-start"
 GROUP = "miscompilation"
 
 
-def _count_from_zero(state: Any) -> bool:
+def _count_from_zero(state: State) -> bool:
     late = [
         (loop, nest)
         for loop in loops.device_loops(state)
@@ -48,11 +48,11 @@ def _count_from_zero(state: Any) -> bool:
     return bool(late)
 
 
-def _is_zero(state: Any, bound: Any) -> bool:
+def _is_zero(state: State, bound: Any) -> bool:
     return bool((guard(find_const, state.func_ir, bound) if isinstance(bound, ir.Var) else bound) == 0)
 
 
-def _shift(state: Any, loop: Any, nest: Any) -> None:
+def _shift(state: State, loop: Parfor, nest: Any) -> None:
     host, index = loops.before_launch(state, loop), nest.index_variable
     start, stop = loops.signed(host, nest.start), loops.signed(host, nest.stop)
     count = host.call(max, [host.binop(operator.sub, stop, start), host.integer(0)])
@@ -63,7 +63,7 @@ def _shift(state: Any, loop: Any, nest: Any) -> None:
     nest.index_variable, nest.start, nest.stop = counter, 0, count
 
 
-def _allow_empty(self: Any, builder: Any, size: Any, *args: Any, original: Original) -> Any:
+def _allow_empty(self: object, builder: Builder, size: Value, *args: object, original: Original) -> object:
     """A reduction over a short range has no partial sums, and allocating no bytes counts as a failure."""
     return original(self, builder, builder.select(cgutils.is_null(builder, size), size.type(1), size), *args)
 

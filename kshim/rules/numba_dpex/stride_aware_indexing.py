@@ -28,7 +28,8 @@ from numba_dpex.core.types import USMNdArray
 
 from kshim.core import journal
 from kshim.core.cures import Pass
-from kshim.ir.hints import Original
+from kshim.ir import hints
+from kshim.ir.hints import Builder, CallTypes, Context, Lower, Original, Parfor, State, Type, TypeMap, Typing
 from kshim.rules.numba_dpex.support import arrays, loops
 from kshim.rules.wrapping import around
 
@@ -44,12 +45,12 @@ def _fired(detail: str) -> None:
     journal.fired(ID, detail)
 
 
-def _is_host_array(context: Any, typ: Any) -> bool:
+def _is_host_array(context: Context, typ: Type) -> bool:
     """Inside a kernel an array has no queue, owner or Python object."""
     return isinstance(typ, USMNdArray) and "sycl_queue" in context.data_model_manager[typ]._fields
 
 
-def _has_flag(python: Any, array: Any, name: str) -> Any:
+def _has_flag(python: hints.PythonAPI, array: Any, name: str) -> Any:
     flags = python.object_getattr_string(array, "flags")
     flag = python.object_getattr_string(flags, name)
     result = cgutils.is_true(python.builder, python.object_istrue(flag))
@@ -58,7 +59,7 @@ def _has_flag(python: Any, array: Any, name: str) -> Any:
     return result
 
 
-def _unbox(self: Any, typ: Any, obj: Any, *, original: Original) -> Any:
+def _unbox(self: Any, typ: Type, obj: Any, *, original: Original) -> object:
     """dpctl stores no strides for a contiguous array of either order, and numba-dpex assumes C."""
     native = original(self, typ, obj)
     if not _is_host_array(self.context, typ) or typ.layout == "C" or typ.ndim < 2:
@@ -75,7 +76,7 @@ def _unbox(self: Any, typ: Any, obj: Any, *, original: Original) -> Any:
     return native
 
 
-def _box(self: Any, typ: Any, val: Any, env_manager: Any = None, *, original: Original) -> Any:
+def _box(self: Any, typ: Type, val: Any, env_manager: Any = None, *, original: Original) -> object:
     if not _is_host_array(self.context, typ) or typ.ndim == 0:
         return original(self, typ, val, env_manager)
     if typ.layout != "C":
@@ -93,7 +94,7 @@ def _box(self: Any, typ: Any, val: Any, env_manager: Any = None, *, original: Or
     return original(self, typ, array._getvalue(), env_manager)
 
 
-def _keep_queue(array: Any, *args: Any, original: Original, **kwargs: Any) -> Any:
+def _keep_queue(array: Any, *args: object, original: Original, **kwargs: object) -> object:
     """Numba builds views without the queue field, and a kernel launched on a null queue crashes.
 
     Every view keeps its owner, and the owner's allocator holds the queue.
@@ -117,8 +118,14 @@ def _keep_queue(array: Any, *args: Any, original: Original, **kwargs: Any) -> An
 
 
 def _view_in_kernel(
-    context: Any, builder: Any, aryty: Any, ary: Any, return_type: Any, *layout: Any, original: Original
-) -> Any:
+    context: Context,
+    builder: Builder,
+    aryty: Type,
+    ary: Any,
+    return_type: Any,
+    *layout: Any,
+    original: Original,
+) -> object:
     """Numba's views need fields that an array in a kernel lacks, so `a[:, j]` does not compile there."""
     if not isinstance(return_type, USMNdArray) or _is_host_array(context, return_type):
         return original(context, builder, aryty, ary, return_type, *layout)
@@ -129,8 +136,8 @@ def _view_in_kernel(
 
 
 def _stride_without_integers(
-    builder: Any, ptr: Any, offset: Any, return_type: Any = None, *, original: Original
-) -> Any:
+    builder: Builder, ptr: Any, offset: Any, return_type: Any = None, *, original: Original
+) -> object:
     """Intel's CPU runtime vectorises an address made from integers wrongly: it repeats the first lanes."""
     if not builder.module.triple.startswith("spir"):
         return original(builder, ptr, offset, return_type)
@@ -141,8 +148,14 @@ def _stride_without_integers(
 
 
 def _allocate_fortran(
-    self: Any, typingctx: Any, typemap: Any, calltypes: Any, *args: Any, original: Original, **kwargs: Any
-) -> Any:
+    self: Any,
+    typingctx: Typing,
+    typemap: TypeMap,
+    calltypes: CallTypes,
+    *args: Any,
+    original: Original,
+    **kwargs: object,
+) -> object:
     """An expression of Fortran arrays has a Fortran result, which numba-dpex refuses to allocate."""
     *leading, result_type, size_type, out = args
     if result_type.layout != "F":
@@ -163,8 +176,8 @@ def _allocate_fortran(
 
 
 def _reduce_over_view(
-    self: Any, parfor: Any, lowerer: Any, red_name: str, array_type: Any, *, original: Original
-) -> Any:
+    self: Any, parfor: Parfor, lowerer: Lower, red_name: str, array_type: Any, *, original: Original
+) -> object:
     """Partial sums are allocated in the layout of the loop's first array, which a view does not have."""
     if array_type.layout == "A":
         _fired("partial results of a reduction over a view are contiguous")
@@ -172,7 +185,7 @@ def _reduce_over_view(
     return original(self, parfor, lowerer, red_name, array_type)
 
 
-def _fold_outer_axes(state: Any) -> bool:
+def _fold_outer_axes(state: State) -> bool:
     """A kernel has at most three dimensions, so a loop over more gets its outer ones as one."""
     deep = [loop for loop in loops.device_loops(state) if len(loop.loop_nests) > _KERNEL_RANK]
     for loop in deep:

@@ -17,19 +17,17 @@ The kernel and the value are the same: only the launch's description of the argu
 To avoid it: Pass the constant as an argument.
 """
 
-from typing import Any
-
 from numba.core import types
 
 from kshim.core import journal
-from kshim.ir.hints import Original
+from kshim.ir.hints import Context, Original, Type
 from kshim.rules.wrapping import around
 
 ID = "wide-literal-arguments"
 GROUP = "miscompilation"
 
 
-def _by_real_type(context: Any, ty: Any, *, original: Original) -> Any:
+def _by_real_type(context: Context, ty: Type, *, original: Original) -> object:
     if isinstance(ty, types.IntegerLiteral):
         journal.fired(ID, f"{ty.literal_value} is passed as {ty.literal_type}")
     return original(context, types.unliteral(ty))

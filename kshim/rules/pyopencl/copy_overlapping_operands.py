@@ -25,7 +25,7 @@ from typing import Any
 
 from kshim.core import journal
 from kshim.core.cures import Patch
-from kshim.ir.hints import Original
+from kshim.ir.hints import Array, Launcher, Original
 from kshim.rules.pyopencl.support import memory
 from kshim.rules.wrapping import around
 
@@ -64,7 +64,7 @@ def _launcher(name: str) -> Callable[[Function], Function]:
     def wrap(original: Function) -> Function:
         array_class, origin = memory.array_class(), memory.origin
 
-        def launch(out: Any, *args: Any, **kwargs: Any) -> Any:
+        def launch(out: Array, *args: Any, **kwargs: Any) -> Any:
             where = origin(out)[0]
             for arg in args:
                 if arg is not out and isinstance(arg, array_class) and origin(arg)[0] == where:
@@ -103,7 +103,7 @@ def _with_out(name: str, *, in_step: bool = False) -> Patch:
     return Patch(f"pyopencl.array:{name}", None, wrap)
 
 
-def _user_kernel(self: Any, *args: Any, original: Original, **kwargs: Any) -> Any:
+def _user_kernel(self: Launcher, *args: Any, original: Original, **kwargs: Any) -> object:
     """Only arrays that the operation subscripts by `i` alone are known to be walked in step."""
     array_class = memory.array_class()
     arrays = {id(arg): arg for arg in args if isinstance(arg, array_class)}.values()

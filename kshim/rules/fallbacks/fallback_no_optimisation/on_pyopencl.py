@@ -11,7 +11,7 @@ from kshim.rules.fallbacks.fallback_no_optimisation import ID
 from kshim.rules.wrapping import around
 
 
-def _build(self: Any, options: Any = None, *args: Any, original: Original, **kwargs: Any) -> Any:
+def _build(self: Any, options: Any = None, *args: object, original: Original, **kwargs: object) -> object:
     source = vars(self).get("_source")
     if source is not None:
         # Only the driver knows the kernels' names for sure, and only after a build.

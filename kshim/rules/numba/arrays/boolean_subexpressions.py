@@ -24,7 +24,7 @@ from typing import Any
 from numba.core import ir, types
 
 from kshim.core import journal
-from kshim.ir.hints import Original
+from kshim.ir.hints import Expr, Original, Rewriter, Stmt
 from kshim.ir.notes import Note
 from kshim.rules.wrapping import around
 
@@ -35,7 +35,7 @@ _merged = Note[dict[str, Any]]("merged")
 _users = Note[dict[str, Any]]("users")
 
 
-def _enclosing(rewriter: Any, part: Any) -> Iterator[Any]:
+def _enclosing(rewriter: Rewriter, part: Expr) -> Iterator[Any]:
     """The statements that this part is being merged into, up to that of the whole expression."""
     merged = rewriter.array_assigns
     if _merged.get(rewriter) is not merged:
@@ -49,8 +49,8 @@ def _enclosing(rewriter: Any, part: Any) -> Iterator[Any]:
         name = statement.target.name
 
 
-def _translate_expr(self: Any, ir_expr: Any, *, original: Original) -> Any:
-    def is_boolean(statement: Any) -> bool:
+def _translate_expr(self: Rewriter, ir_expr: Expr, *, original: Original) -> object:
+    def is_boolean(statement: Stmt) -> bool:
         return bool(self.typemap[statement.target.name].dtype == types.boolean)
 
     tree = original(self, ir_expr)

@@ -22,7 +22,7 @@ from typing import Any
 from numba.core import cgutils, types
 
 from kshim.core import contract, journal
-from kshim.ir.hints import Original
+from kshim.ir.hints import Builder, Context, Original, Signature, Struct, Type, Values
 from kshim.rules.wrapping import around
 
 ID = "broadcast-record-fields"
@@ -30,7 +30,7 @@ GROUP = "conformance"
 BY_RELEASE = True
 
 
-def _broadcast(context: Any, builder: Any, field: Any, source: Any) -> Any:
+def _broadcast(context: Context, builder: Builder, field: Type, source: Struct) -> Any:
     """The items of a contiguous source, repeated to fill the field, in memory that the caller frees."""
     sizes, shape = cgutils.unpack_tuple(builder, source.shape), [cgutils.intp_t(n) for n in field.shape]
     zero = cgutils.intp_t(0)
@@ -48,8 +48,8 @@ def _broadcast(context: Any, builder: Any, field: Any, source: Any) -> Any:
     return memory
 
 
-def _checking(context: Any, field: Any, kind: Any, original: Callable[..., Any]) -> Callable[..., None]:
-    def assign(builder: Any, args: Any) -> None:
+def _checking(context: Context, field: Type, kind: Type, original: Original) -> Callable[..., None]:
+    def assign(builder: Builder, args: Values) -> None:
         record, value = args
         source, fits = context.make_array(kind)(context, builder, value), cgutils.true_bit
         for size, wanted in zip(cgutils.unpack_tuple(builder, source.shape), field.shape, strict=True):
@@ -68,7 +68,7 @@ def _checking(context: Any, field: Any, kind: Any, original: Callable[..., Any])
     return assign
 
 
-def _get_setattr(self: Any, attr: str, sig: Any, *, original: Original) -> Any:
+def _get_setattr(self: Context, attr: str, sig: Signature, *, original: Original) -> object:
     assign, (record, kind) = original(self, attr, sig), sig.args
     field = record.typeof(attr) if isinstance(record, types.Record) and attr in record.fields else None
     if isinstance(field, types.NestedArray) and isinstance(kind, types.Array) and self.enable_nrt:

@@ -18,10 +18,9 @@ To avoid it: Raise an error for a negative size before calling `np.ndindex`.
 """
 
 from collections.abc import Callable
-from typing import Any
 
 from kshim.core import contract, journal
-from kshim.ir.hints import Original
+from kshim.ir.hints import Builder, Context, Original, Struct, Type, Values
 from kshim.rules.numba.support.lowerings import is_in_library
 from kshim.rules.wrapping import around
 
@@ -30,7 +29,7 @@ GROUP = "conformance"
 
 
 def _checking(original: Callable[..., None]) -> Callable[..., None]:
-    def init_specific(self: Any, context: Any, builder: Any, shapes: Any) -> None:
+    def init_specific(self: Struct, context: Context, builder: Builder, shapes: Values) -> None:
         for size in () if is_in_library(builder) else shapes:
             with builder.if_then(builder.icmp_signed("<", size, size.type(0)), likely=False):
                 context.call_conv.return_user_exc(
@@ -42,7 +41,7 @@ def _checking(original: Callable[..., None]) -> Callable[..., None]:
     return init_specific
 
 
-def _make_ndindex_cls(nditerty: Any, *, original: Original) -> Any:
+def _make_ndindex_cls(nditerty: Type, *, original: Original) -> object:
     iterator = original(nditerty)
     iterator.init_specific = contract.wrapped(ID, _checking, iterator.init_specific)
     return iterator

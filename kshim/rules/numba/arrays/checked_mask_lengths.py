@@ -17,19 +17,17 @@ The error is NumPy's, which also lets an empty mask pass.
 To avoid it: Compare the mask's length with the axis before selecting.
 """
 
-from typing import Any
-
 from numba.core import cgutils
 
 from kshim.core import journal
-from kshim.ir.hints import Original
+from kshim.ir.hints import Indexer, Original
 from kshim.rules.wrapping import around
 
 ID = "checked-mask-lengths"
 GROUP = "conformance"
 
 
-def _prepare(self: Any, *, original: Original) -> None:
+def _prepare(self: Indexer, *, original: Original) -> None:
     from numba.np.arrayobj import BooleanArrayIndexer
 
     builder = self.builder

@@ -22,7 +22,7 @@ from typing import Any
 from numba.core import cgutils, types
 
 from kshim.core import journal
-from kshim.ir.hints import Original
+from kshim.ir.hints import Builder, Context, Original, Signature, Type, Value, Values
 from kshim.rules.wrapping import around
 
 ID = "checked-output-shapes"
@@ -30,7 +30,7 @@ GROUP = "conformance"
 AFTER = {"raise-from-ufuncs": "its check must come before the loop and that loop's own errors"}
 
 
-def _shape(context: Any, builder: Any, kind: Any, value: Any) -> list[Any]:
+def _shape(context: Context, builder: Builder, kind: Type, value: Value) -> list[Any]:
     if isinstance(kind, types.Optional):
         kind, value = kind.type, context.cast(builder, value, kind, kind.type)
     if not isinstance(kind, types.Array):
@@ -39,8 +39,14 @@ def _shape(context: Any, builder: Any, kind: Any, value: Any) -> list[Any]:
 
 
 def _numpy_ufunc_kernel(
-    context: Any, builder: Any, sig: Any, args: Any, ufunc: Any, *rest: Any, original: Original
-) -> Any:
+    context: Context,
+    builder: Builder,
+    sig: Signature,
+    args: Values,
+    ufunc: Any,
+    *rest: object,
+    original: Original,
+) -> object:
     if len(args) <= ufunc.nin:
         return original(context, builder, sig, args, ufunc, *rest)
     from kshim.memory.words import Word

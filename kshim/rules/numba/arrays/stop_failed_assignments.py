@@ -19,7 +19,7 @@ from contextvars import ContextVar
 from typing import Any
 
 from kshim.core import journal
-from kshim.ir.hints import Original
+from kshim.ir.hints import Builder, CallConv, Context, Original, Status
 from kshim.rules.wrapping import around, holding
 
 ID = "stop-failed-assignments"
@@ -28,7 +28,9 @@ _end: ContextVar[Any] = ContextVar("end", default=None)
 """The block after the assignment that is being lowered."""
 
 
-def _with_an_end(context: Any, builder: Any, *args: Any, original: Original, **kwargs: Any) -> Any:
+def _with_an_end(
+    context: Context, builder: Builder, *args: object, original: Original, **kwargs: object
+) -> object:
     if not getattr(builder, "_in_try_block", None):
         return original(context, builder, *args, **kwargs)
     with holding(_end, builder.append_basic_block("assigned")) as end:
@@ -38,7 +40,7 @@ def _with_an_end(context: Any, builder: Any, *args: Any, original: Original, **k
     return result
 
 
-def _skipping(self: Any, builder: Any, status: Any, *, original: Original) -> None:
+def _skipping(self: CallConv, builder: Builder, status: Status, *, original: Original) -> None:
     original(self, builder, status)
     if (end := _end.get()) and end.function is builder.function:
         journal.fired(ID)

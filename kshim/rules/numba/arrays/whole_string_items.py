@@ -19,14 +19,14 @@ from typing import Any
 from numba.core import cgutils, types
 
 from kshim.core import journal
-from kshim.ir.hints import Original
+from kshim.ir.hints import Original, PythonAPI, Type, Value
 from kshim.rules.wrapping import around
 
 ID = "whole-string-items"
 GROUP = "conformance"
 
 
-def _string(python: Any, count: int, value: Any) -> Any:
+def _string(python: PythonAPI, count: int, value: Value) -> Any:
     builder = python.builder
     characters = builder.bitcast(cgutils.alloca_once_value(builder, value), cgutils.int32_t.as_pointer())
     length = cgutils.alloca_once_value(builder, cgutils.intp_t(0))
@@ -40,7 +40,9 @@ def _string(python: Any, count: int, value: Any) -> Any:
     )
 
 
-def _from_native_value(self: Any, typ: Any, val: Any, *args: Any, original: Original, **kwargs: Any) -> Any:
+def _from_native_value(
+    self: PythonAPI, typ: Type, val: Value, *args: object, original: Original, **kwargs: object
+) -> object:
     if type(typ) is not types.UnicodeCharSeq:
         return original(self, typ, val, *args, **kwargs)
     journal.fired(ID)

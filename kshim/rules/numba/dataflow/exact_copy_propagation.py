@@ -18,20 +18,18 @@ After::
 To avoid it: Leave out `parallel=True`, or assign the variable last in its loop.
 """
 
-from typing import Any
-
 from numba.core import ir
 from numba.core.analysis import compute_use_defs
 
 from kshim.core import journal
-from kshim.ir.hints import Original
+from kshim.ir.hints import Block, Blocks, Original, TypeMap
 from kshim.rules.wrapping import around
 
 ID = "exact-copy-propagation"
 GROUP = "miscompilation"
 
 
-def _outdated(block: Any, copies: set[tuple[str, str]]) -> set[tuple[str, str]]:
+def _outdated(block: Block, copies: set[tuple[str, str]]) -> set[tuple[str, str]]:
     # In front of a parallel loop, Numba lists the copies that hold there, in any order and with no line.
     assignments = (each for each in block.body if type(each) is ir.Assign and each.loc.filename != "dummy")
     last = {each.target.name: (at, each.value) for at, each in enumerate(assignments)}
@@ -47,7 +45,7 @@ def _outdated(block: Any, copies: set[tuple[str, str]]) -> set[tuple[str, str]]:
     return {each for each in copies if is_outdated(*each)}
 
 
-def _get_block_copies(blocks: Any, typemap: Any, *, original: Original) -> Any:
+def _get_block_copies(blocks: Blocks, typemap: TypeMap, *, original: Original) -> object:
     (copies, killed), uses = original(blocks, typemap), None
     for label, block in blocks.items():
         if copies[label] and (outdated := _outdated(block, copies[label])):

@@ -28,7 +28,7 @@ from numba.core import ir, types
 from numba.np.numpy_support import as_dtype, from_dtype
 
 from kshim.core import contract, journal
-from kshim.ir.hints import Original
+from kshim.ir.hints import AliasMap, CallTypes, Code, FuncIR, Original, Stmt, Type, TypeMap, Var
 from kshim.rules.wrapping import around, holding
 
 ID = "exact-store-forwarding"
@@ -45,7 +45,7 @@ class _Function:
 _function: ContextVar[_Function | None] = ContextVar("function", default=None)
 
 
-def _has_changed(code: Any, body: list[Any], load: Any, array: str, alias_map: Any) -> bool:
+def _has_changed(code: Code, body: list[Stmt], load: Stmt, array: str, alias_map: AliasMap) -> bool:
     """Whether the stored variable, or the item itself, may have changed since the store."""
     value = load.value.name
     for statement in reversed(body[: next(i for i, other in enumerate(body) if other is load)]):
@@ -68,7 +68,7 @@ def _is_loop_index(code: Any, name: str) -> bool:
     return all(isinstance(s.value, ir.Var) and s.value.name == name for s in code.definitions.get(name, ()))
 
 
-def _has_type(function: _Function, code: Any, name: str, item: Any) -> bool:
+def _has_type(function: _Function, code: Code, name: str, item: Type) -> bool:
     from kshim.ir.numba.code import expression
 
     if types.unliteral(function.typemap[name]) != item:
@@ -86,7 +86,7 @@ def _has_type(function: _Function, code: Any, name: str, item: Any) -> bool:
     )
 
 
-def _convert(function: _Function, body: list[Any], load: Any, item: Any) -> None:
+def _convert(function: _Function, body: list[Stmt], load: Stmt, item: Type) -> None:
     from kshim.ir.numba.emit import Emitter
 
     emit = Emitter(None, function.typemap, function.calltypes, load.target)
@@ -96,14 +96,16 @@ def _convert(function: _Function, body: list[Any], load: Any, item: Any) -> None
     body[position:position] = emit.body
 
 
-def _without_rounding(stored: Any, item: Any) -> Any:
+def _without_rounding(stored: Type, item: Type) -> Any:
     """The items' type, with the stored float's precision if that is higher."""
     if all(isinstance(kind, types.Float | types.Complex) for kind in (stored, item)):
         return from_dtype(np.promote_types(as_dtype(stored), as_dtype(item)))
     return item
 
 
-def _mend(function: _Function, body: list[Any], forwarded: list[tuple[Any, Any]], alias_map: Any) -> None:
+def _mend(
+    function: _Function, body: list[Stmt], forwarded: list[tuple[Any, Any]], alias_map: AliasMap
+) -> None:
     from kshim.ir.numba.kinds import holds_memory
     from kshim.ir.numba.reading import read_code
 
@@ -127,12 +129,16 @@ def _mend(function: _Function, body: list[Any], forwarded: list[tuple[Any, Any]]
         journal.fired(ID, f"the load on line {line} stays", at=load.loc)
 
 
-def _simplify(func_ir: Any, typemap: Any, calltypes: Any, *args: Any, original: Original) -> None:
+def _simplify(
+    func_ir: FuncIR, typemap: TypeMap, calltypes: CallTypes, *args: object, original: Original
+) -> None:
     with holding(_function, _Function(func_ir, typemap, calltypes)):
         original(func_ir, typemap, calltypes, *args)
 
 
-def _forward(block_body: list[Any], index_var: Any, alias_map: Any, *args: Any, original: Original) -> None:
+def _forward(
+    block_body: list[Stmt], index_var: Var, alias_map: AliasMap, *args: object, original: Original
+) -> None:
     values = [(s, s.value) for s in block_body if isinstance(s, ir.Assign)]
     original(block_body, index_var, alias_map, *args)
     forwarded = [(statement, value) for statement, value in values if statement.value is not value]

@@ -26,6 +26,7 @@ from typing import Any
 from numba.core import ir, types
 
 from kshim.core.cures import Pass
+from kshim.ir.hints import Code, State, Stmt
 from kshim.rules.numba.support import serial_loops
 
 ID = "keep-masked-selections"
@@ -33,7 +34,7 @@ GROUP = "miscompilation"
 AFTER = {"rebound-array-reductions": "its copies must last until the loops are settled"}
 
 
-def _selection_use(code: Any, statement: Any) -> Any:
+def _selection_use(code: Code, statement: Stmt) -> Any:
     """The variable that Numba would trace back to a selection."""
     from kshim.ir.numba.code import expression
 
@@ -44,7 +45,7 @@ def _selection_use(code: Any, statement: Any) -> Any:
     return call.args[1] if is_reduce else None
 
 
-def _is_stale(code: Any, selection: Any, use: Any) -> bool:
+def _is_stale(code: Code, selection: Stmt, use: Stmt) -> bool:
     from kshim.ir.numba import effects
     from kshim.ir.numba.aliasing import Aliases
     from kshim.ir.numba.code import between
@@ -58,7 +59,7 @@ def _is_stale(code: Any, selection: Any, use: Any) -> bool:
     return bool(writes and effects.conflict(Aliases(code), writes, reads))
 
 
-def _hide_stale_selections(state: Any) -> bool:
+def _hide_stale_selections(state: State) -> bool:
     if not any(isinstance(t, types.Array) and t.dtype == types.boolean for t in state.typemap.values()):
         return False
     from kshim.ir.numba.code import expression
@@ -70,7 +71,7 @@ def _hide_stale_selections(state: Any) -> bool:
     for block in state.func_ir.blocks.values():
         for statement in block.body:
             var = _selection_use(code, statement)
-            selection = code.definition(var.name) if var and code.is_array(var.name) else None
+            selection: Any = code.definition(var.name) if var and code.is_array(var.name) else None
             load = expression(selection, "getitem")
             if load and code.selects_copy(load) and _is_stale(code, selection, statement):
                 stale.append((block, statement, var))

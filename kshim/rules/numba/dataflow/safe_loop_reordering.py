@@ -25,7 +25,7 @@ from functools import cached_property
 from typing import Any
 
 from kshim.core import journal
-from kshim.ir.hints import Original
+from kshim.ir.hints import Blocks, FuncIR, Original, Stmt, TypeMap
 from kshim.rules.wrapping import around, holding
 
 ID = "safe-loop-reordering"
@@ -35,7 +35,7 @@ GROUP = "miscompilation"
 class _Reordering:
     """Swaps change no statement, so what is learnt holds until Numba has finished swapping."""
 
-    def __init__(self, func_ir: Any, typemap: Any) -> None:
+    def __init__(self, func_ir: FuncIR, typemap: TypeMap) -> None:
         self.func_ir, self.typemap = func_ir, typemap
         self.touches: dict[int, Any] = {}
 
@@ -51,14 +51,14 @@ class _Reordering:
 
         return Aliases(self.code)
 
-    def touched_by(self, statement: Any) -> Any:
+    def touched_by(self, statement: Stmt) -> Any:
         if id(statement) not in self.touches:
             from kshim.ir.numba import code, effects
 
             self.touches[id(statement)] = effects.touches(self.code, code.flatten([statement]))
         return self.touches[id(statement)]
 
-    def conflict(self, loop: Any, statement: Any) -> bool:
+    def conflict(self, loop: Stmt, statement: Stmt) -> bool:
         if not self.touched_by(statement):
             return False
         from kshim.ir.numba import effects
@@ -70,13 +70,13 @@ _reordering: ContextVar[_Reordering | None] = ContextVar("reordering", default=N
 
 
 def _maximize_fusion(
-    func_ir: Any, blocks: Any, typemap: Any, *args: Any, original: Original, **kwargs: Any
+    func_ir: FuncIR, blocks: Blocks, typemap: TypeMap, *args: object, original: Original, **kwargs: object
 ) -> None:
     with holding(_reordering, _Reordering(func_ir, typemap)):
         original(func_ir, blocks, typemap, *args, **kwargs)
 
 
-def _can_reorder(stmt: Any, next_stmt: Any, *args: Any, original: Original) -> bool:
+def _can_reorder(stmt: Stmt, next_stmt: Stmt, *args: object, original: Original) -> bool:
     if not original(stmt, next_stmt, *args):
         return False
     reordering = _reordering.get()

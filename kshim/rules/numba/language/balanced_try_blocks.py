@@ -35,7 +35,7 @@ from numba.core import ir
 from numba.core.unsafe import eh
 
 from kshim.core import journal
-from kshim.ir.hints import Original
+from kshim.ir.hints import Block, Blocks, ByteCode, FuncIR, Interpreter, Original, Stmt
 from kshim.rules.numba.support import try_steps
 from kshim.rules.numba.support.try_blocks import calling, can_raise, handler_of, intrinsics_of, is_call
 from kshim.rules.wrapping import around
@@ -45,16 +45,16 @@ GROUP = "miscompilation"
 _STEP = {eh.mark_try_block: 1, eh.end_try_block: -1}
 
 
-def _is_argument(statement: Any) -> bool:
+def _is_argument(statement: Stmt) -> bool:
     return isinstance(statement, ir.Assign) and isinstance(statement.value, ir.Arg)
 
 
-def _ends_guarded_step(statement: Any, intrinsics: dict[int, Any]) -> bool:
+def _ends_guarded_step(statement: Stmt, intrinsics: dict[int, Any]) -> bool:
     is_check = is_call(statement) and intrinsics.get(id(statement)) is eh.exception_check
     return is_check or isinstance(statement, ir.TryRaise)
 
 
-def _is_balanced(blocks: dict[int, Any]) -> bool:
+def _is_balanced(blocks: Blocks) -> bool:
     """Whether each block has one count on all paths: above zero if it is guarded, and else zero."""
     depths, waiting = {min(blocks): 0}, [min(blocks)]
     while waiting:
@@ -77,7 +77,7 @@ def _is_balanced(blocks: dict[int, Any]) -> bool:
     return True
 
 
-def _balance(func_ir: Any, block: Any, is_handler: bool) -> None:
+def _balance(func_ir: FuncIR, block: Block, is_handler: bool) -> None:
     intrinsics = intrinsics_of(block)
     body = [statement for statement in block.body if intrinsics.get(id(statement)) not in _STEP]
     end = next((at + 1 for at, statement in enumerate(body) if _ends_guarded_step(statement, intrinsics)), 0)
@@ -93,7 +93,7 @@ def _balance(func_ir: Any, block: Any, is_handler: bool) -> None:
     block.body = body
 
 
-def _unguarded(blocks: dict[int, Any], bytecode: Any) -> dict[int, int]:
+def _unguarded(blocks: Blocks, bytecode: ByteCode) -> dict[int, int]:
     """The handler of each block that Python guards and Numba does not.
 
     Python may list one `try` as several ranges. After a jump from one to the next, as at the end of
@@ -109,12 +109,12 @@ def _unguarded(blocks: dict[int, Any], bytecode: Any) -> dict[int, int]:
     return found
 
 
-def _guard(func_ir: Any, block: Any, handler: int) -> None:
+def _guard(func_ir: FuncIR, block: Block, handler: int) -> None:
     jump, check = block.body.pop(), calling(eh.exception_check, func_ir, block)
     block.body += [*check, ir.Branch(check[-1].target, handler, jump.target, jump.loc)]
 
 
-def _rebuild(func_ir: Any, bytecode: Any) -> bool:
+def _rebuild(func_ir: FuncIR, bytecode: ByteCode) -> bool:
     blocks = func_ir.blocks
     unguarded = _unguarded(blocks, bytecode)
     if not unguarded and _is_balanced(blocks):
@@ -127,7 +127,7 @@ def _rebuild(func_ir: Any, bytecode: Any) -> bool:
     return True
 
 
-def _leave_in_handlers(func_ir: Any) -> bool:
+def _leave_in_handlers(func_ir: FuncIR) -> bool:
     blocks = func_ir.blocks
     handlers = sorted({label for label in map(handler_of, blocks.values()) if label is not None})
     for label in handlers:
@@ -135,7 +135,7 @@ def _leave_in_handlers(func_ir: Any) -> bool:
     return bool(handlers)
 
 
-def _interpret(self: Any, bytecode: Any, *, original: Original) -> Any:
+def _interpret(self: Interpreter, bytecode: Any, *, original: Original) -> object:
     func_ir = original(self, bytecode)
     blocks = func_ir.blocks
     if sys.version_info < (3, 11):

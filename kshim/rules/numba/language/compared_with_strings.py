@@ -29,6 +29,7 @@ from numba.core import types
 from numba.np.numpy_support import as_dtype
 
 from kshim.core.cures import Pass
+from kshim.ir.hints import DType, State, Type
 from kshim.rules.numba.support.arguments import STRINGS
 from kshim.rules.numba.support.jitable import jitable
 from kshim.rules.numba.support.retyping import INFERENCE, call_before, operands_of, operations
@@ -38,7 +39,7 @@ GROUP = "conformance"
 BY_RELEASE = True
 
 
-def _names_of(dtype: Any, text: Any) -> tuple[str, ...]:
+def _names_of(dtype: DType, text: Type) -> tuple[str, ...]:
     candidates = {*np.sctypeDict, *np.typecodes["All"], dtype.str, dtype.str[1:], dtype.name, str(dtype)}
     names = []
     for name in [text.literal_value] if isinstance(text, types.StringLiteral) else candidates:
@@ -49,7 +50,7 @@ def _names_of(dtype: Any, text: Any) -> tuple[str, ...]:
     return tuple(sorted(names))
 
 
-def _comparison(kind: Any, text: Any, wanted: bool) -> Any:
+def _comparison(kind: Type, text: Type, wanted: bool) -> Any:
     """A function of a value of this kind and a string, or None. It tells whether `==` gives `wanted`."""
 
     def of_array(array: Any, text: Any) -> Any:
@@ -67,7 +68,7 @@ def _comparison(kind: Any, text: Any, wanted: bool) -> Any:
     return None
 
 
-def _edit(state: Any) -> bool:
+def _edit(state: State) -> bool:
     changed = False
     for block, statement in operations(state.func_ir, operator.eq, operator.ne):
         pair = operands_of(statement.value)

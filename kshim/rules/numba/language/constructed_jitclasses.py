@@ -23,7 +23,7 @@ from typing import Any, NoReturn
 from numba.core import cgutils, types
 
 from kshim.core import journal
-from kshim.ir.hints import Original
+from kshim.ir.hints import Original, PythonAPI, Type
 from kshim.rules.wrapping import around
 
 ID = "constructed-jitclasses"
@@ -34,7 +34,7 @@ _CLASS_OFFSET = object.__basicsize__ - tuple.__itemsize__
 
 
 @cache
-def _jitclass_of(kind: Any) -> Any:
+def _jitclass_of(kind: Type) -> Any:
     from numba.core.typing.asnumbatype import as_numba_type
 
     known = list(as_numba_type.lookup)
@@ -46,7 +46,7 @@ class _Constructing(type):
         return _jitclass_of(cls._numba_type_)(*args, **kwargs)
 
 
-def _refuse(cls: type, *args: Any, **kwargs: Any) -> NoReturn:
+def _refuse(cls: type, *args: object, **kwargs: object) -> NoReturn:
     raise TypeError(f"an instance of the jitclass {cls.__name__} can only be made by calling its class")
 
 
@@ -66,7 +66,9 @@ def _shown_class(wrapper: type) -> type:
     return shown
 
 
-def _from_native_value(self: Any, typ: Any, *args: Any, original: Original, **kwargs: Any) -> Any:
+def _from_native_value(
+    self: PythonAPI, typ: Type, *args: object, original: Original, **kwargs: object
+) -> object:
     instance = original(self, typ, *args, **kwargs)
     if type(typ) is not types.ClassInstanceType:
         return instance

@@ -25,6 +25,7 @@ from numba.extending import overload
 
 from kshim.core import journal
 from kshim.core.cures import Patch
+from kshim.ir.hints import ByteCodeStep, Interpreter, Original, Type
 
 ID = "convert-to-bool"
 GROUP = "miscompilation"
@@ -37,7 +38,7 @@ def _truth(value: Any) -> bool:
 
 
 @overload(_truth, strict=False)
-def _compiled_truth(value: Any) -> Any:
+def _compiled_truth(value: Type) -> Any:
     if not isinstance(value, types.Optional):
         return lambda value: bool(value)
     # Numba has no `bool` of a value that may be None. A declared signature takes the value out.
@@ -45,15 +46,15 @@ def _compiled_truth(value: Any) -> Any:
     return lambda value: value is not None and of_value(value)
 
 
-def _is_used_as_a_value(bytecode: Any, inst: Any) -> bool:
+def _is_used_as_a_value(bytecode: Any, inst: ByteCodeStep) -> bool:
     following = bytecode[inst.next]
     while following.opname in _PADDING:
         following = bytecode[following.next]
     return following.opname not in _TESTS_TRUTH
 
 
-def _wrap(original: Callable[[Any, Any, Any], Any]) -> Callable[[Any, Any, Any], Any]:
-    def dispatch(self: Any, inst: Any, kws: Any) -> Any:
+def _wrap(original: Original) -> Callable[[Any, Any, Any], Any]:
+    def dispatch(self: Interpreter, inst: ByteCodeStep, kws: Any) -> Any:
         if inst.opname != "TO_BOOL" or not _is_used_as_a_value(self.bytecode, inst):
             return original(self, inst, kws)
         self.store(ir.Global("truth", _truth, self.loc), f"{kws['res']}_bool")

@@ -17,12 +17,10 @@ After::
 To avoid it: Print the items, or a copy, and not the container itself.
 """
 
-from typing import Any
-
 from numba.core import cgutils, types
 
 from kshim.core import journal
-from kshim.ir.hints import Original
+from kshim.ir.hints import Original, PythonAPI, Type, Value
 from kshim.rules.wrapping import around
 
 ID = "counted-boxes"
@@ -31,11 +29,13 @@ AFTER = {"constructed-jitclasses": "its reference must span all of the boxing"}
 _KEPT_BY_THE_BOX = (types.DictType, types.ListType, types.ClassInstanceType, types.StructRef)
 
 
-def _is_kept(kind: Any) -> bool:
+def _is_kept(kind: Type) -> bool:
     return isinstance(kind, _KEPT_BY_THE_BOX) or type(kind).__name__ == "SetType"
 
 
-def _from_native_value(self: Any, typ: Any, val: Any, *args: Any, original: Original, **kwargs: Any) -> Any:
+def _from_native_value(
+    self: PythonAPI, typ: Type, val: Value, *args: object, original: Original, **kwargs: object
+) -> object:
     context, builder = self.context, self.builder
     # A function's wrapper boxes its result last, when it holds no other reference.
     if not (_is_kept(typ) and context.enable_nrt) or builder.function.name.startswith("_ZN7cpython"):

@@ -26,7 +26,7 @@ from numba.core import cgutils
 from numba.core.generators import GeneratorDescriptor
 
 from kshim.core import journal
-from kshim.ir.hints import Original
+from kshim.ir.hints import Builder, CallWrapper, Lower, Original, PythonAPI, Type, Value
 from kshim.memory.words import Word, any_of
 from kshim.rules.wrapping import around, holding
 
@@ -36,7 +36,7 @@ _kept: ContextVar[tuple[Any, ...]] = ContextVar("kept", default=())
 """The yields of the function being wrapped whose value it uses again."""
 
 
-def _find_kept(self: Any, *args: Any, original: Original, **kwargs: Any) -> None:
+def _find_kept(self: Lower, *args: object, original: Original, **kwargs: object) -> None:
     kept = []
     # A generator in object mode has no types, and Python counts its references.
     if self.genlower and self.context.enable_nrt and hasattr(self, "typeof"):
@@ -49,7 +49,9 @@ def _find_kept(self: Any, *args: Any, original: Original, **kwargs: Any) -> None
         original(self, *args, **kwargs)
 
 
-def _count_kept(self: Any, api: Any, builder: Any, *rest: Any, original: Original) -> None:
+def _count_kept(
+    self: CallWrapper, api: PythonAPI, builder: Builder, *rest: object, original: Original
+) -> None:
     kept = _kept.get()
     if not kept or not isinstance(self.fndesc, GeneratorDescriptor):
         return original(self, api, builder, *rest)
@@ -59,7 +61,7 @@ def _count_kept(self: Any, api: Any, builder: Any, *rest: Any, original: Origina
         generators.append(unbox(*args))
         return generators[-1]
 
-    def from_native_return(kind: Any, value: Any, *args: Any) -> Any:
+    def from_native_return(kind: Type, value: Value, *args: Any) -> Any:
         # A generator's first field holds the number of the yield at which it has stopped.
         place = Word(builder, builder.load(cgutils.gep_inbounds(builder, generators[0].value, 0, 0)))
         with any_of(builder, [place.equals(each.index) for each in kept]).then():

@@ -24,7 +24,7 @@ from numba.core import inline_closurecall, ir
 from numba.core.ir_utils import get_definition, guard
 
 from kshim.core import journal
-from kshim.ir.hints import Original
+from kshim.ir.hints import FlowLoop, FuncIR, Original, Var
 from kshim.ir.numba.callees import define_before
 from kshim.rules.numba.support.retyping import call_before, operator_of
 from kshim.rules.wrapping import around
@@ -37,7 +37,7 @@ _SHAPE = "size_tuple"
 """How Numba's name for the shape of the new array starts."""
 
 
-def _clamp(func_ir: Any, length: Any) -> Any:
+def _clamp(func_ir: FuncIR, length: Var) -> Any:
     """A new variable, which is assigned wherever the length is."""
     block, following = next(
         (block, following)
@@ -51,7 +51,7 @@ def _clamp(func_ir: Any, length: Any) -> Any:
     return call_before(func_ir, block, following, max, [signed, zero])
 
 
-def _is_a_row(func_ir: Any, loop: Any) -> bool:
+def _is_a_row(func_ir: FuncIR, loop: FlowLoop) -> bool:
     """Whether the loop's list becomes an item of an outer comprehension's array."""
     end = func_ir.blocks[min(loop.exits)]
     found = guard(inline_closurecall._find_arraycall, func_ir, end)
@@ -59,7 +59,7 @@ def _is_a_row(func_ir: Any, loop: Any) -> bool:
 
 
 def _inline_arraycall(
-    func_ir: Any, cfg: Any, visited: Any, loop: Any, *args: Any, original: Original, **kwargs: Any
+    func_ir: FuncIR, cfg: Any, visited: Any, loop: FlowLoop, *args: Any, original: Original, **kwargs: object
 ) -> bool:
     if not len(loop.entries) == len(loop.exits) == 1:
         return original(func_ir, cfg, visited, loop, *args, **kwargs)

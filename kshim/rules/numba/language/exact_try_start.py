@@ -24,7 +24,7 @@ from typing import Any
 from numba.core.unsafe import eh
 
 from kshim.core import journal
-from kshim.ir.hints import Original
+from kshim.ir.hints import Block, Builder, CallConv, Lower, Original
 from kshim.ir.notes import Note
 from kshim.rules.numba.support.try_blocks import can_raise, intrinsics_of
 from kshim.rules.wrapping import around
@@ -35,20 +35,20 @@ BY_RELEASE = True
 _handler = Note[dict[str, Any] | None]("handler")
 
 
-def _starts_late(block: Any) -> bool:
+def _starts_late(block: Block) -> bool:
     intrinsics = intrinsics_of(block)
     marks = (at for at, each in enumerate(block.body) if intrinsics.get(id(each)) is eh.mark_try_block)
     return any(can_raise(each) and id(each) not in intrinsics for each in block.body[: next(marks, 0)])
 
 
-def _withholding(self: Any, block: Any, *, original: Original) -> None:
+def _withholding(self: Lower, block: Block, *, original: Original) -> None:
     original(self, block)
     if hasattr(self.builder, "_in_try_block") and _starts_late(block):
         journal.fired(ID, at=block.loc)
         _handler[self.builder], self.builder._in_try_block = self.builder._in_try_block, None
 
 
-def _restoring(self: Any, builder: Any, *, original: Original) -> None:
+def _restoring(self: CallConv, builder: Builder, *, original: Original) -> None:
     original(self, builder)
     if handler := _handler.pop(builder):
         builder._in_try_block = handler

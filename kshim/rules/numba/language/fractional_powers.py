@@ -24,6 +24,7 @@ from typing import Any
 from numba.core import types
 
 from kshim.core.cures import Pass
+from kshim.ir.hints import State, Var
 from kshim.ir.numba.callees import calls_to
 from kshim.rules.numba.support.retyping import INFERENCE, call_before, operands_of, operations
 from kshim.rules.numba.support.uses import Uses
@@ -44,19 +45,19 @@ def _power() -> Any:
     return jitable(power)
 
 
-def _may_be_a_fraction(state: Any, operands: list[Any]) -> bool:
+def _may_be_a_fraction(state: State, operands: list[Var]) -> bool:
     kinds = [state.typemap.get(operand.name) for operand in operands]
     if len(kinds) != 2 or not all(isinstance(kind, types.Integer) for kind in kinds):
         return False
     return bool(kinds[1].signed and getattr(kinds[1], "literal_value", -1) < 0)
 
 
-def _ends_as_a_float(uses: Uses, power: Any) -> bool:
+def _ends_as_a_float(uses: Uses, power: Var) -> bool:
     found = list(uses.of(power))
     return uses.is_free(power) and bool(found) and all(uses.takes_a_double(*use) for use in found)
 
 
-def _edit(state: Any) -> bool:
+def _edit(state: State) -> bool:
     func_ir, function = state.func_ir, state.func_id
     # Numba's own library and its loops over arrays keep NumPy's types.
     if function.modname.startswith(("numba.", __name__)) or function.func_name.startswith("__numba"):

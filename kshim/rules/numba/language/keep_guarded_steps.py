@@ -19,13 +19,12 @@ To avoid it: Use the result, or test with `in`.
 """
 
 from contextvars import ContextVar
-from typing import Any
 
 from numba.core import ir
 from numba.core.unsafe.eh import exception_check
 
 from kshim.core import journal
-from kshim.ir.hints import Original
+from kshim.ir.hints import Block, CallTable, Expr, Original
 from kshim.rules.wrapping import around, holding
 
 ID = "keep-guarded-steps"
@@ -35,13 +34,13 @@ _MAY_RAISE = ("getitem", "static_getitem", "exhaust_iter")
 _is_guarded: ContextVar[bool] = ContextVar("is_guarded", default=False)
 
 
-def _noting_try(block: Any, *args: Any, original: Original, **kwargs: Any) -> bool:
+def _noting_try(block: Block, *args: object, original: Original, **kwargs: object) -> bool:
     values = (each.value for each in block.body if type(each) is ir.Assign)
     with holding(_is_guarded, any(type(v) is ir.Global and v.value is exception_check for v in values)):
         return original(block, *args, **kwargs)
 
 
-def _keeping(rhs: Any, lives: Any, call_table: Any, *, original: Original) -> bool:
+def _keeping(rhs: Expr, lives: set[str], call_table: CallTable, *, original: Original) -> bool:
     is_removable = original(rhs, lives, call_table)
     if not (is_removable and _is_guarded.get() and getattr(rhs, "op", None) in _MAY_RAISE):
         return is_removable

@@ -22,13 +22,14 @@ To avoid it: Work the constant out outside the compiled function.
 """
 
 import operator
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from numba.core import ir, ir_utils, types
 
 from kshim.core import contract, journal
-from kshim.ir.hints import Original
+from kshim.ir.hints import Block, FuncIR, Original, Stmt, Type
 from kshim.ir.numba.callees import define_before, is_call_of, readers_in, statements_of
 from kshim.rules.wrapping import around
 
@@ -38,7 +39,7 @@ _SHOWING = (bool, print, str, repr, isinstance, type, np.full, np.where, np.arra
 _LOGIC = (operator.and_, operator.or_, operator.xor, operator.iand, operator.ior, operator.ixor)
 
 
-def _may_need_integer(func_ir: Any, statement: Any) -> bool:
+def _may_need_integer(func_ir: FuncIR, statement: Stmt) -> bool:
     """Whether a statement is right with 1 for True, and might have another type or value with True itself."""
     value: Any = statement.value if isinstance(statement, ir.Assign) else None
     op = getattr(value, "op", "")
@@ -49,10 +50,10 @@ def _may_need_integer(func_ir: Any, statement: Any) -> bool:
     return isinstance(statement, ir.SetItem) or op in ("unary", "getitem")
 
 
-def _restore_truth(func_ir: Any, block: Any, statement: Any, readers: dict[str, list[Any]]) -> bool:
+def _restore_truth(func_ir: FuncIR, block: Block, statement: Stmt, readers: dict[str, list[Stmt]]) -> bool:
     """Give True or False to the readers that show the difference, themselves or through their copies."""
 
-    def shows(reader: Any) -> bool:
+    def shows(reader: Stmt) -> bool:
         reached = [reader]
         for each in reached:
             if isinstance(each, ir.Assign) and isinstance(each.value, ir.Var):
@@ -71,7 +72,7 @@ def _restore_truth(func_ir: Any, block: Any, statement: Any, readers: dict[str, 
     return bool(chosen)
 
 
-def _restore(func_ir: Any, folded: list[tuple[Any, Any, Any]]) -> None:
+def _restore(func_ir: FuncIR, folded: list[tuple[Any, Any, Any]]) -> None:
     readers = readers_in(statements_of(func_ir))
     for block, statement, operation in folded:
         # The test of the branch is one.
@@ -95,14 +96,14 @@ def _restore(func_ir: Any, folded: list[tuple[Any, Any, Any]]) -> None:
         journal.fired(ID, f"the expression on line {statement.loc.line} is {value!r}", at=statement.loc)
 
 
-def _contains(whole: Any, item: Any) -> bool:
+def _contains(whole: Any, item: Type) -> bool:
     if isinstance(item, types.NoneType) and isinstance(whole, tuple) and any(each is None for each in whole):
         journal.fired(ID, "None is in a constant tuple")
         return True
     return item in whole
 
 
-def _dead_branch_prune(func_ir: Any, called_args: Any, *, original: Original) -> None:
+def _dead_branch_prune(func_ir: FuncIR, called_args: Sequence[Type], *, original: Original) -> None:
     operations = [
         (block, s, s.value)
         for block in func_ir.blocks.values()

@@ -16,10 +16,8 @@ The array is kept as long as the function, or any that was linked with it.
 To avoid it: Keep a reference to the array, in a global for example.
 """
 
-from typing import Any
-
 from kshim.core import journal
-from kshim.ir.hints import Original
+from kshim.ir.hints import Array, Builder, Context, Original, Type
 from kshim.ir.notes import Note
 from kshim.rules.wrapping import around
 
@@ -29,7 +27,9 @@ BY_RELEASE = True
 _kept = Note[list[object]]("arrays")
 
 
-def _make_constant_array(self: Any, builder: Any, typ: Any, ary: Any, *, original: Original) -> Any:
+def _make_constant_array(
+    self: Context, builder: Builder, typ: Type, ary: Array, *, original: Original
+) -> object:
     constant = original(self, builder, typ, ary)
     if f"numba.dynamic.globals.{id(ary):x}" in builder.module.globals:
         journal.fired(ID)

@@ -26,7 +26,7 @@ from typing import Any
 from numba.core import cgutils
 
 from kshim.core import journal
-from kshim.ir.hints import Original
+from kshim.ir.hints import Original, PythonAPI, Type, Value
 from kshim.rules.numba.support.holders import COPIED, NOTING_HOLDERS, near_holder
 from kshim.rules.numba.support.python_calls import call_python
 from kshim.rules.wrapping import around
@@ -48,7 +48,7 @@ def keep(container: object, memory: Any) -> None:
     _kept.append((container, memory))
 
 
-def _keep_if_held(python: Any, kind: Any, obj: Any, value: Any) -> None:
+def _keep_if_held(python: PythonAPI, kind: Type, obj: Value, value: Value) -> None:
     """After the call. The count of references is the first word of Numba's record of an allocation."""
     builder, record = python.builder, python.context.make_helper(python.builder, kind, value).meminfo
     with builder.if_then(cgutils.is_not_null(builder, record)):
@@ -59,7 +59,7 @@ def _keep_if_held(python: Any, kind: Any, obj: Any, value: Any) -> None:
             python.decref(call_python(python, keep, [obj, python.nrt_meminfo_as_pyobject(record)]))
 
 
-def _keeping(self: Any, typ: Any, obj: Any, *, original: Original) -> Any:
+def _keeping(self: PythonAPI, typ: Type, obj: Value, *, original: Original) -> object:
     native = original(self, typ, obj)
     if not (near_holder.get() and isinstance(typ, COPIED) and typ.reflected):
         return native

@@ -20,10 +20,8 @@ own copy.
 To avoid it: Pass the array as an argument.
 """
 
-from typing import Any
-
 from kshim.core import journal
-from kshim.ir.hints import Original
+from kshim.ir.hints import Array, Builder, Context, Original, Type
 from kshim.rules.wrapping import around
 
 ID = "live-default-arrays"
@@ -31,7 +29,9 @@ GROUP = "miscompilation"
 BY_RELEASE = True
 
 
-def _make_constant_array(self: Any, builder: Any, typ: Any, ary: Any, *, original: Original) -> Any:
+def _make_constant_array(
+    self: Context, builder: Builder, typ: Type, ary: Array, *, original: Original
+) -> object:
     # A global array has a read-only type.
     if not (typ.mutable and ary.size):
         return original(self, builder, typ, ary)

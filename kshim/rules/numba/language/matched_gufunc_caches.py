@@ -17,10 +17,9 @@ To avoid it: Fill the cache in one process before others start, or do not cache 
 """
 
 from types import SimpleNamespace
-from typing import Any
 
 from kshim.core import journal
-from kshim.ir.hints import Original
+from kshim.ir.hints import GufuncWrapper, Original
 from kshim.rules.wrapping import around
 
 ID = "matched-gufunc-caches"
@@ -28,7 +27,7 @@ GROUP = "miscompilation"
 BY_RELEASE = True
 
 
-def _compile_wrapper(self: Any, wrapper_name: str, *, original: Original) -> Any:
+def _compile_wrapper(self: GufuncWrapper, wrapper_name: str, *, original: Original) -> object:
     library, cache = original(self, wrapper_name), self.cache
     is_loaded = getattr(library, "_disable_inspection", False)
     if not is_loaded or library.get_pointer_to_function(wrapper_name):

@@ -14,10 +14,8 @@ After::
 To avoid it: Set the sign with `np.copysign`.
 """
 
-from typing import Any
-
 from kshim.core import journal
-from kshim.ir.hints import Original
+from kshim.ir.hints import Builder, Original, Value
 from kshim.rules.wrapping import around
 
 ID = "negated-nan"
@@ -25,7 +23,7 @@ GROUP = "conformance"
 BY_RELEASE = True
 
 
-def _negate_real(builder: Any, val: Any, *, original: Original) -> Any:
+def _negate_real(builder: Builder, val: Value, *, original: Original) -> object:
     constant = getattr(val, "constant", None)
     if constant != constant:
         journal.fired(ID)

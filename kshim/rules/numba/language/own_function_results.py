@@ -22,6 +22,7 @@ another a uint64 have no common type, and keep Numba's choice.
 To avoid it: Let functions that are used as one value return the same type, or call each by its name.
 """
 
+from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -31,7 +32,7 @@ from numba.core.errors import NumbaError
 from numba.core.typeconv import Conversion
 
 from kshim.core import journal
-from kshim.ir.hints import Original
+from kshim.ir.hints import Given, Jitted, Original, Signature, Type, Typing
 from kshim.ir.notes import Note
 from kshim.rules.wrapping import around
 
@@ -44,7 +45,7 @@ _twins = Note[dict[Any, tuple[Any, Any]]]("results")
 _called = Note[Any]("call")
 
 
-def _copy(function: Any) -> Any:
+def _copy(function: Jitted) -> Any:
     pipeline = function._compiler.pipeline_class
     copy = type(function)(function.py_func, function.locals, function.targetoptions, pipeline_class=pipeline)
     for name in ("_cache", "_cache_hits", "_cache_misses"):
@@ -52,7 +53,7 @@ def _copy(function: Any) -> Any:
     return copy
 
 
-def _own_version(function: Any, args: Any) -> Any:
+def _own_version(function: Jitted, args: Sequence[Type]) -> Any:
     """A missing one is compiled in a copy, so that Numba stays free to give it any result type."""
     if args in function.overloads or not function._can_compile or function.is_compiling:
         return function.overloads.get(args)
@@ -62,13 +63,13 @@ def _own_version(function: Any, args: Any) -> Any:
     return trial.overloads.get(args)
 
 
-def _fits(function: Any, own: Any, wanted: Any) -> bool:
+def _fits(function: Jitted, own: Original, wanted: Type) -> bool:
     layout = function.targetctx.get_value_type
     is_wider = isinstance(own, types.Array) and own.unify(None, wanted) and layout(own) == layout(wanted)
     return bool(is_wider or types.unliteral(own) == wanted)
 
 
-def _twin(function: Any, sig: Any, had_twin: bool) -> Any:
+def _twin(function: Jitted, sig: Signature, had_twin: bool) -> Any:
     """Another dispatcher to hold the version for `sig`, or None if the function's own will do."""
     is_new = sig.args not in function.overloads
     if (version := _own_version(function, sig.args)) is None:
@@ -92,7 +93,7 @@ def _twin(function: Any, sig: Any, had_twin: bool) -> Any:
     return twin
 
 
-def _keeping(self: Any, sig: Any, *, original: Original) -> Any:
+def _keeping(self: Jitted, sig: Signature, *, original: Original) -> object:
     own = self.overloads.get(sig.args)
     if (own is not None and own.signature.return_type is sig.return_type) or not sig.is_precise():
         return original(self, sig)
@@ -105,7 +106,7 @@ def _keeping(self: Any, sig: Any, *, original: Original) -> Any:
     return original(twins[key][0] or self, sig)
 
 
-def _common_result(functions: Any, args: Any, context: Any) -> Any:
+def _common_result(functions: set[Jitted], args: Sequence[Type], context: Typing) -> Any:
     """None if Numba's choice is as good as any."""
     results = set()
     for function in functions:
@@ -118,14 +119,14 @@ def _common_result(functions: Any, args: Any, context: Any) -> Any:
     return None if _rounds_integers(common, list(results)) else common
 
 
-def _rounds_integers(common: Any, results: list[Any]) -> bool:
+def _rounds_integers(common: Given, results: list[Type]) -> bool:
     """No type holds both int64 and uint64, and Numba's common one for them is a float."""
     if isinstance(common, types.BaseTuple):
         return any(_rounds_integers(item, [each[at] for each in results]) for at, item in enumerate(common))
     return isinstance(common, types.Float) and all(isinstance(each, types.Integer) for each in results)
 
 
-def _unifying(self: Any, context: Any, args: Any, kws: Any, *, original: Original) -> Any:
+def _unifying(self: Type, context: Any, args: Sequence[Type], kws: Any, *, original: Original) -> object:
     found = original(self, context, args, kws)
     if found is None or not isinstance(self, types.UndefinedFunctionType):
         return found
@@ -137,7 +138,7 @@ def _unifying(self: Any, context: Any, args: Any, kws: Any, *, original: Origina
     return found
 
 
-def _as_called(self: Any, *, original: Original) -> Any:
+def _as_called(self: Type, *, original: Original) -> object:
     called = _called.get(self)
     return original(self) if called is None else types.FunctionType(called)
 

@@ -14,13 +14,14 @@ To avoid it: Use only the comparisons that the class defines, or define them all
 """
 
 import operator
+from collections.abc import Sequence
 from copy import copy
 from typing import Any
 
 from numba.core import types
 
 from kshim.core import journal
-from kshim.ir.hints import Original
+from kshim.ir.hints import Original, Type
 from kshim.rules.wrapping import around
 
 ID = "reflected-jitclass-comparisons"
@@ -38,7 +39,7 @@ _compiled: dict[Any, dict[Any, Any]] = {reflected: {} for _, reflected in _REFLE
 """Apart from Numba's cache, which is thus as it was when the rule is off."""
 
 
-def _reflection(template: Any, args: Any) -> Any:
+def _reflection(template: Any, args: Sequence[Type]) -> Any:
     if getattr(template._overload_func, "__module__", None) != "numba.experimental.jitclass.overloads":
         return None
     compare = type(template).key
@@ -50,7 +51,7 @@ def _reflection(template: Any, args: Any) -> Any:
 
 
 # The library mechanism would first compile Numba's choice, which for `>` calls itself without end.
-def _reflecting(self: Any, args: Any, kws: Any, *, original: Original) -> Any:
+def _reflecting(self: Any, args: Sequence[Type], kws: Any, *, original: Original) -> object:
     if reflected := _reflection(self, args):
         journal.fired(ID, type(self).key.__name__)
         self = copy(self)

@@ -26,6 +26,7 @@ from numba.cpython.setobj import SetInstance
 
 from kshim.core import journal
 from kshim.core.cures import Patch
+from kshim.ir.hints import Original, PythonAPI, Type, Value
 
 ID = "reflected-tuple-members"
 GROUP = "conformance"
@@ -33,14 +34,14 @@ BY_RELEASE = True
 _PY_EQ = 2
 
 
-def _is_written_back(kind: Any) -> bool:
+def _is_written_back(kind: Type) -> bool:
     if isinstance(kind, types.BaseTuple):
         return any(map(_is_written_back, kind))
     # Numba can read a list of lists, but not write it back.
     return isinstance(kind, types.List | types.Set) and kind.reflected and not kind.dtype.reflected
 
 
-def _mark_clean_if_equal(python: Any, kind: Any, value: Any) -> None:
+def _mark_clean_if_equal(python: PythonAPI, kind: Type, value: Value) -> None:
     """Writing back would make Python's numbers of NumPy's."""
     context, builder = python.context, python.builder
     container = (SetInstance if isinstance(kind, types.Set) else ListInstance)(context, builder, kind, value)
@@ -57,8 +58,8 @@ def _mark_clean_if_equal(python: Any, kind: Any, value: Any) -> None:
             container.set_dirty(False)
 
 
-def _wrap(original: Callable[..., Any]) -> Callable[..., Any]:
-    def reflect_native_value(self: Any, typ: Any, val: Any, *args: Any, **kwargs: Any) -> Any:
+def _wrap(original: Original) -> Callable[..., Any]:
+    def reflect_native_value(self: PythonAPI, typ: Type, val: Value, *args: Any, **kwargs: Any) -> Any:
         if not (isinstance(typ, types.BaseTuple) and _is_written_back(typ)):
             return original(self, typ, val, *args, **kwargs)
         journal.fired(ID)

@@ -27,7 +27,7 @@ from typing import Any
 from numba.core import ir, types
 
 from kshim.core import journal
-from kshim.ir.hints import Code, Original
+from kshim.ir.hints import Code, Expr, Lower, LowerYield, Original, Stmt
 from kshim.ir.notes import Note
 from kshim.rules.wrapping import around
 
@@ -38,7 +38,7 @@ _Path = tuple[int, ...]
 _code = Note[Code]("code")
 
 
-def _parts(code: Any, models: Any, statement: Any) -> list[tuple[str, _Path]]:
+def _parts(code: Code, models: Any, statement: Stmt) -> list[tuple[str, _Path]]:
     """The iterators that an assignment's value is, or wraps."""
     value, kind = statement.value, code.type(statement.target.name)
     op = getattr(value, "op", None)
@@ -55,7 +55,9 @@ def _parts(code: Any, models: Any, statement: Any) -> list[tuple[str, _Path]]:
     return [(var.name, path) for var, path in given if isinstance(code.type(var.name), types.IteratorType)]
 
 
-def _origins(code: Any, models: Any, name: str, here: Any, seen: tuple[str, ...] = ()) -> Iterator[Any]:
+def _origins(
+    code: Code, models: Any, name: str, here: Stmt | None, seen: tuple[str, ...] = ()
+) -> Iterator[Any]:
     """The variable, and each other whose value at `here` is sure to be a part of it, with the path to that.
 
     With None for `here`, it gives those whose value may be, which takes no walk through the function.
@@ -73,7 +75,7 @@ def _origins(code: Any, models: Any, name: str, here: Any, seen: tuple[str, ...]
                 yield from ((origin, path + rest) for origin, rest in inner)
 
 
-def _shared(code: Any, models: Any, live: list[str], here: Any) -> list[list[tuple[str, _Path]]]:
+def _shared(code: Code, models: Any, live: list[str], here: Stmt | None) -> list[list[tuple[str, _Path]]]:
     """The copies of each iterator that has more than one."""
     holders = defaultdict(list)
     for name in live:
@@ -82,7 +84,7 @@ def _shared(code: Any, models: Any, live: list[str], here: Any) -> list[list[tup
     return [copies for copies in holders.values() if len(copies) > 1]
 
 
-def _share(lowerer: Any, point: Any, live: list[str]) -> None:
+def _share(lowerer: Lower, point: Expr, live: list[str]) -> None:
     from kshim.ir.numba.reading import read_code
 
     code = _code.ensure(lowerer, lambda: read_code(lowerer.func_ir.blocks, lowerer.fndesc.typemap))
@@ -101,7 +103,7 @@ def _share(lowerer: Any, point: Any, live: list[str]) -> None:
             journal.fired(ID, f"the yield on line {point.loc.line}", at=point.loc)
 
 
-def _lower_yield_resume(self: Any, *, original: Original) -> None:
+def _lower_yield_resume(self: LowerYield, *, original: Original) -> None:
     original(self)
     # A generator in object mode holds Python's own iterators.
     kinds = self.lower.fndesc.typemap if hasattr(self.lower, "typeof") else {}

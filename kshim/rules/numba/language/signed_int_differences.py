@@ -31,6 +31,7 @@ import numpy as np
 from numba.core import ir, types
 
 from kshim.core.cures import Pass
+from kshim.ir.hints import Block, State, Stmt, Type, Var
 from kshim.ir.numba.callees import calls_to, define_before, is_call_of, value_of
 from kshim.rules.numba.support.retyping import INFERENCE, call_before, operands_of, operations, operator_of
 from kshim.rules.numba.support.uses import COMPARISONS, STORES, Uses, merged, value_in
@@ -42,15 +43,15 @@ Bounds = dict[str, tuple[int, int]]
 """The least and the greatest value that Python could give each variable."""
 
 
-def _is_unsigned(kind: Any) -> bool:
+def _is_unsigned(kind: Type) -> bool:
     return isinstance(kind, types.Integer) and not kind.signed
 
 
-def _is_inexact(kind: Any) -> bool:
+def _is_inexact(kind: Type) -> bool:
     return isinstance(kind.dtype if isinstance(kind, types.Array) else kind, types.Float | types.Complex)
 
 
-def _extremes(uses: Uses, statement: Any, bounds: Bounds) -> list[int]:
+def _extremes(uses: Uses, statement: Stmt, bounds: Bounds) -> list[int]:
     """Values among which the result's least and greatest lie. There are none if an operand is unknown."""
     value = statement.value
     if operator_of(value) in (operator.add, operator.sub, operator.mul, operator.neg):
@@ -63,7 +64,7 @@ def _extremes(uses: Uses, statement: Any, bounds: Bounds) -> list[int]:
     return [end for each in sources for end in bounds[each.name]] if is_known else []
 
 
-def _bounds(uses: Uses, conversions: list[Any]) -> Bounds:
+def _bounds(uses: Uses, conversions: list[Var]) -> Bounds:
     bounds = {each.name: (0, uses.type(each).maxval) for each in conversions if uses.is_free(each)}
     waiting = list(bounds)
     while waiting:
@@ -82,7 +83,7 @@ def _bounds(uses: Uses, conversions: list[Any]) -> Bounds:
     return bounds
 
 
-def _needs_the_sign(uses: Uses, statement: Any, bounds: Bounds) -> bool:
+def _needs_the_sign(uses: Uses, statement: Stmt, bounds: Bounds) -> bool:
     if isinstance(statement, STORES):
         return _is_inexact(uses.type(statement.target))
     value = value_in(statement)
@@ -100,13 +101,13 @@ def _needs_the_sign(uses: Uses, statement: Any, bounds: Bounds) -> bool:
     return callee is abs or (is_numeric and isinstance(uses.type(statement.target), types.Float))
 
 
-def _read_as_signed(uses: Uses, block: Any, statement: Any, names: set[str]) -> None:
+def _read_as_signed(uses: Uses, block: Block, statement: Stmt, names: set[str]) -> None:
     kinds = [uses.type(each) for each in statement.list_vars()]
     # A uint64 makes floats of an array of signed integers.
     has_integers = any(isinstance(kind, types.Array) and not _is_inexact(kind) for kind in kinds)
     conversions = [np.int64, np.float64] if has_integers and any(map(_is_inexact, kinds)) else [np.int64]
 
-    def signed(variable: Any) -> Any:
+    def signed(variable: Var) -> Any:
         if variable.name not in names:
             return variable
         # A call just before the use would come between the array expressions that Numba fuses.
@@ -134,7 +135,7 @@ def _read_as_signed(uses: Uses, block: Any, statement: Any, names: set[str]) -> 
             statement.value = call_before(uses.func_ir, block, statement, own_type, [result])
 
 
-def _edit(state: Any) -> bool:
+def _edit(state: State) -> bool:
     if types.uint64 not in state.typemap.values():
         return False
     results = [(each.target, state.typemap.get(each.target.name)) for _, each in calls_to(state.func_ir, int)]

@@ -28,7 +28,7 @@ BY_RELEASE = True
 _NEED_THREADS = ("numba_parallel_for", "get_num_threads", "get_thread_id", "set_num_threads")
 
 
-def _reduce(self: Any, *, original: Original) -> Any:
+def _reduce(self: Any, *, original: Original) -> object:
     steps, functions = list(self.reload_init or ()), self.library._final_module.functions
     if _reload_parfors in steps or not any(each.name in _NEED_THREADS for each in functions):
         return original(self)

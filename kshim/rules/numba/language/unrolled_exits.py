@@ -28,7 +28,7 @@ from numba.core.analysis import compute_cfg_from_blocks, compute_live_map, compu
 
 from kshim.core import contract, journal
 from kshim.core.cures import Pass
-from kshim.ir.hints import Original
+from kshim.ir.hints import Original, State
 from kshim.ir.numba.callees import statements_of
 from kshim.rules.numba.support.retyping import INFERENCE
 from kshim.rules.numba.support.uses import merged
@@ -39,7 +39,7 @@ GROUP = "miscompilation"
 BY_RELEASE = True
 
 
-def _unroll_loop(self: Any, state: Any, loop_info: Any, *, original: Original) -> None:
+def _unroll_loop(self: Any, state: State, loop_info: Any, *, original: Original) -> None:
     blocks, loop = state.func_ir.blocks, loop_info.loop
     uses = compute_use_defs(blocks)
     live = compute_live_map(compute_cfg_from_blocks(blocks), blocks, uses.usemap, uses.defmap)
@@ -53,7 +53,7 @@ def _unroll_loop(self: Any, state: Any, loop_info: Any, *, original: Original) -
     original(self, state, loop_info)
 
 
-def _mixes_types(state: Any, names: set[str]) -> bool:
+def _mixes_types(state: State, names: set[str]) -> bool:
     assignments = (each for each in statements_of(state.func_ir) if isinstance(each, ir.Assign))
     return any(
         types.unliteral(state.typemap[source.name]) != types.unliteral(state.typemap[each.target.name])
@@ -63,7 +63,7 @@ def _mixes_types(state: Any, names: set[str]) -> bool:
     )
 
 
-def _check_types(state: Any) -> bool:
+def _check_types(state: State) -> bool:
     kept = state.metadata.get(ID)
     if kept and _mixes_types(state, {name.partition(".")[0] for name in kept}):
         contract.withdraw(ID, "a variable would get another type")

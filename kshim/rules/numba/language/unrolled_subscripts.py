@@ -23,7 +23,7 @@ from numba.core import ir, types
 from numba.core.ir_utils import get_definition, guard
 
 from kshim.core import journal
-from kshim.ir.hints import Original
+from kshim.ir.hints import Original, State, Type
 from kshim.ir.numba.callees import define_before
 from kshim.rules.wrapping import around
 
@@ -33,12 +33,12 @@ BY_RELEASE = True
 AFTER = {"unrolled-exits": "the variables that it adds must count among the live ones"}
 
 
-def _has_constants_of_one_type(kind: Any) -> bool:
+def _has_constants_of_one_type(kind: Type) -> bool:
     is_constant = isinstance(kind, types.BaseTuple) and any(isinstance(each, types.Literal) for each in kind)
     return is_constant and len(set(map(types.unliteral, kind))) == 1
 
 
-def _unroll_loop(self: Any, state: Any, loop_info: Any, *, original: Original) -> None:
+def _unroll_loop(self: Any, state: State, loop_info: Any, *, original: Original) -> None:
     func_ir, loop, whole = state.func_ir, loop_info.loop, loop_info.arg
     turns = list(func_ir.blocks[loop.header].find_exprs("pair_first"))
     blocks = [func_ir.blocks[label] for label in loop.body]

@@ -27,6 +27,7 @@ from numba.core import ir, types
 
 from kshim.core.cures import Pass
 from kshim.ir.graphs import postorder
+from kshim.ir.hints import Block, FuncIR, State, Stmt, Type, Var
 from kshim.ir.numba.callees import define_before, is_call_of, statements_of
 from kshim.ir.numba.emit import insert
 from kshim.rules.numba.support.retyping import INFERENCE, call_before, operands_of, operator_of
@@ -38,15 +39,15 @@ BY_RELEASE = True
 AFTER = {"signed-int-differences": "a difference that has become signed no longer mixes types"}
 
 
-def _is_unsigned(kind: Any) -> bool:
+def _is_unsigned(kind: Type) -> bool:
     return isinstance(kind, types.Integer) and not kind.signed
 
 
-def _is_small_constant(kind: Any) -> bool:
+def _is_small_constant(kind: Type) -> bool:
     return isinstance(kind, types.IntegerLiteral) and kind.literal_value >= 0
 
 
-def _unsigned_floats(uses: Uses, merges: list[Any]) -> set[str]:
+def _unsigned_floats(uses: Uses, merges: list[Stmt]) -> set[str]:
     """The floats that can only hold such constants and unsigned integers."""
     sources = {each.target.name: merged(each.value) for each in merges if uses.is_free(each.target)}
     passed_to: dict[str, list[str]] = {}
@@ -58,7 +59,7 @@ def _unsigned_floats(uses: Uses, merges: list[Any]) -> set[str]:
     return sources.keys() - set(postorder(others, passed_to))
 
 
-def _takes_an_integer(uses: Uses, statement: Any, names: set[str]) -> bool:
+def _takes_an_integer(uses: Uses, statement: Stmt, names: set[str]) -> bool:
     if isinstance(statement, STORES):
         target = uses.type(statement.target)
         return isinstance(target, types.Array) and isinstance(target.dtype, types.Integer)
@@ -76,7 +77,7 @@ def _add_copies(uses: Uses, names: set[str]) -> dict[str, Any]:
     scope, loc = blocks[min(blocks)].scope, blocks[min(blocks)].loc
     exact = {name: scope.redefine("$exact", loc) for name in sorted(names)}
 
-    def incoming(variable: Any, label: int) -> Any:
+    def incoming(variable: Var, label: int) -> Any:
         if not isinstance(variable, ir.Var) or not _is_small_constant(kind := uses.type(variable)):
             return exact.get(getattr(variable, "name", ""), variable)
         constant = ir.Const(np.uint64(kind.literal_value), variable.loc)
@@ -94,7 +95,7 @@ def _add_copies(uses: Uses, names: set[str]) -> dict[str, Any]:
     return exact
 
 
-def _read_the_copies(func_ir: Any, block: Any, statement: Any, exact: dict[str, Any]) -> None:
+def _read_the_copies(func_ir: FuncIR, block: Block, statement: Stmt, exact: dict[str, Var]) -> None:
     value = statement.value
     if isinstance(statement, STORES):
         statement.value = exact.get(value.name, value)
@@ -107,7 +108,7 @@ def _read_the_copies(func_ir: Any, block: Any, statement: Any, exact: dict[str, 
             statement.value = call_before(func_ir, block, statement, np.int64, value.args)
 
 
-def _edit(state: Any) -> bool:
+def _edit(state: State) -> bool:
     func_ir, typemap = state.func_ir, state.typemap
     # Numba would take a second variable that a parallel loop assigns for another reduction.
     if types.uint64 not in typemap.values() or state.flags.auto_parallel.enabled:

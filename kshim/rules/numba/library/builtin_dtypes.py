@@ -20,6 +20,7 @@ import numpy as np
 from numba.core import types
 
 from kshim.core.cures import Override
+from kshim.ir.hints import Given, Original, Type
 
 ID = "builtin-dtypes"
 GROUP = "opt-in"
@@ -27,17 +28,17 @@ BY_RELEASE = True
 AFTER = {"converted-fill-values": "it chooses the dtype, and hands it to the cured function"}
 
 
-def _numpys(dtype: Any) -> Any:
+def _numpys(dtype: Type) -> Any:
     builtin = dtype.typing_key if isinstance(dtype, types.Function) else None
     return np.dtype(builtin).type if builtin in (bool, int, complex) else None
 
 
-def _full(own: Any, shape: Any, fill_value: Any, dtype: Any = None) -> Any:
+def _full(own: Original, shape: Type, fill_value: Type, dtype: Given = None) -> Any:
     kind = _numpys(dtype)
     return kind and (lambda shape, fill_value, dtype=None: np.full(shape, fill_value, kind))
 
 
-def _identity(own: Any, n: Any, dtype: Any = None) -> Any:
+def _identity(own: Original, n: Type, dtype: Given = None) -> Any:
     kind = _numpys(dtype)
     return kind and (lambda n, dtype=None: np.identity(n, kind))
 

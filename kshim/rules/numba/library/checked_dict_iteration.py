@@ -25,6 +25,7 @@ from typing import Any
 from numba.core import cgutils, types
 
 from kshim.core.cures import Override
+from kshim.ir.hints import Builder
 from kshim.memory import words
 from kshim.memory.words import Variable, Word, address_of
 from kshim.rules.numba.support.lowerings import Call
@@ -63,7 +64,7 @@ def _next(call: Call) -> Any:
     return result
 
 
-def _first_or_changed(builder: Any, state: Word, note: Word) -> Word:
+def _first_or_changed(builder: Builder, state: Word, note: Word) -> Word:
     """Prepare for the first step, or for one in a dict that has changed, and give the next note."""
     table, is_noted = state[_DICT][_KEYS], note < 0
     first_room = is_noted.choose(~note // Word(builder, _LIMIT), table[_ROOM])
@@ -75,7 +76,7 @@ def _first_or_changed(builder: Any, state: Word, note: Word) -> Word:
     return fits.choose(~(first_room * _LIMIT + is_noted.choose(_CHANGED, note)), note)
 
 
-def _stop_before_added_keys(builder: Any, state: Word, end: Word) -> None:
+def _stop_before_added_keys(builder: Builder, state: Word, end: Word) -> None:
     """A trial step finds the next entry. Those from `end` on may have been added."""
     place = state[_PLACE]
     outputs = [cgutils.alloca_once(builder, cgutils.voidptr_t) for _ in range(2)]

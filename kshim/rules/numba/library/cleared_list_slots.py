@@ -18,10 +18,8 @@ Assigning fewer items to a slice still leaks the old ones.
 To avoid it: Use `numba.typed.List`, or make a new list by slicing.
 """
 
-from typing import Any
-
 from kshim.core import journal
-from kshim.ir.hints import Original
+from kshim.ir.hints import Container, Original, Value
 from kshim.rules.wrapping import around
 
 ID = "cleared-list-slots"
@@ -29,7 +27,7 @@ GROUP = "miscompilation"
 BY_RELEASE = True
 
 
-def _move(self: Any, dest_idx: Any, src_idx: Any, count: Any, *, original: Original) -> None:
+def _move(self: Container, dest_idx: Value, src_idx: Value, count: Value, *, original: Original) -> None:
     original(self, dest_idx, src_idx, count)
     if self._datamodel.contains_nrt_meminfo():
         builder = self._builder

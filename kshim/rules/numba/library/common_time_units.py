@@ -16,6 +16,7 @@ An output of a coarser unit still gets unconverted counts.
 To avoid it: Give both operands the same unit.
 """
 
+from collections.abc import Sequence
 from functools import reduce
 from typing import Any
 
@@ -24,7 +25,7 @@ from numba.core import types
 from numba.np import npdatetime, npdatetime_helpers
 
 from kshim.core import contract, journal
-from kshim.ir.hints import Original
+from kshim.ir.hints import Builder, Context, Original, Signature, Type, Value, Values
 from kshim.rules.wrapping import around
 
 ID = "common-time-units"
@@ -35,17 +36,17 @@ _UFUNCS = (np.maximum, np.minimum, np.fmax, np.fmin, np.remainder)
 _LOOPS = ("mm->m", "MM->M")
 
 
-def _finer(kinds: Any) -> Any:
+def _finer(kinds: list[Type]) -> Any:
     return type(kinds[0])(reduce(npdatetime_helpers.get_best_unit, (kind.unit for kind in kinds)))
 
 
-def _converts(kinds: Any, wanted: Any) -> bool:
+def _converts(kinds: Sequence[Type], wanted: Type) -> bool:
     if isinstance(wanted, types.NPDatetime):
         return bool(_finer([wanted, *kinds]) == wanted and all(kind.unit for kind in kinds))
     return all(npdatetime_helpers.can_cast_timedelta_units(kind.unit, wanted.unit) for kind in kinds)
 
 
-def _converted(context: Any, builder: Any, time: Any, kind: Any, wanted: Any) -> Any:
+def _converted(context: Context, builder: Builder, time: Value, kind: Type, wanted: Type) -> Any:
     if isinstance(kind, types.NPDatetime):
         scaled = npdatetime.convert_datetime_for_arith(builder, time, kind.unit, wanted.unit)
     else:
@@ -53,7 +54,7 @@ def _converted(context: Any, builder: Any, time: Any, kind: Any, wanted: Any) ->
     return builder.select(npdatetime.is_not_nat(builder, time), scaled, time)
 
 
-def _with_unit(ufunc: Any, arg_types: Any, *, original: Original) -> Any:
+def _with_unit(ufunc: Any, arg_types: Sequence[Type], *, original: Original) -> object:
     loop = original(ufunc, arg_types)
     if ufunc not in _UFUNCS or loop is None or loop.ufunc_sig not in _LOOPS or loop.outputs[0].unit:
         return loop
@@ -62,7 +63,7 @@ def _with_unit(ufunc: Any, arg_types: Any, *, original: Original) -> Any:
 
 
 def _scaling(original: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    def generate(context: Context, builder: Builder, signature: Signature, args: Values) -> Value:
         wanted = signature.return_type
         if set(signature.args) == {wanted} or not _converts(signature.args, wanted):
             return original(context, builder, signature, args)
@@ -74,7 +75,7 @@ def _scaling(original: Any) -> Any:
     return generate
 
 
-def _with_scaling(self: Any, ufunc_key: Any, *, original: Original) -> Any:
+def _with_scaling(self: Context, ufunc_key: Any, *, original: Original) -> object:
     loops = original(self, ufunc_key)
     if ufunc_key not in _UFUNCS:
         return loops

@@ -19,6 +19,7 @@ import numpy as np
 from numba.core import types
 
 from kshim.core.cures import Override
+from kshim.ir.hints import Signature
 from kshim.rules.numba.support.lowerings import Call
 
 ID = "converted-sum-items"
@@ -38,7 +39,7 @@ def _emit(call: Call) -> Any:
     return call.context.compile_internal(call.builder, converted_sum, call.signature, call.args)
 
 
-def _choose(signature: Any) -> Any:
+def _choose(signature: Signature) -> Any:
     a, *more = signature.args
     names_a_type = len(more) == 1 and isinstance(more[0], types.DTypeSpec)
     is_of_floats = isinstance(a, types.Array) and isinstance(a.dtype, types.Float)

@@ -19,6 +19,7 @@ import numpy as np
 from numba.core import types
 
 from kshim.core.cures import Override
+from kshim.ir.hints import Jitted, Original, Type
 from kshim.rules.numba.support.arguments import is_inexact
 
 ID = "copied-results"
@@ -26,7 +27,7 @@ GROUP = "conformance"
 BY_RELEASE = True
 
 
-def _resize(own: Any, a: Any, new_shape: Any) -> Any:
+def _resize(own: Original, a: Type, new_shape: Type) -> Any:
     def resize(a: Any, new_shape: Any) -> Any:
         found = own(a, new_shape)
         return found.copy() if found.ctypes.data == a.ctypes.data else found
@@ -34,7 +35,7 @@ def _resize(own: Any, a: Any, new_shape: Any) -> Any:
     return resize if isinstance(a, types.Array) else None
 
 
-def _nan_to_num(own: Any, x: Any, *more: Any, **named: Any) -> Any:
+def _nan_to_num(own: Jitted, x: Type, *more: object, **named: object) -> Any:
     def three(x: Any, copy: Any = True, nan: Any = 0.0) -> Any:
         return np.copy(x) if copy else x
 

@@ -29,6 +29,7 @@ from numba.np.arrayobj import make_array, populate_array
 
 from kshim.core.cures import Pass
 from kshim.ir.graphs import reached
+from kshim.ir.hints import Builder, Context, Signature, State, Stmt, Struct, Type, Typing, Value, Values
 from kshim.ir.numba import aliasing, calls, effects, library, nodes
 from kshim.ir.numba.aliasing import Aliases
 from kshim.ir.numba.code import Code, expression
@@ -44,7 +45,7 @@ AFTER = {
 }
 
 
-def _is_contiguous(builder: Any, array: Any) -> Any:
+def _is_contiguous(builder: Builder, array: Struct) -> Any:
     lengths, strides = (cgutils.unpack_tuple(builder, each) for each in (array.shape, array.strides))
     found, wanted = cgutils.true_bit, array.itemsize
     for length, stride in zip(reversed(lengths), reversed(strides), strict=True):
@@ -55,8 +56,8 @@ def _is_contiguous(builder: Any, array: Any) -> Any:
 
 
 @intrinsic
-def _view_or_copy(typing_context: Any, kind: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+def _view_or_copy(typing_context: Typing, kind: Type) -> Any:
+    def generate(context: Context, builder: Builder, signature: Signature, args: Values) -> Value:
         array = make_array(kind)(context, builder, args[0])
         result = make_array(signature.return_type)(context, builder)
         is_view = builder.and_(_is_contiguous(builder, array), cgutils.is_not_null(builder, array.meminfo))
@@ -72,12 +73,12 @@ def _view_or_copy(typing_context: Any, kind: Any) -> Any:
     return kind.copy(ndim=1, layout="C")(kind), generate
 
 
-def _is_ravel(kind: Any) -> bool:
+def _is_ravel(kind: Type) -> bool:
     key = getattr(kind, "typing_key", None)
     return key is np.ravel or (isinstance(key, str) and key == "array.ravel")
 
 
-def _is_copied(kind: Any) -> bool:
+def _is_copied(kind: Type) -> bool:
     """Numba types the result as writable, whatever the operand is."""
     return type(kind) is types.Array and kind.layout == "A" and kind.mutable
 
@@ -114,7 +115,7 @@ def _comes_from_outside(aliases: Aliases) -> set[str]:
 def _is_only_written(code: Code, name: str) -> bool:
     """Whether nothing that is read from an array leaves it: by a result, a branch or another write."""
 
-    def sources_of(statement: Any) -> list[str]:
+    def sources_of(statement: Stmt) -> list[str]:
         attribute, call = expression(statement, "getattr"), calls.describe(code, statement)
         is_of_the_shape = (attribute and attribute.attr in library.GEOMETRY) or (call and not call.reads)
         is_none = code.type(statement.target.name) == types.none
@@ -124,7 +125,7 @@ def _is_only_written(code: Code, name: str) -> bool:
             else [v.name for v in statement.list_vars() if v is not statement.target]
         )
 
-    def views_of(statement: Any) -> list[str]:
+    def views_of(statement: Stmt) -> list[str]:
         is_view = code.is_array(statement.target.name) and not calls.describe(code, statement)
         return list(aliasing.sources(code, statement).same) if is_view else []
 
@@ -139,7 +140,7 @@ def _is_only_written(code: Code, name: str) -> bool:
     return True
 
 
-def _make_views(state: Any) -> bool:
+def _make_views(state: State) -> bool:
     # Numba's own functions count on its copies.
     if state.func_id.modname.startswith("numba.np.") or not any(map(_is_ravel, state.typemap.values())):
         return False

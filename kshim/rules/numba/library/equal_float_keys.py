@@ -22,6 +22,8 @@ from numba.extending import intrinsic
 from numba.typed import dictobject, typedobjectutils
 
 from kshim.core.cures import Override
+from kshim.ir import hints
+from kshim.ir.hints import Builder, Context, Given, Original, Signature, Type, Typing, Value, Values
 
 ID = "equal-float-keys"
 GROUP = "conformance"
@@ -29,12 +31,12 @@ BY_RELEASE = True
 _PLAIN = types.Number | types.Boolean | types.NPDatetime | types.NPTimedelta
 
 
-def _leaves(kind: Any) -> list[Any]:
+def _leaves(kind: Given) -> list[Any]:
     is_tuple = isinstance(kind, types.BaseTuple)
     return [leaf for member in kind for leaf in _leaves(member)] if is_tuple else [kind]
 
 
-def _equal(builder: Any, one: Any, other: Any) -> Any:
+def _equal(builder: Builder, one: Value, other: Value) -> Any:
     if isinstance(one.type, ir.IntType):
         return builder.icmp_unsigned("==", one, other)
     if isinstance(one.type, ir.FloatType | ir.DoubleType):
@@ -43,7 +45,7 @@ def _equal(builder: Any, one: Any, other: Any) -> Any:
     return reduce(builder.and_, [_equal(builder, *pair) for pair in parts], cgutils.true_bit)
 
 
-def _comparison(module: Any, stored: Any) -> Any:
+def _comparison(module: hints.LLVMModule, stored: Any) -> Any:
     signature = ir.FunctionType(cgutils.int32_t, [stored.as_pointer()] * 2)
     function = ir.Function(module, signature, module.get_unique_name("kshim.equal_keys"))
     function.linkage = "internal"
@@ -53,8 +55,8 @@ def _comparison(module: Any, stored: Any) -> Any:
 
 
 @intrinsic
-def _compare_by_value(typing_context: Any, made: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
+def _compare_by_value(typing_context: Typing, made: Type) -> Any:
+    def generate(context: Context, builder: Builder, signature: Signature, args: Values) -> None:
         module, null = builder.module, cgutils.voidptr_t(None)
         # The table is set whole: equality, then the reference counting of keys, then that of values.
         table = [_comparison(module, context.get_data_type(made.key_type)), null, null, null, null]
@@ -72,7 +74,7 @@ def _compare_by_value(typing_context: Any, made: Any) -> Any:
     return types.void(made), generate
 
 
-def _choose(own: Any, key: Any, value: Any, n_keys: Any = 0) -> Any:
+def _choose(own: Original, key: Type, value: Type, n_keys: Given = 0) -> Any:
     leaves = _leaves(getattr(key, "instance_type", None))
     has_zeros = any(isinstance(leaf, types.Float | types.Complex) for leaf in leaves)
 

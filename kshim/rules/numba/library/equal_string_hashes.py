@@ -25,6 +25,7 @@ from numba.cpython import unicode
 from numba.cpython.unicode import PY_UNICODE_1BYTE_KIND, _empty_string, _get_code_point, _set_code_point
 
 from kshim.core.cures import Override
+from kshim.ir.hints import Builder, Original, Struct, Type, Value
 from kshim.rules.numba.support.lowerings import Call
 
 ID = "equal-string-hashes"
@@ -32,11 +33,11 @@ GROUP = "conformance"
 BY_RELEASE = True
 
 
-def _codes(builder: Any, data: Any, size: int) -> Any:
+def _codes(builder: Builder, data: Value, size: int) -> Any:
     return builder.bitcast(data, ir.IntType(8 * size).as_pointer())
 
 
-def _fits(builder: Any, text: Any, size: int, narrower: int) -> Any:
+def _fits(builder: Builder, text: Struct, size: int, narrower: int) -> Any:
     """Whether each character of `size` bytes fits in fewer. The search ends at the first that does not."""
     fits = cgutils.alloca_once_value(builder, cgutils.true_bit)
     with cgutils.for_range(builder, text.length) as loop:
@@ -47,7 +48,7 @@ def _fits(builder: Any, text: Any, size: int, narrower: int) -> Any:
     return builder.load(fits)
 
 
-def _narrow(call: Call, text: Any, size: int, narrower: int) -> None:
+def _narrow(call: Call, text: Struct, size: int, narrower: int) -> None:
     builder = call.builder
     memory = call.context.nrt.allocate(builder, builder.mul(text.length, text.length.type(narrower)))
     wide, narrow = _codes(builder, text.data, size), _codes(builder, memory, narrower)
@@ -80,7 +81,7 @@ def _hash(call: Call) -> Any:
     return found
 
 
-def _isascii(own: Any, data: Any) -> Any:
+def _isascii(own: Original, data: Type) -> Any:
     def isascii(data: Any) -> Any:
         found = own(data)
         if found:
@@ -94,7 +95,7 @@ def _isascii(own: Any, data: Any) -> Any:
     return isascii
 
 
-def _chr(own: Any, i: Any) -> Any:
+def _chr(own: Original, i: Type) -> Any:
     def character(i: Any) -> Any:
         if not 0x80 <= i < 0x100:
             return own(i)

@@ -25,6 +25,7 @@ from numba.core import cgutils, types
 from numba.extending import intrinsic, overload
 
 from kshim.core.cures import Override
+from kshim.ir.hints import Builder, Context, Given, Original, Signature, Type, Typing, Value, Values
 from kshim.rules.numba.support.arguments import is_absent, shape_of
 from kshim.rules.numba.support.jitable import jitable
 from kshim.rules.numba.support.lowerings import plain_type
@@ -41,10 +42,10 @@ _MOST_BINS = 2.0**31 - 1
 
 
 @intrinsic
-def _room_for_places(typing_context: Any) -> Any:
+def _room_for_places(typing_context: Typing) -> Any:
     """On the stack, so that a call allocates no more than Numba's."""
 
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    def generate(context: Context, builder: Builder, signature: Signature, args: Values) -> Value:
         return cgutils.alloca_once(builder, cgutils.int32_t, size=_BLOCK)
 
     return types.CPointer(types.int32)(), generate
@@ -84,7 +85,7 @@ def _as_vector(values: Any) -> Any:
 
 
 @overload(_as_vector, strict=False)
-def _with_least_copying(values: Any) -> Any:
+def _with_least_copying(values: Type) -> Any:
     if isinstance(values, types.Array) and values.ndim == 1:
         return lambda values: values
     if isinstance(values, types.Array) and values.layout == "F":
@@ -92,11 +93,11 @@ def _with_least_copying(values: Any) -> Any:
     return lambda values: np.asarray(values).ravel()
 
 
-def _fits_double_edges(kind: Any) -> bool:
+def _fits_double_edges(kind: Type) -> bool:
     return isinstance(kind, types.Integer | types.Boolean) or kind == types.float64
 
 
-def _choose(own: Any, a: Any, bins: Any = 10, range: Any = None) -> Any:
+def _choose(own: Original, a: Type, bins: Given = 10, range: Given = None) -> Any:
     def exact(a: Any, bins: Any = 10, range: Any = None) -> Any:
         counts, edges = own(_NO_VALUES, bins, range)
         if has_nan(edges):

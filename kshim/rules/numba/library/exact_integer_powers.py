@@ -22,6 +22,7 @@ from typing import Any
 from numba.core import types
 
 from kshim.core.cures import Override
+from kshim.ir.hints import Signature
 from kshim.rules.numba.support.powers import exact_power
 
 ID = "exact-integer-powers"
@@ -29,7 +30,7 @@ GROUP = "conformance"
 BY_RELEASE = True
 
 
-def _choose(signature: Any) -> Any:
+def _choose(signature: Signature) -> Any:
     are_integers = all(isinstance(kind, types.Integer) for kind in (*signature.args, signature.return_type))
     # For an exponent that it knows as a literal, Numba emits exact products.
     is_rounded = are_integers and not isinstance(signature.args[1], types.Literal)

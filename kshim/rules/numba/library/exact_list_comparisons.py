@@ -28,6 +28,7 @@ from numba.core.registry import cpu_target
 from numba.typed.typedobjectutils import _nonoptional
 
 from kshim.core.cures import Override
+from kshim.ir.hints import Given, Original, Type
 from kshim.rules.numba.support.arguments import STRINGS
 from kshim.rules.numba.support.jitable import jitable
 
@@ -40,7 +41,7 @@ _CONTAINERS = types.BaseTuple | types.DictType | types.Set | types.RangeType | t
 _NEVER_EQUAL = _CONTAINERS | types.Number | types.Boolean | types.NoneType | STRINGS
 
 
-def _can(compare: Any, one: Any, other: Any) -> bool:
+def _can(compare: Any, one: Type, other: Type) -> bool:
     """Whether such items compare to a boolean. An optional one would raise when it is None."""
     if isinstance(one, types.Optional) or isinstance(other, types.Optional):
         return False
@@ -56,7 +57,7 @@ def _can(compare: Any, one: Any, other: Any) -> bool:
     return found is not None and isinstance(found.return_type, types.Boolean)
 
 
-def _equality(wanted: bool, own: Any, this: Any, other: Any) -> Any:
+def _equality(wanted: bool, own: Original, this: Type, other: Type) -> Any:
     def by_items(this: Any, other: Any) -> bool:
         if len(this) != len(other):
             return not wanted
@@ -80,7 +81,7 @@ def _equality(wanted: bool, own: Any, this: Any, other: Any) -> Any:
     return by_lengths if all(isinstance(each.dtype, _NEVER_EQUAL) for each in (this, other)) else None
 
 
-def _order(compare: Any, own: Any, this: Any, other: Any) -> Any:
+def _order(compare: Any, own: Original, this: Type, other: Type) -> Any:
     if not (isinstance(this, types.ListType) and isinstance(other, _LISTS)):
         return None
     # Like Numba, ask the items only for `!=` and `<`.
@@ -117,18 +118,18 @@ def _holds(items: Any, item: Any) -> Any:
     return jitable(lambda item: (low <= item) & (item <= high))
 
 
-def _contains(own: Any, items: Any, item: Any) -> Any:
+def _contains(own: Original, items: Type, item: Type) -> Any:
     holds = _holds(items, item)
     # A branch here would keep Numba from pruning the list's reference counts.
     return holds and (lambda items, item: own(items, item) & holds(item))
 
 
-def _count(own: Any, items: Any, item: Any) -> Any:
+def _count(own: Original, items: Type, item: Type) -> Any:
     holds = _holds(items, item)
     return holds and (lambda items, item: own(items, item) if holds(item) else 0)
 
 
-def _index(own: Any, items: Any, item: Any, start: Any = None, end: Any = None) -> Any:
+def _index(own: Original, items: Type, item: Type, start: Given = None, end: Given = None) -> Any:
     holds = _holds(items, item)
 
     def index(items: Any, item: Any, start: Any = None, end: Any = None) -> Any:
@@ -139,7 +140,7 @@ def _index(own: Any, items: Any, item: Any, start: Any = None, end: Any = None) 
     return holds and index
 
 
-def _remove(own: Any, items: Any, item: Any) -> Any:
+def _remove(own: Original, items: Type, item: Type) -> Any:
     holds = _holds(items, item)
 
     def remove(items: Any, item: Any) -> None:

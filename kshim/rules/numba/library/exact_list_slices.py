@@ -22,6 +22,7 @@ from numba.cpython.listobj import ListInstance
 from numba.typed.listobject import handle_slice
 
 from kshim.core.cures import Override
+from kshim.ir.hints import Original, Signature, Type
 from kshim.rules.numba.support.lowerings import Call
 
 ID = "exact-list-slices"
@@ -47,12 +48,12 @@ def _copied(items: Any) -> Any:
     return items[:]
 
 
-def _of_plain_list(signature: Any) -> Any:
+def _of_plain_list(signature: Signature) -> Any:
     kinds = (types.List, types.SliceType, types.List)
     return _from_a_copy if all(map(isinstance, signature.args, kinds)) else None
 
 
-def _of_typed_list(own: Any, items: Any, index: Any, source: Any) -> Any:
+def _of_typed_list(own: Original, items: Type, index: Type, source: Type) -> Any:
     def of_two_ends(items: Any, index: Any, source: Any) -> None:
         places = handle_slice(items, index)
         own(items, slice(places.start, max(places.start, places.stop)), source)

@@ -23,6 +23,7 @@ from numba.core.registry import cpu_target
 from numba.core.typeconv import Conversion
 
 from kshim.core.cures import Override
+from kshim.ir.hints import Signature, Type, Value
 from kshim.rules.numba.support.lowerings import Call
 
 ID = "exact-set-members"
@@ -31,7 +32,7 @@ BY_RELEASE = True
 _NUMBERS = types.Integer | types.Float
 
 
-def _may_change(given: Any, member: Any) -> bool:
+def _may_change(given: Type, member: Type) -> bool:
     if isinstance(given, types.BaseTuple) and isinstance(member, types.BaseTuple):
         return any(map(_may_change, given, member))
     if not (isinstance(given, _NUMBERS) and isinstance(member, _NUMBERS | types.Boolean)):
@@ -42,7 +43,7 @@ def _may_change(given: Any, member: Any) -> bool:
     )
 
 
-def _is_kept(call: Call, given: Any, member: Any, before: Any, after: Any) -> Any:
+def _is_kept(call: Call, given: Type, member: Type, before: Value, after: Value) -> Any:
     context, builder = call.context, call.builder
     kept = context.get_constant(types.boolean, True)
     if isinstance(given, types.BaseTuple):
@@ -61,7 +62,7 @@ def _is_kept(call: Call, given: Any, member: Any, before: Any, after: Any) -> An
     return builder.and_(kept, builder.icmp_unsigned("==", back, before))
 
 
-def _in_range(call: Call, given: Any, member: Any, value: Any) -> Any:
+def _in_range(call: Call, given: Type, member: Type, value: Value) -> Any:
     """Zero stands in for a float that the integer type cannot hold, whose conversion is undefined."""
     builder = call.builder
     if isinstance(given, types.BaseTuple):
@@ -82,11 +83,11 @@ def _contains(call: Call) -> Any:
     return call.builder.and_(found, _is_kept(call, given, member, value, converted))
 
 
-def _is_lossy(container: Any, given: Any) -> bool:
+def _is_lossy(container: Type, given: Type) -> bool:
     return isinstance(container, types.Set) and _may_change(given, container.dtype)
 
 
-def _takes_the_number(found: Any, container: Any, given: Any) -> Any:
+def _takes_the_number(found: Signature, container: Type, given: Type) -> Any:
     return found.replace(args=(found.args[0], given)) if _is_lossy(container, given) else None
 
 

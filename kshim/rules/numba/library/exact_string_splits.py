@@ -27,6 +27,7 @@ from numba.cpython.unicode import _empty_string, _get_code_point, _set_code_poin
 from numba.cpython.unicode_support import _PyUnicode_IsSpace
 
 from kshim.core.cures import Override
+from kshim.ir.hints import Given, Original, Signature, Type
 from kshim.rules.numba.support.arguments import is_absent
 from kshim.rules.numba.support.jitable import jitable
 from kshim.rules.numba.support.lowerings import Call
@@ -43,7 +44,7 @@ def _past(text: Any, at: int, spaces: bool) -> int:
     return at
 
 
-def _split(own: Any, a: Any, sep: Any = None, maxsplit: Any = -1) -> Any:
+def _split(own: Original, a: Type, sep: Given = None, maxsplit: Given = -1) -> Any:
     def at_spaces(a: Any, sep: Any = None, maxsplit: Any = -1) -> Any:
         if maxsplit < 0:
             return own(a, sep, -1)
@@ -58,7 +59,7 @@ def _split(own: Any, a: Any, sep: Any = None, maxsplit: Any = -1) -> Any:
     return at_spaces if is_absent(sep) and isinstance(maxsplit, types.Integer) else None
 
 
-def _rsplit(own: Any, data: Any, sep: Any = None, maxsplit: Any = -1) -> Any:
+def _rsplit(own: Original, data: Type, sep: Given = None, maxsplit: Given = -1) -> Any:
     def rsplit(data: Any, sep: Any = None, maxsplit: Any = -1) -> Any:
         mark = str(sep)
         if len(mark) != 1:
@@ -82,7 +83,7 @@ def _rsplit(own: Any, data: Any, sep: Any = None, maxsplit: Any = -1) -> Any:
     return None if is_absent(sep) else unwrapping if isinstance(sep, types.Optional) else rsplit
 
 
-def _has_limit(signature: Any) -> bool:
+def _has_limit(signature: Signature) -> bool:
     return isinstance(signature.args[-1], types.Integer) and signature.args[-1].signed
 
 
@@ -121,7 +122,7 @@ def _with_narrow_separator(call: Call) -> Any:
     return result
 
 
-def _search(signature: Any) -> Any:
+def _search(signature: Signature) -> Any:
     return _with_narrow_separator if signature.args[:2] == (types.unicode_type,) * 2 else None
 
 
@@ -139,7 +140,7 @@ def _replaced(call: Call) -> Any:
     return found._getvalue()
 
 
-def _replace(signature: Any) -> Any:
+def _replace(signature: Signature) -> Any:
     return (
         _replaced if all(types.unliteral(kind) == types.unicode_type for kind in signature.args[:3]) else None
     )

@@ -29,6 +29,7 @@ from numba.cpython.unsafe.tuple import tuple_setitem
 from numba.extending import intrinsic
 
 from kshim.core.cures import Override
+from kshim.ir.hints import Given, Intrinsic, Original, Type, Typing
 from kshim.rules.numba.support.arguments import is_absent
 from kshim.rules.numba.support.jitable import jitable
 from kshim.rules.numba.support.lowerings import plain_type
@@ -59,7 +60,7 @@ def _lowest_and_others(axes: Any, ndim: int, others: Any) -> Any:
 
 
 @intrinsic
-def _present(typing_context: Any, value: Any) -> Any:
+def _present(typing_context: Typing, value: Type) -> Intrinsic:
     """What an optional value holds. Numba's own `reduce` has refused None by now."""
     return plain_type(value)(plain_type(value)), lambda context, builder, signature, args: args[0]
 
@@ -82,7 +83,9 @@ def _first_totals(ufunc: Any, array: Any, lowest: int, others: Any, dtype: Any, 
     return totals
 
 
-def _choose(own: Any, ufunc: Any, array: Any, axis: Any = 0, dtype: Any = None, initial: Any = None) -> Any:
+def _choose(
+    own: Original, ufunc: Type, array: Type, axis: Given = 0, dtype: Given = None, initial: Given = None
+) -> Any:
     # With no axis, Numba calls `reduce` again with all of them.
     count = len(axis) if isinstance(axis, types.BaseTuple) else 1
     if array.ndim < 2 or count < (3 if is_absent(initial) else 2):

@@ -29,6 +29,7 @@ from numba.core import cgutils, types
 from numba.np.arrayobj import load_item
 
 from kshim.core.cures import Override
+from kshim.ir.hints import Builder, Signature, Struct, Type, Value
 from kshim.memory import words
 from kshim.rules.numba.support.arguments import is_absent
 from kshim.rules.numba.support.float_bits import Bits
@@ -45,11 +46,11 @@ _SINGLE, _DOUBLE = ir.FloatType(), ir.DoubleType()
 _LANES = 4
 
 
-def _visit(call: Call, kind: Any, array: Any, add: Callable[[list[Any]], None]) -> None:
+def _visit(call: Call, kind: Type, array: Struct, add: Callable[[list[Any]], None]) -> None:
     """Give `add` the items in Numba's order, as many at a time as a vector has lanes."""
     context, builder, index = call.context, call.builder, cgutils.intp_t
 
-    def row(length: Any, pointer_to: Callable[[Any], Any]) -> None:
+    def row(length: Value, pointer_to: Callable[[Any], Any]) -> None:
         rest = builder.sub(length, builder.urem(length, index(_LANES)))
         for start, stop, width in ((index(0), rest, _LANES), (rest, length, 1)):
             with cgutils.for_range_slice(builder, start, stop, index(width)) as (at, _):
@@ -64,11 +65,11 @@ def _visit(call: Call, kind: Any, array: Any, add: Callable[[list[Any]], None]) 
         row(last, lambda at: cgutils.get_item_pointer(context, builder, kind, array, [*place, at]))
 
 
-def _magnitudes(builder: Any, vector: Any) -> Any:
+def _magnitudes(builder: Builder, vector: Value) -> Any:
     return words.call(builder, f"llvm.fabs.v{_LANES}f64", vector.type, vector)
 
 
-def _finite_items(builder: Any, vector: Any) -> Any:
+def _finite_items(builder: Builder, vector: Value) -> Any:
     """Zeros stand in for the others, whose sum might set a flag that Numba's own does not."""
     integers = ir.VectorType(cgutils.int32_t, _LANES)
     exponent = integers([0x7F800000] * _LANES)
@@ -78,13 +79,13 @@ def _finite_items(builder: Any, vector: Any) -> Any:
     return builder.select(is_finite, vector, vector.type(None))
 
 
-def _total(call: Call, kind: Any, array: Any, skips_nan: bool) -> Any:
+def _total(call: Call, kind: Type, array: Struct, skips_nan: bool) -> Any:
     builder, doubles = call.builder, ir.VectorType(_DOUBLE, _LANES)
     lanes = [cgutils.int32_t(lane) for lane in range(_LANES)]
     single = cgutils.alloca_once_value(builder, _SINGLE(0))
     sums, scales = (cgutils.alloca_once_value(builder, doubles(None)) for _ in range(2))
 
-    def add(items: list[Any]) -> None:
+    def add(items: list[Value]) -> None:
         vector = ir.VectorType(_SINGLE, _LANES)(None)
         for lane, item in zip(lanes, items, strict=False):
             if skips_nan:
@@ -125,7 +126,7 @@ def _emit(name: str, call: Call) -> Any:
     return builder.load(result)
 
 
-def _choose(name: str, signature: Any) -> Any:
+def _choose(name: str, signature: Signature) -> Any:
     a, *more = signature.args
     is_of_singles = isinstance(a, types.Array) and a.ndim and a.dtype == types.float32
     is_plain = all(is_absent(each) or getattr(each, "dtype", None) == types.float32 for each in more)

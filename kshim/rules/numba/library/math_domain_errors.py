@@ -21,6 +21,7 @@ from numba.core import types
 from numba.cpython.mathimpl import is_finite, is_inf, is_nan
 
 from kshim.core.cures import Override
+from kshim.ir.hints import Signature
 from kshim.rules.numba.support.lowerings import Call, is_in_library
 
 ID = "math-domain-errors"
@@ -44,7 +45,7 @@ def _checked(call: Call) -> Any:
     return found
 
 
-def _choose(signature: Any) -> Any:
+def _choose(signature: Signature) -> Any:
     return _checked if len(signature.args) == 1 and isinstance(signature.return_type, types.Float) else None
 
 

@@ -20,7 +20,7 @@ from typing import Any
 from numba.core import types
 
 from kshim.core import journal
-from kshim.ir.hints import Original
+from kshim.ir.hints import Intrinsic, Original, Type, Typing
 from kshim.rules.numba.support.arguments import is_time
 from kshim.rules.wrapping import around
 
@@ -34,7 +34,7 @@ def _comparison() -> Any:
     from numba.extending import intrinsic
 
     @intrinsic
-    def rank(typing_context: Any, time: Any) -> Any:
+    def rank(typing_context: Typing, time: Type) -> Intrinsic:
         # NaT is the least integer, so one less than it is the greatest.
         return types.int64(time), lambda context, builder, _, args: builder.sub(args[0], args[0].type(1))
 
@@ -44,7 +44,7 @@ def _comparison() -> Any:
     return is_earlier
 
 
-def _lt_implementation(dtype: Any, *, original: Original) -> Any:
+def _lt_implementation(dtype: Type, *, original: Original) -> object:
     if not is_time(dtype):
         return original(dtype)
     journal.fired(ID)

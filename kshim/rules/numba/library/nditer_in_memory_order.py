@@ -28,6 +28,7 @@ from numba.core.imputils import impl_ret_borrowed
 from numba.extending import intrinsic
 
 from kshim.core.cures import Pass
+from kshim.ir.hints import Builder, Context, Intrinsic, Signature, State, Type, Typing, Value, Values
 from kshim.ir.numba.code import expression
 from kshim.ir.numba.emit import Emitter, insert
 from kshim.ir.numba.reading import read_code
@@ -50,7 +51,7 @@ class _Operand:
     strides: list[Word]
 
     @classmethod
-    def of(cls, context: Any, builder: Any, kind: Any, value: Any) -> "_Operand":
+    def of(cls, context: Context, builder: Builder, kind: Type, value: Value) -> "_Operand":
         view = View.of(context, builder, kind, value)
         array = context.make_array(kind)(context, builder, value)
         return cls(array, view.address, list(view.shape), list(view.strides))
@@ -75,11 +76,11 @@ class _Operand:
         return self.array._getvalue()
 
 
-def _runs_backwards(builder: Any, strides: list[Word]) -> Word:
+def _runs_backwards(builder: Builder, strides: list[Word]) -> Word:
     return any_of(builder, (s < 0 for s in strides)) & all_of(builder, (s <= 0 for s in strides))
 
 
-def _belongs_further_in(builder: Any, operands: list[_Operand], axis: int) -> Word:
+def _belongs_further_in(builder: Builder, operands: list[_Operand], axis: int) -> Word:
     """An operand that repeats its items along either axis has no say. An axis of one item goes outwards."""
     pairs = [(abs(each.strides[axis]), abs(each.strides[axis + 1])) for each in operands]
     is_for = any_of(builder, ((outer > 0) & (outer < inner) for outer, inner in pairs))
@@ -88,7 +89,7 @@ def _belongs_further_in(builder: Any, operands: list[_Operand], axis: int) -> Wo
     return inner_size.equals(1) | (outer_size.differs(1) & is_for & ~is_against)
 
 
-def _rearranged(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+def _rearranged(context: Context, builder: Builder, signature: Signature, args: Values) -> Value:
     given = signature.return_type
     is_tuple = isinstance(given, types.BaseTuple)
     kinds, values = (given, cgutils.unpack_tuple(builder, args[0])) if is_tuple else ([given], list(args))
@@ -111,18 +112,18 @@ def _rearranged(context: Any, builder: Any, signature: Any, args: Any) -> Any:
 
 
 @intrinsic(prefer_literal=True)
-def _in_memory_order(typing_context: Any, operands: Any) -> Any:
+def _in_memory_order(typing_context: Typing, operands: Type) -> Intrinsic:
     return operands(operands), _rearranged
 
 
-def _goes_by_rows(kind: Any) -> bool:
+def _goes_by_rows(kind: Type) -> bool:
     if type(kind) is not types.NumpyNdIterType:
         return False
     forms = {(each.ndim, each.layout) for each in kind.arrays if getattr(each, "ndim", 0)}
     return len(forms) == 1 and forms.pop()[1] == "A"
 
 
-def _rearrange(state: Any) -> bool:
+def _rearrange(state: State) -> bool:
     iterators = {name for name, kind in state.typemap.items() if _goes_by_rows(kind)}
     if not iterators or state.func_id.modname.startswith(("numba.np.", "kshim.")):
         return False

@@ -32,6 +32,7 @@ from numba.core import cgutils, types
 from numba.np.arrayobj import make_view
 
 from kshim.core.cures import Override
+from kshim.ir.hints import Signature, Type
 from kshim.rules.numba.support.lowerings import Call, Emit
 
 ID = "numpy-advanced-indexing"
@@ -43,15 +44,15 @@ _Part = tuple[int | None, int | None]
 """A place in the subscript, or None where `:` is implied, and the array's axis, or None for a new one."""
 
 
-def _is_array(kind: Any) -> bool:
+def _is_array(kind: Type) -> bool:
     return isinstance(kind, types.Array) and kind.ndim > 0
 
 
-def _is_mask(kind: Any) -> bool:
+def _is_mask(kind: Type) -> bool:
     return _is_array(kind) and kind.dtype == types.boolean
 
 
-def _is_advanced(kind: Any) -> bool:
+def _is_advanced(kind: Type) -> bool:
     return isinstance(kind, types.Integer | types.Array)
 
 
@@ -63,7 +64,7 @@ def _has_gap(marks: Sequence[bool]) -> bool:
 class _Subscript:
     """The types of a subscript, with one part for each axis, old or new."""
 
-    def __init__(self, array: Any, kinds: Sequence[Any]) -> None:
+    def __init__(self, array: Type, kinds: Sequence[Type]) -> None:
         self.kinds = kinds
         self.arrays = [kind for kind in kinds if _is_array(kind)]
         self.parts: list[_Part] = []
@@ -114,7 +115,7 @@ def _true_positions(mask: Any) -> Any:
     return np.nonzero(mask)[0]
 
 
-def _positions(call: Call, kind: Any, mask: Any, size: Any) -> Any:
+def _positions(call: Call, kind: Type, mask: Any, size: Any) -> Any:
     """Numba will not see the mask, so its length is checked here. NumPy lets an empty one pass."""
     context, builder = call.context, call.builder
     length = builder.extract_value(context.make_array(kind)(context, builder, mask).shape, 0)
@@ -154,7 +155,7 @@ def _emit(function: Any, subscript: _Subscript, call: Call) -> Any:
     return result
 
 
-def _choose(function: Any, signature: Any) -> Emit | None:
+def _choose(function: Any, signature: Signature) -> Emit | None:
     array, index = signature.args[:2]
     if not (isinstance(array, types.Array) and isinstance(index, types.BaseTuple)):
         return None

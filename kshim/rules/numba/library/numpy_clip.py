@@ -17,6 +17,7 @@ The result keeps Numba's type, and every other call runs Numba's own loop.
 To avoid it: Write `np.minimum(np.maximum(a, low), high)`.
 """
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -26,6 +27,7 @@ from numba.extending import intrinsic
 from numba.np.arrayobj import _empty_nd_impl, load_item, store_item
 
 from kshim.core.cures import Override
+from kshim.ir.hints import Builder, Context, Given, Original, Signature, Type, Typing, Value, Values
 from kshim.memory.generated import View
 from kshim.memory.words import Word, all_of, any_of
 from kshim.rules.numba.support.arguments import is_absent, is_time, shape_of
@@ -37,7 +39,7 @@ GROUP = "conformance"
 BY_RELEASE = True
 
 
-def _broadcast(builder: Any, views: list[View], ndim: int) -> list[Word]:
+def _broadcast(builder: Builder, views: list[View], ndim: int) -> list[Word]:
     """The shape that the arrays have together, if they fit."""
     shape = [Word(builder, 1)] * ndim
     for view in views:
@@ -46,17 +48,17 @@ def _broadcast(builder: Any, views: list[View], ndim: int) -> list[Word]:
     return shape
 
 
-def _views(context: Any, builder: Any, kinds: Any, values: Any) -> dict[int, View]:
+def _views(context: Context, builder: Builder, kinds: Sequence[Type], values: Values) -> dict[int, View]:
     given = enumerate(zip(kinds, values, strict=True))
     return {at: View.of(context, builder, *each) for at, each in given if isinstance(each[0], types.Array)}
 
 
 @intrinsic
-def _has_other_shape(typing_context: Any, a: Any, a_min: Any, a_max: Any, out: Any) -> Any:
+def _has_other_shape(typing_context: Typing, a: Type, a_min: Type, a_max: Type, out: Type) -> Any:
     """Whether the limits and the output, if there is one, give a result that is not shaped like the array."""
     operands = a, a_min, a_max, out
 
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    def generate(context: Context, builder: Builder, signature: Signature, args: Values) -> Value:
         views = _views(context, builder, operands, args)
         shapes = [
             _broadcast(builder, [*views.values()], _ndim(operands)),
@@ -71,11 +73,11 @@ def _has_other_shape(typing_context: Any, a: Any, a_min: Any, a_max: Any, out: A
     return types.boolean(*operands), generate
 
 
-def _ndim(kinds: Any) -> int:
+def _ndim(kinds: Sequence[Type]) -> int:
     return max(getattr(kind, "ndim", 0) for kind in kinds)
 
 
-def _clip_each(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+def _clip_each(context: Context, builder: Builder, signature: Signature, args: Values) -> Value:
     kinds, result_kind = signature.args, signature.return_type
     views = _views(context, builder, kinds, args)
     shape = list(views[3].shape) if 3 in views else _broadcast(builder, [*views.values()], result_kind.ndim)
@@ -91,7 +93,7 @@ def _clip_each(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     else:
         result = _empty_nd_impl(context, builder, result_kind, lengths)._getvalue()
 
-    def pointer(view: View, kind: Any) -> Any:
+    def pointer(view: View, kind: Type) -> Any:
         address = view.address
         for length, stride, at in zip(view.shape[::-1], view.strides[::-1], place[::-1], strict=False):
             address += length.equals(1).choose(0, stride * at)
@@ -122,13 +124,13 @@ def _clip_each(context: Any, builder: Any, signature: Any, args: Any) -> Any:
 
 
 @intrinsic
-def _clipped(typing_context: Any, a: Any, a_min: Any, a_max: Any, out: Any) -> Any:
+def _clipped(typing_context: Typing, a: Type, a_min: Type, a_max: Type, out: Type) -> Any:
     """One plain loop. Ufuncs and an assignment would take several times as long to compile."""
     new = types.Array(a.dtype, _ndim((a, a_min, a_max)), "F" if a.layout == "F" else "C")
     return (new if is_absent(out) else out)(a, a_min, a_max, out), _clip_each
 
 
-def _fitting(a: Any, limit: Any, other: Any) -> Any:
+def _fitting(a: Type, limit: Type, other: Type) -> Any:
     """A function that brings a limit into the range of the items, where Numba would convert it."""
     kind = a.dtype
     if not (
@@ -142,7 +144,7 @@ def _fitting(a: Any, limit: Any, other: Any) -> Any:
 _as_it_is = jitable(lambda limit: limit)
 
 
-def _choose(own: Any, a: Any, a_min: Any, a_max: Any, out: Any = None) -> Any:
+def _choose(own: Original, a: Type, a_min: Type, a_max: Type, out: Given = None) -> Any:
     limits = [limit for limit in (a_min, a_max) if not is_absent(limit)]
     is_plain = all(
         isinstance(each, types.Array | types.Number | types.Boolean) or is_time(each) for each in limits

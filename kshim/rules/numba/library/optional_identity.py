@@ -28,6 +28,7 @@ from numba.extending import intrinsic
 
 from kshim.core.cures import Pass
 from kshim.ir.graphs import reached
+from kshim.ir.hints import Builder, Context, Expr, Signature, State, Stmt, Type, Typing, Value, Values, Var
 from kshim.ir.numba import nodes
 from kshim.ir.numba.code import Code, expression
 from kshim.ir.numba.emit import Emitter, insert
@@ -46,10 +47,12 @@ _GIVE_A_BOOL = (operator.not_, operator.is_, operator.is_not, operator.contains)
 
 @with_effect("none")
 @intrinsic
-def _are_identical(typing_context: Any, one: Any, other: Any, looks_inside: Any, is_negated: Any) -> Any:
+def _are_identical(
+    typing_context: Typing, one: Type, other: Type, looks_inside: Type, is_negated: Type
+) -> Any:
     kind = plain_type(one)
 
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    def generate(context: Context, builder: Builder, signature: Signature, args: Values) -> Value:
         left, right = (context.make_helper(builder, types.Optional(kind), value) for value in args[:2])
         present = [cgutils.as_bool_bit(builder, each.valid) for each in (left, right)]
         result = cgutils.alloca_once_value(builder, builder.not_(builder.or_(*present)))
@@ -67,16 +70,16 @@ def _maybe_numpys(code: Code) -> set[str]:
     flows: derived.Edges = {}
     doubtful = []
 
-    def is_dict(variable: Any) -> bool:
+    def is_dict(variable: Var) -> bool:
         return isinstance(code.type(variable.name), types.DictType)
 
-    def may_fill_a_dict(statement: Any) -> bool:
+    def may_fill_a_dict(statement: Stmt) -> bool:
         call, function = statement.value, code.global_value(statement.value.func.name)
         is_helper = isfunction(function) or isinstance(code.type(call.func.name), types.Dispatcher)
         is_of_pairs = function is dict and call.args
         return bool(is_helper or is_of_pairs) and any(map(is_dict, statement.list_vars()))
 
-    def flow(sources: list[Any], target: str) -> None:
+    def flow(sources: list[Var], target: str) -> None:
         for each in sources:
             if isinstance(code.type(each.name), types.Boolean):
                 flows.setdefault(each.name, []).append(target)
@@ -110,7 +113,7 @@ def _maybe_numpys(code: Code) -> set[str]:
     return reached(doubtful, flows)
 
 
-def _is_covered(state: Any, test: Any) -> bool:
+def _is_covered(state: State, test: Expr) -> bool:
     if test.fn not in (operator.is_, operator.is_not):
         return False
     kinds = [state.typemap[each.name] for each in (test.lhs, test.rhs)]
@@ -122,7 +125,7 @@ def _is_covered(state: Any, test: Any) -> bool:
     )
 
 
-def _look_inside(state: Any) -> bool:
+def _look_inside(state: State) -> bool:
     blocks = state.func_ir.blocks
     tests = [
         (block, statement)

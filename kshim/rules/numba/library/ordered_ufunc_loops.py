@@ -25,7 +25,7 @@ from llvmlite import ir
 from numba.core import types
 
 from kshim.core import journal
-from kshim.ir.hints import Original
+from kshim.ir.hints import Context, Original, Signature
 from kshim.memory import words
 from kshim.memory.generated import View
 from kshim.memory.words import Word
@@ -36,8 +36,8 @@ GROUP = "miscompilation"
 
 
 def _build_gufunc_kernel(
-    library: Any, ctx: Any, info: Any, sig: Any, inner_ndim: int, *, original: Original
-) -> Any:
+    library: Any, ctx: Context, info: Any, sig: Signature, inner_ndim: int, *, original: Original
+) -> object:
     parallel = original(library, ctx, info, sig, inner_ndim)
     # Generalised ufuncs and prange loops return nothing, and NumPy never reduces with them.
     if isinstance(sig.return_type, types.NoneType):
@@ -46,7 +46,7 @@ def _build_gufunc_kernel(
     return _chooser(ctx, info, parallel, len(sig.args))
 
 
-def _chooser(ctx: Any, serial: Any, parallel: Any, inputs: int) -> Any:
+def _chooser(ctx: Context, serial: Any, parallel: Any, inputs: int) -> Any:
     intp, byte_pointer = ctx.get_value_type(types.intp), ir.IntType(8).as_pointer()
     loop = ir.FunctionType(ir.VoidType(), [byte_pointer.as_pointer(), *[intp.as_pointer()] * 2, byte_pointer])
     library = ctx.codegen().create_library("kshim.ordered")

@@ -21,6 +21,7 @@ from numba.core import types
 from numba.core.registry import cpu_target
 
 from kshim.core.cures import Override
+from kshim.ir.hints import Given, Original, Type
 from kshim.rules.numba.support.arguments import is_absent
 
 ID = "promoted-reduce"
@@ -29,7 +30,9 @@ BY_RELEASE = True
 AFTER = {"exact-ufunc-reduce": "it chooses the dtype, and hands it to the cured function"}
 
 
-def _choose(own: Any, ufunc: Any, array: Any, axis: Any = 0, dtype: Any = None, initial: Any = None) -> Any:
+def _choose(
+    own: Original, ufunc: Type, array: Type, axis: Given = 0, dtype: Given = None, initial: Given = None
+) -> Any:
     # Numba takes several axes one at a time, and already keeps the total of a vector in the right type.
     if array.ndim < 2 or not isinstance(axis, int | types.Integer) or not is_absent(dtype):
         return None

@@ -16,10 +16,8 @@ The table changes only when no slot is free, so until then a set keeps the order
 To avoid it: Use the keys of a dict in place of the set.
 """
 
-from typing import Any
-
 from kshim.core import journal
-from kshim.ir.hints import Original
+from kshim.ir.hints import Container, Original, Value
 from kshim.rules.wrapping import around
 
 ID = "sets-with-free-slots"
@@ -27,7 +25,7 @@ GROUP = "miscompilation"
 BY_RELEASE = True
 
 
-def _upsize(self: Any, nitems: Any, *, original: Original) -> None:
+def _upsize(self: Container, nitems: Value, *, original: Original) -> None:
     builder, payload = self._builder, self.payload
     is_full = builder.icmp_signed(">", payload.fill, payload.mask)
     half = builder.lshr(payload.fill, nitems.type(1))

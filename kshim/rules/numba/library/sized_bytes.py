@@ -13,12 +13,10 @@ After::
 To avoid it: Work with strings, or with arrays of `uint8`.
 """
 
-from typing import Any
-
 from numba.core import cgutils
 
 from kshim.core import journal
-from kshim.ir.hints import Original
+from kshim.ir.hints import Builder, Context, Original, Value
 from kshim.rules.wrapping import around
 
 ID = "sized-bytes"
@@ -26,14 +24,13 @@ GROUP = "conformance"
 BY_RELEASE = True
 
 
-def _make_constant_bytes(context: Any, builder: Any, nbytes: Any, *, original: Original) -> Any:
+def _make_constant_bytes(context: Context, builder: Builder, nbytes: Value, *, original: Original) -> object:
     made = original(context, builder, nbytes)
     made.shape, made.strides = (cgutils.pack_array(builder, [n]) for n in (made.nitems, made.itemsize))
     journal.fired(ID)
     return made
 
 
-_PARAMETERS = ("context", "builder", "nbytes")
 CURES = (
     around("numba.cpython.charseq:_make_constant_bytes", _make_constant_bytes),
     around("numba.np.arrayobj:_make_constant_bytes", _make_constant_bytes, optional=True),

@@ -21,7 +21,7 @@ from typing import Any
 from numba.np import arrayobj
 
 from kshim.core import journal
-from kshim.ir.hints import Original
+from kshim.ir.hints import Builder, Context, Indexer, Original, Struct, Type, Value, Values
 from kshim.ir.notes import Note
 from kshim.rules.wrapping import around
 
@@ -35,30 +35,32 @@ _indexer = Note[Any]("indexer")
 
 
 def _keep_array(
-    self: Any, context: Any, builder: Any, aryty: Any, ary: Any, *rest: Any, original: Original
+    self: Indexer, context: Any, builder: Builder, aryty: Type, ary: Struct, *rest: object, original: Original
 ) -> None:
     original(self, context, builder, aryty, ary, *rest)
     _array[self] = ary
 
 
-def _note_indexer(self: Any, strides: Any, itemsize: Any, *, original: Original) -> Any:
+def _note_indexer(self: Indexer, strides: Values, itemsize: Value, *, original: Original) -> object:
     if any(len(indexer.get_shape()) != 1 for indexer in self.indexers if not _is_mask(indexer)):
         _indexer[self.builder] = self
     return original(self, strides, itemsize)
 
 
-def _is_mask(indexer: Any) -> bool:
+def _is_mask(indexer: Indexer) -> bool:
     """Asking a mask for its shape would emit a loop that counts its items."""
     return isinstance(indexer, arrayobj.BooleanArrayIndexer)
 
 
-def _interferes(builder: Any, indexer: Any, source: Any, shape: Any, strides: Any, data: Any) -> Any:
+def _interferes(
+    builder: Builder, indexer: Indexer, source: Struct, shape: Values, strides: Values, data: Value
+) -> Any:
     from kshim.memory import overlap
     from kshim.memory.generated import View
     from kshim.memory.routines import Walk
     from kshim.memory.words import Word, address_of
 
-    def words(values: Any) -> list[Word]:
+    def words(values: Values) -> list[Word]:
         return [Word(builder, value) for value in values]
 
     array, walk = _array[indexer], Walk.ORDERED
@@ -79,7 +81,9 @@ def _interferes(builder: Any, indexer: Any, source: Any, shape: Any, strides: An
     return overlap.may_interfere(read, target, walk).value
 
 
-def _copy_more_often(context: Any, builder: Any, use_copy: Any, *rest: Any, original: Original) -> Any:
+def _copy_more_often(
+    context: Context, builder: Builder, use_copy: Value, *rest: Any, original: Original
+) -> object:
     if indexer := _indexer.pop(builder):
         use_copy = builder.or_(use_copy, _interferes(builder, indexer, *rest[-4:]))
         journal.fired(ID)

@@ -25,13 +25,14 @@ from numba.core import types
 from numba.core.registry import cpu_target
 
 from kshim.core.cures import Override
+from kshim.ir.hints import Jitted, Type
 
 ID = "wide-running-totals"
 GROUP = "opt-in"
 BY_RELEASE = True
 
 
-def _choose(step: Any, start: int, own: Any, a: Any, *more: Any, **named: Any) -> Any:
+def _choose(step: Any, start: int, own: Jitted, a: Type, *more: Type, **named: Type) -> Any:
     def totals(a: Any) -> Any:
         found, total = np.empty(a.size, np.uintp), np.uintp(start)
         for at, item in enumerate(a.flat):

@@ -25,7 +25,7 @@ from numba.core import ir, types
 from numba.core.ir_utils import get_definition, guard
 
 from kshim.core import journal
-from kshim.ir.hints import Original
+from kshim.ir.hints import Analysis, EquivSet, Original, Scope, Stmt, Var
 from kshim.ir.notes import Note
 from kshim.ir.numba.emit import Emitter
 from kshim.rules.wrapping import around
@@ -36,7 +36,7 @@ _ANALYSIS = "numba.parfors.array_analysis:ArrayAnalysis"
 _groups = Note[dict[Any, dict[Any, Any]]]("rel_maps")
 
 
-def _clamp(analysis: Any, statements: list[Any]) -> None:
+def _clamp(analysis: Analysis, statements: list[Stmt]) -> None:
     """Make the last statement assign no less than zero. What the analysis knows of its target stays."""
     last = statements.pop()
     emit = Emitter(analysis.context, analysis.typemap, analysis.calltypes, last.target)
@@ -47,13 +47,13 @@ def _clamp(analysis: Any, statements: list[Any]) -> None:
     journal.fired(ID, f"the slice on line {last.loc.line}", at=last.loc)
 
 
-def _static_size(self: Any, lhs_rel: int, rhs_rel: int, *args: Any, original: Original) -> Any:
+def _static_size(self: Analysis, lhs_rel: int, rhs_rel: int, *args: object, original: Original) -> object:
     if rhs_rel < lhs_rel:
         journal.fired(ID, "an empty slice of known bounds")
     return original(self, lhs_rel, max(lhs_rel, rhs_rel), *args)
 
 
-def _negative_bound(self: Any, arg: Any, arg_rel: int, *args: Any, original: Original) -> Any:
+def _negative_bound(self: Analysis, arg: Var, arg_rel: int, *args: Any, original: Original) -> object:
     result = original(self, arg, arg_rel, *args)
     # -1 and -2 stay negative only in arrays so short that counting from the end again gives 0.
     if arg_rel < -2:
@@ -62,8 +62,15 @@ def _negative_bound(self: Any, arg: Any, arg_rel: int, *args: Any, original: Ori
 
 
 def _size(
-    self: Any, index: Any, dsize: Any, equiv_set: Any, scope: Any, stmts: list[Any], *, original: Original
-) -> Any:
+    self: Analysis,
+    index: Var,
+    dsize: Var,
+    equiv_set: EquivSet,
+    scope: Scope,
+    stmts: list[Stmt],
+    *,
+    original: Original,
+) -> object:
     bounds = getattr(guard(get_definition, self.func_ir, index), "args", ())
     if len(bounds) != 2:
         return original(self, index, dsize, equiv_set, scope, stmts)
@@ -86,7 +93,7 @@ def _size(
     return size, replacement
 
 
-def _ends_within(start: Any, stop: Any, dsize: Any, equiv_set: Any) -> bool:
+def _ends_within(start: Any, stop: Any, dsize: Var, equiv_set: EquivSet) -> bool:
     """Whether the length is `max(stop - start, 0)` for any size. A bound is an int or (name, offset)."""
     if not isinstance(start, int) or start < 0:
         return False

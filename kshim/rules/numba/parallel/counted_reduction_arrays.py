@@ -28,7 +28,7 @@ from numba.core import ir
 from numba.core.analysis import compute_cfg_from_blocks
 
 from kshim.core import journal
-from kshim.ir.hints import Original
+from kshim.ir.hints import Blocks, Lower, Original, Parfor, Stmt, Var
 from kshim.ir.notes import Note
 from kshim.rules.wrapping import around
 
@@ -38,13 +38,18 @@ _LOWERING = "numba.parfors.parfor_lowering"
 _counts_copies = Note[bool]("counts_copies")
 
 
-def _runs_repeatedly(blocks: Any, parfor: Any) -> bool:
+def _runs_repeatedly(blocks: Blocks, parfor: Parfor) -> bool:
     loops = compute_cfg_from_blocks(blocks).loops().values()
     return any(each is parfor for loop in loops for label in loop.body for each in blocks[label].body)
 
 
 def _combine(
-    parfor: Any, redarrs: Any, lowerer: Any, parfor_reddict: Any, *rest: Any, original: Original
+    parfor: Parfor,
+    redarrs: dict[str, Var],
+    lowerer: Lower,
+    parfor_reddict: Any,
+    *rest: object,
+    original: Original,
 ) -> None:
     models, blocks = lowerer.context.data_model_manager, lowerer.func_ir.blocks
     counted = [name for name in redarrs if models[lowerer.typeof(name)].contains_nrt_meminfo()]
@@ -61,19 +66,19 @@ def _combine(
     journal.fired(ID, f"the loop on line {parfor.loc.line}", at=parfor.loc)
 
 
-def _count(lowerer: Any, name: str) -> None:
+def _count(lowerer: Lower, name: str) -> None:
     if _counts_copies.get(lowerer):
         lowerer.incref(lowerer.typeof(name), lowerer.loadvar(name))
 
 
-def _copy(lowerer: Any, inst: Any, *, original: Original) -> bool:
+def _copy(lowerer: Lower, inst: Stmt, *, original: Original) -> bool:
     if isinstance(inst, ir.Assign) and isinstance(inst.value, ir.Var):
         _count(lowerer, inst.value.name)
     return original(lowerer, inst)
 
 
 def _copy_to_other_version(
-    parfor: Any, lowerer: Any, inst: Any, redvar_name: str, *, original: Original
+    parfor: Parfor, lowerer: Lower, inst: Stmt, redvar_name: str, *, original: Original
 ) -> bool:
     copied = original(parfor, lowerer, inst, redvar_name)
     if copied:

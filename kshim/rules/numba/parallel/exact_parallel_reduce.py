@@ -29,7 +29,7 @@ from numba.core import ir, ir_utils, types
 from numba.extending import overload
 
 from kshim.core import journal
-from kshim.ir.hints import Original
+from kshim.ir.hints import Block, Expr, FuncIR, Original, Type, Var
 from kshim.ir.numba.callees import define_before, value_of
 from kshim.rules.numba.support import serial_loops
 from kshim.rules.numba.support.retyping import call_before
@@ -46,7 +46,7 @@ def _as_item(items: Any, value: Any) -> Any:
 
 
 @overload(_as_item, strict=False)
-def _convert_to_item(items: Any, value: Any) -> Any:
+def _convert_to_item(items: Type, value: Type) -> Any:
     if not (isinstance(items, types.Array) and isinstance(items.dtype, types.Number | types.Boolean)):
         return lambda items, value: value
     kind, is_exact = items.dtype, isinstance(items.dtype, types.Integer | types.Boolean)
@@ -66,7 +66,7 @@ def _as_start(items: Any, start: Any) -> Any:
 
 
 @overload(_as_start, strict=False)
-def _convert_start(items: Any, start: Any) -> Any:
+def _convert_start(items: Type, start: Type) -> Any:
     """A variable that holds both a `uint64` and a signed integer would be a float."""
     both = [getattr(items, "dtype", None), types.unliteral(start)]
     if types.uint64 not in both or not any(isinstance(k, types.Integer) and k.signed for k in both):
@@ -78,7 +78,7 @@ def _convert_start(items: Any, start: Any) -> Any:
     return convert
 
 
-def _dividing_as_numpy(func_ir: Any, step: Any) -> Any:
+def _dividing_as_numpy(func_ir: FuncIR, step: Var) -> Any:
     """The function, compiled as the body of a parallel loop is. None if it needs what is round it."""
     if function := getattr(value_of(func_ir, step), "py_func", None):
         return njit(error_model="numpy")(function)
@@ -88,7 +88,7 @@ def _dividing_as_numpy(func_ir: Any, step: Any) -> Any:
     return njit(error_model="numpy")(FunctionType(inner.code, func_ir.func_id.func.__globals__))
 
 
-def _chooses(func_ir: Any, step: Any) -> bool:
+def _chooses(func_ir: FuncIR, step: Var) -> bool:
     """Whether the function may return its running value as it is, and returns nothing computed from that."""
     definition = ir_utils.guard(ir_utils.get_definition, func_ir, step)
     is_inner = getattr(definition, "op", "") == "make_function"
@@ -114,8 +114,8 @@ def _chooses(func_ir: Any, step: Any) -> bool:
 
 
 def _inline_reduction(
-    self: Any, work_list: Any, block: Any, i: int, expr: Any, call_name: Any, *, original: Original
-) -> Any:
+    self: Any, work_list: Any, block: Block, i: int, expr: Expr, call_name: Any, *, original: Original
+) -> object:
     func_ir, options = self.func_ir, self.parallel_options
     is_parallel = call_name == ("reduce", "_functools") and options.reduction and len(expr.args) > 1
     if not (is_parallel and _chooses(func_ir, expr.args[0])):

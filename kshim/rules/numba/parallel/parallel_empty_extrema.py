@@ -24,13 +24,14 @@ from numba.core import ir
 from numba.parfors import parfor
 
 from kshim.core.cures import Pass
+from kshim.ir.hints import State
 from kshim.ir.numba.emit import Emitter, insert
 
 ID = "parallel-empty-extrema"
 GROUP = "miscompilation"
 
 
-def _checks(state: Any) -> Iterator[tuple[Any, Any, Any]]:
+def _checks(state: State) -> Iterator[tuple[Any, Any, Any]]:
     """Each loop that begins with a call, the call's statement, and the function."""
     for block in state.func_ir.blocks.values():
         for loop in block.find_insts(parfor.Parfor):
@@ -43,7 +44,7 @@ def _checks(state: Any) -> Iterator[tuple[Any, Any, Any]]:
                     )
 
 
-def _test_every_dimension(state: Any) -> bool:
+def _test_every_dimension(state: State) -> bool:
     changed = False
     for loop, statement, function in _checks(state):
         first, *others = (nest.stop for nest in loop.loop_nests)

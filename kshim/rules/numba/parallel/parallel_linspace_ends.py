@@ -24,13 +24,14 @@ import numba
 import numpy as np
 
 from kshim.core import journal
+from kshim.ir.hints import Type
 from kshim.rules.numba.support.replacements import replacing
 
 ID = "parallel-linspace-ends"
 GROUP = "miscompilation"
 
 
-def _choose(numba_choice: Callable[..., Any], result: Any, *arguments: Any, **keywords: Any) -> Any:
+def _choose(numba_choice: Callable[..., Any], result: Type, *arguments: Any, **keywords: Any) -> Any:
     chosen = numba_choice(result, *arguments, **keywords)
     # With two arguments, Numba's choice calls np.linspace again with three.
     if chosen is None or len(arguments) != 3:

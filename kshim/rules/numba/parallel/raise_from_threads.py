@@ -21,6 +21,7 @@ optimised code cannot raise is left alone. An error in an `objmode` block arrive
 To avoid it: Check the input before the parallel loop, and raise there.
 """
 
+from collections.abc import Sequence
 from contextvars import ContextVar
 from typing import Any
 
@@ -28,7 +29,8 @@ from llvmlite import ir
 from numba.core import callconv, cgutils
 
 from kshim.core import journal
-from kshim.ir.hints import Original
+from kshim.ir import hints
+from kshim.ir.hints import Builder, CallConv, Context, Lower, Original, Parfor, Status, Value, Values
 from kshim.rules.numba.support import error_exits, snapshot_cures
 from kshim.rules.numba.support.failures import can_raise
 from kshim.rules.wrapping import around, holding
@@ -48,21 +50,23 @@ class SizeError(AssertionError, ValueError):
     """Sizes differ within a parallel loop. The first base is Numba's error, and the second NumPy's."""
 
 
-def _fields(builder: Any, address: Any) -> list[Any]:
+def _fields(builder: Builder, address: Value) -> list[Any]:
     failure = builder.bitcast(address, _FAILURE.as_pointer())
     return [cgutils.gep_inbounds(builder, failure, 0, at) for at in range(2)]
 
 
-def _new_failure(builder: Any) -> Any:
+def _new_failure(builder: Builder) -> Any:
     """It is cleared once, on entry to the function."""
     return builder.bitcast(cgutils.alloca_once(builder, _FAILURE), cgutils.voidptr_t)
 
 
-def _status(context: Any, builder: Any, address: Any) -> Any:
+def _status(context: Context, builder: Builder, address: Value) -> Any:
     return context.call_conv._get_return_status(builder, *map(builder.load, _fields(builder, address)))
 
 
-def _record_error(self: Any, builder: Any, pyapi: Any, status: Any, *, original: Original) -> None:
+def _record_error(
+    self: CallConv, builder: Builder, pyapi: hints.PythonAPI, status: Status, *, original: Original
+) -> None:
     if not (_in_threads.get() and builder.function.name.startswith(("__gufunc__", "__ufunc__"))):
         return original(self, builder, pyapi, status)
     # A cached loop may also serve a serial ufunc, which passes no address.
@@ -84,7 +88,13 @@ def _record_error(self: Any, builder: Any, pyapi: Any, status: Any, *, original:
 
 
 def _as_numpys_error(
-    self: Any, builder: Any, exc: Any, exc_args: Any = None, *args: Any, original: Original, **kw: Any
+    self: CallConv,
+    builder: Builder,
+    exc: Any,
+    exc_args: Sequence[str] | None = None,
+    *args: object,
+    original: Original,
+    **kw: object,
 ) -> None:
     is_of_sizes = exc is AssertionError and exc_args and str(exc_args[0]).startswith("Sizes of ")
     if is_of_sizes and "numba_parfor_gufunc" in builder.function.name:
@@ -92,7 +102,9 @@ def _as_numpys_error(
     original(self, builder, exc, exc_args, *args, **kw)
 
 
-def _launch_parfor(lowerer: Any, cres: Any, *args: Any, original: Original, **kwargs: Any) -> None:
+def _launch_parfor(
+    lowerer: Lower, cres: hints.CompileResult, *args: Any, original: Original, **kwargs: object
+) -> None:
     launches, builder = _launches.get(), lowerer.builder
     if launches is None or not can_raise(cres):
         return original(lowerer, cres, *args, **kwargs)
@@ -106,7 +118,7 @@ def _launch_parfor(lowerer: Any, cres: Any, *args: Any, original: Original, **kw
     return launches.append((address, args[4]))
 
 
-def _lower_parfor(lowerer: Any, parfor: Any, *, original: Original) -> None:
+def _lower_parfor(lowerer: Lower, parfor: Parfor, *, original: Original) -> None:
     """The exception waits until Numba has freed the threads' partial sums."""
     launches = list[tuple[Any, Any]]()
     with holding(_launches, launches):
@@ -116,7 +128,7 @@ def _lower_parfor(lowerer: Any, parfor: Any, *, original: Original) -> None:
         journal.fired(ID, f"the loop on line {parfor.loc.line}", at=parfor.loc)
 
 
-def _raise_failure(lowerer: Any, parfor: Any, address: Any, ranges: Any) -> None:
+def _raise_failure(lowerer: Lower, parfor: Parfor, address: Value, ranges: list[Values]) -> None:
     builder, since = lowerer.builder, len(lowerer.function.blocks)
     status = _status(lowerer.context, builder, address)
     builder.store(_FAILURE(None), builder.bitcast(address, _FAILURE.as_pointer()))
@@ -132,7 +144,7 @@ def _raise_failure(lowerer: Any, parfor: Any, address: Any, ranges: Any) -> None
     error_exits.release_variables(lowerer, parfor, since)
 
 
-def _raising_after(context: Any, launcher: Any) -> Any:
+def _raising_after(context: Context, launcher: Any) -> Any:
     """A ufunc loop that calls the launcher of the threads, and then raises what one of them has recorded."""
     library = context.codegen().create_library("kshim.raising")
     module = library.create_ir_module("kshim.raising")
@@ -154,7 +166,7 @@ def _raising_after(context: Any, launcher: Any) -> Any:
     return launcher._replace(library=library, name=function.name)
 
 
-def _launch_ufunc(*args: Any, original: Original, position: int, **kwargs: Any) -> Any:
+def _launch_ufunc(*args: Any, original: Original, position: int, **kwargs: Any) -> object:
     """`position` is that of the compiled kernel among the arguments."""
     cres = args[position]
     if kwargs.get("is_parfors") or cres.objectmode:

@@ -35,6 +35,7 @@ from numba.np.numpy_support import as_dtype
 
 from kshim.core.cures import Pass
 from kshim.ir.graphs import reached
+from kshim.ir.hints import FlowLoop, State, Stmt, Type, Var
 from kshim.ir.numba.callees import calls_to, define_before
 from kshim.rules.numba.support.pranges import parallel_loops
 from kshim.rules.numba.support.retyping import INFERENCE, call_before
@@ -44,18 +45,18 @@ GROUP = "miscompilation"
 AFTER = {"unsigned-merges": "it goes by the types that the merges end with"}
 
 
-def _op(statement: Any) -> str:
+def _op(statement: Stmt) -> str:
     return getattr(statement.value, "op", "") if isinstance(statement, ir.Assign) else ""
 
 
-def _copied(statement: Any) -> list[Any]:
+def _copied(statement: Stmt) -> list[Any]:
     """The variables that a copy or a merge hands on."""
     values = statement.value.incoming_values if _op(statement) == "phi" else [statement.value]
     return [each for each in values if isinstance(each, ir.Var)]
 
 
 class _Loop:
-    def __init__(self, state: Any, loop: Any) -> None:
+    def __init__(self, state: State, loop: FlowLoop) -> None:
         self.func_ir, self.typemap = state.func_ir, state.typemap
         header = state.func_ir.blocks[loop.header]
         blocks = [state.func_ir.blocks[label] for label in sorted(loop.body - {loop.header})]
@@ -76,9 +77,9 @@ class _Loop:
         self.merged = reached(merges, edges)
         """The variables that may be the index, and may be something else."""
 
-    def _parts(self, index: Any) -> list[Any]:
+    def _parts(self, index: Var) -> list[Any]:
         _, made = self.assigned.get(index.name, (None, None))
-        return list(made.value.items) if _op(made) == "build_tuple" else [index]
+        return list(made.value.items) if made and _op(made) == "build_tuple" else [index]
 
     def mend(self) -> bool:
         subscripts = [
@@ -110,7 +111,7 @@ class _Loop:
         made = [self.assigned[name] for name in names]
         twins = {s.target.name: block.scope.redefine("$kshim_index", s.loc) for block, s in made}
 
-        def twin(value: Any, label: int, kind: Any) -> Any:
+        def twin(value: Var, label: int, kind: Type) -> Any:
             if not isinstance(value, ir.Var) or value.name in twins:
                 return twins.get(getattr(value, "name", ""), value)
             block, integer = self.func_ir.blocks[label], np.uintp if is_unsigned else np.intp
@@ -130,7 +131,7 @@ class _Loop:
         return twins
 
 
-def _edit(state: Any) -> bool:
+def _edit(state: State) -> bool:
     func_ir = state.func_ir
     if not (state.flags.auto_parallel.enabled and any(calls_to(func_ir, prange))):
         return False

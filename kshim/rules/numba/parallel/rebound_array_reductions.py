@@ -33,6 +33,7 @@ from numba.core import ir, types
 from numba.core.analysis import compute_cfg_from_blocks
 
 from kshim.core.cures import Pass
+from kshim.ir.hints import Block, Expr, FlowGraph, FuncIR, State, Stmt
 from kshim.ir.numba.callees import calls_to, value_of
 from kshim.ir.numba.emit import Emitter, insert
 from kshim.rules.numba.support import pranges, serial_loops
@@ -50,7 +51,7 @@ def _refuse_change(old: Any, new: Any, line: int) -> None:
         raise ValueError("a prange loses the array that is assigned on this line; update it with +=", line)
 
 
-def _sources(func_ir: Any, value: Any) -> tuple[list[Any], bool]:
+def _sources(func_ir: FuncIR, value: Expr) -> tuple[list[Any], bool]:
     """The variables that an array comes from, and whether it is a new array."""
     if isinstance(value, ir.Var):
         return [value], False
@@ -66,7 +67,7 @@ def _sources(func_ir: Any, value: Any) -> tuple[list[Any], bool]:
     )
 
 
-def _updates(state: Any, carried: Any, inside: dict[str, Any]) -> Iterator[Any]:
+def _updates(state: State, carried: Stmt, inside: dict[str, Stmt]) -> Iterator[Any]:
     """The last array expression on each way from the variable, round the loop, to itself."""
     waiting = [(each.name, "") for each in _sources(state.func_ir, carried.value)[0]]
     seen = set(waiting)
@@ -80,7 +81,7 @@ def _updates(state: Any, carried: Any, inside: dict[str, Any]) -> Iterator[Any]:
             waiting += new
 
 
-def _mend(state: Any, cfg: Any, nest: list[pranges.ParallelLoop]) -> bool:
+def _mend(state: State, cfg: FlowGraph, nest: list[pranges.ParallelLoop]) -> bool:
     from kshim.ir.numba.discards import Discards
     from kshim.ir.numba.reading import read_code
 
@@ -112,13 +113,13 @@ def _mend(state: Any, cfg: Any, nest: list[pranges.ParallelLoop]) -> bool:
     return bool(found)
 
 
-def _watch(state: Any, block: Any, old: Any, update: Any) -> None:
+def _watch(state: State, block: Block, old: Any, update: Any) -> None:
     emitter = Emitter.of(state, update.target)
     emitter.call(_refuse_change, [old, update.target, emitter.integer(update.loc.line)])
     insert(block, update, after=emitter.body)
 
 
-def _run(state: Any) -> bool:
+def _run(state: State) -> bool:
     func_ir = state.func_ir
     # Numba also runs the pass on an overload that it inlines, and then gives it no flags.
     if not ("flags" in state and state.flags.auto_parallel.prange and any(calls_to(func_ir, prange))):

@@ -27,7 +27,7 @@ from typing import Any
 from numba.core import ir_utils, types
 
 from kshim.core import contract, journal
-from kshim.ir.hints import Original
+from kshim.ir.hints import EquivSet, FuncIR, Original, Parfor, State, Stmt, TypeMap
 from kshim.ir.numba.emit import Emitter
 from kshim.rules.wrapping import around, holding
 
@@ -36,7 +36,7 @@ GROUP = "miscompilation"
 _calltypes: ContextVar[Any] = ContextVar("calltypes", default=None)
 
 
-def _needing_a_sign(index: str, parfor: Any, typemap: Any) -> list[Any]:
+def _needing_a_sign(index: str, parfor: Parfor, typemap: TypeMap) -> list[Any]:
     """The assignments that read the index and show its sign, unless anything may rely on an unsigned one."""
     from kshim.ir.numba.code import walk
     from kshim.rules.numba.support.index_signs import IndexSign
@@ -45,7 +45,7 @@ def _needing_a_sign(index: str, parfor: Any, typemap: Any) -> list[Any]:
     return [] if sign.relying else sign.showing
 
 
-def _convert(loops: list[Any], statements: list[Any], typemap: Any) -> None:
+def _convert(loops: list[Parfor], statements: list[Stmt], typemap: TypeMap) -> None:
     from kshim.ir.numba.code import all_blocks, walk
 
     indices, left = {loop.loop_nests[0].index_variable.name for loop in loops}, set(map(id, statements))
@@ -66,21 +66,21 @@ def _convert(loops: list[Any], statements: list[Any], typemap: Any) -> None:
         block.body = body
 
 
-def _run(self: Any, *, original: Original) -> None:
+def _run(self: State, *, original: Original) -> None:
     with holding(_calltypes, self.calltypes):
         original(self)
 
 
 def _try_fuse(
-    equiv_set: Any,
-    parfor1: Any,
-    parfor2: Any,
+    equiv_set: EquivSet,
+    parfor1: Parfor,
+    parfor2: Parfor,
     metadata: Any,
-    func_ir: Any,
-    typemap: Any,
+    func_ir: FuncIR,
+    typemap: TypeMap,
     *,
     original: Original,
-) -> Any:
+) -> object:
     kept, lost = (parfor.loop_nests[0].index_variable.name for parfor in (parfor1, parfor2))
     loses_sign = (typemap[kept], typemap[lost]) == (types.uintp, types.intp)
     at_risk = _needing_a_sign(lost, parfor2, typemap) if loses_sign else []

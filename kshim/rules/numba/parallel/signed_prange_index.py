@@ -19,12 +19,11 @@ Numba gives a signed index to a loop whose start is written out. The iterations 
 To avoid it: Convert the index before calculating with it: `np.int64(i)`.
 """
 
-from typing import Any
-
 from numba import prange
 from numba.core import ir
 
 from kshim.core.cures import Pass
+from kshim.ir.hints import State
 from kshim.ir.numba.callees import calls_to, define_before
 
 ID = "signed-prange-index"
@@ -32,7 +31,7 @@ GROUP = "opt-in"
 BY_DESIGN = True
 
 
-def _write_start(state: Any) -> bool:
+def _write_start(state: State) -> bool:
     if not state.flags.auto_parallel.enabled:
         return False
     loops = [(block, call) for block, call in calls_to(state.func_ir, prange) if len(call.value.args) == 1]

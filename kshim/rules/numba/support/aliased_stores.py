@@ -11,7 +11,7 @@ import numpy as np
 
 from kshim.core import journal
 from kshim.core.cures import Patch
-from kshim.ir.hints import Original
+from kshim.ir.hints import AliasMap, Blocks, CallTable, Code, Expr, FuncIR, Original, Stmt, TypeMap
 from kshim.ir.numba import nodes
 from kshim.rules.numba.support import untyped
 from kshim.rules.wrapping import around, holding
@@ -21,7 +21,7 @@ _code: ContextVar[Callable[[], Any] | None] = ContextVar("code", default=None)
 """Gives the function from which dead code is being removed."""
 
 
-def _target(statement: Any) -> str | None:
+def _target(statement: Stmt) -> str | None:
     """What a statement that Numba may remove writes to."""
     if isinstance(statement, nodes.Store):
         return str(statement.target.name)
@@ -29,7 +29,7 @@ def _target(statement: Any) -> str | None:
     return value.lhs.name if isinstance(value, nodes.Expr) and value.op == "inplace_binop" else None
 
 
-def _complete(rule: str, code: Any, alias_map: dict[str, set[str]], arg_aliases: set[str]) -> None:
+def _complete(rule: str, code: Code, alias_map: dict[str, set[str]], arg_aliases: set[str]) -> None:
     from kshim.ir.numba.aliasing import Aliases
     from kshim.ir.numba.code import Liveness
 
@@ -68,18 +68,18 @@ def _complete(rule: str, code: Any, alias_map: dict[str, set[str]], arg_aliases:
     alias_map.update({name: new.union(alias_map.get(name, ())) for name, new in more.items()})
 
 
-def _code_of(func_ir: Any, blocks: Any, typemap: Any) -> Any:
+def _code_of(func_ir: FuncIR, blocks: Blocks, typemap: TypeMap | None) -> Any:
     from kshim.ir.numba.reading import read_code
 
     return read_code(blocks, typemap) if typemap else untyped.code_of(func_ir, blocks)
 
 
 def _remove_dead(
-    blocks: Any,
-    args: Any,
-    func_ir: Any,
-    typemap: Any = None,
-    alias_map: Any = None,
+    blocks: Blocks,
+    args: list[str],
+    func_ir: FuncIR,
+    typemap: TypeMap | None = None,
+    alias_map: AliasMap | None = None,
     arg_aliases: Any = None,
     *,
     original: Original,
@@ -98,7 +98,7 @@ def _remove_dead(
         return original(blocks, args, func_ir, typemap, alias_map, arg_aliases)
 
 
-def _has_effects(code: Any, value: Any) -> bool:
+def _has_effects(code: Code, value: Expr) -> bool:
     """Whether an attribute, a subscript or an operator is a user's code that may write."""
     from kshim.ir.numba import calls
 
@@ -109,7 +109,9 @@ def _has_effects(code: Any, value: Any) -> bool:
     return bool(call and (call.writes or call.anywhere))
 
 
-def _has_no_side_effect(rhs: Any, lives: Any, call_table: Any, *, original: Original, rule: str) -> bool:
+def _has_no_side_effect(
+    rhs: Expr, lives: set[str], call_table: CallTable, *, original: Original, rule: str
+) -> bool:
     pure, code = original(rhs, lives, call_table), _code.get()
     op = rhs.op if pure and isinstance(rhs, nodes.Expr) else None
     # The one ufunc that Numba lists as pure, with or without an output.

@@ -4,14 +4,16 @@ from typing import Any
 
 from numba.core import types
 
+from kshim.ir.hints import Given, Type
+
 STRINGS = types.UnicodeType | types.StringLiteral | types.UnicodeCharSeq
 
 
-def is_absent(argument: Any) -> bool:
+def is_absent(argument: Given) -> bool:
     return argument is None or isinstance(argument, types.NoneType | types.Omitted)
 
 
-def shape_of(kind: Any) -> tuple[int, Any]:
+def shape_of(kind: Type) -> tuple[int, Any]:
     """The dimensions and the item type that `np.asarray` gives a value."""
     if isinstance(kind, types.Array):
         return kind.ndim, kind.dtype
@@ -21,11 +23,11 @@ def shape_of(kind: Any) -> tuple[int, Any]:
     return 0, kind
 
 
-def is_inexact(kind: Any) -> bool:
+def is_inexact(kind: Type) -> bool:
     """Whether a value's items can be NaN."""
     return isinstance(shape_of(kind)[1], types.Float | types.Complex)
 
 
-def is_time(kind: Any) -> bool:
+def is_time(kind: Type) -> bool:
     """Whether a value's items can be NaT."""
     return isinstance(shape_of(kind)[1], types.NPDatetime | types.NPTimedelta)

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from kshim.ir.graphs import reached
+from kshim.ir.hints import Stmt
 from kshim.ir.numba import aliasing, effects, nodes
 from kshim.ir.numba.code import Code
 
@@ -31,6 +32,6 @@ class Writes:
                 found = aliasing.sources(code, statement)
                 self._made_from.setdefault(name, []).extend([*found.same, *found.within, *found.holding])
 
-    def of(self, statements: Iterable[Any]) -> set[str]:
+    def of(self, statements: Iterable[Stmt]) -> set[str]:
         touches = effects.touches(self.code, statements)
         return reached((each.name for each in touches if each.write), self._made_from)

@@ -6,13 +6,14 @@ from typing import Any
 from numba.core import ir
 from numba.core.analysis import compute_cfg_from_blocks, compute_live_map
 
+from kshim.ir.hints import Block, Blocks, Builder, Lower, Stmt
 from kshim.ir.notes import Note
 
 _held = Note[dict[int, frozenset[str]]]("held")
 _released = Note[set[str]]("released_at_exits")
 
 
-def held_after(blocks: Any) -> dict[int, frozenset[str]]:
+def held_after(blocks: Blocks) -> dict[int, frozenset[str]]:
     """For each statement, by its `id`, the variables whose present values the function has yet to release."""
     releases = {label: set(_walk_back(block, frozenset(), {})) for label, block in blocks.items()}
     assigned = {label: {*filter(None, map(_replaced, block.body))} for label, block in blocks.items()}
@@ -23,7 +24,7 @@ def held_after(blocks: Any) -> dict[int, frozenset[str]]:
     return found
 
 
-def _walk_back(block: Any, held: frozenset[str], found: dict[int, frozenset[str]]) -> frozenset[str]:
+def _walk_back(block: Block, held: frozenset[str], found: dict[int, frozenset[str]]) -> frozenset[str]:
     for statement in reversed(block.body):
         found[id(statement)] = held
         if isinstance(statement, ir.Del):
@@ -33,7 +34,7 @@ def _walk_back(block: Any, held: frozenset[str], found: dict[int, frozenset[str]
     return held
 
 
-def _replaced(statement: Any) -> str | None:
+def _replaced(statement: Stmt) -> str | None:
     """The variable that a statement assigns without reading it."""
     if not isinstance(statement, ir.Assign):
         return None
@@ -41,7 +42,7 @@ def _replaced(statement: Any) -> str | None:
     return name if sum(each.name == name for each in statement.list_vars()) == 1 else None
 
 
-def returning_blocks(builder: Any, since: int) -> list[Any]:
+def returning_blocks(builder: Builder, since: int) -> list[Any]:
     """Those that the function has got since it had so many blocks. They must release something."""
     found = [b for b in builder.function.blocks[since:] if b.is_terminated and b.terminator.opname == "ret"]
     # This mark tells Numba's pruning of reference counts that nothing is released on the way out.
@@ -50,7 +51,7 @@ def returning_blocks(builder: Any, since: int) -> list[Any]:
     return found
 
 
-def exits(builder: Any, since: int) -> Iterator[None]:
+def exits(builder: Builder, since: int) -> Iterator[None]:
     """Put the builder in front of the return of each of the `returning_blocks`."""
     for block in returning_blocks(builder, since):
         leave, home = block.terminator, builder.block
@@ -61,16 +62,18 @@ def exits(builder: Any, since: int) -> Iterator[None]:
         builder.position_at_end(home)
 
 
-def note_released_by_rule(statement: Any, names: set[str]) -> None:
+def note_released_by_rule(statement: Stmt, names: set[str]) -> None:
     """The calling rule releases these at the statement's exits, so `release_variables` must not."""
     _released[statement] = names
 
 
-def released_by_rule(statement: Any) -> set[str] | None:
+def released_by_rule(statement: Stmt) -> set[str] | None:
     return _released.get(statement)
 
 
-def release_variables(lowerer: Any, statement: Any, since: int, only: frozenset[str] | None = None) -> None:
+def release_variables(
+    lowerer: Lower, statement: Stmt, since: int, only: frozenset[str] | None = None
+) -> None:
     """At the `exits` of a statement that has just been lowered: all that are held, or `only` those."""
     # A generator's variables belong to its state.
     if lowerer.generator_info is not None or not lowerer.context.enable_nrt:

@@ -8,14 +8,15 @@ from typing import Any
 from numba.core import types
 
 from kshim.core.cures import Pass
+from kshim.ir.hints import Builder, Context, Signature, State, Stmt, Type, Typing, Value, Values
 from kshim.ir.numba import nodes
 from kshim.ir.numba.emit import Emitter
 
 
 @cache
 def _from_start(compiler: str) -> Any:
-    def _from_start(typingctx: Any, flat: Any, index: Any) -> Any:
-        def codegen(context: Any, builder: Any, sig: Any, args: Any) -> Any:
+    def _from_start(typingctx: Typing, flat: Type, index: Type) -> Any:
+        def codegen(context: Context, builder: Builder, sig: Signature, args: Values) -> Value:
             length = typingctx.resolve_function_type(len, (flat,), {})
             size = context.get_function(len, length)(builder, args[:1])
             is_negative = builder.icmp_signed("<", args[1], size.type(0))
@@ -27,13 +28,13 @@ def _from_start(compiler: str) -> Any:
     return import_module(f"{compiler.removesuffix('.core')}.extending").intrinsic(_from_start)
 
 
-def _is_safe(index: Any) -> bool:
+def _is_safe(index: Type) -> bool:
     if isinstance(index, types.IntegerLiteral):
         return bool(index.literal_value >= 0)
     return not isinstance(index, types.Integer) or index == types.uintp
 
 
-def _wrap_indices(compiler: str, state: Any) -> bool:
+def _wrap_indices(compiler: str, state: State) -> bool:
     # Numba's own functions walk `flat` from the start.
     if state.func_id.modname.startswith("numba.np."):
         return False
@@ -46,7 +47,7 @@ def _wrap_indices(compiler: str, state: Any) -> bool:
     return changed
 
 
-def _subscript(state: Any, statement: Any) -> tuple[Any, ...]:
+def _subscript(state: State, statement: Stmt) -> tuple[Any, ...]:
     """What a statement indexes and the index, and the value if it stores one."""
     if isinstance(statement, nodes.Store):
         return statement.target, getattr(statement, "index_var", statement.index), statement.value
@@ -58,7 +59,7 @@ def _subscript(state: Any, statement: Any) -> tuple[Any, ...]:
     return tuple(read.args) if function is operator.getitem or function is operator.setitem else ()
 
 
-def _wrapped(compiler: str, state: Any, statement: Any, flats: set[str]) -> list[Any]:
+def _wrapped(compiler: str, state: State, statement: Stmt, flats: set[str]) -> list[Any]:
     operands = _subscript(state, statement)
     if len(operands) < 2:
         return [statement]

@@ -9,11 +9,12 @@ from typing import Any
 
 from llvmlite import ir
 
+from kshim.ir.hints import Builder, Value
 from kshim.memory.words import Word
 
 
 class Bits:
-    def __init__(self, builder: Any, number: Any) -> None:
+    def __init__(self, builder: Builder, number: Value) -> None:
         self._builder, self._number, self._kind = builder, number, number.type
         self._integer = ir.IntType(32 if number.type == ir.FloatType() else 64)
         self._all = Word(builder, builder.bitcast(number, self._integer))

@@ -6,7 +6,7 @@ from typing import Any
 
 from numba.core import types
 
-from kshim.ir.hints import Original
+from kshim.ir.hints import CallWrapper, Original, Type
 from kshim.rules.wrapping import around, holding
 
 COPIED = types.List | types.Set
@@ -15,7 +15,7 @@ near_holder: ContextVar[bool] = ContextVar("near_holder", default=False)
 """Whether the wrapper that is being built takes or returns a holder."""
 
 
-def _parts(kind: Any) -> list[Any]:
+def _parts(kind: Type) -> list[Any]:
     if isinstance(kind, types.ClassInstanceType):
         return list(kind.struct.values())
     if isinstance(kind, types.StructRef):
@@ -27,7 +27,7 @@ def _parts(kind: Any) -> list[Any]:
     return list(kind) if isinstance(kind, types.BaseTuple) else []
 
 
-def _within(kinds: Iterable[Any], seen: set[Any]) -> Iterator[Any]:
+def _within(kinds: Iterable[Type], seen: set[Any]) -> Iterator[Any]:
     for kind in kinds:
         if kind not in seen:
             seen.add(kind)
@@ -35,14 +35,14 @@ def _within(kinds: Iterable[Any], seen: set[Any]) -> Iterator[Any]:
             yield from _within(_parts(kind), seen)
 
 
-def held_by(kinds: Iterable[Any]) -> frozenset[Any]:
+def held_by(kinds: Iterable[Type]) -> frozenset[Any]:
     """The types of the lists and sets that the holders among these values have."""
     lasting = types.ClassInstanceType | types.StructRef | types.ListType | types.DictType
     holders = [kind for kind in _within(kinds, set()) if isinstance(kind, lasting)]
     return frozenset(kind for kind in _within(holders, set()) if isinstance(kind, COPIED))
 
 
-def _noting(self: Any, *args: Any, original: Original, **kwargs: Any) -> None:
+def _noting(self: CallWrapper, *args: object, original: Original, **kwargs: object) -> None:
     with holding(near_holder, bool(held_by([*self.fndesc.argtypes, self.fndesc.restype]))):
         original(self, *args, **kwargs)
 

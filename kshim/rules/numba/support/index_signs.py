@@ -9,6 +9,7 @@ from typing import Any
 
 from numba.core import ir, types
 
+from kshim.ir.hints import Stmt, TypeMap
 from kshim.ir.numba import kinds
 from kshim.ir.numba.callees import readers_in
 from kshim.ir.numba.code import expression, index_of
@@ -16,7 +17,7 @@ from kshim.rules.numba.support.uses import STORES, merged
 
 
 class IndexSign:
-    def __init__(self, index: str, statements: Iterable[Any], typemap: Any) -> None:
+    def __init__(self, index: str, statements: Iterable[Stmt], typemap: TypeMap) -> None:
         statements = [each for each in statements if isinstance(each, ir.Assign | STORES)]
         self._typemap, self._readers, self._derived = typemap, readers_in(statements), {index}
         sources: dict[str, list[Any]] = defaultdict(list)
@@ -37,7 +38,7 @@ class IndexSign:
         self.showing = list(filter(self._shows, self._readers[index]))
         """The assignments that read the index itself, and whose value or type depends on its sign."""
 
-    def _shows(self, statement: Any) -> bool:
+    def _shows(self, statement: Stmt) -> bool:
         if isinstance(statement, STORES):
             return False
         if step := expression(statement, "binop", "inplace_binop"):

@@ -12,7 +12,7 @@ F = TypeVar("F", bound=Callable[..., Any])
 def jitable(function: F, **options: Any) -> F:
     """`register_jitable`, but the overload has the function's parameter names, as Numba's tests demand."""
 
-    def choose(*args: Any, **kwargs: Any) -> F:
+    def choose(*args: object, **kwargs: object) -> F:
         return function
 
     vars(choose)["__signature__"] = signature(function)

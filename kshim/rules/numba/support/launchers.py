@@ -7,7 +7,7 @@ last needs a copy of everything.
 
 from typing import Any
 
-from kshim.ir.hints import Original
+from kshim.ir.hints import CompileResult, Context, Descriptor, Library, Original
 from kshim.ir.notes import Note
 from kshim.rules.wrapping import around
 
@@ -15,7 +15,7 @@ _careful = Note[str]("careful_version")
 _has_versions = Note[bool]("has_versions")
 
 
-def is_loop_kernel(fndesc: Any) -> bool:
+def is_loop_kernel(fndesc: Descriptor) -> bool:
     """Whether a function is the one that Numba makes of a parallel loop's body."""
     return bool(fndesc.qualname.startswith("__numba_parfor_gufunc"))
 
@@ -30,7 +30,7 @@ class _Nothing:
 
     _reload_init: frozenset[Any] = frozenset()
 
-    def __init__(self, library: Any) -> None:
+    def __init__(self, library: Library) -> None:
         library._ensure_finalized()
         self.name = library.name
 
@@ -43,7 +43,9 @@ class _Nothing:
         return llvmlite.binding.parse_assembly("")
 
 
-def _build_gufunc_wrapper(py_func: Any, cres: Any, *args: Any, original: Original, **kwargs: Any) -> Any:
+def _build_gufunc_wrapper(
+    py_func: Any, cres: CompileResult, *args: object, original: Original, **kwargs: Any
+) -> object:
     library = cres.library
     careful = _careful.pop(library) if kwargs.get("is_parfors") else None
     if careful is None:
@@ -57,7 +59,9 @@ def _build_gufunc_wrapper(py_func: Any, cres: Any, *args: Any, original: Origina
         library._shared_module = whole
 
 
-def _build_gufunc_kernel(library: Any, ctx: Any, info: Any, *args: Any, original: Original) -> Any:
+def _build_gufunc_kernel(
+    library: Library, ctx: Context, info: Any, *args: object, original: Original
+) -> object:
     if not _has_versions.pop(library):
         return original(library, ctx, info, *args)
     from kshim.memory.linking import link_for_callers

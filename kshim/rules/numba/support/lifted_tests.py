@@ -5,10 +5,10 @@ apart cannot overlap, so one test of the arguments lets a version of the functio
 """
 
 from itertools import product
-from typing import Any
 
 from numba.core import analysis
 
+from kshim.ir.hints import Lower
 from kshim.ir.numba.reading import read_code
 from kshim.ir.numba.roots import roots
 from kshim.ir.numba.views import Views
@@ -17,7 +17,7 @@ from kshim.rules.numba.support import snapshots
 from kshim.rules.numba.support.versions import Assumptions
 
 
-def add_to(assumed: Assumptions, lowerer: Any) -> None:
+def add_to(assumed: Assumptions, lowerer: Lower) -> None:
     blocks = lowerer.blocks
     taken = [(label, s) for label, block in blocks.items() for s in snapshots.taken_by(block)]
     if not taken or lowerer.flags.debuginfo:

@@ -6,6 +6,8 @@ from typing import Any
 
 from numba.core import types
 
+from kshim.ir.hints import Builder, Signature, Type, Values
+
 
 @dataclass(frozen=True)
 class Call:
@@ -17,7 +19,7 @@ class Call:
     args: Any
     find_own: Callable[[Any], Any]
 
-    def own(self, args: Any = None, signature: Any = None) -> Any:
+    def own(self, args: Values | None = None, signature: Signature | None = None) -> Any:
         """Emit Numba's own code, for this call's arguments or for others."""
         return self.find_own(signature or self.signature)(self.builder, self.args if args is None else args)
 
@@ -25,11 +27,11 @@ class Call:
 Emit = Callable[[Call], Any]
 
 
-def is_in_library(builder: Any) -> bool:
+def is_in_library(builder: Builder) -> bool:
     """Whether the function that is being built is one of Numba's or kshim's, and not a program's."""
     return bool(builder.function.name.startswith(("_ZN5numba", "_ZN5kshim")))
 
 
-def plain_type(kind: Any) -> Any:
+def plain_type(kind: Type) -> Any:
     """Numba unwraps an optional argument as it converts it, and raises if it is None."""
     return types.unliteral(kind.type if isinstance(kind, types.Optional) else kind)

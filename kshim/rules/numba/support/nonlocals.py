@@ -7,7 +7,7 @@ from typing import Any
 
 from kshim.core import journal
 from kshim.core.cures import Patch
-from kshim.ir.hints import Original
+from kshim.ir.hints import Block, ByteCodeStep, FuncIR, Interpreter, Original
 from kshim.ir.numba import nodes
 from kshim.rules.wrapping import around
 
@@ -22,7 +22,7 @@ def _assigned_within(code: CodeType) -> frozenset[str]:
     return frozenset(names)
 
 
-def _load(self: Any, inst: Any, res: str, *, original: Original, rule: str) -> None:
+def _load(self: Interpreter, inst: ByteCodeStep, res: str, *, original: Original, rule: str) -> None:
     original(self, inst, res)
     # From Python 3.13, Numba also comes here for the cell that an inner function gets, which is no copy.
     if inst.opname != "LOAD_DEREF":
@@ -38,14 +38,14 @@ def _load(self: Any, inst: Any, res: str, *, original: Original, rule: str) -> N
         journal.fired(rule, f"{source.name} is read on line {statement.loc.line}", at=statement.loc)
 
 
-def _nonlocal_stores(func_ir: Any, block: Any) -> list[Any]:
+def _nonlocal_stores(func_ir: FuncIR, block: Block) -> list[Any]:
     free = func_ir.func_id.code.co_freevars
     return (
         [s for s in block.find_insts(nodes.Assign) if s.target.name.partition(".")[0] in free] if free else []
     )
 
 
-def _remove_dead_block(block: Any, lives: set[str], *args: Any, original: Original, rule: str) -> bool:
+def _remove_dead_block(block: Block, lives: set[str], *args: Any, original: Original, rule: str) -> bool:
     *_, func_ir, _ = args
     for store in _nonlocal_stores(func_ir, block):
         lives.add(store.target.name)
@@ -53,7 +53,7 @@ def _remove_dead_block(block: Any, lives: set[str], *args: Any, original: Origin
     return original(block, lives, *args)
 
 
-def _get_ir_of_code(glbls: Any, fcode: CodeType, *, original: Original, rule: str) -> Any:
+def _get_ir_of_code(glbls: dict[str, object], fcode: CodeType, *, original: Original, rule: str) -> object:
     func_ir = original(glbls, fcode)
     for block in func_ir.blocks.values():
         for store in _nonlocal_stores(func_ir, block):

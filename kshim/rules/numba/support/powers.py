@@ -4,6 +4,7 @@ from typing import Any
 
 from numba.core import cgutils, types
 
+from kshim.ir.hints import Builder, Value
 from kshim.rules.numba.support.lowerings import Call
 
 
@@ -24,7 +25,7 @@ def exact_power(call: Call) -> Any:
     return builder.load(result)
 
 
-def _square_and_multiply(builder: Any, result: Any, base: Any, exponent: Any) -> None:
+def _square_and_multiply(builder: Builder, result: Value, base: Value, exponent: Value) -> None:
     square, rest = (cgutils.alloca_once_value(builder, each) for each in (base, exponent))
     test, step, done = (builder.append_basic_block(f"power.{name}") for name in ("test", "step", "done"))
     builder.branch(test)

@@ -8,6 +8,7 @@ from numba.core import ir
 from numba.core.ir_utils import get_definition, guard
 from numba.parfors.parfor import internal_prange
 
+from kshim.ir.hints import Block, FlowGraph, FuncIR
 from kshim.ir.numba.callees import is_call_of, value_of
 
 
@@ -23,7 +24,7 @@ class ParallelLoop:
     """The call of that function, in the block `entry`."""
 
 
-def parallel_loops(func_ir: Any, cfg: Any) -> list[ParallelLoop]:
+def parallel_loops(func_ir: FuncIR, cfg: FlowGraph) -> list[ParallelLoop]:
     """Outer ones first. Numba leaves alone a loop that has a second way out, such as `assert` or `break`."""
     found = []
     for loop in sorted(cfg.loops().values(), key=lambda each: -len(each.body)):
@@ -42,7 +43,7 @@ def nest_of(outer: ParallelLoop, loops: list[ParallelLoop]) -> list[ParallelLoop
     return [each for each in loops if each.loop.header in outer.loop.body]
 
 
-def prange_of(func_ir: Any, header: Any) -> Any:
+def prange_of(func_ir: FuncIR, header: Block) -> Any:
     """The call of `prange` that a loop with this first block goes through, or None."""
     for step in header.find_exprs("iternext"):
         iterator = guard(get_definition, func_ir, step.value)

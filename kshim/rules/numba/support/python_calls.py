@@ -6,8 +6,10 @@ from typing import Any
 
 from numba.core import cgutils
 
+from kshim.ir.hints import PythonAPI, Value
 
-def call_python(python: Any, function: Callable[..., Any], objects: list[Any]) -> Any:
+
+def call_python(python: PythonAPI, function: Callable[..., Any], objects: list[Value]) -> Any:
     """Call a module-level function and release its arguments. A null argument gives a null result."""
     builder = python.builder
     result = cgutils.alloca_once_value(builder, python.get_null_object())

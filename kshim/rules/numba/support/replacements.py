@@ -5,6 +5,7 @@ from typing import Any
 
 from kshim.core import contract
 from kshim.core.cures import Patch
+from kshim.ir.hints import State
 
 
 def replacing(rule: str, names: Collection[str], choose: Callable[..., Any]) -> Patch:
@@ -14,7 +15,7 @@ def replacing(rule: str, names: Collection[str], choose: Callable[..., Any]) -> 
         return lambda *types, **named: choose(numba_choice, *types, **named)
 
     def wrap(original: Callable[..., None]) -> Callable[..., None]:
-        def init(self: Any, *args: Any, **kwargs: Any) -> None:
+        def init(self: State, *args: object, **kwargs: object) -> None:
             original(self, *args, **kwargs)
             self.replace_functions_map = table = dict(self.replace_functions_map)
             for key in {(name, "numpy") for name in names} & table.keys():

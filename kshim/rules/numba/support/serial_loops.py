@@ -9,7 +9,7 @@ from numba.core import callconv, ir, types
 from numba.core.errors import NumbaPerformanceWarning
 from numba.core.ir_utils import build_definitions
 
-from kshim.ir.hints import Original
+from kshim.ir.hints import Expr, FuncIR, Lower, Original, State, Type
 from kshim.ir.notes import Note
 from kshim.ir.numba.callees import value_of
 from kshim.ir.numba.emit import Emitter, insert
@@ -21,12 +21,12 @@ _lost_a_loop = Note[bool]("lost_a_loop")
 _divides_as_numpy = Note[bool]("divides_as_numpy")
 
 
-def note(func_ir: Any) -> None:
+def note(func_ir: FuncIR) -> None:
     """Numba will not warn that the function has no parallel loop. The rule needs the cure `NO_WARNING`."""
     _lost_a_loop[func_ir] = True
 
 
-def run_in_order(state: Any, nest: list[ParallelLoop]) -> None:
+def run_in_order(state: State, nest: list[ParallelLoop]) -> None:
     """Make `range` of a typed loop, and of those within it. The rule needs `NO_WARNING` and `DIVISION`."""
     for each in (each for each in nest if each.function is not pndindex):
         emitter = Emitter.of(state, each.statement.target)
@@ -41,11 +41,11 @@ def run_in_order(state: Any, nest: list[ParallelLoop]) -> None:
     note(state.func_ir)
 
 
-def has_inner_sums(state: Any, nest: list[ParallelLoop]) -> bool:
+def has_inner_sums(state: State, nest: list[ParallelLoop]) -> bool:
     """Whether a turn may add up floats, which Numba splits among threads once the loop round it is serial."""
     typemap = state.typemap
 
-    def may_reduce(call: Any) -> bool:
+    def may_reduce(call: Expr) -> bool:
         if getattr(call, "op", "") != "call" or isinstance(value_of(state.func_ir, call.func), np.ufunc):
             return False
         function = typemap[call.func.name]
@@ -58,7 +58,7 @@ def has_inner_sums(state: Any, nest: list[ParallelLoop]) -> bool:
     )
 
 
-def relying_on_unsigned(state: Any, nest: list[ParallelLoop]) -> list[Any]:
+def relying_on_unsigned(state: State, nest: list[ParallelLoop]) -> list[Any]:
     """The assignments that may give something else with the signed index of `range`."""
     from kshim.ir.numba.code import expression
     from kshim.rules.numba.support.index_signs import IndexSign
@@ -71,11 +71,11 @@ def relying_on_unsigned(state: Any, nest: list[ParallelLoop]) -> list[Any]:
     return found
 
 
-def _assignments(state: Any, outer: ParallelLoop) -> list[Any]:
+def _assignments(state: State, outer: ParallelLoop) -> list[Any]:
     return [s for label in outer.loop.body for s in state.func_ir.blocks[label].find_insts(ir.Assign)]
 
 
-def _run_pass(self: Any, state: Any, *, original: Original) -> bool:
+def _run_pass(self: Any, state: State, *, original: Original) -> bool:
     if state.func_ir not in _lost_a_loop:
         return original(self, state)
     with warnings.catch_warnings():
@@ -83,7 +83,7 @@ def _run_pass(self: Any, state: Any, *, original: Original) -> bool:
         return original(self, state)
 
 
-def _lower_expr(self: Any, resty: Any, expr: Any, *, original: Original) -> Any:
+def _lower_expr(self: Lower, resty: Type, expr: Expr, *, original: Original) -> object:
     if expr not in _divides_as_numpy:
         return original(self, resty, expr)
     context = self.context

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from kshim.core.cures import Pass
-from kshim.ir.hints import Original
+from kshim.ir.hints import Descriptor, Lower, Original, Parfor, State
 from kshim.ir.notes import Note
 from kshim.rules.numba.support import launchers
 from kshim.rules.numba.support.snapshot_use import any_taken
@@ -20,12 +20,12 @@ _aliases_checked = Note[bool]("aliases_checked")
 _versioned = Note[bool]("versioned")
 
 
-def note_aliases_checked(parfor: Any) -> None:
+def note_aliases_checked(parfor: Parfor) -> None:
     """For a rule that itself decides which arrays of a loop may be declared distinct."""
     _aliases_checked[parfor.init_block] = True
 
 
-def _release(state: Any) -> bool:
+def _release(state: State) -> bool:
     if any_taken():
         from kshim.rules.numba.support import snapshots
 
@@ -33,7 +33,7 @@ def _release(state: Any) -> bool:
     return False
 
 
-def free_copies(lowerer: Any, parfor: Any) -> None:
+def free_copies(lowerer: Lower, parfor: Parfor) -> None:
     """For a function that leaves straight after a loop, and so skips the release of the loop's snapshots."""
     if any_taken():
         from kshim.rules.numba.support import snapshots
@@ -42,7 +42,7 @@ def free_copies(lowerer: Any, parfor: Any) -> None:
             snapshots.free(lowerer.context, lowerer.builder, lowerer.typeof(name), lowerer.loadvar(name))
 
 
-def _create_gufunc(lowerer: Any, parfor: Any, *args: Any, original: Original) -> Any:
+def _create_gufunc(lowerer: Lower, parfor: Parfor, *args: Any, original: Original) -> object:
     """A snapshot is usually its source under a second name, so the two must not be declared distinct."""
     *leading, has_aliases, index_type, races = args
     if any_taken() and parfor.init_block not in _aliases_checked:
@@ -53,7 +53,7 @@ def _create_gufunc(lowerer: Any, parfor: Any, *args: Any, original: Original) ->
 
 
 def lower_in_versions(
-    lowerer: Any, fndesc: Any, lower_body: Callable[[Any], None], assumed: Any = None
+    lowerer: Lower, fndesc: Descriptor, lower_body: Callable[[Any], None], assumed: Any = None
 ) -> None:
     """Lower a function with its snapshots' tests lifted, and with whatever else a rule wants to assume."""
     if lowerer in _versioned or not (assumed or any_taken()):
@@ -66,7 +66,7 @@ def lower_in_versions(
     return versions.lower(lowerer, fndesc, lower_body, assumed)
 
 
-def _lower_normal_function(self: Any, fndesc: Any, *, original: Original) -> None:
+def _lower_normal_function(self: Lower, fndesc: Descriptor, *, original: Original) -> None:
     lower_in_versions(self, fndesc, lambda variant: original(self, variant))
 
 

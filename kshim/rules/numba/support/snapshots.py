@@ -14,6 +14,8 @@ from numba.core import cgutils, ir, ir_utils, types
 from numba.core.extending import intrinsic
 from numba.parfors.parfor import Parfor
 
+from kshim.ir import hints
+from kshim.ir.hints import Block, Builder, Context, Signature, State, Stmt, Type, Typing, Value, Values, Var
 from kshim.ir.notes import Note
 from kshim.ir.numba import nodes
 from kshim.ir.numba.code import Code, all_blocks, expression
@@ -28,21 +30,21 @@ NAME = "kshim_snapshot"
 _released = Note[bool]("released")
 
 
-def without_optional(kind: Any) -> Any:
+def without_optional(kind: Type) -> Any:
     return kind.type if isinstance(kind, types.Optional) else kind
 
 
-def with_fields(context: Any, builder: Any, kind: Any, array: Any, **fields: Any) -> Any:
+def with_fields(context: Context, builder: Builder, kind: Type, array: Value, **fields: Any) -> Any:
     for name, value in fields.items():
         array = builder.insert_value(array, value, field(context, kind, name))
     return array
 
 
-def _pointer(context: Any, kind: Any, array: Any, name: str, address: words.Word) -> Any:
+def _pointer(context: Context, kind: Type, array: Value, name: str, address: words.Word) -> Any:
     return address.pointer(array.type.elements[field(context, kind, name)])
 
 
-def moved(context: Any, kind: Any, array: Any, view: View, copy: words.Word) -> Any:
+def moved(context: Context, kind: Type, array: Value, view: View, copy: words.Word) -> Any:
     """One of Numba's array structures, made to describe a packed copy of its view unless `copy` is 0."""
     builder, is_copy = copy.builder, copy.differs(0)
     position = field(context, kind, "data")
@@ -54,7 +56,7 @@ def moved(context: Any, kind: Any, array: Any, view: View, copy: words.Word) -> 
     return with_fields(context, builder, kind, array, **fields)
 
 
-def _members(builder: Any, kind: Any, value: Any) -> Iterator[tuple[int, Any, Any]]:
+def _members(builder: Builder, kind: Type, value: Any) -> Iterator[tuple[int, Any, Any]]:
     """An index may be a tuple, whose arrays then get a snapshot each."""
     for position, part in enumerate(kind):
         if on_host(part):
@@ -77,7 +79,9 @@ _tests: dict[Any, Test] = {}
 """By the type of the intrinsic that makes the test."""
 
 
-def _take(context: Any, builder: Any, kind: Any, value: Any, target: View | None, test: Test) -> Any:
+def _take(
+    context: Context, builder: Builder, kind: Type, value: Value, target: View | None, test: Test
+) -> Any:
     if isinstance(kind, types.BaseTuple):
         taken = value
         for position, part, member in _members(builder, kind, value):
@@ -103,7 +107,7 @@ def _take(context: Any, builder: Any, kind: Any, value: Any, target: View | None
 
 @cache
 def _taker(test: Test) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    def generate(context: Context, builder: Builder, signature: Signature, args: Values) -> Value:
         kind, target = signature.args
         view = None if test.put_off else View.of(context, builder, target, args[1])
         taken = _take(context, builder, kind, args[0], view, test)
@@ -113,13 +117,13 @@ def _taker(test: Test) -> Any:
 
     @with_effect("snapshot")
     @intrinsic
-    def snapshot(typingctx: Any, source: Any, target: Any) -> Any:
+    def snapshot(typingctx: Typing, source: Type, target: Type) -> Any:
         return without_optional(source)(without_optional(source), without_optional(target)), generate
 
     return snapshot
 
 
-def free(context: Any, builder: Any, kind: Any, value: Any) -> None:
+def free(context: Context, builder: Builder, kind: Type, value: Value) -> None:
     if isinstance(kind, types.BaseTuple):
         for _, part, member in _members(builder, kind, value):
             free(context, builder, part, member)
@@ -131,8 +135,8 @@ def free(context: Any, builder: Any, kind: Any, value: Any) -> None:
 
 @with_effect("none")
 @intrinsic
-def _release(typingctx: Any, snapshot: Any, source: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+def _release(typingctx: Typing, snapshot: Type, source: Type) -> Any:
+    def generate(context: Context, builder: Builder, signature: Signature, args: Values) -> Value:
         free(context, builder, snapshot, args[0])
         return context.get_dummy_value()
 
@@ -141,14 +145,14 @@ def _release(typingctx: Any, snapshot: Any, source: Any) -> Any:
 
 @with_effect("snapshot")
 @intrinsic
-def preserved(typingctx: Any, array: Any, targets: Any) -> Any:
+def preserved(typingctx: Typing, array: Type, targets: Type) -> Any:
     """A new reference to the array, or to a copy if it meets a target or if there are no targets.
 
     Unlike a snapshot, this is an array like any other, which the program's own code may keep or box.
     """
     array = without_optional(array)
 
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    def generate(context: Context, builder: Builder, signature: Signature, args: Values) -> Value:
         routines.link(context)
         source, result = (
             View.of(context, builder, array, args[0]),
@@ -172,7 +176,7 @@ def preserved(typingctx: Any, array: Any, targets: Any) -> Any:
     return array(array, targets), generate
 
 
-def take(emit: Emitter, source: Any, target: Any, test: Test) -> Any:
+def take(emit: Emitter, source: Var, target: Var, test: Test) -> Any:
     """A variable to read in place of `source`. `release` must follow its last use."""
     snapshot_use.note_taken()
     snapshot = emit.call(_taker(test), [source, target], NAME)
@@ -180,11 +184,11 @@ def take(emit: Emitter, source: Any, target: Any, test: Test) -> Any:
     return snapshot
 
 
-def release(emit: Emitter, snapshot: Any, source: Any) -> None:
+def release(emit: Emitter, snapshot: Var, source: Var) -> None:
     emit.call(_release, [snapshot, source])
 
 
-def take_for_loop(state: Any, reader: Any, writer: Any, source: str, target: str, walk: Walk) -> str:
+def take_for_loop(state: State, reader: Parfor, writer: Parfor, source: str, target: str, walk: Walk) -> str:
     """Point `reader`'s body at a snapshot of `source`, taken before `writer` runs, and return its name."""
     operands = [ir.Var(writer.init_block.scope, name, writer.loc) for name in (source, target)]
     emit = Emitter.of(state, operands[0])
@@ -204,21 +208,21 @@ def take_for_loop(state: Any, reader: Any, writer: Any, source: str, target: str
     return str(snapshot.name)
 
 
-def is_snapshot(statement: Any) -> bool:
+def is_snapshot(statement: Stmt) -> bool:
     return bool(expression(statement, "call")) and NAME in statement.target.name
 
 
-def test_of(typemap: Any, snapshot: Any) -> Test:
+def test_of(typemap: hints.TypeMap, snapshot: Stmt) -> Test:
     test: Test = _tests[typemap[snapshot.value.func.name]]
     return test
 
 
-def taken_by(setup: Any) -> Sequence[Any]:
+def taken_by(setup: Block) -> Sequence[Any]:
     """The snapshots of a block, such as the one that sets up a parallel loop."""
     return [statement for statement in setup.body if is_snapshot(statement)]
 
 
-def release_after_loops(state: Any) -> None:
+def release_after_loops(state: State) -> None:
     """Only once all loops have fused, since a statement between two would keep them apart."""
     for block in list(all_blocks(state.func_ir.blocks)):
         for loop in list(block.find_insts(Parfor)):
@@ -229,7 +233,7 @@ def release_after_loops(state: Any) -> None:
             _released[loop.init_block] = True
 
 
-def put_off(state: Any, setup: Any) -> None:
+def put_off(state: State, setup: Block) -> None:
     """For a loop that may be launched several times, and so takes its snapshots before each launch."""
     for statement in taken_by(setup):
         emit = Emitter.of(state, statement.target)
@@ -238,7 +242,7 @@ def put_off(state: Any, setup: Any) -> None:
         insert(setup, statement, emit.body)
 
 
-def take_put_off(lowerer: Any, setup: Any) -> None:
+def take_put_off(lowerer: hints.Lower, setup: Block) -> None:
     """While such a loop is being lowered: take its snapshots, in place of those of an earlier launch."""
     context, builder = lowerer.context, lowerer.builder
     for statement in taken_by(setup):

@@ -5,18 +5,18 @@ from typing import Any
 from numba.core import callconv, cgutils, types
 from numba.extending import intrinsic
 
-from kshim.ir.hints import Original
+from kshim.ir.hints import Builder, CallConv, Context, Intrinsic, Original, Typing, Value
 from kshim.ir.notes import Note
 
 _slot = Note[Any]("caught")
 
 
-def _caught(builder: Any) -> Any:
+def _caught(builder: Builder) -> Any:
     """Where the function keeps its latest exception. It starts as null."""
     return _slot.ensure(builder.function, lambda: cgutils.alloca_once(builder, callconv.excinfo_ptr_t))
 
 
-def _keep_and_leave(context: Any, builder: Any, only_if_raised: bool) -> Any:
+def _keep_and_leave(context: Context, builder: Builder, only_if_raised: bool) -> Any:
     raised = context.call_conv.check_try_status(builder).excinfo
     with builder.if_then(cgutils.is_not_null(builder, raised), likely=False):
         builder.store(raised, _caught(builder))
@@ -27,7 +27,7 @@ def _keep_and_leave(context: Any, builder: Any, only_if_raised: bool) -> Any:
     return context.get_dummy_value()
 
 
-def unmarking(self: Any, builder: Any, *args: Any, original: Original, **kwargs: Any) -> None:
+def unmarking(self: CallConv, builder: Builder, *args: object, original: Original, **kwargs: object) -> None:
     """Numba marks where it raises, and then stops counting references there. A handler still counts them."""
     original(self, builder, *args, **kwargs)
     if getattr(builder, "_in_try_block", None) and builder.function in _slot:
@@ -35,10 +35,10 @@ def unmarking(self: Any, builder: Any, *args: Any, original: Original, **kwargs:
 
 
 @intrinsic
-def prepare(typing_context: Any) -> Any:
+def prepare(typing_context: Typing) -> Intrinsic:
     """For the start of a function that uses these steps."""
 
-    def generate(context: Any, builder: Any, *_: Any) -> Any:
+    def generate(context: Context, builder: Builder, *_: object) -> Value:
         _caught(builder)
         return context.get_dummy_value()
 
@@ -46,19 +46,19 @@ def prepare(typing_context: Any) -> Any:
 
 
 @intrinsic
-def leave(typing_context: Any) -> Any:
+def leave(typing_context: Typing) -> Intrinsic:
     return types.none(), lambda context, builder, *_: _keep_and_leave(context, builder, False)
 
 
 @intrinsic
-def leave_if_raised(typing_context: Any) -> Any:
+def leave_if_raised(typing_context: Typing) -> Intrinsic:
     """For the start of a handler. A division, for one, jumps there from the middle of its block."""
     return types.none(), lambda context, builder, *_: _keep_and_leave(context, builder, True)
 
 
 @intrinsic
-def raise_again(typing_context: Any) -> Any:
-    def generate(context: Any, builder: Any, *_: Any) -> Any:
+def raise_again(typing_context: Typing) -> Intrinsic:
+    def generate(context: Context, builder: Builder, *_: object) -> Value:
         caught = builder.load(_caught(builder))
         with builder.if_then(cgutils.is_not_null(builder, caught)):
             status = context.call_conv._get_return_status(builder, callconv.RETCODE_USEREXC, caught)

@@ -4,13 +4,13 @@ from contextvars import ContextVar
 from typing import Any
 
 from kshim.core.cures import Patch
-from kshim.ir.hints import Original
+from kshim.ir.hints import Blocks, FuncIR, Original, State
 from kshim.rules.wrapping import around, holding
 
 _state: ContextVar[Any] = ContextVar("state", default=None)
 
 
-def code_of(func_ir: Any, blocks: Any) -> Any:
+def code_of(func_ir: FuncIR, blocks: Blocks) -> Any:
     """An inner function's arguments have no types at all, so each of them may be an object."""
     from kshim.ir.numba import kinds
     from kshim.ir.numba.reading import read_code
@@ -22,7 +22,7 @@ def code_of(func_ir: Any, blocks: Any) -> Any:
     return read_code(blocks, objects={name for name, kind in given if kinds.holds_objects(kind)})
 
 
-def _run_pass(self: Any, state: Any, *, original: Original) -> bool:
+def _run_pass(self: Any, state: State, *, original: Original) -> bool:
     with holding(_state, state):
         return original(self, state)
 

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from numba.core import ir, types
 
+from kshim.ir.hints import Expr, State, Stmt, Type, Var
 from kshim.ir.numba.callees import is_call_of, statements_of
 from kshim.rules.numba.support.retyping import operands_of, operator_of
 
@@ -19,24 +20,24 @@ _ARITHMETIC = (operator.add, operator.sub, operator.mul, operator.truediv)
 _TAKE_A_DOUBLE = (float, np.float64, math.sqrt, math.exp, math.log)
 
 
-def value_in(statement: Any) -> Any:
+def value_in(statement: Stmt) -> Any:
     """The right side of an assignment, or None."""
     return statement.value if isinstance(statement, ir.Assign) else None
 
 
-def merged(value: Any) -> list[Any]:
+def merged(value: Expr | None) -> list[Any]:
     """The variables of which a copy or a phi node passes one on."""
-    if getattr(value, "op", None) == "phi":
+    if isinstance(value, ir.Expr) and value.op == "phi":
         return [each for each in value.incoming_values if isinstance(each, ir.Var)]
     return [value] if isinstance(value, ir.Var) else []
 
 
-def _has_doubles(kind: Any) -> bool:
+def _has_doubles(kind: Type) -> bool:
     return isinstance(kind, types.Array) and kind.dtype in (types.float64, types.complex128)
 
 
 class Uses:
-    def __init__(self, state: Any) -> None:
+    def __init__(self, state: State) -> None:
         self.func_ir, self.typemap, self._declared = state.func_ir, state.typemap, state.locals
         self.readers: dict[str, list[Any]] = defaultdict(list)
         for statement in statements_of(self.func_ir):
@@ -44,15 +45,15 @@ class Uses:
             for name in {each.name for each in statement.list_vars() if each is not target}:
                 self.readers[name].append(statement)
 
-    def type(self, variable: Any) -> Any:
+    def type(self, variable: Var) -> Any:
         return self.typemap.get(variable.name)
 
-    def is_free(self, variable: Any) -> bool:
+    def is_free(self, variable: Var) -> bool:
         """Whether its one definition alone decides a variable's type."""
         is_declared = variable.name.partition(".")[0] in self._declared
         return not is_declared and len(self.func_ir._definitions[variable.name]) == 1
 
-    def of(self, variable: Any) -> Iterator[tuple[Any, str]]:
+    def of(self, variable: Var) -> Iterator[tuple[Any, str]]:
         """Each statement that reads a variable or a plain copy of it, with the name that it reads."""
         waiting = [variable.name]
         while waiting:
@@ -63,7 +64,7 @@ class Uses:
                 else:
                     yield statement, name
 
-    def takes_a_double(self, statement: Any, name: str) -> bool:
+    def takes_a_double(self, statement: Stmt, name: str) -> bool:
         """Whether a statement makes a float64 of a 64-bit integer before it does anything else with it."""
         if isinstance(statement, STORES):
             is_index = isinstance(statement, ir.SetItem) and statement.index.name == name

@@ -13,6 +13,7 @@ from typing import Any
 from llvmlite import ir as llvm
 from numba.core import cgutils, types
 
+from kshim.ir.hints import Builder, Context, Descriptor, LLVMFunction, Lower, Stmt
 from kshim.ir.notes import Note
 from kshim.ir.numba.roots import Root
 from kshim.memory import overlap, routines
@@ -42,12 +43,14 @@ class Assumptions:
         self.apart[pair] = min(walk, self.apart.get(pair, walk))
 
 
-def is_careful(builder: Any) -> Word:
+def is_careful(builder: Builder) -> Word:
     """For a statement that is being lowered: false where the function's own test has settled its overlap."""
     return Word(builder, _flag.get(builder) or cgutils.true_bit)
 
 
-def lower(lowerer: Any, fndesc: Any, lower_body: Callable[[Any], None], assumed: Assumptions) -> None:
+def lower(
+    lowerer: Lower, fndesc: Descriptor, lower_body: Callable[[Any], None], assumed: Assumptions
+) -> None:
     """`lower_body` lowers the function's statements as the function that it is given."""
     if not (assumed.apart or assumed.values):
         lower_body(fndesc)
@@ -55,7 +58,7 @@ def lower(lowerer: Any, fndesc: Any, lower_body: Callable[[Any], None], assumed:
             _Function(lowerer.context, fndesc, lowerer.function).withdraw_noalias(assumed.not_distinct)
         return
 
-    def declare(variant: Any) -> _Function:
+    def declare(variant: Descriptor) -> _Function:
         return _Function(lowerer.context, fndesc, lowerer.context.declare_function(lowerer.module, variant))
 
     body = _lower_with_flag(lowerer, fndesc, lower_body, assumed.skipped)
@@ -81,13 +84,15 @@ def lower(lowerer: Any, fndesc: Any, lower_body: Callable[[Any], None], assumed:
     entry.builder.ret(entry.builder.call(fast.function, entry.function.args))
 
 
-def _variant(fndesc: Any, suffix: str, noalias: bool = False) -> Any:
+def _variant(fndesc: Descriptor, suffix: str, noalias: bool = False) -> Any:
     other = copy.copy(fndesc)
     other.mangled_name, other.noalias, other.inline = fndesc.mangled_name + suffix, noalias, False
     return other
 
 
-def _lower_with_flag(lowerer: Any, fndesc: Any, lower_body: Callable[[Any], None], skipped: list[Any]) -> Any:
+def _lower_with_flag(
+    lowerer: Lower, fndesc: Descriptor, lower_body: Callable[[Any], None], skipped: list[Stmt]
+) -> Any:
     """The body, with one more parameter at its end that says which version it is."""
     flagged = _variant(fndesc, "_body")
     flagged.args, flagged.argtypes = (*fndesc.args, "kshim_careful"), (*fndesc.argtypes, types.boolean)
@@ -99,7 +104,7 @@ def _lower_with_flag(lowerer: Any, fndesc: Any, lower_body: Callable[[Any], None
         )
         return lowerer.fnargs
 
-    def lower_with_flag(statement: Any) -> None:
+    def lower_with_flag(statement: Stmt) -> None:
         _flag[lowerer.builder] = lowerer.fnargs[-1] if id(statement) in chosen else cgutils.true_bit
         lower_inst(statement)
 
@@ -111,7 +116,7 @@ def _lower_with_flag(lowerer: Any, fndesc: Any, lower_body: Callable[[Any], None
 class _Function:
     """An LLVM function with the signature of the one that is being lowered."""
 
-    def __init__(self, context: Any, fndesc: Any, function: Any) -> None:
+    def __init__(self, context: Context, fndesc: Descriptor, function: LLVMFunction) -> None:
         self._context, self._fndesc, self.function = context, fndesc, function
         # An array is passed as its fields, one argument each.
         given = iter(context.call_conv.get_arguments(function))
@@ -149,7 +154,7 @@ class _Function:
             kind, value = kind[step], self.builder.extract_value(value, step)
         return View.of(self._context, self.builder, kind, value)
 
-    def return_from(self, body: Any, known: Mapping[str, int], is_careful: bool) -> None:
+    def return_from(self, body: LLVMFunction, known: Mapping[str, int], is_careful: bool) -> None:
         values = {id(self._arguments[name][0]): value for name, value in known.items()}
         arguments = [a.type(values[id(a)]) if id(a) in values else a for a in self.function.args]
         flag = body.args[-1].type(int(is_careful))

@@ -10,7 +10,7 @@ from numba.core import types
 from numba.core.errors import NumbaError
 
 from kshim.core import journal
-from kshim.ir.hints import Original
+from kshim.ir.hints import Launcher, Original
 from kshim.ir.notes import Note
 from kshim.rules.numba_cuda.stride_aware_indexing.views import RULE
 from kshim.rules.numba_cuda.support.arrays import on_device
@@ -19,12 +19,12 @@ _declared = Note[list[tuple[int, str]]]("declared")
 _variants = Note[dict[tuple[int, ...], Any]]("variants")
 
 
-def launch_by_layout(self: Any, args: Sequence[Any], *launch: Any, original: Original) -> Any:
+def launch_by_layout(self: Launcher, args: Sequence[Any], *launch: object, original: Original) -> object:
     """A kernel with one signature is launched unchecked, even where that declares `[::1]`."""
     return original(_for_operands(self, args) if self.specialized else self, args, *launch)
 
 
-def size_blocks_by_layout(self: Any, *args: Any, original: Original) -> Any:
+def size_blocks_by_layout(self: Launcher, *args: Any, original: Original) -> object:
     """`forall` picks the largest block that its kernel allows, so it must know the one that will run."""
     if self.dispatcher.specialized and (found := _for_operands(self.dispatcher, args)) is not self.dispatcher:
         self = copy(self)
@@ -32,7 +32,7 @@ def size_blocks_by_layout(self: Any, *args: Any, original: Original) -> Any:
     return original(self, *args)
 
 
-def _for_operands(dispatcher: Any, args: Sequence[Any]) -> Any:
+def _for_operands(dispatcher: Launcher, args: Sequence[Any]) -> Any:
     declared = _declared.get(dispatcher)
     if declared is None:
         _variants[dispatcher] = {}
@@ -67,7 +67,7 @@ def _has(operand: Any, flag: str) -> bool:
         return array is None or bool(array.flags[flag])
 
 
-def _variant(dispatcher: Any, strided: tuple[int, ...]) -> Any:
+def _variant(dispatcher: Launcher, strided: tuple[int, ...]) -> Any:
     """The same kernel compiled for any strides at these positions. Nothing is copied, so aliases hold."""
     declared = next(iter(dispatcher.overloads))
     kinds = tuple(kind.copy(layout="A") if i in strided else kind for i, kind in enumerate(declared))

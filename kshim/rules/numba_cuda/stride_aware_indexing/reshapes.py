@@ -7,25 +7,25 @@ from typing import Any
 from numba.core.errors import NumbaError
 
 from kshim.core import journal
-from kshim.ir.hints import Original
+from kshim.ir.hints import Array, Launcher, Original, Typing
 from kshim.rules.numba_cuda.stride_aware_indexing.views import RULE
 
 _retyped: ContextVar[list[Any] | None] = ContextVar("retyped", default=None)
 """The arrays whose reshape the running type inference has retyped. None if it may retype none."""
 
 
-def _is_at_risk(array: Any) -> bool:
+def _is_at_risk(array: Array) -> bool:
     return getattr(array, "layout", None) == "F" and array.ndim > 1
 
 
-def retype_reshape(self: Any, ary: Any, *, original: Original) -> Any:
+def retype_reshape(self: Launcher, ary: Array, *, original: Original) -> object:
     if not _is_at_risk(ary):
         return original(self, ary)
     from numba.cuda.typing.templates import bound_function, signature
 
     as_if_c = original(self, ary.copy(layout="C"))
 
-    def resolve(_: Any, array: Any, args: Any, kws: Any) -> Any:
+    def resolve(_: Any, array: Array, args: Any, kws: Any) -> Any:
         found = as_if_c.get_call_type(self.context, args, kws)
         if found is None:
             return None
@@ -38,17 +38,19 @@ def retype_reshape(self: Any, ary: Any, *, original: Original) -> Any:
     return bound_function("array.reshape")(resolve)(self, ary)
 
 
-def infer_either_way(original: Callable[..., Any]) -> Callable[..., Any]:
+def infer_either_way(original: Original) -> Callable[..., Any]:
     """A function that needs the view to have the declared layout keeps numba-cuda's own types."""
 
-    def infer(retyped: list[Any] | None, *args: Any, **kwargs: Any) -> Any:
+    def infer(retyped: list[Any] | None, *args: object, **kwargs: object) -> Any:
         token = _retyped.set(retyped)
         try:
             return original(*args, **kwargs)
         finally:
             _retyped.reset(token)
 
-    def type_inference_stage(typingctx: Any, targetctx: Any, interp: Any, *args: Any, **kwargs: Any) -> Any:
+    def type_inference_stage(
+        typingctx: Typing, targetctx: Any, interp: Any, *args: Any, **kwargs: Any
+    ) -> Any:
         retyped: list[Any] = []
         try:
             result = infer(retyped, typingctx, targetctx, interp, *args, **kwargs)

@@ -6,18 +6,18 @@ import numpy as np
 from numba.cuda.cudadrv.devicearray import DeviceNDArray
 
 from kshim.core import journal
-from kshim.ir.hints import Original
+from kshim.ir.hints import Array, Launcher, Original, Stream
 from kshim.rules.numba_cuda.stride_aware_indexing.views import RULE
 from kshim.rules.numba_cuda.support.arrays import assign, on_device, packed
 
 
-def align_axes(self: Any, arys: list[Any], *, original: Original) -> Any:
+def align_axes(self: Launcher, arys: list[Any], *, original: Original) -> object:
     """numba-cuda compares shapes from the left, which is right only for operands of one rank."""
     rank = max(array.ndim for array in arys)
     return original(self, [_with_rank(a, rank) if a.ndim < rank and a.size > 1 else a for a in arys])
 
 
-def _with_rank(array: Any, rank: int) -> Any:
+def _with_rank(array: Array, rank: int) -> Any:
     journal.fired(RULE, "an operand of lower rank is broadcast along its last axes")
     missing = rank - array.ndim
     shape, strides = (1,) * missing + array.shape, array.strides[:1] * missing + array.strides
@@ -26,7 +26,7 @@ def _with_rank(array: Any, rank: int) -> Any:
     return DeviceNDArray(shape, strides, array.dtype, array.stream, array.gpu_data)
 
 
-def keep_loop_axes(self: Any, inputs: list[Any], outs: list[Any], *, original: Original) -> Any:
+def keep_loop_axes(self: Launcher, inputs: list[Any], outs: list[Any], *, original: Original) -> object:
     """numba-cuda takes the loop axes of the first largest operand, so it can lose one of length 1."""
     found = original(self, inputs, outs)
     plan = found[1]
@@ -38,7 +38,7 @@ def keep_loop_axes(self: Any, inputs: list[Any], outs: list[Any], *, original: O
     return found
 
 
-def fill_ufunc_output(self: Any, *args: Any, original: Original, **options: Any) -> Any:
+def fill_ufunc_output(self: Launcher, *args: object, original: Original, **options: Any) -> object:
     """numba-cuda flattens `out`, and writes to the copy that this makes of one that is not in C order."""
     out = on_device(options.get("out"))
     if out is None or out.ndim < 2 or out.is_c_contiguous():
@@ -50,7 +50,7 @@ def fill_ufunc_output(self: Any, *args: Any, original: Original, **options: Any)
     return out
 
 
-def fill_gufunc_outputs(self: Any, *args: Any, original: Original, **options: Any) -> Any:
+def fill_gufunc_outputs(self: Launcher, *args: Any, original: Original, **options: Any) -> object:
     """numba-cuda merges an output's loop axes into one, which only C order allows without a copy."""
     inputs, by_name = args[: self.engine.nin], options.get("out") is not None
     outputs = [options["out"]] if by_name else args[self.engine.nin :]
@@ -71,7 +71,7 @@ def fill_gufunc_outputs(self: Any, *args: Any, original: Original, **options: An
     return filled[0] if len(filled) == 1 else tuple(filled)
 
 
-def _stand_in(out: Any, core_rank: int, stream: Any) -> Any:
+def _stand_in(out: Array, core_rank: int, stream: Stream) -> Any:
     """A copy in C order of an output that needs one. The function may read it, or write only a part."""
     array = out if isinstance(out, np.ndarray) else on_device(out)
     if array is None or array.ndim - core_rank < 2 or array.flags["C_CONTIGUOUS"]:
@@ -79,7 +79,7 @@ def _stand_in(out: Any, core_rank: int, stream: Any) -> Any:
     return np.ascontiguousarray(out) if isinstance(out, np.ndarray) else packed(out, stream)
 
 
-def _store(out: Any, result: Any, stream: Any) -> Any:
+def _store(out: Array, result: Any, stream: Stream) -> Any:
     device = on_device(out)
     if result is not None and device is not None:
         assign(device, result, stream)

@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 
 from kshim.core import journal
-from kshim.ir.hints import Original
+from kshim.ir.hints import Array, Original, Stream
 from kshim.rules.numba_cuda.support.arrays import packed
 
 RULE = "stride-aware-indexing"
 
 
-def slice_by_stride(self: Any, item: Any, *, original: Original) -> Any:
+def slice_by_stride(self: Any, item: Any, *, original: Original) -> object:
     """numba-cuda steps forwards along a reversed axis, and cuts a broadcast axis to one element."""
     if self.stride > 0:
         return original(self, item)
@@ -35,7 +35,7 @@ def _in_other_order(layout: Any, order: str) -> bool:
     return bool(layout.is_c_contig != layout.is_f_contig and order == ("F" if layout.is_c_contig else "C"))
 
 
-def reshape_layout(self: Any, *newdims: int, original: Original, **options: Any) -> Any:
+def reshape_layout(self: Any, *newdims: int, original: Original, **options: Any) -> object:
     """numba-cuda takes an array that is contiguous in either order for one in the order asked for."""
     order = options["order"] = _order(self, options)
     if newdims == self.shape or not _in_other_order(self, order):
@@ -49,7 +49,7 @@ def reshape_layout(self: Any, *newdims: int, original: Original, **options: Any)
     return result
 
 
-def reshape_or_copy(self: Any, *newshape: Any, original: Original, **options: Any) -> Any:
+def reshape_or_copy(self: Array, *newshape: object, original: Original, **options: Any) -> object:
     try:
         return original(self, *newshape, **options)
     except NotImplementedError:
@@ -64,7 +64,9 @@ def reshape_or_copy(self: Any, *newshape: Any, original: Original, **options: An
     return original(reordered, *newshape, **options)
 
 
-def copy_elements_only(self: Any, ary: Any = None, stream: Any = 0, *, original: Original) -> Any:
+def copy_elements_only(
+    self: Array, ary: Array | None = None, stream: Stream = 0, *, original: Original
+) -> object:
     """numba-cuda copies a view's whole span, and so overwrites what lies between the host's elements."""
     if ary is None or self.alloc_size <= self.size * self.dtype.itemsize or not _alike(self, ary):
         return original(self, ary, stream)
@@ -76,7 +78,7 @@ def copy_elements_only(self: Any, ary: Any = None, stream: Any = 0, *, original:
     return ary
 
 
-def _alike(device: Any, host: Any) -> bool:
+def _alike(device: Array, host: Array) -> bool:
     """Whether numba-cuda accepts the pair. For any other, its own error stands."""
     ours, theirs = device.squeeze(), host.squeeze()
     return bool((ours.dtype, ours.shape, ours.strides) == (theirs.dtype, theirs.shape, theirs.strides))
@@ -85,7 +87,7 @@ def _alike(device: Any, host: Any) -> bool:
 def export_strides(original: property) -> property:
     """numba-cuda describes a broadcast array to other libraries as a contiguous one."""
 
-    def interface(self: Any) -> Any:
+    def interface(self: Array) -> Any:
         described = original.__get__(self)
         if 0 not in self.strides:
             return described

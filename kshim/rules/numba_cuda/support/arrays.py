@@ -6,6 +6,8 @@ import numpy as np
 from numba import cuda
 from numba.cuda.cudadrv.devicearray import DeviceNDArray
 
+from kshim.ir.hints import Array, Stream
+
 ARRAYS = "numba.cuda.cudadrv.devicearray"
 UFUNCS = "numba.cuda.vectorizers"
 
@@ -19,11 +21,11 @@ def on_device(value: Any, sync: bool = False) -> Any:
     return cuda.as_cuda_array(value, sync=sync)
 
 
-def assign(target: Any, source: Any, stream: Any) -> None:
+def assign(target: Array, source: Array, stream: Stream) -> None:
     target.setitem((), source, stream=stream)
 
 
-def packed(value: Any, stream: Any, order: str = "C") -> Any:
+def packed(value: Any, stream: Stream, order: str = "C") -> Any:
     """A contiguous copy of an array that is on the device."""
     source = on_device(value, sync=True)
     stream = stream or source.stream

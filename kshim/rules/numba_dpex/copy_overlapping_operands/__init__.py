@@ -31,6 +31,7 @@ from numba.core.ir_utils import find_topo_order
 from numba.parfors.parfor import dummy_return_in_loop_body
 
 from kshim.core.cures import Pass
+from kshim.ir.hints import Parfor, State, Var
 from kshim.ir.numba.aliasing import Aliases, Overlap
 from kshim.ir.numba.reading import read_code
 from kshim.rules.numba_dpex.support import loops
@@ -39,7 +40,7 @@ ID = "copy-overlapping-operands"
 GROUP = "miscompilation"
 
 
-def _snapshot_sources(state: Any) -> bool:
+def _snapshot_sources(state: State) -> bool:
     # In a loop that the user wrote, the order of reads and writes is the user's own business.
     candidates = [loop for loop in loops.device_loops(state) if not all(map(_is_prange, loop.patterns))]
     if not candidates:
@@ -69,16 +70,16 @@ def _is_prange(pattern: Any) -> bool:
     return isinstance(pattern, tuple) and pattern[0] == "prange"
 
 
-def _statements(loop: Any) -> list[Any]:
+def _statements(loop: Parfor) -> list[Any]:
     with dummy_return_in_loop_body(loop.loop_body):
         order = find_topo_order(loop.loop_body)
     return [statement for label in order for statement in loop.loop_body[label].body]
 
 
-def _hazards(state: Any, loop: Any, aliases: Aliases) -> Iterator[tuple[Any, Any]]:
+def _hazards(state: State, loop: Parfor, aliases: Aliases) -> Iterator[tuple[Any, Any]]:
     """Each read, with each array stored to later in the body that may be another view of it."""
 
-    def is_operand(var: Any) -> bool:
+    def is_operand(var: Var) -> bool:
         return var.name in loop.params and isinstance(state.typemap[var.name], types.Array)
 
     targets: dict[str, Any] = {}

@@ -12,6 +12,7 @@ from numba.extending import intrinsic
 from numba.np.numpy_support import as_dtype
 
 from kshim.core import journal
+from kshim.ir.hints import Builder, Context, PythonAPI, Signature, Struct, Type, Value, Values
 from kshim.memory import overlap, routines
 from kshim.memory.layout import View
 from kshim.rules.numba.support.python_calls import call_python
@@ -21,7 +22,7 @@ Place = tuple[int, tuple[int, ...], tuple[int, ...], int]
 """An array's address, shape, strides and item size."""
 
 
-def _unshared(_: Any, source: Any, target: Any) -> tuple[Any, Any]:
+def _unshared(_: object, source: Type, target: Type) -> tuple[Any, Any]:
     return source(source, target), _emit
 
 
@@ -29,7 +30,7 @@ unshared = intrinsic(_unshared)
 """In compiled code: the source, or a copy of it if storing to the target could change it."""
 
 
-def _emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+def _emit(context: Context, builder: Builder, signature: Signature, args: Values) -> Value:
     typ = signature.return_type
     source, target = (
         context.make_array(kind)(context, builder, value)
@@ -61,21 +62,21 @@ def _emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     return result._getvalue()
 
 
-def _is_suspect(context: Any, builder: Any, source: Any, target: Any) -> Any:
+def _is_suspect(context: Context, builder: Builder, source: Struct, target: Struct) -> Any:
     """Whether a work-item may store where another reads. Only then is the interpreter's lock taken."""
     routines.link(context)
     views = [arrays.view_of(builder, array) for array in (source, target)]
     return overlap.any_interferes(views, [(0, 1, routines.Walk.ITEMWISE)]).value
 
 
-def _box_queue(python: Any, typ: Any, array: Any) -> Any:
+def _box_queue(python: PythonAPI, typ: Type, array: Struct) -> Any:
     queue = cgutils.create_struct_proxy(typ.queue)(python.context, python.builder)
     queue.queue_ref, queue.meminfo = array.sycl_queue, array.meminfo
     python.context.nrt.incref(python.builder, typ.queue, queue._getvalue())
     return python.from_native_value(typ.queue, queue._getvalue())
 
 
-def _box_place(python: Any, array: Any) -> Any:
+def _box_place(python: PythonAPI, array: Struct) -> Any:
     """Plain numbers, since numba-dpex never releases an array that it has boxed."""
     context, builder = python.context, python.builder
     axes = types.UniTuple(types.intp, array.shape.type.count)

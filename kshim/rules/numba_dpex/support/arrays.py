@@ -9,6 +9,7 @@ import dpnp
 from numba.core import cgutils, types
 from numba.np.numpy_support import as_dtype
 
+from kshim.ir.hints import Builder, PythonAPI, Struct, Type, Value
 from kshim.memory.generated import View, dense_strides
 from kshim.memory.words import Word, address_of
 from kshim.rules.numba.support.python_calls import call_python
@@ -18,7 +19,7 @@ Axes = tuple[int, ...]
 _INTP = cgutils.intp_t
 
 
-def view_of(builder: Any, array: Any) -> View:
+def view_of(builder: Builder, array: Struct) -> View:
     """By the strides that the array has at run time, since numba-dpex's types may name a wrong layout."""
     shape, strides = (
         [Word(builder, part) for part in cgutils.unpack_tuple(builder, axes)]
@@ -27,12 +28,12 @@ def view_of(builder: Any, array: Any) -> View:
     return View(address_of(builder, array.data), shape, strides, Word(builder, array.itemsize))
 
 
-def fortran_strides(builder: Any, array: Any) -> Any:
+def fortran_strides(builder: Builder, array: Struct) -> Any:
     view = view_of(builder, array)
     return cgutils.pack_array(builder, [step.value for step in dense_strides(view.shape, view.itemsize, "F")])
 
 
-def box(python: Any, typ: Any, value: Any, env_manager: Any) -> Any:
+def box(python: PythonAPI, typ: Type, value: Value, env_manager: Any) -> Any:
     """A Python array for a value of any strides. It takes over one reference, as all boxing does."""
     context, builder = python.context, python.builder
     array = context.make_array(typ)(context, builder, value)
@@ -52,12 +53,12 @@ def box(python: Any, typ: Any, value: Any, env_manager: Any) -> Any:
     return builder.load(result)
 
 
-def _axes(python: Any, array: Any) -> list[Any]:
+def _axes(python: PythonAPI, array: Struct) -> list[Any]:
     axes = types.UniTuple(types.intp, array.shape.type.count)
     return [python.from_native_value(axes, one) for one in (array.shape, array.strides)]
 
 
-def _box_view(python: Any, typ: Any, array: Any, env_manager: Any) -> Any:
+def _box_view(python: PythonAPI, typ: Type, array: Struct, env_manager: Any) -> Any:
     """numba-dpex boxes only what fills its memory forwards, so the span is boxed and a view taken of it."""
     context, builder = python.context, python.builder
     low, high = (end.value for end in view_of(builder, array).extent)

@@ -10,13 +10,14 @@ from typing import Any
 from numba.core import types
 from numba.parfors.parfor import Parfor
 
+from kshim.ir.hints import State, Var
 from kshim.ir.numba.emit import Emitter
 
 # Fusion is over by then, and each loop's kernel parameters are known.
 LAST_PARFOR_PASS = "numba.core.typed_passes:ParforPreLoweringPass"
 
 
-def device_loops(state: Any) -> list[Any]:
+def device_loops(state: State) -> list[Any]:
     """The outermost parfors of a function that run on a device; none in a function for the CPU."""
     statements = (statement for block in state.func_ir.blocks.values() for statement in block.body)
     return [
@@ -27,13 +28,13 @@ def device_loops(state: Any) -> list[Any]:
     ]
 
 
-def before_launch(state: Any, loop: Any) -> Emitter:
+def before_launch(state: State, loop: Parfor) -> Emitter:
     """Writes statements that run on the host, just before the loop."""
     return replace(Emitter.of(state, loop.loop_nests[0].index_variable), body=loop.init_block.body)
 
 
 @contextmanager
-def at_kernel_start(state: Any, loop: Any) -> Iterator[Emitter]:
+def at_kernel_start(state: State, loop: Parfor) -> Iterator[Emitter]:
     """Writes statements that each work-item runs first."""
     emit = Emitter.of(state, loop.loop_nests[0].index_variable)
     yield emit
@@ -45,5 +46,5 @@ def signed(emit: Emitter, bound: Any) -> Any:
     return emit.assign(emit.integer(bound), types.intp)
 
 
-def pass_to_kernel(loop: Any, var: Any) -> None:
+def pass_to_kernel(loop: Parfor, var: Var) -> None:
     loop.params = type(loop.params)([*loop.params, var.name])

@@ -11,7 +11,7 @@ import numpy as np
 import pyopencl as cl
 
 from kshim.core import journal
-from kshim.ir.hints import Original
+from kshim.ir.hints import Array, Launcher, Original, Queue
 from kshim.rules.pyopencl.stride_aware_indexing import layout
 from kshim.rules.pyopencl.stride_aware_indexing.layout import RULE, Staging
 from kshim.rules.pyopencl.support import memory
@@ -52,7 +52,7 @@ def assignment(original: Function) -> Function:
     """`Array._copy`: without a conversion or shared memory, one strided copy is all it takes."""
     converting = elementwise("copy")(original)
 
-    def _copy(dest: Any, src: Any, **kwargs: Any) -> Any:
+    def _copy(dest: Array, src: Array, **kwargs: Any) -> Any:
         if dest.flags.c_contiguous and src.flags.c_contiguous:
             return original(dest, src, **kwargs)
         alike = (dest.shape, dest.dtype) == (src.shape, src.dtype)
@@ -121,7 +121,7 @@ def in_c_order(
     return wrap
 
 
-def unary_math(array: Any, queue: Any = None, *, original: Original, name: str) -> Any:
+def unary_math(array: Array, queue: Queue | None = None, *, original: Original, name: str) -> object:
     """For `clmath` functions whose launcher is out of reach in a closure."""
     if not array.flags.forc:
         array = Staging(name, queue or array.queue).stand_in(array, layout.nearest_order(array))
@@ -129,8 +129,15 @@ def unary_math(array: Any, queue: Any = None, *, original: Original, name: str) 
 
 
 def random_fill(
-    self: Any, distribution: str, ary: Any, scale: Any, shift: Any, queue: Any = None, *, original: Original
-) -> Any:
+    self: Launcher,
+    distribution: str,
+    ary: Array,
+    scale: Any,
+    shift: Any,
+    queue: Queue | None = None,
+    *,
+    original: Original,
+) -> object:
     if layout.is_compact(ary) and not ary.offset:
         return original(self, distribution, ary, scale, shift, queue)
     staging = Staging("random fill", queue or ary.queue)
@@ -139,8 +146,14 @@ def random_fill(
 
 
 def if_positive(
-    criterion: Any, then_: Any, else_: Any, out: Any = None, queue: Any = None, *, original: Original
-) -> Any:
+    criterion: Array,
+    then_: Any,
+    else_: Any,
+    out: Array | None = None,
+    queue: Queue | None = None,
+    *,
+    original: Original,
+) -> object:
     """With two scalars to choose from, the result takes the criterion's strides."""
     if isinstance(criterion, memory.array_class()) and not criterion.flags.forc:
         staging = Staging("if_positive", queue or criterion.queue)
@@ -148,7 +161,7 @@ def if_positive(
     return original(criterion, then_, else_, out, queue)
 
 
-def stack(arrays: Any, axis: int = 0, queue: Any = None, *, original: Original) -> Any:
+def stack(arrays: Any, axis: int = 0, queue: Queue | None = None, *, original: Original) -> object:
     try:
         return original(arrays, axis, queue)
     except NotImplementedError:

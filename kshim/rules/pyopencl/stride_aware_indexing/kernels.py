@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any
 import pyopencl as cl
 
 from kshim.core import journal
-from kshim.ir.hints import Original
+from kshim.ir.hints import Array, Launcher, Original, Queue
 from kshim.rules.pyopencl.stride_aware_indexing import layout
 from kshim.rules.pyopencl.stride_aware_indexing.layout import RULE, Staging
 
@@ -37,13 +37,13 @@ class _Launch:
         pairs = zip(self.parameters, self.args, strict=False)
         return {parameter.name: arg for parameter, arg in pairs if isinstance(arg, cl.array.Array)}
 
-    def is_misread(self, name: str, array: Any) -> bool:
+    def is_misread(self, name: str, array: Array) -> bool:
         """Whether plain pointer arithmetic would miss the array's elements."""
         takes_offset = next(getattr(p, "with_offset", True) for p in self.parameters if p.name == name)
         return not array.flags.forc or bool(array.offset and array.size and not takes_offset)
 
 
-def elementwise(self: Any, *args: Any, original: Original, **kwargs: Any) -> Any:
+def elementwise(self: Launcher, *args: Any, original: Original, **kwargs: Any) -> object:
     if _is_plain(args):
         return original(self, *args, **kwargs)
     ranged = _is_ranged(kwargs)
@@ -52,7 +52,7 @@ def elementwise(self: Any, *args: Any, original: Original, **kwargs: Any) -> Any
     return staging.finish(original(self, *args, **kwargs))
 
 
-def reduction(self: Any, *args: Any, original: Original, **kwargs: Any) -> Any:
+def reduction(self: Launcher, *args: Any, original: Original, **kwargs: Any) -> object:
     if _is_plain(args):
         return original(self, *args, **kwargs)
     first = self.stage_1_inf
@@ -67,7 +67,7 @@ def reduction(self: Any, *args: Any, original: Original, **kwargs: Any) -> Any:
     return result
 
 
-def scan(self: Any, *args: Any, original: Original, **kwargs: Any) -> Any:
+def scan(self: Launcher, *args: Any, original: Original, **kwargs: Any) -> object:
     if _is_plain(args) and not any(getattr(arg, "offset", 0) for arg in args):
         return original(self, *args, **kwargs)
     launch = _Launch(self.name_prefix, self.parsed_args, args, ordered=True, accepts_views=True)
@@ -76,14 +76,14 @@ def scan(self: Any, *args: Any, original: Original, **kwargs: Any) -> Any:
 
 
 def simple_scan(
-    self: Any,
-    input_ary: Any,
+    self: Launcher,
+    input_ary: Array,
     output_ary: Any = None,
     allocator: Any = None,
-    queue: Any = None,
+    queue: Queue | None = None,
     *,
     original: Original,
-) -> Any:
+) -> object:
     """The inclusive and exclusive scans refuse a strided input before they reach the generic one."""
     if input_ary.flags.forc:
         return original(self, input_ary, output_ary, allocator, queue)
@@ -107,7 +107,7 @@ def _is_ranged(kwargs: dict[str, Any]) -> bool:
 
 
 def _stage(
-    kernel: Any, launch: _Launch, kwargs: dict[str, Any], kind: str
+    kernel: Launcher, launch: _Launch, kwargs: dict[str, Any], kind: str
 ) -> tuple[Staging, tuple[Any, ...]]:
     """The arguments to launch with, and what unpacks them."""
     arrays = launch.arrays()

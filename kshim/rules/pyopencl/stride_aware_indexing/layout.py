@@ -7,22 +7,23 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from kshim.core import journal
+from kshim.ir.hints import Array
 from kshim.rules.pyopencl.support.memory import copy, empty
 
 RULE = "stride-aware-indexing"
 
 
-def has_order(array: Any, order: str) -> bool:
+def has_order(array: Array, order: str) -> bool:
     return bool(array.flags.c_contiguous if order == "C" else array.flags.f_contiguous)
 
 
-def sole_order(array: Any) -> str | None:
+def sole_order(array: Array) -> str | None:
     """The order of an array that is contiguous in exactly one."""
     flags = array.flags
     return None if flags.c_contiguous == flags.f_contiguous else "C" if flags.c_contiguous else "F"
 
 
-def nearest_order(array: Any) -> str:
+def nearest_order(array: Array) -> str:
     """The contiguous order that is closest to the array's strides."""
     if array.flags.forc:
         return sole_order(array) or "C"
@@ -30,7 +31,7 @@ def nearest_order(array: Any) -> str:
     return "F" if steps[0] < steps[-1] else "C"
 
 
-def is_compact(array: Any) -> bool:
+def is_compact(array: Array) -> bool:
     """Whether the elements fill one block forwards from the offset, in whatever order of axes."""
     expected = array.dtype.itemsize
     for stride, length in sorted(zip(array.strides, array.shape, strict=True)):
@@ -51,11 +52,11 @@ class Staging:
     _packed: dict[tuple[Any, ...], Any] = field(default_factory=dict)
     _written: dict[tuple[Any, ...], Any] = field(default_factory=dict)
 
-    def operand(self, array: Any, order: str, *, read: bool = True, written: bool = False) -> Any:
+    def operand(self, array: Array, order: str, *, read: bool = True, written: bool = False) -> Any:
         """The array itself if it is in that order, or else a stand-in."""
         return array if has_order(array, order) else self.stand_in(array, order, read=read, written=written)
 
-    def stand_in(self, array: Any, order: str, *, read: bool = True, written: bool = False) -> Any:
+    def stand_in(self, array: Array, order: str, *, read: bool = True, written: bool = False) -> Any:
         # Equal views share a stand-in, so that the kernel still sees them as the same memory.
         key = (id(array.base_data), array.offset, array.shape, array.strides, array.dtype)
         if key not in self._packed:

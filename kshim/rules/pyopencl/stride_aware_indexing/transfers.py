@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from kshim.core import journal
-from kshim.ir.hints import Original
+from kshim.ir.hints import Array, Original, Queue
 from kshim.memory.layout import View
 from kshim.rules.pyopencl.stride_aware_indexing import layout
 from kshim.rules.pyopencl.stride_aware_indexing.layout import RULE, Staging
@@ -16,18 +16,18 @@ from kshim.rules.pyopencl.stride_aware_indexing.layout import RULE, Staging
 Function = Callable[..., Any]
 
 
-def to_device(queue: Any, ary: Any, *args: Any, original: Original, **kwargs: Any) -> Any:
+def to_device(queue: Queue, ary: Array, *args: object, original: Original, **kwargs: object) -> object:
     return original(queue, ary if ary.flags.forc else _dense_host(ary), *args, **kwargs)
 
 
-def _dense_host(ary: Any) -> Any:
+def _dense_host(ary: Array) -> Any:
     journal.fired(RULE, "a strided host array is packed before it is sent", kernel="upload")
     return ary.copy(order=layout.nearest_order(ary))
 
 
 def set_from_host(
-    self: Any, ary: Any, queue: Any = None, *args: Any, original: Original, **kwargs: Any
-) -> Any:
+    self: Array, ary: Array, queue: Queue | None = None, *args: object, original: Original, **kwargs: object
+) -> object:
     if _share_an_order(self, ary) or (ary.shape, ary.dtype) != (self.shape, self.dtype):
         return original(self, ary, queue, *args, **kwargs)
     ary = ary if ary.flags.forc else _dense_host(ary)
@@ -42,8 +42,13 @@ def set_from_host(
 
 
 def get_to_host(
-    self: Any, queue: Any = None, ary: Any = None, *args: Any, original: Original, **kwargs: Any
-) -> Any:
+    self: Array,
+    queue: Queue | None = None,
+    ary: Array | None = None,
+    *args: object,
+    original: Original,
+    **kwargs: object,
+) -> object:
     if self.flags.forc if ary is None else _share_an_order(self, ary):
         return original(self, queue, ary, *args, **kwargs)
     staging = Staging("get", queue or self.queue)
@@ -58,7 +63,7 @@ def get_to_host(
     return ary, event
 
 
-def _share_an_order(array: Any, host: Any) -> bool:
+def _share_an_order(array: Array, host: Array) -> bool:
     one, other = array.flags, host.flags
     return bool((one.c_contiguous and other.c_contiguous) or (one.f_contiguous and other.f_contiguous))
 
@@ -69,14 +74,14 @@ class _Mapping(np.ndarray):
     release: Function
 
 
-def _as_base(memory: Any) -> _Mapping:
+def _as_base(memory: Array) -> _Mapping:
     # NumPy passes over a base whose own base is a plain array.
     base = memory.view(_Mapping).view(_Mapping)
     base.release = memory.base.release
     return base
 
 
-def map_to_host(self: Any, *args: Any, original: Original, **kwargs: Any) -> Any:
+def map_to_host(self: Array, *args: object, original: Original, **kwargs: object) -> object:
     """Map every byte that the view spans, where only as many as it holds would be mapped."""
     if layout.is_compact(self):
         return original(self, *args, **kwargs)

@@ -9,21 +9,23 @@ import pyopencl as cl
 
 from kshim.core import journal
 from kshim.core.contract import refusal
-from kshim.ir.hints import Original
+from kshim.ir.hints import Array, DType, Original, Queue
 from kshim.memory.layout import dense_strides
 from kshim.rules.pyopencl.stride_aware_indexing import layout
 from kshim.rules.pyopencl.stride_aware_indexing.layout import RULE
 from kshim.rules.pyopencl.support import memory
 
 
-def new_like_me(self: Any, dtype: Any = None, queue: Any = None, *, original: Original) -> Any:
+def new_like_me(
+    self: Array, dtype: DType | None = None, queue: Queue | None = None, *, original: Original
+) -> object:
     result = original(self, dtype, queue)
     if not self.flags.c_contiguous:
         _make_dense(result, layout.nearest_order(self))
     return result
 
 
-def zeros_like(ary: Any, *, original: Original) -> Any:
+def zeros_like(ary: Array, *, original: Original) -> object:
     """No kernel fills the result, so it can keep any order of axes, as it does in NumPy."""
     result = original(ary)
     if not ary.flags.forc and layout.is_compact(ary):
@@ -31,7 +33,7 @@ def zeros_like(ary: Any, *, original: Original) -> Any:
     return result
 
 
-def new_with_changes(self: Any, data: Any, *args: Any, original: Original, **kwargs: Any) -> Any:
+def new_with_changes(self: Array, data: Any, *args: object, original: Original, **kwargs: object) -> object:
     """`empty_like` of a view would otherwise put the view's strides on a buffer too small for them."""
     result = original(self, data, *args, **kwargs)
     if data is None and not layout.is_compact(result):
@@ -39,27 +41,27 @@ def new_with_changes(self: Any, data: Any, *args: Any, original: Original, **kwa
     return result
 
 
-def _make_dense(fresh: Any, order: str) -> None:
+def _make_dense(fresh: Array, order: str) -> None:
     if not layout.has_order(fresh, order):
         fresh.strides, fresh._flags = dense_strides(fresh.shape, fresh.dtype.itemsize, order), None
         journal.fired(RULE, "a result is contiguous in the order of its input", kernel="new array")
 
 
-def copy(self: Any, *args: Any, original: Original, **kwargs: Any) -> Any:
+def copy(self: Array, *args: Any, original: Original, **kwargs: Any) -> object:
     if self.flags.forc:
         return original(self, *args, **kwargs)
     queue = args[0] if args else kwargs.get("queue", self.queue)
     return _dense_copy(self, layout.nearest_order(self), queue or self.queue).with_queue(queue)
 
 
-def _dense_copy(array: Any, order: str, queue: Any) -> Any:
+def _dense_copy(array: Array, order: str, queue: Queue) -> Any:
     result = memory.empty(array, order, queue, array.allocator)
     memory.copy(result, array, queue)
     journal.fired(RULE, "copied by strides on the device", kernel="copy")
     return result
 
 
-def reshape(self: Any, *shape: Any, original: Original, **kwargs: Any) -> Any:
+def reshape(self: Array, *shape: object, original: Original, **kwargs: Any) -> object:
     """Copy where no view is possible, as NumPy does."""
     try:
         return original(self, *shape, **kwargs)
@@ -70,7 +72,7 @@ def reshape(self: Any, *shape: Any, original: Original, **kwargs: Any) -> Any:
     return original(_dense_copy(self, order, self.queue), *shape, **kwargs)
 
 
-def view(self: Any, dtype: Any = None, *, original: Original) -> Any:
+def view(self: Array, dtype: DType | None = None, *, original: Original) -> object:
     result = original(self, dtype)
     resized = result.dtype.itemsize != self.dtype.itemsize
     if resized and not self.flags.forc and min(self.strides, key=abs) != self.dtype.itemsize:
@@ -78,7 +80,7 @@ def view(self: Any, dtype: Any = None, *, original: Original) -> Any:
     return result
 
 
-def getitem(self: Any, index: Any, *, original: Original) -> Any:
+def getitem(self: Array, index: Any, *, original: Original) -> object:
     """A slice that runs against its step is empty, but gets the length of its mirror image."""
     result = original(self, index)
     for entry in index if isinstance(index, tuple) else (index,):
@@ -93,7 +95,13 @@ def getitem(self: Any, index: Any, *, original: Original) -> Any:
 
 
 def setitem(
-    self: Any, subscript: Any, value: Any, queue: Any = None, wait_for: Any = None, *, original: Original
+    self: Array,
+    subscript: Any,
+    value: Any,
+    queue: Queue | None = None,
+    wait_for: Any = None,
+    *,
+    original: Original,
 ) -> None:
     # Equal strides in bytes are taken for equal layouts, and the host's bytes are sent as they lie.
     if isinstance(value, np.ndarray) and not (value.flags.forc and value.itemsize == self.dtype.itemsize):

@@ -12,6 +12,8 @@ import numpy as np
 import pyopencl as cl
 from pyopencl.tools import context_dependent_memoize
 
+from kshim.ir.hints import Array, Queue
+
 _WORDS = {1: "uchar", 2: "ushort", 4: "uint", 8: "ulong"}
 
 # A kernel object holds its arguments between setting them and the launch.
@@ -25,7 +27,7 @@ class _Axis:
     from_stride: int
 
 
-def copy(target: Any, source: Any, queue: Any, wait_for: Sequence[Any] | None = None) -> Any:
+def copy(target: Array, source: Array, queue: Queue, wait_for: Sequence[Any] | None = None) -> Any:
     """Enqueue `target[...] = source` for one shape and dtype, and return its event."""
     waits = [*(wait_for or ()), *source.events, *target.events]
     if not target.size:
@@ -51,7 +53,7 @@ def copy(target: Any, source: Any, queue: Any, wait_for: Sequence[Any] | None = 
     return event
 
 
-def _axes(target: Any, source: Any) -> list[_Axis]:
+def _axes(target: Array, source: Array) -> list[_Axis]:
     """Two axes or more, merged where possible: the target's fastest, then the source's, then the rest."""
     given = zip(target.shape, target.strides, source.strides, strict=True)
     axes: list[_Axis] = []

@@ -9,6 +9,7 @@ from typing import Any
 import pyopencl as cl
 
 from kshim.core.contract import refusal
+from kshim.ir.hints import Array, Queue
 from kshim.memory.layout import View, dense_strides
 
 _HOST = 0
@@ -20,7 +21,7 @@ def array_class() -> Any:
     return sys.modules["pyopencl.array"].Array
 
 
-def origin(array: Any) -> tuple[int, int]:
+def origin(array: Array) -> tuple[int, int]:
     """A number for the memory that the array's buffer is part of, and the buffer's start in that memory."""
     buffer = array.base_data
     if not isinstance(buffer, cl.MemoryObjectHolder):
@@ -31,7 +32,7 @@ def origin(array: Any) -> tuple[int, int]:
     return (buffer.int_ptr, 0) if parent is None else (parent.int_ptr, buffer.get_info(cl.mem_info.OFFSET))
 
 
-def clash(source: Any, target: Any, *, in_step: bool) -> bool:
+def clash(source: Array, target: Array, *, in_step: bool) -> bool:
     """Whether the two share memory. If one index walks them `in_step`, an element may be its own partner."""
     (memory, start), (target_memory, target_start) = origin(source), origin(target)
     if memory != target_memory:
@@ -48,7 +49,7 @@ def clash(source: Any, target: Any, *, in_step: bool) -> bool:
     return not (in_step and is_own_partner) and one.overlaps(other)
 
 
-def empty(like: Any, order: str, queue: Any, allocator: Any = None) -> Any:
+def empty(like: Array, order: str, queue: Queue, allocator: Any = None) -> Any:
     strides = dense_strides(like.shape, like.dtype.itemsize, order)
     return type(like)(
         None,
@@ -61,7 +62,7 @@ def empty(like: Any, order: str, queue: Any, allocator: Any = None) -> Any:
     )
 
 
-def copy(target: Any, source: Any, queue: Any, wait_for: Sequence[Any] | None = None) -> Any:
+def copy(target: Array, source: Array, queue: Queue, wait_for: Sequence[Any] | None = None) -> Any:
     from kshim.rules.pyopencl.support import copy
 
     if queue is None:

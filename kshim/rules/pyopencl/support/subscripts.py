@@ -11,6 +11,7 @@ from typing import Any
 import pyopencl as cl
 from pyopencl.tools import VectorArg, dtype_to_ctype
 
+from kshim.ir.hints import Launcher
 from kshim.ir.notes import Note
 from kshim.ir.opencl.divergence import statement_of
 from kshim.ir.opencl.options import split
@@ -43,7 +44,7 @@ class Usage:
     together: list[set[str]] = field(default_factory=list)
 
 
-def usage(kernel: Any, kind: str, declared: Sequence[Any]) -> Usage | str:
+def usage(kernel: Launcher, kind: str, declared: Sequence[Any]) -> Usage | str:
     """How the kernel uses its arrays, or why that cannot be told. A kernel is read once."""
     if kernel not in _usage:
         preamble, statements, options = _TEXTS[kind](kernel, declared)
@@ -69,7 +70,7 @@ def _options(given: Any) -> list[str]:
     return [*split(line), "-I", os.path.join(os.path.dirname(cl.__file__), "cl")]
 
 
-def _elementwise(kernel: Any, declared: Sequence[Any]) -> tuple[str, str, Any]:
+def _elementwise(kernel: Launcher, declared: Sequence[Any]) -> tuple[str, str, Any]:
     extra = kernel.kwargs
     is_complex = any(parameter.dtype.kind == "c" for parameter in declared)
     preamble = (
@@ -83,7 +84,7 @@ def _elementwise(kernel: Any, declared: Sequence[Any]) -> tuple[str, str, Any]:
     return preamble, f"long {', '.join(own)};\n{{\n{loop};\n}}", kernel.options
 
 
-def _reduction(kernel: Any, _: Sequence[Any]) -> tuple[str, str, Any]:
+def _reduction(kernel: Launcher, _: Sequence[Any]) -> tuple[str, str, Any]:
     # The expressions survive only as macros in the generated program.
     first = kernel.stage_1_inf
     built = first.program.get_build_info(first.context.devices[0], cl.program_build_info.OPTIONS)
@@ -94,7 +95,7 @@ def _reduction(kernel: Any, _: Sequence[Any]) -> tuple[str, str, Any]:
     )
 
 
-def _scan(kernel: Any, _: Sequence[Any]) -> tuple[str, str, Any]:
+def _scan(kernel: Launcher, _: Sequence[Any]) -> tuple[str, str, Any]:
     code = kernel.code_variables
     item, index = dtype_to_ctype(kernel.dtype), dtype_to_ctype(kernel.index_dtype)
     types = f"typedef {item} scan_type; typedef {index} index_type;"

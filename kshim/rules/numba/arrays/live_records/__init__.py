@@ -30,7 +30,7 @@ from typing import TYPE_CHECKING, Any
 from numba.core import types
 
 from kshim.core.cures import Pass
-from kshim.ir.hints import Original
+from kshim.ir.hints import Builder, CallWrapper, Lower, Original, PythonAPI, State, Stmt, Type
 from kshim.ir.notes import Note
 from kshim.rules.numba.arrays.live_records.marks import OWNERS, RECURSES, ROOM
 from kshim.rules.wrapping import around
@@ -44,7 +44,7 @@ AFTER = {"raise-from-ufuncs": "records must also be released at the error exits 
 _ledger: Note["Ledger"] = Note("ledger")
 
 
-def _note_recursion(state: Any) -> None:
+def _note_recursion(state: State) -> None:
     """Of functions that call each other, only the last to be compiled has a call of that kind."""
     for call in (kind for kind in state.typemap.values() if type(kind) is types.RecursiveCall):
         callers = [frame.func_id for frame in state.typingctx.callstack]
@@ -54,7 +54,7 @@ def _note_recursion(state: Any) -> None:
             RECURSES[each] = True
 
 
-def _run(state: Any) -> bool:
+def _run(state: State) -> bool:
     if not state.typemap:
         return False
     _note_recursion(state)
@@ -66,7 +66,7 @@ def _run(state: Any) -> bool:
     return lifetimes.extend(state)
 
 
-def _lower_function_body(self: Any, *, original: Original) -> Any:
+def _lower_function_body(self: Lower, *, original: Original) -> object:
     owners = OWNERS.get(self.func_ir)
     if not owners:
         return original(self)
@@ -82,7 +82,7 @@ def _lower_function_body(self: Any, *, original: Original) -> Any:
     return result
 
 
-def _lower_inst(self: Any, inst: Any, *, original: Original) -> None:
+def _lower_inst(self: Lower, inst: Stmt, *, original: Original) -> None:
     since = len(self.function.blocks)
     ROOM[self.builder] = ROOM.get(inst)
     original(self, inst)
@@ -90,15 +90,17 @@ def _lower_inst(self: Any, inst: Any, *, original: Original) -> None:
         ledger.follow(inst, since)
 
 
-def _build_wrapper(self: Any, api: Any, builder: Any, *args: Any, original: Original) -> None:
+def _build_wrapper(
+    self: CallWrapper, api: PythonAPI, builder: Builder, *args: object, original: Original
+) -> None:
     """The interpreter gets a copy of the record at once."""
     ROOM[builder] = "own"
     original(self, api, builder, *args)
 
 
 def _call_function(
-    self: Any, builder: Any, callee: Any, resty: Any, *args: Any, original: Original, **kwargs: Any
-) -> Any:
+    self: Any, builder: Builder, callee: Any, resty: Type, *args: object, original: Original, **kwargs: object
+) -> object:
     result = original(self, builder, callee, resty, *args, **kwargs)
     if type(resty) is types.Record and (room := ROOM.get(builder)):
         from kshim.rules.numba.arrays.live_records import rooms

@@ -5,6 +5,7 @@ from typing import Any
 
 from numba.core import ir, types
 
+from kshim.ir.hints import State, TypeMap
 from kshim.ir.numba.callees import statements_of
 from kshim.ir.numba.code import Liveness, expression
 from kshim.rules.numba.arrays.live_records.lifetimes import borrows, is_plain
@@ -12,7 +13,7 @@ from kshim.rules.numba.arrays.live_records.marks import RECURSES, ROOM
 from kshim.rules.numba.arrays.live_records.rooms import SMALL
 
 
-def mark_calls(state: Any) -> None:
+def mark_calls(state: State) -> None:
     typemap, statements = state.typemap, statements_of(state.func_ir)
     made = [
         s
@@ -38,7 +39,7 @@ def mark_calls(state: Any) -> None:
             ROOM[call], is_given_taken = "given", True
 
 
-def _holders(typemap: Any, mentions: dict[str, list[Any]], first: str) -> set[str]:
+def _holders(typemap: TypeMap, mentions: dict[str, list[Any]], first: str) -> set[str]:
     """The variables that may hold the record's address. Empty if something else may keep it."""
     names, waiting = {first}, [first]
     while waiting:

@@ -9,11 +9,12 @@ from typing import Any
 from llvmlite.ir import ArrayType
 from numba.core import cgutils, ir, types
 
+from kshim.ir.hints import Lower, Stmt, Value
 from kshim.rules.numba.support.error_exits import released_by_rule, returning_blocks
 
 
 class Ledger:
-    def __init__(self, lowerer: Any, names: set[str]) -> None:
+    def __init__(self, lowerer: Lower, names: set[str]) -> None:
         self._lowerer, self._builder = lowerer, lowerer.builder
         self._places = {name: at for at, name in enumerate(sorted(names))}
         self._exits: list[Any] = []
@@ -21,7 +22,7 @@ class Ledger:
             self._builder, ArrayType(cgutils.voidptr_t, len(names)), zfill=True
         )
 
-    def follow(self, statement: Any, since: int) -> None:
+    def follow(self, statement: Stmt, since: int) -> None:
         """For a statement that has been lowered since the function had so many blocks."""
         lowerer, builder = self._lowerer, self._builder
         if released_by_rule(statement):
@@ -50,5 +51,5 @@ class Ledger:
                 builder.remove(leaving.terminator)
                 builder.branch(release)
 
-    def _entry(self, place: Any) -> Any:
+    def _entry(self, place: Value | int) -> Any:
         return cgutils.gep_inbounds(self._builder, self._blocks, 0, place)

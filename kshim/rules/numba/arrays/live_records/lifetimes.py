@@ -7,6 +7,7 @@ import numpy as np
 from numba.core import ir, postproc, types
 
 from kshim.ir.graphs import reached
+from kshim.ir.hints import Block, State, Stmt, Type, Var
 from kshim.ir.numba.callees import is_call_of, statements_of
 from kshim.ir.numba.emit import Emitter
 from kshim.rules.numba.arrays.live_records.marks import OWNERS
@@ -20,7 +21,7 @@ _PLAIN = (
 )
 
 
-def borrows(kind: Any) -> bool:
+def borrows(kind: Type) -> bool:
     """Whether a value may be, or hold, an address in an array without a reference to that array."""
     if isinstance(kind, types.BaseTuple):
         return any(map(borrows, kind))
@@ -31,13 +32,13 @@ def borrows(kind: Any) -> bool:
     return isinstance(kind, types.Record | types.NestedArray)
 
 
-def _owns(kind: Any) -> bool:
+def _owns(kind: Type) -> bool:
     if isinstance(kind, types.ArrayIterator):
         kind = kind.array_type
     return isinstance(kind, types.Array) and isinstance(kind.dtype, types.Record) and not borrows(kind)
 
 
-def _not_the_callers(assignments: list[Any]) -> set[str]:
+def _not_the_callers(assignments: list[Stmt]) -> set[str]:
     """An argument or a constant outlives the function, and so does an iterator over one."""
     copies, made = defaultdict(list), []
     for statement in assignments:
@@ -50,7 +51,7 @@ def _not_the_callers(assignments: list[Any]) -> set[str]:
     return reached(made, copies)
 
 
-def _owners(state: Any) -> dict[str, dict[str, Any]]:
+def _owners(state: State) -> dict[str, dict[str, Any]]:
     """For each variable that borrows, the function's own arrays that it may lie in, by name."""
     typemap = state.typemap
     assignments = [s for block in state.func_ir.blocks.values() for s in block.find_insts(ir.Assign)]
@@ -67,18 +68,18 @@ def _owners(state: Any) -> dict[str, dict[str, Any]]:
     return dict(owners)
 
 
-def _uses(state: Any, statement: Any, owners: dict[str, dict[str, Any]]) -> list[Any]:
+def _uses(state: State, statement: Stmt, owners: dict[str, dict[str, Var]]) -> list[Any]:
     """The arrays that must be alive while the statement runs."""
     names = [variable.name for variable in statement.list_vars()]
     return list({name: array for used in names for name, array in owners.get(used, {}).items()}.values())
 
 
-def is_plain(kind: Any) -> bool:
+def is_plain(kind: Type) -> bool:
     """Whether a value cannot keep a reference to an array."""
     return all(map(is_plain, kind)) if isinstance(kind, types.BaseTuple) else isinstance(kind, _PLAIN)
 
 
-def _dies_here(state: Any, name: str) -> bool:
+def _dies_here(state: State, name: str) -> bool:
     """Whether the function makes the array and gives no reference to it away."""
     for statement in statements_of(state.func_ir):
         others = [each.name for each in statement.list_vars() if each.name != name]
@@ -90,7 +91,7 @@ def _dies_here(state: Any, name: str) -> bool:
     return True
 
 
-def _rescue(state: Any, block: Any, arrays: list[Any]) -> None:
+def _rescue(state: State, block: Block, arrays: list[Any]) -> None:
     """Copy the record that the block returns out of these arrays, before they are released."""
     *body, leave = block.body
     names = {array.name for array in arrays}
@@ -102,7 +103,7 @@ def _rescue(state: Any, block: Any, arrays: list[Any]) -> None:
     block.body = [*body, *emitter.body, leave]
 
 
-def extend(state: Any) -> bool:
+def extend(state: State) -> bool:
     func_ir, owners = state.func_ir, _owners(state)
     if not owners or func_ir.is_generator:
         return False

@@ -3,12 +3,11 @@
 Numba's caller clears the word in which it will get the result. Here it leaves the address of its room there.
 """
 
-from typing import Any
-
 from llvmlite import ir
 from numba.core import cgutils
 from numba.extending import intrinsic
 
+from kshim.ir.hints import Builder, Context, Intrinsic, Signature, Type, Typing, Value, Values
 from kshim.memory.words import address_of
 
 LARGEST = 1024
@@ -19,7 +18,7 @@ _REFERENCES, _DATA, _SIZE = 0, 3, 4
 """Words of the header that Numba's runtime gives each block."""
 
 
-def offer(builder: Any, size: int, is_passed_on: bool) -> None:
+def offer(builder: Builder, size: int, is_passed_on: bool) -> None:
     """Add a room to the call that has just been made: a new one, or that which this function was given."""
     attributes, is_large = builder.function.attributes, size > SMALL and not is_passed_on
     if size > LARGEST or (is_large and "alwaysinline" in attributes):
@@ -40,10 +39,10 @@ def offer(builder: Any, size: int, is_passed_on: bool) -> None:
 
 
 @intrinsic
-def rescued(typingctx: Any, record: Any, array: Any) -> Any:
+def rescued(typingctx: Typing, record: Type, array: Type) -> Intrinsic:
     """The record, or its copy in the caller's room if it lies in `array` and nothing else holds that."""
 
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    def generate(context: Context, builder: Builder, signature: Signature, args: Values) -> Value:
         result, room = cgutils.alloca_once_value(builder, args[0]), builder.load(builder.function.args[0])
         header = address_of(builder, context.make_array(array)(context, builder, args[1]).meminfo)
         with (header.differs(0) & address_of(builder, room).differs(0)).then():

@@ -28,7 +28,7 @@ from numba.core import types
 
 from kshim.core import contract, journal
 from kshim.core.cures import Pass, Patch
-from kshim.ir.hints import Original
+from kshim.ir.hints import Builder, Context, Lower, Original, Signature, State, Stmt, Values
 from kshim.ir.notes import Note
 from kshim.rules.numba.support import error_exits
 from kshim.rules.numba.support.failures import can_raise
@@ -46,7 +46,7 @@ _ignored_in = Note[Iterable[Any]]("ignored_ufuncs")
 class _Propagating:
     """A target context whose calls pass their exceptions on."""
 
-    def __init__(self, context: Any) -> None:
+    def __init__(self, context: Context) -> None:
         self._context = context
         self.call_conv = copy(context.call_conv)
         self.call_conv.call_function = self._call
@@ -54,15 +54,15 @@ class _Propagating:
     def __getattr__(self, name: str) -> Any:
         return getattr(self._context, name)
 
-    def _call(self, builder: Any, *args: Any, **kwargs: Any) -> Any:
+    def _call(self, builder: Builder, *args: Any, **kwargs: Any) -> Any:
         status, result = self._context.call_conv.call_function(builder, *args, **kwargs)
         with builder.if_then(status.is_error, likely=False):
             self.call_conv.return_status_propagate(builder, status)
         return status, result
 
 
-def _wrap(original: Callable[..., Any]) -> Callable[..., Any]:
-    def generate(self: Any, *args: Any) -> Any:
+def _wrap(original: Original) -> Callable[..., Any]:
+    def generate(self: Any, *args: object) -> Any:
         is_ignored = any(self.dufunc is each for each in _ignored.get())
         if is_ignored or self.cres.objectmode or not can_raise(self.cres):
             return original(self, *args)
@@ -76,7 +76,7 @@ def _wrap(original: Callable[..., Any]) -> Callable[..., Any]:
     return generate
 
 
-def _make_dufunc_kernel(function: Any, *, original: Original) -> Any:
+def _make_dufunc_kernel(function: Any, *, original: Original) -> object:
     """In Numba 0.59, the class of each ufunc has a `generate` of its own."""
     kernel = original(function)
     if "generate" in vars(kernel):
@@ -84,7 +84,7 @@ def _make_dufunc_kernel(function: Any, *, original: Original) -> Any:
     return kernel
 
 
-def _find_ignored(state: Any) -> bool:
+def _find_ignored(state: State) -> bool:
     functions = (kind.typing_key for kind in (state.typemap or {}).values() if type(kind) is types.Function)
     if any(type(each).__name__ in ("DUFunc", "GUFunc") for each in functions):
         from kshim.rules.numba.arrays.raise_from_ufuncs.results import ignored_ufuncs
@@ -93,13 +93,13 @@ def _find_ignored(state: Any) -> bool:
     return False
 
 
-def _lower(self: Any, *, original: Original) -> None:
+def _lower(self: Lower, *, original: Original) -> None:
     """Array expressions and parallel loops are functions of their own, which are lowered within this call."""
     with holding(_ignored, (*_ignored.get(), *(_ignored_in.get(self.func_ir) or ()))):
         original(self)
 
 
-def _lower_inst(self: Any, inst: Any, *, original: Original) -> None:
+def _lower_inst(self: Lower, inst: Stmt, *, original: Original) -> None:
     since, outer, raising = len(self.function.blocks), _raising.get(), list[Any]()
     with holding(_raising, raising):
         original(self, inst)
@@ -110,8 +110,15 @@ def _lower_inst(self: Any, inst: Any, *, original: Original) -> None:
 
 
 def _numpy_ufunc_kernel(
-    context: Any, builder: Any, sig: Any, args: Any, ufunc: Any, kernel: Any, *, original: Original
-) -> Any:
+    context: Context,
+    builder: Builder,
+    sig: Signature,
+    args: Values,
+    ufunc: Any,
+    kernel: Any,
+    *,
+    original: Original,
+) -> object:
     """While the loop runs, no variable holds its reference to the output."""
     starts = []
 

@@ -5,13 +5,14 @@ from typing import Any
 import numpy as np
 from numba.core.unsafe.eh import mark_try_block
 
+from kshim.ir.hints import State, Stmt
 from kshim.ir.numba import calls, library
 from kshim.ir.numba.code import expression
 from kshim.ir.numba.discards import Discards
 from kshim.ir.numba.reading import read_code
 
 
-def ignored_ufuncs(state: Any) -> list[Any]:
+def ignored_ufuncs(state: State) -> list[Any]:
     code = read_code(state.func_ir.blocks, state.typemap)
     called = [(s, code.global_value(s.value.func.name)) for s in code.statements if expression(s, "call")]
     # A handler makes use of the exception itself.
@@ -19,7 +20,7 @@ def ignored_ufuncs(state: Any) -> list[Any]:
         return []
     discards = Discards(code)
 
-    def is_ignored(statement: Any) -> bool:
+    def is_ignored(statement: Stmt) -> bool:
         outputs = getattr(calls.describe(code, statement), "outputs", ())
         return any(map(discards.is_sifted, outputs)) if outputs else discards.may_drop(statement)
 

@@ -29,7 +29,7 @@ from typing import Any
 from numba.core import ir_utils, types
 
 from kshim.core import journal
-from kshim.ir.hints import Aliases, Original
+from kshim.ir.hints import Aliases, Descriptor, Lower, Original, Parfor
 from kshim.ir.notes import Note
 from kshim.rules.numba.support import launchers, segment_mask
 from kshim.rules.numba.support.snapshot_cures import (
@@ -58,7 +58,7 @@ class _Launch:
 _launch: ContextVar[_Launch | None] = ContextVar("launch", default=None)
 
 
-def _describe_launch(lowerer: Any, parfor: Any) -> _Launch:
+def _describe_launch(lowerer: Lower, parfor: Parfor) -> _Launch:
     from kshim.ir.numba.aliasing import ANYWHERE, Aliases, Overlap
     from kshim.ir.numba.reading import read_code
     from kshim.ir.numba.views import Views
@@ -91,13 +91,13 @@ def _describe_launch(lowerer: Any, parfor: Any) -> _Launch:
     return _Launch(caller, parfor.loc.line, mask)
 
 
-def _create_gufunc(lowerer: Any, parfor: Any, *args: Any, original: Original) -> Any:
+def _create_gufunc(lowerer: Lower, parfor: Parfor, *args: object, original: Original) -> object:
     note_aliases_checked(parfor)
     with holding(_launch, _describe_launch(lowerer, parfor)):
         return original(lowerer, parfor, *args)
 
 
-def _lower_normal_function(self: Any, fndesc: Any, *, original: Original) -> None:
+def _lower_normal_function(self: Lower, fndesc: Descriptor, *, original: Original) -> None:
     launch = _launch.get()
     if not launch or not launchers.is_loop_kernel(fndesc):
         return original(self, fndesc)

@@ -1,11 +1,12 @@
 """How the function that Numba makes of a parallel loop reaches the memory of its parameters."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from numba.core import analysis, ir, types
 
+from kshim.ir.hints import Block, Blocks, Stmt, TypeMap
 from kshim.ir.numba import effects, kinds
 from kshim.ir.numba.aliasing import ANYWHERE, Aliases, outside_site
 from kshim.ir.numba.code import expression
@@ -37,7 +38,7 @@ class Loop:
 
 
 class Kernel:
-    def __init__(self, blocks: Any, typemap: Any, parameters: list[str]) -> None:
+    def __init__(self, blocks: Blocks, typemap: TypeMap, parameters: Sequence[str]) -> None:
         self.code = read_code(blocks, typemap)
         self.aliases = Aliases(self.code)
         self._parameter_at = {outside_site(name): name for name in parameters}
@@ -62,7 +63,7 @@ class Kernel:
     def within(self, loop: Loop) -> list[Access]:
         return [access for access in self.accesses if access.label in loop.labels]
 
-    def _accesses(self, statement: Any, label: int) -> Iterator[Access]:
+    def _accesses(self, statement: Stmt, label: int) -> Iterator[Access]:
         for touch in effects.touches(self.code, [statement]):
             parameter = self._parameter(touch.name)
             if parameter and touch.index and (index := self._index(touch.name, touch.index)):
@@ -98,7 +99,7 @@ class Kernel:
         is_item = code.is_array(array) and len(parts) == code.type(array).ndim
         return parts if is_item and all(kinds.is_a(code.type(p), types.Integer) for p in parts) else None
 
-    def _counter(self, header: Any) -> str | None:
+    def _counter(self, header: Block) -> str | None:
         code = self.code
         item: Any = next((s for s in header.body if expression(s, "pair_first")), None)
         step = item and expression(code.definition(item.value.value.name), "iternext")

@@ -10,6 +10,7 @@ from typing import Any
 
 from llvmlite import ir as llvm
 
+from kshim.ir.hints import LLVMBlock, LLVMModule, Lower, Stmt
 from kshim.rules.numba.dataflow.checked_noalias.accesses import Loop
 from kshim.rules.numba.dataflow.checked_noalias.plan import Plan
 
@@ -19,7 +20,7 @@ class _Distinct(llvm.MDValue):
 
     __eq__, __hash__ = object.__eq__, object.__hash__
 
-    def __init__(self, module: Any) -> None:
+    def __init__(self, module: LLVMModule) -> None:
         super().__init__(module, (), name=str(len(module.metadata)))
 
     def descr(self, buf: list[str]) -> None:
@@ -28,7 +29,7 @@ class _Distinct(llvm.MDValue):
 
 
 @contextmanager
-def marking(lowerer: Any, plan: Plan) -> Iterator[None]:
+def marking(lowerer: Lower, plan: Plan) -> Iterator[None]:
     """Round the lowering of a function's body."""
     if not plan.parallel:
         yield
@@ -36,7 +37,7 @@ def marking(lowerer: Any, plan: Plan) -> Iterator[None]:
     group, lower_inst = _Distinct(lowerer.module), lowerer.lower_inst
     independent = set(map(id, plan.independent))
 
-    def lower_and_mark(statement: Any) -> None:
+    def lower_and_mark(statement: Stmt) -> None:
         blocks, block = lowerer.function.blocks, lowerer.builder.block
         known_blocks, known_instructions = len(blocks), len(block.instructions)
         lower_inst(statement)
@@ -55,7 +56,7 @@ def marking(lowerer: Any, plan: Plan) -> Iterator[None]:
             jump.set_metadata("llvm.loop", identity)
 
 
-def _jumps_back(blocks: dict[int, Any], loop: Loop) -> Iterator[Any]:
+def _jumps_back(blocks: dict[int, LLVMBlock], loop: Loop) -> Iterator[Any]:
     """One of Numba's blocks becomes several of LLVM's, so the loop is walked again."""
     header = blocks[loop.header]
     seen, waiting = (

@@ -27,7 +27,7 @@ from contextvars import ContextVar
 from typing import Any
 
 from kshim.core import journal
-from kshim.ir.hints import Original
+from kshim.ir.hints import Blocks, CallTable, Original, Stmt, TypeMap
 from kshim.rules.wrapping import around, holding
 
 ID = "safe-hoisting"
@@ -36,8 +36,8 @@ _body: ContextVar[Any] = ContextVar("body", default=None)
 
 
 def _hoist(
-    parfor_params: Any, loop_body: Any, typemap: Any, wrapped_blocks: Any, *, original: Original
-) -> Any:
+    parfor_params: Any, loop_body: Blocks, typemap: TypeMap, wrapped_blocks: Blocks, *, original: Original
+) -> object:
     from kshim.rules.numba.dataflow.safe_hoisting import once
     from kshim.rules.numba.dataflow.safe_hoisting.body import Body
 
@@ -49,12 +49,12 @@ def _hoist(
 
 
 def _hoist_one(
-    inst: Any,
-    dep_on_param: Any,
-    call_table: Any,
-    hoisted: Any,
+    inst: Stmt,
+    dep_on_param: list[str],
+    call_table: CallTable,
+    hoisted: list[Stmt],
     not_hoisted: Any,
-    *args: Any,
+    *args: object,
     original: Original,
 ) -> bool:
     body, invariant = _body.get(), len(dep_on_param)

@@ -8,6 +8,7 @@ import numpy as np
 from numba.core import config, ir, targetconfig, types
 from numba.core.unsafe.eh import mark_try_block
 
+from kshim.ir.hints import Blocks, Stmt, TypeMap
 from kshim.ir.numba import calls, effects, kinds
 from kshim.ir.numba.aliasing import Aliases
 from kshim.ir.numba.code import Liveness, expression, flatten, index_of, reachable
@@ -24,7 +25,7 @@ def _checks_bounds() -> bool:
 class Body:
     """A loop body, closed by a jump to its start, as it was before anything was hoisted."""
 
-    def __init__(self, blocks: Any, typemap: Any) -> None:
+    def __init__(self, blocks: Blocks, typemap: TypeMap) -> None:
         self.code = read_code({label: block.copy() for label, block in blocks.items()}, typemap)
         self.invariant: set[int] = set()
         """The statements that a thread runs only once, by their `id`."""
@@ -50,7 +51,7 @@ class Body:
         named = (s.value for s in self.code.statements if isinstance(s, ir.Assign))
         return any(isinstance(value, ir.Global) and value.value is mark_try_block for value in named)
 
-    def objection(self, statement: Any) -> str:
+    def objection(self, statement: Stmt) -> str:
         if not self.invariant.issuperset(self._inputs(statement)):
             return "the loop assigns a variable that it uses"
         for touch in effects.touches(self.code, [statement]):
@@ -58,18 +59,18 @@ class Body:
                 return "the loop changes memory that it uses"
         return self._sharing(statement) if self.code.holds_memory(statement.target.name) else ""
 
-    def must_wait(self, statement: Any) -> bool:
+    def must_wait(self, statement: Stmt) -> bool:
         """Whether it could raise an error ahead of the loop that the loop itself would avoid or catch."""
         if self.waiting.intersection(self._inputs(statement)):
             return True
         return self._may_raise(statement) and (self._has_handler or self._can_be_skipped(statement))
 
-    def _inputs(self, statement: Any) -> list[int]:
+    def _inputs(self, statement: Stmt) -> list[int]:
         """The `id` of each assignment in the loop to a variable that the statement reads."""
         names = (var.name for var in statement.list_vars() if var is not statement.target)
         return [id(other) for name in names for other in self.code.definitions.get(name, ())]
 
-    def _may_raise(self, statement: Any) -> bool:
+    def _may_raise(self, statement: Stmt) -> bool:
         code, value = self.code, statement.value
         if not isinstance(value, ir.Expr) or value.op in ("build_tuple", "pair_first", "pair_second"):
             return False
@@ -97,13 +98,13 @@ class Body:
         parts = kind if kinds.is_a(kind, types.BaseTuple) else [kind]
         return not self.code.selects_copy(load) and not any(getattr(p, "has_step", False) for p in parts)
 
-    def _can_be_skipped(self, statement: Any) -> bool:
+    def _can_be_skipped(self, statement: Stmt) -> bool:
         blocks, home, first = self.code.blocks, self._homes[id(statement)], min(self.code.blocks)
         if home not in self._skippable:
             self._skippable[home] = home != first and first in reachable(blocks, first, avoiding=home)
         return self._skippable[home]
 
-    def _sharing(self, statement: Any) -> str:
+    def _sharing(self, statement: Stmt) -> str:
         """Why every iteration cannot have the same object."""
         site = self.aliases.made_by.get(id(statement))
         if site is None or expression(statement, "build_tuple"):

@@ -7,6 +7,7 @@ from typing import Any
 from numba.core import ir, ir_utils
 from numba.parfors.parfor import Parfor
 
+from kshim.ir.hints import Block
 from kshim.ir.numba.emit import block_of
 
 
@@ -36,7 +37,7 @@ def run_once(blocks: dict[int, Any], chosen: Collection[int]) -> list[Any]:
     return setup
 
 
-def _with_setups(block: Any, chosen: Collection[int]) -> Iterator[Any]:
+def _with_setups(block: Block, chosen: Collection[int]) -> Iterator[Any]:
     """The setup of an inner loop can have no branch, so the chosen statements come out of it."""
     for statement in block.body:
         if isinstance(statement, Parfor):

@@ -31,7 +31,7 @@ from typing import Any
 from numba.parfors import parfor as parfors
 
 from kshim.core import journal
-from kshim.ir.hints import Original
+from kshim.ir.hints import Lower, Original, Parfor, State, Stmt
 from kshim.rules.numba.support import snapshot_cures
 from kshim.rules.numba.support.segment_mask import SEGMENTS
 from kshim.rules.wrapping import around, holding
@@ -44,7 +44,7 @@ AFTER = {"snapshot-overlapping-sources": "a fused loop's fallback holds the snap
 class _Fusion:
     """One run of Numba's fusion pass."""
 
-    def __init__(self, state: Any) -> None:
+    def __init__(self, state: State) -> None:
         self.state = state
         self.postponed = False
         self.only_asking = False
@@ -62,7 +62,7 @@ class _Fusion:
     def forget(self) -> None:
         self._hazards = None
 
-    def objection(self, first: Any, second: Any) -> str:
+    def objection(self, first: Parfor, second: Parfor) -> str:
         """Why the loops must stay apart for now. If there is no reason, they are made ready to fuse."""
         verdict = self.hazards(first, second).judge(first, second)
         if verdict.refusal:
@@ -76,7 +76,7 @@ class _Fusion:
             self._read_copies(first, second, verdict.hazards)
         return ""
 
-    def _read_copies(self, first: Any, second: Any, hazards: Any) -> None:
+    def _read_copies(self, first: Parfor, second: Parfor, hazards: Any) -> None:
         from kshim.rules.numba.support import snapshots
 
         walks: dict[tuple[str, str], Any] = {}
@@ -115,7 +115,7 @@ class _Fusion:
                     self.forget()
                 start += 1
 
-    def _chain(self, statements: list[Any]) -> tuple[list[Any], list[Any]]:
+    def _chain(self, statements: list[Stmt]) -> tuple[list[Any], list[Any]]:
         """The leading loops that can be segments of one, and the arrays that must be apart for one launch."""
         chain: list[Any] = []
         pairs: dict[Any, None] = {}
@@ -134,7 +134,7 @@ class _Fusion:
             chain.append(loop)
         return chain, list(pairs)
 
-    def _numba_would_fuse(self, first: Any, second: Any) -> bool:
+    def _numba_would_fuse(self, first: Parfor, second: Parfor) -> bool:
         state = self.state
         self.only_asking = True
         try:
@@ -143,7 +143,7 @@ class _Fusion:
         finally:
             self.only_asking = False
 
-    def _fuse_and_report(self, first: Any, second: Any) -> Any:
+    def _fuse_and_report(self, first: Parfor, second: Parfor) -> Any:
         fused, report = self.fuse(first, second)
         self.state.diagnostics.fusion_reports.append(report)
         self.state.diagnostics.fusion_info[first.id].append(second.id)
@@ -157,7 +157,7 @@ def _lines(*loops: Any) -> str:
     return "the loops of lines " + " and ".join(str(loop.loc.line) for loop in loops)
 
 
-def _run(self: Any, *, original: Original) -> None:
+def _run(self: State, *, original: Original) -> None:
     fusion = _Fusion(self)
     with holding(_fusion, fusion):
         original(self)
@@ -165,7 +165,7 @@ def _run(self: Any, *, original: Original) -> None:
             fusion.join_postponed()
 
 
-def _fuse_parfors_inner(parfor1: Any, parfor2: Any, *, original: Original) -> Any:
+def _fuse_parfors_inner(parfor1: Parfor, parfor2: Parfor, *, original: Original) -> object:
     fusion = _fusion.get()
     if fusion is None:
         return original(parfor1, parfor2)
@@ -179,7 +179,7 @@ def _fuse_parfors_inner(parfor1: Any, parfor2: Any, *, original: Original) -> An
     return None, parfors.FusionReport(parfor1.id, parfor2.id, f"- fusion failed: {reason} (kshim)")
 
 
-def _call_parallel_gufunc(lowerer: Any, *args: Any, original: Original) -> None:
+def _call_parallel_gufunc(lowerer: Lower, *args: Any, original: Original) -> None:
     setup = args[_LAUNCH_PARAMS.index("init_block") - 1]
     if setup not in SEGMENTS:
         return original(lowerer, *args)

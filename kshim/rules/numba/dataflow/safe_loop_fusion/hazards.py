@@ -7,6 +7,7 @@ from typing import Any
 
 from numba.core import ir
 
+from kshim.ir.hints import Blocks, Parfor, TypeMap
 from kshim.ir.numba import effects, loops
 from kshim.ir.numba.aliasing import Aliases, Overlap
 from kshim.ir.numba.code import flatten, walk
@@ -45,7 +46,7 @@ class Verdict:
 class Hazards:
     """Holds until statements are added. Moving them about changes nothing that it has learnt."""
 
-    def __init__(self, blocks: Any, typemap: Any) -> None:
+    def __init__(self, blocks: Blocks, typemap: TypeMap) -> None:
         self._code = read_code(blocks, typemap)
         self._statements = set(map(id, self._code.statements))
         self._aliases = Aliases(self._code)
@@ -53,7 +54,7 @@ class Hazards:
         self._views: dict[int, Views] = {}
         self._variables: dict[int, tuple[set[str], set[str]]] = {}
 
-    def knows(self, loops: Iterable[Any]) -> bool:
+    def knows(self, loops: Iterable[Parfor]) -> bool:
         return self._statements.issuperset(map(id, flatten(loops)))
 
     def forget_loops(self, *fused: Any) -> None:
@@ -61,7 +62,7 @@ class Hazards:
             for loop in fused:
                 known.pop(id(loop), None)
 
-    def judge(self, first: Any, second: Any) -> Verdict:
+    def judge(self, first: Parfor, second: Parfor) -> Verdict:
         code, aliases = self._code, self._aliases
         early, late = self._accesses_of(first), self._accesses_of(second)
         if refusal := self._setup_refusal(first, second):
@@ -106,7 +107,7 @@ class Hazards:
         setup = {var.name for statement in second.init_block.body for var in statement.list_vars()}
         return bool(assigned & (self._names(second)[0] | setup))
 
-    def _names(self, loop: Any) -> tuple[set[str], set[str]]:
+    def _names(self, loop: Parfor) -> tuple[set[str], set[str]]:
         """The variables that a loop's body names, and those that it assigns."""
         if id(loop) not in self._variables:
             body = list(walk(loop.loop_body))
@@ -114,17 +115,17 @@ class Hazards:
             self._variables[id(loop)] = named, {s.target.name for s in body if isinstance(s, ir.Assign)}
         return self._variables[id(loop)]
 
-    def _accesses_of(self, loop: Any) -> list[loops.Access]:
+    def _accesses_of(self, loop: Parfor) -> list[loops.Access]:
         if id(loop) not in self._accesses:
             self._accesses[id(loop)] = loops.accesses(self._code, loop)
         return self._accesses[id(loop)]
 
-    def _views_at(self, loop: Any) -> Views:
+    def _views_at(self, loop: Parfor) -> Views:
         if id(loop) not in self._views:
             self._views[id(loop)] = Views.at(self._code, loop)
         return self._views[id(loop)]
 
-    def _setup_refusal(self, first: Any, second: Any) -> str:
+    def _setup_refusal(self, first: Parfor, second: Parfor) -> str:
         """Fusion runs the second loop's setup, and starts its sums, before the first loop's body."""
         setup = [s for s in flatten(second.init_block.body) if not snapshots.is_snapshot(s)]
         early = [access.touch for access in self._accesses_of(first)]

@@ -13,6 +13,8 @@ from typing import Any
 from numba.core import cgutils, ir, ir_utils, types
 from numba.extending import intrinsic
 
+from kshim.ir import hints
+from kshim.ir.hints import Block, Builder, Lower, Parfor, State, Stmt, Type, Typing, Value, Values, Var
 from kshim.ir.numba.emit import Emitter, block_of
 from kshim.ir.numba.intrinsics import with_effect
 from kshim.memory import overlap, routines
@@ -28,7 +30,7 @@ MOST = types.intp.bitwidth - 2
 
 @cache
 def _first_mask(pairs: tuple[tuple[int, int, Walk], ...]) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    def generate(context: hints.Context, builder: Builder, signature: hints.Signature, args: Values) -> Value:
         routines.link(context)
         arrays = zip(signature.args[0], cgutils.unpack_tuple(builder, args[0]), strict=True)
         views = [View.of(context, builder, *array) for array in arrays]
@@ -36,14 +38,16 @@ def _first_mask(pairs: tuple[tuple[int, int, Walk], ...]) -> Any:
 
     @with_effect("none")
     @intrinsic
-    def first_mask(typingctx: Any, arrays: Any) -> Any:
+    def first_mask(typingctx: Typing, arrays: Type) -> Any:
         plain = types.BaseTuple.from_types([*map(snapshots.without_optional, arrays)])
         return types.intp(plain), generate
 
     return first_mask
 
 
-def join(state: Any, loops: Sequence[Any], pairs: Sequence[Pair], fuse: Callable[[Any, Any], Any]) -> Any:
+def join(
+    state: State, loops: Sequence[Parfor], pairs: Sequence[Pair], fuse: Callable[[Any, Any], Any]
+) -> Any:
     """One loop for these adjacent ones. They run at once unless the arrays of some pair interfere."""
     scope, loc = loops[0].init_block.scope, loops[0].loc
     ir_utils._the_max_label.update(ir_utils.find_max_label(state.func_ir.blocks))
@@ -62,7 +66,7 @@ def join(state: Any, loops: Sequence[Any], pairs: Sequence[Pair], fuse: Callable
     return fused
 
 
-def launch_in_turn(lowerer: Any, setup: Any, launch: Callable[[], None]) -> None:
+def launch_in_turn(lowerer: Lower, setup: Block, launch: Callable[[], None]) -> None:
     """Emit the launch of a joined loop: once, or once for each segment."""
     (name, count), builder = segment_mask.SEGMENTS[setup], lowerer.builder
     again = builder.append_basic_block("kshim.launch")
@@ -77,7 +81,7 @@ def launch_in_turn(lowerer: Any, setup: Any, launch: Callable[[], None]) -> None
         builder.branch(again)
 
 
-def _guard(loop: Any, test: list[Any], is_due: Any) -> None:
+def _guard(loop: Parfor, test: list[Stmt], is_due: Var) -> None:
     """Numba takes the lowest label for a body's entry, and the highest for its end."""
     entry = ir_utils.next_label()
     labels = {old: ir_utils.next_label() for old in sorted(loop.loop_body)}

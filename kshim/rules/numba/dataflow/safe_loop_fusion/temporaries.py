@@ -12,6 +12,8 @@ from numba.core import cgutils, ir, types
 from numba.extending import intrinsic
 from numba.np import arrayobj
 
+from kshim.ir import hints
+from kshim.ir.hints import Block, Builder, Context, Parfor, Signature, Type, Typing, Value, Values
 from kshim.ir.notes import Note
 from kshim.ir.numba import loops
 from kshim.ir.numba.code import Code, expression
@@ -26,8 +28,8 @@ _variables = Note[dict[tuple[int, Any], Any]]("temporaries")
 
 
 @cache
-def _allocator(kind: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+def _allocator(kind: Type) -> Any:
+    def generate(context: Context, builder: Builder, signature: Signature, args: Values) -> Value:
         shape = arrayobj._parse_shape(context, builder, signature.args[0], args[0])
         array, itemsize = (
             context.make_array(kind)(context, builder),
@@ -45,7 +47,7 @@ def _allocator(kind: Any) -> Any:
 
     @with_effect("none")
     @intrinsic
-    def temporary(typingctx: Any, shape: Any, mask: Any) -> Any:
+    def temporary(typingctx: Typing, shape: Type, mask: Type) -> Any:
         return kind(shape, mask), generate
 
     return temporary
@@ -55,7 +57,7 @@ def _allocator(kind: Any) -> Any:
 def _accessors(number: int) -> tuple[Any, Any]:
     """The store and the load of a loop's temporary with this number."""
 
-    def place(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    def place(context: Context, builder: Builder, signature: Signature, args: Values) -> Value:
         kind, index = signature.args[:2]
         parts = cgutils.unpack_tuple(builder, args[1]) if isinstance(index, types.BaseTuple) else [args[1]]
         item = cgutils.get_item_pointer(
@@ -69,8 +71,8 @@ def _accessors(number: int) -> tuple[Any, Any]:
 
     @with_effect("none")
     @intrinsic
-    def store(typingctx: Any, array: Any, index: Any, mask: Any, value: Any) -> Any:
-        def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    def store(typingctx: Typing, array: Type, index: Type, mask: Type, value: Type) -> Any:
+        def generate(context: Context, builder: Builder, signature: Signature, args: Values) -> Value:
             item = context.cast(builder, args[3], value, array.dtype)
             arrayobj.store_item(context, builder, array, item, place(context, builder, signature, args))
             return context.get_dummy_value()
@@ -79,8 +81,8 @@ def _accessors(number: int) -> tuple[Any, Any]:
 
     @with_effect("none")
     @intrinsic
-    def load(typingctx: Any, array: Any, index: Any, mask: Any) -> Any:
-        def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    def load(typingctx: Typing, array: Type, index: Type, mask: Type) -> Any:
+        def generate(context: Context, builder: Builder, signature: Signature, args: Values) -> Value:
             return arrayobj.load_item(context, builder, array, place(context, builder, signature, args))
 
         return array.dtype(array, index, mask), generate
@@ -88,7 +90,7 @@ def _accessors(number: int) -> tuple[Any, Any]:
     return store, load
 
 
-def _allocation(code: Code, loop: Any, name: str, mentions: list[Any], inside: set[int]) -> Any:
+def _allocation(code: Code, loop: Parfor, name: str, mentions: list[Any], inside: set[int]) -> Any:
     """The array's `np.empty`, if its only other uses are loads and stores of numbers in the loop."""
     made, *others = [each for each in mentions if id(each) not in inside] or [None]
     call, kind = expression(made, "call"), code.typemap[name]
@@ -106,7 +108,7 @@ def _allocation(code: Code, loop: Any, name: str, mentions: list[Any], inside: s
     return made if len(code.definitions.get(call.args[0].name, ())) == 1 else None
 
 
-def spare(state: Any, block: Any, loop: Any) -> None:
+def spare(state: hints.State, block: Block, loop: Parfor) -> None:
     """`loop` is a joined loop of the block."""
     code, mentions = read_code(state.func_ir.blocks, state.typemap), defaultdict(list)
     for statement in (each for each in code.statements if not isinstance(each, type(loop))):

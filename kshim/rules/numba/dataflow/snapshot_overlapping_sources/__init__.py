@@ -31,6 +31,7 @@ from numba.parfors.parfor import Parfor
 
 from kshim.core import journal
 from kshim.core.cures import Pass, Patch
+from kshim.ir.hints import Array, Original, State, Stencil, Stmt, Type, TypeMap
 from kshim.memory.layout import View
 from kshim.rules.numba.support import snapshot_cures
 
@@ -47,7 +48,7 @@ AFTER = {
 }
 
 
-def _protect_loops(state: Any) -> bool:
+def _protect_loops(state: State) -> bool:
     blocks = state.func_ir.blocks.values()
     if not (isinstance(state.targetctx, CPUContext) and any(any(b.find_insts(Parfor)) for b in blocks)):
         return False
@@ -56,13 +57,13 @@ def _protect_loops(state: Any) -> bool:
     return in_loops.protect(state)
 
 
-def _arrays_in(kind: Any) -> int:
+def _arrays_in(kind: Type) -> int:
     if isinstance(kind, types.Optional):
         kind = kind.type
     return sum(map(_arrays_in, kind)) if isinstance(kind, types.BaseTuple) else isinstance(kind, types.Array)
 
 
-def _uses_two_arrays(typemap: Any, statement: Any) -> bool:
+def _uses_two_arrays(typemap: TypeMap, statement: Stmt) -> bool:
     """A quick look, since every function that Numba compiles comes by here."""
     if isinstance(statement, ir.SetItem):
         used = [statement.target, statement.index]
@@ -73,7 +74,7 @@ def _uses_two_arrays(typemap: Any, statement: Any) -> bool:
     return sum(_arrays_in(typemap.get(var.name)) for var in used) > 1
 
 
-def _protect_statements(state: Any) -> bool:
+def _protect_statements(state: State) -> bool:
     blocks = state.func_ir.blocks.values()
     candidates = [(b, s) for b in blocks for s in b.body if _uses_two_arrays(state.typemap, s)]
     if not (candidates and isinstance(state.targetctx, CPUContext)):
@@ -83,10 +84,10 @@ def _protect_statements(state: Any) -> bool:
     return in_statements.protect(state, candidates)
 
 
-def _protect_stencil(original: Callable[..., Any]) -> Callable[..., Any]:
+def _protect_stencil(original: Original) -> Callable[..., Any]:
     """For a stencil that Python calls."""
 
-    def unshared(operand: Any, out: Any) -> Any:
+    def unshared(operand: Array, out: Array | None) -> Any:
         views = [
             View.of(array, array.ctypes.data) for array in (operand, out) if isinstance(array, np.ndarray)
         ]
@@ -95,7 +96,7 @@ def _protect_stencil(original: Callable[..., Any]) -> Callable[..., Any]:
         journal.fired(ID, "a stencil's input lay on its output, and was copied")
         return operand.copy()
 
-    def call(self: Any, *args: Any, **kwargs: Any) -> Any:
+    def call(self: Stencil, *args: Any, **kwargs: Any) -> Any:
         return original(self, *[unshared(operand, kwargs.get("out")) for operand in args], **kwargs)
 
     return call

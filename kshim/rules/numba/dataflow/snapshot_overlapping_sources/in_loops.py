@@ -1,9 +1,8 @@
 """Array statements that Numba has turned into parallel loops."""
 
-from typing import Any
-
 from numba.parfors.parfor import Parfor
 
+from kshim.ir.hints import State, Stmt
 from kshim.ir.numba import loops
 from kshim.ir.numba.aliasing import Aliases
 from kshim.ir.numba.code import walk
@@ -16,11 +15,11 @@ from kshim.rules.numba.support import snapshots
 _ARRAY_STATEMENTS = ("setitem", "inplace_binop", "stencil")
 
 
-def _is_array_statement(statement: Any) -> bool:
+def _is_array_statement(statement: Stmt) -> bool:
     return isinstance(statement, Parfor) and statement.patterns[0][0] in _ARRAY_STATEMENTS
 
 
-def protect(state: Any) -> bool:
+def protect(state: State) -> bool:
     blocks = state.func_ir.blocks
     if not any(map(_is_array_statement, walk(blocks))):
         return False

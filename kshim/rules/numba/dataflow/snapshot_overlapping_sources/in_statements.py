@@ -10,6 +10,7 @@ import numpy as np
 from numba.core import ir, types
 from numba.stencils.stencil import StencilFunc
 
+from kshim.ir.hints import Block, Expr, State, Stmt, Type, Var
 from kshim.ir.numba import calls, library
 from kshim.ir.numba.aliasing import Aliases
 from kshim.ir.numba.code import Code, expression
@@ -35,7 +36,7 @@ class _Source:
     """Whether a kernel of the program's gets the array itself."""
 
 
-def protect(state: Any, candidates: list[tuple[Any, Any]]) -> bool:
+def protect(state: State, candidates: list[tuple[Any, Any]]) -> bool:
     code = read_code(state.func_ir.blocks, state.typemap)
     starred = [(b, s) for b, s in candidates if _library_writer(code, s) and s.value.vararg is not None]
     for block, statement in starred:
@@ -71,16 +72,16 @@ def protect(state: Any, candidates: list[tuple[Any, Any]]) -> bool:
     return bool(needed or starred)
 
 
-def _assigns(statement: Any, variable: Any) -> bool:
+def _assigns(statement: Stmt, variable: Var) -> bool:
     return isinstance(statement, ir.Assign) and statement.target.name == variable.name
 
 
-def _library_writer(code: Code, statement: Any) -> calls.Call | None:
+def _library_writer(code: Code, statement: Stmt) -> calls.Call | None:
     call = calls.describe(code, statement) if expression(statement, "call") else None
     return call if call and call.known and call.function is not None and call.writes else None
 
 
-def _spell_out_arguments(state: Any, block: Any, statement: Any) -> None:
+def _spell_out_arguments(state: State, block: Block, statement: Stmt) -> None:
     """Turn `f(*args)` into `f(args[0], args[1], ...)`."""
     call, emit = statement.value, Emitter.of(state, statement.target)
     count = len(state.typemap[call.vararg.name])
@@ -88,7 +89,7 @@ def _spell_out_arguments(state: Any, block: Any, statement: Any) -> None:
     insert(block, statement, emit.body)
 
 
-def _sources(code: Code, statement: Any) -> Iterator[_Source]:
+def _sources(code: Code, statement: Stmt) -> Iterator[_Source]:
     if isinstance(statement, ir.SetItem):
         # Numba itself copies a value that overlaps, but not a mask or an index array.
         if _numpy_reads_first(code.type(statement.index.name), code.type(statement.target.name)):
@@ -102,7 +103,7 @@ def _sources(code: Code, statement: Any) -> Iterator[_Source]:
         yield from _sources_of_call(code, statement.value, call)
 
 
-def _numpy_reads_first(index: Any, target: Any) -> bool:
+def _numpy_reads_first(index: Type, target: Type) -> bool:
     """Where NumPy itself reads an index as it writes, Numba's loop may be giving the interpreter's result."""
     parts = list(index) if isinstance(index, types.BaseTuple) else [index]
     masks = [part for part in parts if getattr(part, "dtype", None) == types.boolean]
@@ -114,7 +115,7 @@ def _numpy_reads_first(index: Any, target: Any) -> bool:
     return not links.any()
 
 
-def _sources_of_call(code: Code, value: Any, call: calls.Call) -> Iterator[_Source]:
+def _sources_of_call(code: Code, value: Expr, call: calls.Call) -> Iterator[_Source]:
     value.args, value.kws = list(value.args), list(dict(value.kws).items())
     name = getattr(call.function, "__name__", "")
     outputs = library.output_positions(call.function, name, len(value.args)) if call.outputs else [0]
@@ -144,7 +145,7 @@ def _has_only_scalars(gufunc: Any) -> bool:
     return not any((*gufunc.gufunc_builder.sin, *gufunc.gufunc_builder.sout))
 
 
-def _walks_in_fortran_order(code: Code, inputs: list[Any]) -> bool:
+def _walks_in_fortran_order(code: Code, inputs: list[Var]) -> bool:
     """Numba's loop for a ufunc goes in the order that most of its inputs have."""
     layouts = [code.type(var.name).layout for var in inputs if code.is_array(var.name)]
     return layouts.count("F") > layouts.count("C")

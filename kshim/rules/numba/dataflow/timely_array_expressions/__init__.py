@@ -24,7 +24,8 @@ from typing import Any
 
 from numba.core import ir
 
-from kshim.ir.hints import Aliases, Original
+from kshim.ir import hints
+from kshim.ir.hints import Aliases, Block, Expr, FuncIR, Original, Rewriter, Scope, State, Stmt, TypeMap, Var
 from kshim.ir.notes import Note
 from kshim.rules.wrapping import around
 
@@ -36,7 +37,7 @@ _state = Note[Any]("state")
 _aliases = Note[Aliases]("operand_aliases")
 
 
-def _gaps(matches: dict[str, Any], block: Any) -> dict[str, list[Any]]:
+def _gaps(matches: dict[str, Stmt], block: Block) -> dict[str, list[Any]]:
     """For each operation that Numba will put off, the other statements that will run before it."""
     place = {id(statement): position for position, statement in enumerate(block.body)}
     merged = set(map(id, matches.values()))
@@ -51,7 +52,7 @@ def _gaps(matches: dict[str, Any], block: Any) -> dict[str, list[Any]]:
     }
 
 
-def _only_names(statement: Any) -> bool:
+def _only_names(statement: Stmt) -> bool:
     """A quick look, so that most expressions need no analysis."""
     simple = ir.Const | ir.Global | ir.FreeVar | ir.Var
     return (
@@ -59,12 +60,14 @@ def _only_names(statement: Any) -> bool:
     )
 
 
-def _init(self: Any, state: Any, *args: Any, original: Original, **kwargs: Any) -> None:
+def _init(self: Rewriter, state: State, *args: object, original: Original, **kwargs: object) -> None:
     original(self, state, *args, **kwargs)
     _state[self] = state
 
 
-def _match(self: Any, func_ir: Any, block: Any, typemap: Any, calltypes: Any, *, original: Original) -> bool:
+def _match(
+    self: Rewriter, func_ir: FuncIR, block: Block, typemap: TypeMap, calltypes: Any, *, original: Original
+) -> bool:
     matched = original(self, func_ir, block, typemap, calltypes)
     gaps = _gaps(self.array_assigns, block) if matched and len(self.array_assigns) > 1 else {}
     if any(gaps.values()):
@@ -77,8 +80,8 @@ def _match(self: Any, func_ir: Any, block: Any, typemap: Any, calltypes: Any, *,
 
 
 def _analyze_op_call(
-    self: Any, scope: Any, equiv_set: Any, expr: Any, lhs: Any, *, original: Original
-) -> Any:
+    self: hints.Analysis, scope: Scope, equiv_set: hints.EquivSet, expr: Expr, lhs: Var, *, original: Original
+) -> object:
     """Under `parallel=True`, Numba must know that an operand and its copy have one shape."""
     if PRESERVED in lhs.name:
         return self.AnalyzeResult(shape=expr.args[0])

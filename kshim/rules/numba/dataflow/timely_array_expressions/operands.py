@@ -1,11 +1,11 @@
 """Give an operation that will be put off the operands that it has now."""
 
 import operator
-from typing import Any
 
 from numba.core import ir, ir_utils
 
 from kshim.core import journal
+from kshim.ir.hints import Block, State, Stmt
 from kshim.ir.numba import effects
 from kshim.ir.numba.aliasing import Aliases, Overlap, sources
 from kshim.ir.numba.code import Code
@@ -16,12 +16,12 @@ from kshim.rules.numba.dataflow.timely_array_expressions import ID, PRESERVED
 from kshim.rules.numba.support import snapshots
 
 
-def analyse(state: Any) -> Aliases:
+def analyse(state: State) -> Aliases:
     return Aliases(read_code(state.func_ir.blocks, state.typemap))
 
 
 def preserve(
-    state: Any, aliases: Aliases, block: Any, operations: dict[str, Any], gaps: dict[str, list[Any]]
+    state: State, aliases: Aliases, block: Block, operations: dict[str, Stmt], gaps: dict[str, list[Stmt]]
 ) -> None:
     code = aliases.code
     edits = []

@@ -28,7 +28,7 @@ import numpy as np
 from numba.core import ir
 
 from kshim.core import journal
-from kshim.ir.hints import Original
+from kshim.ir.hints import Expr, Lower, Original, PythonAPI, Signature, Type, Value, Values, Var
 from kshim.ir.numba.callees import is_call_of
 from kshim.rules.numba.language.checked_objmode_arrays.conversion import Block, Use, arrays_in
 from kshim.rules.wrapping import around, holding
@@ -41,7 +41,7 @@ _SHOW_MEMORY = {"view", "tobytes", "data", "strides", "flags"}
 _ROUND_BY_ORDER = {"sum", "mean", "prod", "var", "std"}
 
 
-def _use(lower: Any, call: Any) -> Use | None:
+def _use(lower: Lower, call: Expr) -> Use | None:
     """None if a copy could be told from the array, even where nothing else refers to that."""
     from kshim.ir.numba import effects
     from kshim.ir.numba.aliasing import Aliases
@@ -53,7 +53,7 @@ def _use(lower: Any, call: Any) -> Use | None:
     own = next(each for each in code.statements if expression(each, "call") is call)
     site, others = aliases.made_by[id(own)], [each for each in code.statements if each is not own]
 
-    def leads_to_it(variable: Any) -> bool:
+    def leads_to_it(variable: Var) -> bool:
         return site in aliases.reach(variable.name)
 
     def uses(op: str) -> list[Any]:
@@ -73,7 +73,7 @@ def _use(lower: Any, call: Any) -> Use | None:
     return Use(may_change, is_reduced or bool(attributes & _ROUND_BY_ORDER))
 
 
-def _noting_block(self: Any, fnty: Any, expr: Any, signature: Any, *, original: Original) -> Any:
+def _noting_block(self: Lower, fnty: Type, expr: Expr, signature: Signature, *, original: Original) -> object:
     declared, block = fnty.dispatcher.output_types, None
     if list(arrays_in(declared)) and (use := _use(self, expr)):
         journal.fired(ID)
@@ -82,14 +82,14 @@ def _noting_block(self: Any, fnty: Any, expr: Any, signature: Any, *, original: 
         return original(self, fnty, expr, signature)
 
 
-def _noting_callee(self: Any, fnty: Any, argtypes: Any, *, original: Original) -> Any:
+def _noting_callee(self: Any, fnty: Type, argtypes: list[Type], *, original: Original) -> object:
     callee = original(self, fnty, argtypes)
     if block := _block.get():
         block.callee = callee
     return callee
 
 
-def _checking(self: Any, callee: Any, objargs: Any, *, original: Original) -> Any:
+def _checking(self: PythonAPI, callee: Value, objargs: Values, *, original: Original) -> object:
     returned, block = original(self, callee, objargs), _block.get()
     if not block or callee is not block.callee:
         return returned

@@ -5,6 +5,7 @@ from typing import Any
 from llvmlite import ir
 from numba.core import cgutils, types
 
+from kshim.ir.hints import PythonAPI, Type, Value
 from kshim.rules.numba.language.checked_objmode_arrays.conversion import Block, arrays_in, dtype_of
 
 _ORDER_FLAGS = {"A": 0, "C": 1, "F": 2}
@@ -14,23 +15,23 @@ _PY_EQ = 2
 class _Comparison:
     """Emits the test of whether an object is exactly of its declared type."""
 
-    def __init__(self, python: Any, constants: Any, declared: Any) -> None:
+    def __init__(self, python: PythonAPI, constants: Value, declared: Type) -> None:
         self.python, self.builder, self.constants = python, python.builder, constants
         self.arrays = list(arrays_in(declared))
         self.differs = cgutils.alloca_once_value(self.builder, cgutils.false_bit)
 
-    def _require(self, condition: Any) -> Any:
+    def _require(self, condition: Value) -> Any:
         """The context of the code that relies on the condition."""
         builder = self.builder
         builder.store(builder.or_(builder.load(self.differs), builder.not_(condition)), self.differs)
         return builder.if_then(condition, likely=True)
 
-    def _is_a(self, value: Any, kind: Any) -> Any:
+    def _is_a(self, value: Value, kind: Value) -> Any:
         signature = ir.FunctionType(cgutils.int32_t, [self.python.pyobj] * 2)
         test = cgutils.get_or_insert_function(self.builder.module, signature, "PyType_IsSubtype")
         return cgutils.is_not_null(self.builder, self.builder.call(test, [self.python.get_type(value), kind]))
 
-    def compare(self, declared: Any, value: Any) -> None:
+    def compare(self, declared: Type, value: Value) -> None:
         python, builder = self.python, self.builder
         if not list(arrays_in(declared)):
             return
@@ -53,7 +54,7 @@ class _Comparison:
                     for at, each in enumerate(declared):
                         self.compare(each, python.tuple_getitem(value, at))
 
-    def _compare_array(self, declared: Any, value: Any) -> None:
+    def _compare_array(self, declared: Type, value: Value) -> None:
         python, builder, integer, pointer = self.python, self.builder, cgutils.int32_t, self.python.pyobj
         # NumPy's `PyArrayObject_fields`: data, nd, dimensions, strides, base, descr and flags.
         layout = ir.LiteralStructType([pointer, integer, pointer, pointer, pointer, pointer, integer])
@@ -74,7 +75,7 @@ class _Comparison:
             pass
 
 
-def _loaded_once(python: Any, block: Block) -> Any:
+def _loaded_once(python: PythonAPI, block: Block) -> Any:
     """Unpickling calls Python, so the constants are kept for the life of the code. Null if it fails."""
     builder = python.builder
     kept = cgutils.add_global_variable(builder.module, python.pyobj, "objmode_constants")
@@ -84,7 +85,7 @@ def _loaded_once(python: Any, block: Block) -> Any:
     return builder.load(kept)
 
 
-def checked(python: Any, block: Block, returned: Any) -> Any:
+def checked(python: PythonAPI, block: Block, returned: Value) -> Any:
     """Takes over the reference to what the block returned. Null stands for an exception, in and out."""
     builder = python.builder
     result = cgutils.alloca_once_value(builder, python.get_null_object())

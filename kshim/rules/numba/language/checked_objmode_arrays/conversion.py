@@ -1,7 +1,7 @@
 """Convert what a block has returned to its declared type. Cached code calls this by name."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -10,6 +10,8 @@ import numpy as np
 from numba.core import types
 from numba.core.errors import NumbaNotImplementedError
 from numba.np.numpy_support import as_dtype
+
+from kshim.ir.hints import Array, DType, Type
 
 
 class Use(NamedTuple):
@@ -20,7 +22,7 @@ class Use(NamedTuple):
     """Numba sums contiguous memory in its order, so a copy in the other order would round otherwise."""
 
 
-def _members(declared: Any) -> list[Any]:
+def _members(declared: Type) -> list[Any]:
     if isinstance(declared, types.Optional):
         return [declared.type]
     if isinstance(declared, types.List):
@@ -28,21 +30,21 @@ def _members(declared: Any) -> list[Any]:
     return list(declared) if isinstance(declared, types.BaseTuple) else []
 
 
-def arrays_in(declared: Any) -> Iterator[Any]:
+def arrays_in(declared: Type) -> Iterator[Any]:
     if isinstance(declared, types.Array):
         yield declared
     for each in _members(declared):
         yield from arrays_in(each)
 
 
-def dtype_of(declared: Any) -> Any:
+def dtype_of(declared: Type) -> Any:
     try:
         return as_dtype(declared.dtype)
     except NumbaNotImplementedError:
         return None
 
 
-def _converted(array: Any, dtype: Any) -> Any:
+def _converted(array: Array, dtype: DType) -> Any:
     """The same values with another dtype, or None. It is the array itself if its bytes will do."""
     if np.can_cast(array.dtype, dtype, "equiv"):
         return array.astype(dtype)
@@ -52,7 +54,7 @@ def _converted(array: Any, dtype: Any) -> Any:
         is_renamed = dtype.names and _fields(array.dtype) == _fields(dtype)
         return array if is_code or is_renamed else None
 
-    def cast(values: Any, to: Any) -> Any:
+    def cast(values: Array, to: DType) -> Any:
         return (values.real if values.dtype.kind == "c" and to.kind != "c" else values).astype(to)
 
     with np.errstate(all="ignore"), suppress(TypeError):
@@ -68,7 +70,7 @@ def _fields(dtype: Any) -> list[Any]:
     return [dtype.fields[name][:2] for name in dtype.names or ()]
 
 
-def _conformed_array(declared: Any, value: Any, use: Use, is_held: bool) -> Any:
+def _conformed_array(declared: Type, value: Array, use: Use, is_held: bool) -> Any:
     dtype = dtype_of(declared)
     # A subclass may have arithmetic of its own, and Numba itself refuses another size.
     if type(value) is not np.ndarray or (dtype is not None and value.itemsize != dtype.itemsize):
@@ -84,7 +86,7 @@ def _conformed_array(declared: Any, value: Any, use: Use, is_held: bool) -> Any:
     return result if declared.layout == "A" or result.flags[declared.layout] else result.copy(declared.layout)
 
 
-def _is_held(holder: Any, at: int) -> bool:
+def _is_held(holder: Sequence[Array], at: int) -> bool:
     """Whether anything else refers to an item or to its memory. The count includes its own argument."""
     if sys.getrefcount(holder[at]) > 2:
         return True
@@ -96,7 +98,7 @@ def _is_held(holder: Any, at: int) -> bool:
     )
 
 
-def _conformed(declared: Any, value: Any, use: Use, is_held: bool = False) -> Any:
+def _conformed(declared: Type, value: Any, use: Use, is_held: bool = False) -> Any:
     if isinstance(declared, types.Array):
         return _conformed_array(declared, value, use, is_held)
     if isinstance(declared, types.Optional):
@@ -115,7 +117,7 @@ def _conformed(declared: Any, value: Any, use: Use, is_held: bool = False) -> An
     return items if is_list else tuple(items)
 
 
-def _constants(declared: Any, use: Use) -> tuple[Any, ...]:
+def _constants(declared: Type, use: Use) -> tuple[Any, ...]:
     """What the native code needs: the conversion, the class of arrays, and each array's dtype."""
     return lambda value: _conformed(declared, value, use), np.ndarray, *map(dtype_of, arrays_in(declared))
 

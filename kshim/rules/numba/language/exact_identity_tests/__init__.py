@@ -18,11 +18,11 @@ To avoid it: Pass a flag that tells the functions apart.
 """
 
 import operator
-from typing import Any
 
 from numba.core import types
 
 from kshim.core.cures import Pass
+from kshim.ir.hints import State
 from kshim.rules.numba.support.retyping import operands_of, operations
 
 ID = "exact-identity-tests"
@@ -31,7 +31,7 @@ BY_RELEASE = True
 AFTER = {"object-identity": "it takes the identity tests that are left"}
 
 
-def _run(state: Any) -> bool:
+def _run(state: State) -> bool:
     changed = False
     for block, statement in list(operations(state.func_ir, operator.is_, operator.is_not)):
         kinds = [state.typemap.get(each.name) for each in operands_of(statement.value)]

@@ -6,6 +6,7 @@ from typing import Any
 from numba.core import cgutils, types
 from numba.extending import intrinsic
 
+from kshim.ir.hints import Block, Builder, Context, Signature, State, Stmt, Type, Typing, Value, Values
 from kshim.ir.numba.emit import Emitter, insert
 
 _OBJECT = 1
@@ -13,8 +14,8 @@ _OBJECT = 1
 
 
 @intrinsic
-def _is_same(typing_context: Any, left: Any, right: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+def _is_same(typing_context: Typing, left: Type, right: Type) -> Any:
+    def generate(context: Context, builder: Builder, signature: Signature, args: Values) -> Value:
         if isinstance(left, types.Dispatcher):
             return cgutils.true_bit
         objects = (builder.extract_value(value, _OBJECT) for value in args)
@@ -23,7 +24,7 @@ def _is_same(typing_context: Any, left: Any, right: Any) -> Any:
     return types.boolean(left, right), generate
 
 
-def replace(state: Any, block: Any, statement: Any) -> None:
+def replace(state: State, block: Block, statement: Stmt) -> None:
     test, emitter = statement.value, Emitter.of(state, statement.target)
     same = emitter.call(_is_same, [test.lhs, test.rhs])
     statement.value = same if test.fn is operator.is_ else emitter.call(operator.not_, [same])

@@ -8,6 +8,7 @@ from numba import njit, typeof
 from numba.core import ir, types
 from numba.extending import intrinsic
 
+from kshim.ir.hints import Blocks, Builder, Context, Intrinsic, Signature, Type, Typing, Value, Values, Var
 from kshim.ir.numba.code import index_of, walk
 from kshim.ir.numba.emit import Emitter, insert
 from kshim.ir.numba.intrinsics import with_effect
@@ -31,8 +32,8 @@ def _or_differ(so_far: bool, one: int, other: int) -> bool:
 
 @with_effect("none")
 @intrinsic
-def _item(typingctx: Any, out: Any, index: Any, is_outside: Any, cval: Any, value: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+def _item(typingctx: Typing, out: Type, index: Type, is_outside: Type, cval: Type, value: Type) -> Intrinsic:
+    def generate(context: Context, builder: Builder, signature: Signature, args: Values) -> Value:
         if cval == types.none:
             border = context.get_function(operator.getitem, out.dtype(out, index))(builder, args[:2])
         else:
@@ -47,14 +48,14 @@ def index_parts(emit: Emitter, read: Read, ndim: int) -> list[Any]:
     return [index] if ndim == 1 else [emit.item(index, axis) for axis in range(ndim)]
 
 
-def reindex(emit: Emitter, read: Read, parts: list[Any]) -> None:
+def reindex(emit: Emitter, read: Read, parts: list[Var]) -> None:
     """Numba takes the parts of an index from the last tuple of that name, so each read gets its own."""
     index = parts[0] if len(parts) == 1 else emit.tuple(parts)
     read.statement.value = ir.Expr.getitem(read.statement.value.value, index, read.statement.loc)
     insert(read.block, read.statement, before=emit.body)
 
 
-def watch(emitters: Emitters, blocks: Any, reads: list[Read], cells: list[Any]) -> None:
+def watch(emitters: Emitters, blocks: Blocks, reads: list[Read], cells: list[Var]) -> None:
     start = emitters(reads[0].statement.target)
     flag = start.assign(ir.Const(False, start.near.loc), types.boolean, _FLAG)
     for read in reads:
@@ -72,9 +73,11 @@ def watch(emitters: Emitters, blocks: Any, reads: list[Read], cells: list[Any]) 
     blocks[min(blocks)].body[:0] = start.body
 
 
-def mend_stores(emitters: Emitters, blocks: Any, out: str, cval: Any) -> None:
+def mend_stores(emitters: Emitters, blocks: Blocks, out: str, cval: Any) -> None:
     """`out` is the output's name. With None for `cval`, a cell of the border keeps its value."""
-    flag = next((s.target for s in walk(blocks) if isinstance(s, ir.Assign) and _FLAG in s.target.name), None)
+    flag: Any = next(
+        (s.target for s in walk(blocks) if isinstance(s, ir.Assign) and _FLAG in s.target.name), None
+    )
     for block in blocks.values() if flag else ():
         for store in [each for each in block.find_insts(ir.SetItem) if each.target.name == out]:
             emit = emitters(store.value)

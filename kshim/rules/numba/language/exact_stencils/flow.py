@@ -9,6 +9,7 @@ from typing import Any
 
 from numba.core import ir, types
 
+from kshim.ir.hints import Blocks, Stmt, TypeMap, Var
 from kshim.ir.numba.code import expression
 
 SUBSCRIPTS = ("getitem", "static_getitem")
@@ -29,7 +30,7 @@ Values = set[Any]
 
 
 class Flow:
-    def __init__(self, blocks: Any, typemap: Any) -> None:
+    def __init__(self, blocks: Blocks, typemap: TypeMap) -> None:
         self.typemap = typemap
         self._bodies = {label: list(block.body) for label, block in blocks.items()}
         self._known: dict[int, Values] = {}
@@ -43,7 +44,7 @@ class Flow:
         # A name that is assigned once has two values if it is also an argument.
         self.reassigned = {name for name, n in counts.items() if n > 1 or f"arg.{name}" in typemap}
 
-    def _definitions(self, name: str, user: Any) -> Iterator[Any]:
+    def _definitions(self, name: str, user: Stmt) -> Iterator[Any]:
         pending, seen = [self._place[id(user)]], set()
         while pending:
             label, end = pending.pop()
@@ -58,7 +59,7 @@ class Flow:
             pending += [(k, len(self._bodies[k])) for k in self._before[label] if k not in seen]
             seen.update(self._before[label])
 
-    def sources(self, variable: Any, user: Any, path: tuple[int, ...] = ()) -> list[Any]:
+    def sources(self, variable: Var, user: Stmt, path: tuple[int, ...] = ()) -> list[Any]:
         """The assignments that make a value, through copies and tuples. An argument is given by name."""
         found, seen, pending = [], set(path), [(variable, user)]
         while pending:
@@ -73,7 +74,7 @@ class Flow:
                     found += [] if copied else [each]
         return found
 
-    def _copied(self, statement: Any, path: tuple[int, ...]) -> list[tuple[Any, Any]]:
+    def _copied(self, statement: Stmt, path: tuple[int, ...]) -> list[tuple[Any, Any]]:
         """The variables that an assignment only hands on, each with the statement that reads it."""
         if isinstance(statement.value, ir.Var):
             return [(statement.value, statement)]
@@ -94,7 +95,7 @@ class Flow:
             if place in (None, at, at - len(each.value.items))
         ]
 
-    def _place_picked(self, statement: Any) -> Any:
+    def _place_picked(self, statement: Stmt) -> Any:
         pick = statement.value
         if pick.op != "getitem":
             return _constant(pick.index) if pick.op == "static_getitem" else None
@@ -102,12 +103,12 @@ class Flow:
         value = getattr(first, "value", None)
         return _constant(value.value) if isinstance(value, ir.Const) and not others else None
 
-    def index(self, read: Any) -> Values:
+    def index(self, read: Stmt) -> Values:
         if read.value.op == "static_getitem":
             return {_constant(read.value.index)}
         return self._values(read.value.index, read)
 
-    def _values(self, variable: Any, user: Any) -> Values:
+    def _values(self, variable: Var, user: Stmt) -> Values:
         found: Values = set()
         for each in self.sources(variable, user):
             if not isinstance(each, str) and id(each) not in self._known:
@@ -117,7 +118,7 @@ class Flow:
             found |= self._known.get(id(each), {None})
         return found if len(found) <= _MOST_VALUES else {None}
 
-    def _made(self, statement: Any) -> Values:
+    def _made(self, statement: Stmt) -> Values:
         value = statement.value
         if isinstance(value, ir.Const | ir.Global | ir.FreeVar):
             return {_constant(value.value)}

@@ -6,6 +6,7 @@ from typing import Any
 from numba import njit
 from numba.core import ir, types
 
+from kshim.ir.hints import Blocks, Type, TypeMap
 from kshim.ir.numba.code import expression
 
 # What Numba stores in a slice for a bound that is left out.
@@ -25,12 +26,12 @@ def _shifted_with_step(part: Any, cell: int) -> slice:
     return slice(start, _FIRST if stop < 0 else stop, part.step)
 
 
-def shifter(kind: Any) -> Any:
+def shifter(kind: Type) -> Any:
     """A slice without a step keeps its type, since that keeps the view contiguous."""
     return _shifted_with_step if kind.has_step else _shifted
 
 
-def has_open_slice(blocks: Any, typemap: Any) -> bool:
+def has_open_slice(blocks: Blocks, typemap: TypeMap) -> bool:
     for statement in (each for block in blocks.values() for each in block.find_insts(ir.Assign)):
         if isinstance(typemap.get(statement.target.name), types.SliceType):
             if call := expression(statement, "call"):

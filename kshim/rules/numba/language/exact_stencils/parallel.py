@@ -1,6 +1,5 @@
 """A stencil that becomes a parallel loop."""
 
-from collections.abc import Callable
 from contextvars import ContextVar
 from copy import copy, deepcopy
 from functools import partial
@@ -11,6 +10,7 @@ from numba.core import ir, types
 from numba.np.numpy_support import as_dtype
 
 from kshim.core import journal
+from kshim.ir.hints import Expr, FuncIR, Jitted, Loc, Original, Scope, Stencil, StencilPass, Stmt, Type, Var
 from kshim.ir.numba.emit import Emitter
 from kshim.rules.numba.language.exact_stencils import ID, borders, indices
 from kshim.rules.numba.language.exact_stencils.reads import inferred, name_aliases, relative_reads
@@ -19,11 +19,11 @@ from kshim.rules.wrapping import holding
 _has_open_slice: ContextVar[bool] = ContextVar("has_open_slice", default=False)
 
 
-def _assign(self: Any, nodes: list[Any], value: Any, kind: Any, near: Any) -> Any:
+def _assign(self: StencilPass, nodes: list[Stmt], value: Expr, kind: Type, near: Var) -> Any:
     return Emitter(self.typingctx, self.typemap, self.calltypes, near, nodes).assign(value, kind, "stencil")
 
 
-def _call(self: Any, nodes: list[Any], function: Any, *args: Any) -> Any:
+def _call(self: StencilPass, nodes: list[Stmt], function: Jitted, *args: Any) -> Any:
     kind, near = types.Dispatcher(function), args[0]
     callee = _assign(self, nodes, ir.Global(function.__name__, function, near.loc), kind, near)
     call = ir.Expr.call(callee, list(args), (), near.loc)
@@ -33,17 +33,17 @@ def _call(self: Any, nodes: list[Any], function: Any, *args: Any) -> Any:
 
 
 def mk_stencil_parfor(
-    original: Callable[..., Any],
-    self: Any,
+    original: Original,
+    self: StencilPass,
     label: int,
-    in_args: Any,
-    out_arr: Any,
-    stencil_ir: Any,
+    in_args: list[Var],
+    out_arr: Var | None,
+    stencil_ir: FuncIR,
     index_offsets: Any,
-    target: Any,
-    return_type: Any,
-    stencil_func: Any,
-    arg_to_arr_dict: Any,
+    target: Var,
+    return_type: Type,
+    stencil_func: Stencil,
+    arg_to_arr_dict: dict[str, str],
 ) -> Any:
     if out_arr is not None and "cval" in stencil_func.options:
         # Numba converts `cval` to the dtype of the kernel's result first.
@@ -59,7 +59,9 @@ def mk_stencil_parfor(
     return [*copies, *setup, loop, result]
 
 
-def _separate_standard_arrays(self: Any, stencil_ir: Any, stencil_func: Any, passed: Any) -> list[Any]:
+def _separate_standard_arrays(
+    self: StencilPass, stencil_ir: FuncIR, stencil_func: Stencil, passed: dict[str, str]
+) -> list[Any]:
     """Numba tells the two kinds of indexing apart by the caller's variable, so each kind needs its own."""
     standard, nodes = stencil_func.options.get("standard_indexing", ()), list[Any]()
     relative = {name for parameter, name in passed.items() if parameter not in standard}
@@ -75,14 +77,14 @@ def _separate_standard_arrays(self: Any, stencil_ir: Any, stencil_func: Any, pas
 
 
 def replace_stencil_accesses(
-    original: Callable[..., Any],
-    self: Any,
-    stencil_ir: Any,
-    parfor_vars: Any,
-    in_args: Any,
+    original: Original,
+    self: StencilPass,
+    stencil_ir: FuncIR,
+    parfor_vars: list[Var],
+    in_args: list[Var],
     index_offsets: Any,
-    stencil_func: Any,
-    arg_to_arr_dict: Any,
+    stencil_func: Stencil,
+    arg_to_arr_dict: dict[str, str],
 ) -> Any:
     standard, ndim = stencil_func.options.get("standard_indexing", ()), len(parfor_vars)
     relative = [name for parameter, name in arg_to_arr_dict.items() if parameter not in standard]
@@ -112,13 +114,13 @@ def replace_stencil_accesses(
 
 
 def add_offset_to_slice(
-    original: Callable[..., Any],
-    self: Any,
+    original: Original,
+    self: StencilPass,
     slice_var: Any,
-    offset_var: Any,
+    offset_var: Var,
     out_nodes: Any,
-    scope: Any,
-    loc: Any,
+    scope: Scope,
+    loc: Loc,
 ) -> Any:
     if isinstance(slice_var, slice):
         kind = types.slice2_type if slice_var.step is None else types.slice3_type
@@ -134,13 +136,13 @@ def add_offset_to_slice(
 
 
 def get_stencil_last_ind(
-    original: Callable[..., Any],
-    self: Any,
-    dim_size: Any,
-    end_length: Any,
+    original: Original,
+    self: StencilPass,
+    dim_size: Var,
+    end_length: int,
     gen_nodes: Any,
-    scope: Any,
-    loc: Any,
+    scope: Scope,
+    loc: Loc,
 ) -> Any:
     """The border starts here. If this is negative, it counts from the end, and leaves cells unset."""
     end = original(self, dim_size, end_length, gen_nodes, scope, loc)

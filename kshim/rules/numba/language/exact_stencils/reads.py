@@ -1,6 +1,6 @@
 """Find the subscripts of a kernel that are relative to the cell, and how far they reach."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,6 +8,7 @@ from numba.core import ir, types
 from numba.core.errors import NumbaValueError
 
 from kshim.core import journal
+from kshim.ir.hints import Blocks, Stmt, Type, TypeMap, Var
 from kshim.ir.numba.code import expression
 from kshim.ir.numba.emit import Emitter, insert
 from kshim.rules.numba.language.exact_stencils import ID
@@ -30,7 +31,7 @@ class Read:
     def is_known(self) -> bool:
         return all(isinstance(part, int) for offset in self.offsets for part in offset)
 
-    def assign(self, value: Any, kind: Any, typemap: Any) -> Any:
+    def assign(self, value: Var, kind: Type, typemap: TypeMap) -> Any:
         """A new variable, set just before the read."""
         emitter = Emitter(None, typemap, None, self.statement.target)
         made = emitter.assign(value, kind, "stencil")
@@ -38,7 +39,7 @@ class Read:
         return made
 
 
-def relative_reads(blocks: Any, typemap: Any, relative: Collection[str], ndim: int) -> list[Read]:
+def relative_reads(blocks: Blocks, typemap: TypeMap, relative: Collection[str], ndim: int) -> list[Read]:
     """Where a variable may hold a relatively indexed array or another, its name decides, as for Numba."""
     flow, found = Flow(blocks, typemap), []
     for block in blocks.values():
@@ -55,20 +56,20 @@ def relative_reads(blocks: Any, typemap: Any, relative: Collection[str], ndim: i
     return found
 
 
-def _is_array(kind: Any) -> bool:
+def _is_array(kind: Type) -> bool:
     return isinstance(plain_type(kind), types.Array)
 
 
-def _is_none(source: Any) -> bool:
+def _is_none(source: str) -> bool:
     return isinstance(source, ir.Assign) and isinstance(source.value, ir.Const) and source.value.value is None
 
 
-def _parts(index: Any, ndim: int) -> tuple[int | None, ...]:
+def _parts(index: int | Sequence[int] | None, ndim: int) -> tuple[int | None, ...]:
     parts = index if isinstance(index, tuple) else (index,)
     return parts if len(parts) == ndim else (None,) * ndim
 
 
-def _is_chosen(flow: Flow, read: Any) -> bool:
+def _is_chosen(flow: Flow, read: Stmt) -> bool:
     if read.value.op == "static_getitem":
         return False
     sources = flow.sources(read.value.index, read)
@@ -76,7 +77,7 @@ def _is_chosen(flow: Flow, read: Any) -> bool:
     return any(each.name in flow.reassigned for each in [read.value.index, *parts])
 
 
-def name_aliases(reads: list[Read], typemap: Any, known: Collection[str]) -> list[Any]:
+def name_aliases(reads: list[Read], typemap: TypeMap, known: Collection[str]) -> list[Any]:
     """Give each read that Numba would miss a variable of its own, which it can be told is an argument."""
     aliases = []
     for read in reads:

@@ -1,6 +1,6 @@
 """A stencil that is called from Python, or from a function that is not parallel."""
 
-from collections.abc import Callable
+from collections.abc import Sequence
 from contextvars import ContextVar
 from copy import copy
 from functools import partial
@@ -9,6 +9,7 @@ from typing import Any
 from numba.core import ir, ir_utils, types
 
 from kshim.core import journal
+from kshim.ir.hints import Array, Blocks, CallTypes, FuncIR, Original, Stencil, Type, TypeMap, Var
 from kshim.ir.numba.code import expression
 from kshim.ir.numba.emit import Emitter
 from kshim.rules.numba.language.exact_stencils import ID, borders, indices
@@ -21,18 +22,18 @@ _has_out: ContextVar[bool] = ContextVar("has_out", default=False)
 class _Untyped(Emitter):
     """The loop is typed later. Until then, Numba asks only whether a part of an index is a slice."""
 
-    def call(self, function: Any, arguments: Any, name: str = "kshim") -> Any:
+    def call(self, function: Any, arguments: Sequence[Var], name: str = "kshim") -> Any:
         callee = self.assign(ir.Global(function.__name__, function, self.near.loc), types.Any)
         return self.assign(ir.Expr.call(callee, list(arguments), (), self.near.loc), types.intp)
 
 
-def stencil_wrapper(original: Callable[..., Any], self: Any, result: Any, *args: Any) -> Any:
+def stencil_wrapper(original: Original, self: Stencil, result: Array | None, *args: object) -> Any:
     with holding(_has_out, result is not None):
         return original(self, result, *args)
 
 
 def replace_return_with_setitem(
-    original: Callable[..., Any], self: Any, blocks: Any, index_vars: Any, out_name: str
+    original: Original, self: Stencil, blocks: Blocks, index_vars: list[str], out_name: str
 ) -> Any:
     labels = original(self, blocks, index_vars, out_name)
     cval = self.options.get("cval", None if _has_out.get() else 0)
@@ -41,15 +42,15 @@ def replace_return_with_setitem(
 
 
 def add_indices_to_kernel(
-    original: Callable[..., Any],
-    self: Any,
-    kernel: Any,
-    index_names: Any,
+    original: Original,
+    self: Stencil,
+    kernel: FuncIR,
+    index_names: list[str],
     ndim: int,
     neighborhood: Any,
     standard_indexed: Any,
-    typemap: Any,
-    calltypes: Any,
+    typemap: TypeMap,
+    calltypes: CallTypes,
 ) -> tuple[Any, set[str]]:
     relative = [name for name in kernel.arg_names if name not in standard_indexed]
     reads = relative_reads(kernel.blocks, typemap, relative, ndim)
@@ -78,7 +79,7 @@ def add_indices_to_kernel(
     return size, (indexed - aliases) | named
 
 
-def _copy_assigned_parameters(kernel: Any, typemap: Any) -> None:
+def _copy_assigned_parameters(kernel: FuncIR, typemap: TypeMap) -> None:
     """The parameters are those of the whole loop, so each cell has to work on a copy."""
     blocks, entry = kernel.blocks, kernel.blocks[min(kernel.blocks)]
     assigned = {each.target.name for block in blocks.values() for each in block.find_insts(ir.Assign)}
@@ -90,7 +91,7 @@ def _copy_assigned_parameters(kernel: Any, typemap: Any) -> None:
         entry.prepend(ir.Assign(ir.Var(entry.scope, name, entry.loc), own, entry.loc))
 
 
-def _shift_whole_slices(blocks: Any, calltypes: Any, is_open: bool) -> None:
+def _shift_whole_slices(blocks: Blocks, calltypes: CallTypes, is_open: bool) -> None:
     for block in blocks.values():
         for load, use in zip(block.body, block.body[1:], strict=False):
             function = getattr(load, "value", None)
@@ -102,7 +103,7 @@ def _shift_whole_slices(blocks: Any, calltypes: Any, is_open: bool) -> None:
                     load.value = ir.Global("shifted", indices.shifter(kind), load.loc)
 
 
-def type_me(original: Callable[..., Any], self: Any, argtys: Any, kwtys: Any) -> Any:
+def type_me(original: Original, self: Stencil, argtys: Sequence[Type], kwtys: Any) -> Any:
     """The call returns `out`, but Numba gives it the dtype of the kernel's result."""
     signature, out = original(self, argtys, kwtys), kwtys.get("out")
     if not isinstance(out, types.Array) or out.dtype == signature.return_type.dtype:

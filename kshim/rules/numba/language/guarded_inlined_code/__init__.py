@@ -28,7 +28,7 @@ To avoid it: Inside `try`, call functions that are compiled on their own and not
 from typing import Any
 
 from kshim.core import journal
-from kshim.ir.hints import Original
+from kshim.ir.hints import Block, Blocks, FuncIR, Lower, Original, Stmt, Var
 from kshim.rules.numba.support.try_blocks import KEEPS_ARGUMENTS, handler_of
 from kshim.rules.wrapping import around
 
@@ -37,7 +37,9 @@ GROUP = "miscompilation"
 BY_RELEASE = True
 
 
-def _guard(func_ir: Any, call: Any, rest: list[Any], inlined: Any, renamed: Any) -> list[tuple[int, Any]]:
+def _guard(
+    func_ir: FuncIR, call: Stmt, rest: list[Stmt], inlined: Blocks, renamed: dict[str, Var]
+) -> list[tuple[int, Any]]:
     from kshim.rules.numba.language.guarded_inlined_code.checks import guard
 
     if added := guard(func_ir, call, rest, inlined, {each.name for each in renamed.values()}):
@@ -46,8 +48,8 @@ def _guard(func_ir: Any, call: Any, rest: list[Any], inlined: Any, renamed: Any)
 
 
 def _of_closure(
-    func_ir: Any, glbls: Any, block: Any, i: int, *args: Any, original: Original, **kws: Any
-) -> Any:
+    func_ir: FuncIR, glbls: Any, block: Block, i: int, *args: Any, original: Original, **kws: Any
+) -> object:
     # Further arguments hold the types, once the function has them.
     is_guarded = len(args) <= 1 and not kws.get("typingctx") and handler_of(block) is not None
     call, *rest = block.body[i:]
@@ -59,8 +61,8 @@ def _of_closure(
 
 
 def _of_function(
-    self: Any, caller_ir: Any, block: Any, i: int, *args: Any, original: Original, **kws: Any
-) -> Any:
+    self: Any, caller_ir: FuncIR, block: Block, i: int, *args: object, original: Original, **kws: object
+) -> object:
     is_guarded = not self._permit_update_type_and_call_maps and handler_of(block) is not None
     call, *rest = block.body[i:]
     result = original(self, caller_ir, block, i, *args, **kws)
@@ -69,7 +71,7 @@ def _of_function(
     return result
 
 
-def _with_arguments(self: Any, inst: Any, *, original: Original) -> None:
+def _with_arguments(self: Lower, inst: Stmt, *, original: Original) -> None:
     """Numba drops the arguments of an exception inside `try`, though a `finally` passes it on."""
     if not KEEPS_ARGUMENTS.get(inst.loc):
         return original(self, inst)

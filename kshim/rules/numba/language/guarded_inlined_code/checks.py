@@ -14,6 +14,7 @@ from numba.core.targetconfig import ConfigStack
 from numba.core.unsafe import eh
 
 from kshim.ir.graphs import postorder
+from kshim.ir.hints import Blocks, FuncIR, Stmt
 from kshim.ir.numba.callees import is_call_of, value_of
 from kshim.rules.numba.language.guarded_inlined_code.steps import may_need_a_test, steps_of
 from kshim.rules.numba.support import try_steps
@@ -26,7 +27,7 @@ _DEPTH = ((eh.mark_try_block, 1), (eh.end_try_block, -1), (try_steps.leave, -1))
 
 
 def guard(
-    func_ir: Any, call: Any, rest: list[Any], inlined: dict[int, Any], own: set[str]
+    func_ir: FuncIR, call: Stmt, rest: list[Stmt], inlined: Blocks, own: set[str]
 ) -> list[tuple[int, Any]]:
     """The new blocks. `rest` followed the call in its block, and `own` names the inlined code's variables."""
     if any(_change_of_depth(func_ir, each) > 0 for each in rest):
@@ -35,7 +36,7 @@ def guard(
     branch, added = rest[-1], list[tuple[int, Any]]()
     is_passed_on = _may_pass_on(func_ir, branch.truebr)
 
-    def add(body: list[Any]) -> int:
+    def add(body: list[Stmt]) -> int:
         label = int(next_label())
         func_ir.blocks[label] = block = ir.Block(inlined[min(inlined)].scope, body[0].loc)
         block.body = body
@@ -60,12 +61,12 @@ def guard(
     return added
 
 
-def _change_of_depth(func_ir: Any, statement: Any) -> int:
+def _change_of_depth(func_ir: FuncIR, statement: Stmt) -> int:
     callee = value_of(func_ir, statement.value.func) if is_call(statement) else None
     return sum(change for function, change in _DEPTH if callee is function)
 
 
-def _in_own_try(func_ir: Any, inlined: dict[int, Any]) -> Iterator[int]:
+def _in_own_try(func_ir: FuncIR, inlined: Blocks) -> Iterator[int]:
     """The `id` of each statement that a `try` of the inlined code covers."""
     depths, waiting = {min(inlined): 0}, [min(inlined)]
     while waiting:
@@ -80,7 +81,7 @@ def _in_own_try(func_ir: Any, inlined: dict[int, Any]) -> Iterator[int]:
         waiting += new
 
 
-def _must_stay_whole(func_ir: Any, inlined: dict[int, Any]) -> bool:
+def _must_stay_whole(func_ir: FuncIR, inlined: Blocks) -> bool:
     """Further exits would keep loops from being fused, made parallel or unrolled."""
     flags = ConfigStack.top_or_none()
     calls = [call for block in inlined.values() for call in block.find_exprs("call")]
@@ -89,7 +90,7 @@ def _must_stay_whole(func_ir: Any, inlined: dict[int, Any]) -> bool:
     return is_unrolled or effects > _MOST_TESTS or bool(flags and flags.auto_parallel.enabled)
 
 
-def _may_pass_on(func_ir: Any, handler: int) -> bool:
+def _may_pass_on(func_ir: FuncIR, handler: int) -> bool:
     """Whether a handler can raise its exception again, as `finally` does and `except Exception` does not."""
     edges, raising = {}, set()
     for label, block in func_ir.blocks.items():
@@ -106,14 +107,14 @@ def _may_pass_on(func_ir: Any, handler: int) -> bool:
     return not raising.isdisjoint(postorder([handler], edges))
 
 
-def _raises_again(statement: Any) -> bool:
+def _raises_again(statement: Stmt) -> bool:
     if isinstance(statement, ir.Raise | ir.TryRaise):
         return statement.exception is None
     is_static = isinstance(statement, ir.StaticRaise | ir.StaticTryRaise)
     return is_static and (statement.exc_class is None or "RERAISE" in str(statement.exc_args))
 
 
-def _noted(terminator: Any, is_passed_on: bool) -> Any:
+def _noted(terminator: Stmt, is_passed_on: bool) -> Any:
     """For a `raise`, the statement that only notes the exception."""
     loc = copy(terminator.loc)
     # Only the interpreter frees an exception's arguments. Numba replaces the statement, but not its location.
@@ -127,7 +128,7 @@ def _noted(terminator: Any, is_passed_on: bool) -> Any:
     return None
 
 
-def _to_handler(func_ir: Any, call: Any, rest: list[Any]) -> list[Any]:
+def _to_handler(func_ir: FuncIR, call: Stmt, rest: list[Stmt]) -> list[Any]:
     """The handler expects the values of Python's stack, which are assigned after the call."""
     missing, copies = {call.target.name}, []
     for each in (each for each in rest if isinstance(each, ir.Assign)):

@@ -12,6 +12,7 @@ from typing import Any
 from numba.core import ir
 from numba.core.ir_utils import get_definition, guard
 
+from kshim.ir.hints import FuncIR, Stmt
 from kshim.ir.numba import kinds
 from kshim.ir.numba.callees import value_of
 from kshim.rules.numba.support.retyping import operator_of
@@ -23,33 +24,33 @@ _DIVISIONS = (operator.truediv, operator.floordiv, operator.mod, operator.pow)
 _CHANGES = (ir.SetItem, ir.StaticSetItem, ir.SetAttr, ir.DelItem)
 
 
-def _op(statement: Any) -> Any:
+def _op(statement: Stmt) -> Any:
     return getattr(statement.value, "op", None) if isinstance(statement, ir.Assign) else None
 
 
-def _append_of(func_ir: Any, statement: Any) -> Any:
+def _append_of(func_ir: FuncIR, statement: Stmt) -> Any:
     """For a call of `append`, the expression that gets the method."""
     method: Any = guard(get_definition, func_ir, statement.value.func) if is_call(statement) else None
     return method if getattr(method, "op", None) == "getattr" and method.attr == "append" else None
 
 
-def _calls_the_program(func_ir: Any, statement: Any) -> bool:
+def _calls_the_program(func_ir: FuncIR, statement: Stmt) -> bool:
     if not is_call(statement) or _append_of(func_ir, statement):
         return False
     callee = value_of(func_ir, statement.value.func)
     return callee is None or hasattr(callee, "py_func") or kinds.package_of(callee) not in kinds.LIBRARIES
 
 
-def may_need_a_test(func_ir: Any, statement: Any) -> bool:
+def may_need_a_test(func_ir: FuncIR, statement: Stmt) -> bool:
     return isinstance(statement, _CHANGES) or _calls_the_program(func_ir, statement)
 
 
-def _may_go_on_after_failing(func_ir: Any, statement: Any) -> bool:
+def _may_go_on_after_failing(func_ir: FuncIR, statement: Stmt) -> bool:
     is_fallible_call = is_call(statement) and not _append_of(func_ir, statement)
     return is_fallible_call or _op(statement) in _SUBSCRIPTS or isinstance(statement, _CHANGES)
 
 
-def _has_effect(func_ir: Any, statement: Any) -> bool:
+def _has_effect(func_ir: FuncIR, statement: Stmt) -> bool:
     if not isinstance(statement, ir.Assign):
         return True
     appends = _append_of(func_ir, statement) or (
@@ -58,7 +59,7 @@ def _has_effect(func_ir: Any, statement: Any) -> bool:
     return bool(appends) or _calls_the_program(func_ir, statement) or _op(statement) == "inplace_binop"
 
 
-def _with_late_methods(func_ir: Any, body: list[Any]) -> list[Any]:
+def _with_late_methods(func_ir: FuncIR, body: list[Stmt]) -> list[Any]:
     """Get each `append` just before its call. One that lived across a test would be counted on every turn."""
     moved = list[Any]()
     for statement in body:
@@ -76,12 +77,12 @@ def _with_late_methods(func_ir: Any, body: list[Any]) -> list[Any]:
     return moved
 
 
-def _looks_into(statement: Any, doubtful: set[str]) -> bool:
+def _looks_into(statement: Stmt, doubtful: set[str]) -> bool:
     """The result of a failed lookup is a null pointer."""
     return _op(statement) in (*_SUBSCRIPTS, "getattr", "getiter") and statement.value.value.name in doubtful
 
 
-def steps_of(func_ir: Any, body: list[Any], covered: set[int], own: set[str]) -> Iterator[list[Any]]:
+def steps_of(func_ir: FuncIR, body: list[Stmt], covered: set[int], own: set[str]) -> Iterator[list[Any]]:
     """Runs of statements that need a test after them, and last a run that needs none.
 
     `covered` holds the `id` of each statement in a `try` of the inlined code, and `own` names its variables.
@@ -113,7 +114,7 @@ def steps_of(func_ir: Any, body: list[Any], covered: set[int], own: set[str]) ->
     yield from [step, []] if needs_test else [step]
 
 
-def _computed_first(func_ir: Any, statement: Any) -> Any:
+def _computed_first(func_ir: FuncIR, statement: Stmt) -> Any:
     """A variable of the caller keeps its value if the new one cannot be had."""
     value, name = statement.value, statement.target.name
     scope = next(iter(func_ir.blocks.values())).scope

@@ -28,7 +28,7 @@ from numba.core.analysis import compute_cfg_from_blocks
 
 from kshim.core.cures import Pass
 from kshim.ir.graphs import postorder
-from kshim.ir.hints import Original
+from kshim.ir.hints import Block, Expr, FuncIR, Lower, Original, State, Stmt, TypeMap
 from kshim.ir.notes import Note
 from kshim.ir.numba import kinds
 from kshim.ir.numba.callees import is_call_of, statements_of
@@ -51,16 +51,16 @@ _ITERABLES = (
 _iterators = Note[frozenset[str]]("iterators")
 
 
-def _makes_an_iterator(func_ir: Any, value: Any) -> bool:
+def _makes_an_iterator(func_ir: FuncIR, value: Expr | None) -> bool:
     return getattr(value, "op", None) == "getiter" or is_call_of(func_ir, value, iter, zip, enumerate)
 
 
-def _passes_on(func_ir: Any, value: Any) -> bool:
+def _passes_on(func_ir: FuncIR, value: Expr | None) -> bool:
     is_wrapping = getattr(value, "op", None) in ("cast", "build_tuple") or _makes_an_iterator(func_ir, value)
     return is_wrapping or bool(merged(value))
 
 
-def _keeps_its_operands(statement: Any, typemap: Any) -> bool:
+def _keeps_its_operands(statement: Stmt, typemap: TypeMap) -> bool:
     value = value_in(statement)
     if getattr(value, "op", None) == "call":
         return getattr(typemap.get(value.func.name), "typing_key", None) in ("list.append", "list.insert")
@@ -68,7 +68,7 @@ def _keeps_its_operands(statement: Any, typemap: Any) -> bool:
     return is_store or getattr(value, "op", None) == "build_list"
 
 
-def _needing_the_heap(state: Any) -> list[Any]:
+def _needing_the_heap(state: State) -> list[Any]:
     """The blocks whose iterators cannot have a place on the stack."""
     blocks = state.func_ir.blocks
     given_or_returned = kinds.within([*state.args, state.return_type])
@@ -78,7 +78,7 @@ def _needing_the_heap(state: Any) -> list[Any]:
     return [block for label, block in blocks.items() if cfg.in_loops(label)]
 
 
-def _edit(state: Any) -> bool:
+def _edit(state: State) -> bool:
     func_ir, typemap = state.func_ir, state.typemap
     iterators = {name for name, kind in typemap.items() if generators.positions_in(kind)}
     # Numba releases nothing of a generator that is dropped early.
@@ -99,7 +99,7 @@ def _edit(state: Any) -> bool:
     return changed
 
 
-def _move_to_the_heap(state: Any, block: Any, statement: Any) -> bool:
+def _move_to_the_heap(state: State, block: Block, statement: Stmt) -> bool:
     from kshim.rules.numba.language.lasting_dict_iterators.heap import iterate
 
     value, changed = statement.value, False
@@ -111,7 +111,7 @@ def _move_to_the_heap(state: Any, block: Any, statement: Any) -> bool:
     return changed
 
 
-def _may_hold_the_heap(lowerer: Any) -> frozenset[str]:
+def _may_hold_the_heap(lowerer: Lower) -> frozenset[str]:
     """The variables that hold iterators, if the program's function has any from an argument or a call."""
     func_ir, typemap, models = lowerer.func_ir, lowerer.fndesc.typemap, lowerer.context.data_model_manager
     has_any = any(map(generators.positions_in, kinds.within(list(set(typemap.values())))))
@@ -128,7 +128,7 @@ def _may_hold_the_heap(lowerer: Any) -> frozenset[str]:
     return names if names and not all(_makes_an_iterator(func_ir, each) for each in brought) else frozenset()
 
 
-def _releasing(self: Any, inst: Any, *, original: Original) -> None:
+def _releasing(self: Lower, inst: Stmt, *, original: Original) -> None:
     """Numba frees nothing when a statement raises."""
     since = len(self.function.blocks)
     original(self, inst)

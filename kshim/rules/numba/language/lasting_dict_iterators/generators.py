@@ -1,7 +1,7 @@
 """Save the positions of a generator's dictionary iterators at each `yield`, in a field of its state."""
 
 import ctypes
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from llvmlite import ir
@@ -9,7 +9,7 @@ from numba import _helperlib
 from numba.core import cgutils, types
 
 from kshim.core.cures import Pass
-from kshim.ir.hints import Original
+from kshim.ir.hints import LowerYield, Original, State, Type
 from kshim.rules.wrapping import around
 
 _BYTES = ctypes.CFUNCTYPE(ctypes.c_size_t)(_helperlib.c_helpers["dict_iter_sizeof"])()
@@ -17,7 +17,7 @@ _WORDS = -(-_BYTES // ctypes.sizeof(ctypes.c_size_t))
 POSITION = ir.ArrayType(cgutils.intp_t, _WORDS)
 
 
-def positions_in(kind: Any) -> list[list[int]]:
+def positions_in(kind: Type) -> list[list[int]]:
     """For each dictionary iterator within a value, the fields that lead to the pointer to its position."""
     if isinstance(kind, types.DictIteratorType):
         return [[1]]
@@ -28,12 +28,12 @@ def positions_in(kind: Any) -> list[list[int]]:
     return [[at, *path] for at, member in members for path in positions_in(member)]
 
 
-def _room_for(state_types: Any) -> Any:
+def _room_for(state_types: Sequence[Type]) -> Any:
     count = sum(len(positions_in(kind)) for kind in state_types)
     return types.UniTuple(types.UniTuple(types.intp, _WORDS), count) if count else None
 
 
-def _add_room(state: Any) -> bool:
+def _add_room(state: State) -> bool:
     own = state.return_type
     room = (
         _room_for(own.state_types)
@@ -48,7 +48,7 @@ def _add_room(state: Any) -> bool:
     return True
 
 
-def _live_positions(point: Any) -> Iterator[tuple[str, list[int], Any]]:
+def _live_positions(point: LowerYield) -> Iterator[tuple[str, list[int], Any]]:
     """Each variable that holds one, the path within it, and the place in the generator's state."""
     # In object mode, a generator has no type.
     *kinds, room = getattr(point.gentype, "state_types", None) or [None]
@@ -60,7 +60,7 @@ def _live_positions(point: Any) -> Iterator[tuple[str, list[int], Any]]:
         yield name, path, cgutils.gep_inbounds(point.builder, point.gen_state_ptr, 0, len(kinds), at)
 
 
-def _saving(self: Any, *, original: Original) -> None:
+def _saving(self: LowerYield, *, original: Original) -> None:
     original(self)
     builder = self.builder
     for name, path, saved in _live_positions(self):
@@ -69,7 +69,7 @@ def _saving(self: Any, *, original: Original) -> None:
             builder.store(builder.load(builder.bitcast(pointer, saved.type), align=1), saved)
 
 
-def _restoring(self: Any, *, original: Original) -> None:
+def _restoring(self: LowerYield, *, original: Original) -> None:
     original(self)
     builder, moved = self.builder, [(cgutils.voidptr_t(None), cgutils.voidptr_t(None))]
     for name, path, saved in _live_positions(self):

@@ -7,18 +7,19 @@ from numba.core import cgutils, types
 from numba.core.imputils import call_getiter
 from numba.extending import intrinsic
 
+from kshim.ir.hints import Builder, Context, Intrinsic, LLVMModule, Signature, Type, Typing, Value, Values
 from kshim.rules.numba.language.lasting_dict_iterators.generators import POSITION
 
 _BLOCK = ir.LiteralStructType([cgutils.voidptr_t, POSITION])
 """A reference to the dictionary, and the position."""
 
 
-def _fields(builder: Any, address: Any) -> list[Any]:
+def _fields(builder: Builder, address: Value) -> list[Any]:
     block = builder.bitcast(address, _BLOCK.as_pointer())
     return [cgutils.gep_inbounds(builder, block, 0, at) for at in range(2)]
 
 
-def _destructor(context: Any, module: Any) -> Any:
+def _destructor(context: Context, module: LLVMModule) -> Any:
     kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, cgutils.intp_t, cgutils.voidptr_t])
     function = cgutils.get_or_insert_function(module, kind, "kshim.release_dictionary")
     if function.is_declaration:
@@ -31,10 +32,10 @@ def _destructor(context: Any, module: Any) -> Any:
 
 
 @intrinsic
-def iterate(typingctx: Any, source: Any) -> Any:
+def iterate(typingctx: Typing, source: Type) -> Intrinsic:
     """The iterator counts its references to the block, where Numba's counts those to the dictionary."""
 
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    def generate(context: Context, builder: Builder, signature: Signature, args: Values) -> Value:
         kind = signature.return_type
         size = cgutils.intp_t(context.get_abi_sizeof(_BLOCK))
         block = context.nrt.meminfo_alloc_dtor(builder, size, _destructor(context, builder.module))

@@ -18,11 +18,11 @@ To avoid it: Give each object a number of its own, and compare those.
 """
 
 import operator
-from typing import Any
 
 from numba.core import types
 
 from kshim.core.cures import Pass
+from kshim.ir.hints import State, Type
 from kshim.rules.numba.language.object_identity import boxes
 from kshim.rules.numba.support.retyping import operands_of, operations
 
@@ -31,7 +31,7 @@ GROUP = "conformance"
 BY_RELEASE = True
 
 
-def _is_an_object(kind: Any) -> bool:
+def _is_an_object(kind: Type) -> bool:
     if isinstance(kind, types.Optional):
         return _is_an_object(kind.type)
     if isinstance(kind, types.DeferredType):
@@ -39,7 +39,7 @@ def _is_an_object(kind: Any) -> bool:
     return isinstance(kind, types.ClassInstanceType | types.StructRef | types.DictType)
 
 
-def _run(state: Any) -> bool:
+def _run(state: State) -> bool:
     found = [
         (block, statement)
         for block, statement in operations(state.func_ir, operator.is_, operator.is_not)

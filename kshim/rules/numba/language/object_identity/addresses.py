@@ -6,14 +6,15 @@ from typing import Any
 from numba.core import cgutils, types
 from numba.extending import intrinsic
 
+from kshim.ir.hints import Block, Builder, Context, Signature, State, Stmt, Type, Typing, Value, Values
 from kshim.ir.numba.emit import Emitter, insert
 
 
 @intrinsic
-def address(typingctx: Any, kind: Any) -> Any:
+def address(typingctx: Typing, kind: Type) -> Any:
     """Zero for an optional object that is None."""
 
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    def generate(context: Context, builder: Builder, signature: Signature, args: Values) -> Value:
         inner, value, is_there = kind, args[0], cgutils.true_bit
         while isinstance(inner, types.Optional | types.DeferredType):
             if isinstance(inner, types.Optional):
@@ -28,7 +29,7 @@ def address(typingctx: Any, kind: Any) -> Any:
     return types.intp(kind), generate
 
 
-def compare(state: Any, block: Any, statement: Any) -> None:
+def compare(state: State, block: Block, statement: Stmt) -> None:
     test, emitter = statement.value, Emitter.of(state, statement.target)
     left, right = (emitter.call(address, [side]) for side in (test.lhs, test.rhs))
     statement.value = emitter.binop(

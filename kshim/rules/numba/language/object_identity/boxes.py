@@ -6,14 +6,14 @@ from weakref import WeakKeyDictionary
 from numba.core import cgutils, types
 
 from kshim.core import journal
-from kshim.ir.hints import Original
+from kshim.ir.hints import Original, PythonAPI, Type, Value
 from kshim.rules.wrapping import around
 
 _arguments: WeakKeyDictionary[Any, list[tuple[Any, Any, Any]]] = WeakKeyDictionary()
 """For the builder of each wrapper: the type, the Python object and the native value of its instances."""
 
 
-def _note(python: Any, kind: Any, obj: Any, value: Any) -> None:
+def _note(python: PythonAPI, kind: Type, obj: Value, value: Value) -> None:
     """The arguments of a method come in a tuple."""
     if isinstance(kind, types.ClassInstanceType):
         _arguments.setdefault(python.builder, []).append((kind, obj, value))
@@ -22,13 +22,13 @@ def _note(python: Any, kind: Any, obj: Any, value: Any) -> None:
             _note(python, member, python.tuple_getitem(obj, at), python.builder.extract_value(value, at))
 
 
-def _noting(self: Any, obj: Any, ty: Any, *, original: Original) -> Any:
+def _noting(self: Any, obj: Value, ty: Type, *, original: Original) -> object:
     value = original(self, obj, ty)
     _note(self.api, ty, obj, value)
     return value
 
 
-def _reusing(self: Any, typ: Any, val: Any, env_manager: Any, *, original: Original) -> Any:
+def _reusing(self: PythonAPI, typ: Type, val: Value, env_manager: Any, *, original: Original) -> object:
     builder = self.builder
     given = [(obj, value) for kind, obj, value in _arguments.pop(builder, ()) if kind == typ]
     if not given:

@@ -25,7 +25,7 @@ from llvmlite import ir
 from numba.core import cgutils, types
 
 from kshim.core import journal
-from kshim.ir.hints import Original
+from kshim.ir.hints import Builder, Context, Expr, Lower, Original, Signature, Type, Value, Values
 from kshim.rules.numba.language.raise_from_function_values import entries
 from kshim.rules.wrapping import around
 
@@ -34,12 +34,14 @@ GROUP = "miscompilation"
 BY_RELEASE = True
 
 
-def _has_own_field(context: Any, sig: Any) -> bool:
+def _has_own_field(context: Context, sig: Signature) -> bool:
     """From Numba 0.61 on, a third field holds the function. In a constant, it and the first are unset."""
     return len(context.get_value_type(types.FunctionType(sig)).elements) > 2
 
 
-def _entering(context: Any, builder: Any, func: Any, sig: Any, *, original: Original, **options: Any) -> Any:
+def _entering(
+    context: Context, builder: Builder, func: Value, sig: Signature, *, original: Original, **options: Any
+) -> object:
     address = original(context, builder, func, sig, **options)
     is_of_constant = options.get("failure_mode") == "ignore"
     if sig.is_precise() and not context.aot_mode and (is_of_constant or not _has_own_field(context, sig)):
@@ -48,7 +50,7 @@ def _entering(context: Any, builder: Any, func: Any, sig: Any, *, original: Orig
     return address
 
 
-def _function_behind(lowerer: Any, value: Any, wrapper: Any, sig: Any) -> Any:
+def _function_behind(lowerer: Lower, value: Value, wrapper: Value, sig: Signature) -> Any:
     context, builder = lowerer.context, lowerer.builder
     if not _has_own_field(context, sig):
         return entries.find(context, builder, wrapper, sig)
@@ -58,7 +60,7 @@ def _function_behind(lowerer: Any, value: Any, wrapper: Any, sig: Any) -> Any:
     return builder.load(address)
 
 
-def _call_and_raise(lowerer: Any, address: Any, sig: Any, args: Any) -> Any:
+def _call_and_raise(lowerer: Lower, address: Value, sig: Signature, args: Values) -> Any:
     builder, convention = lowerer.builder, lowerer.call_conv
     function = builder.inttoptr(address, convention.get_function_type(sig.return_type, sig.args).as_pointer())
     status, result = convention.call_function(builder, function, sig.return_type, sig.args, args)
@@ -67,10 +69,10 @@ def _call_and_raise(lowerer: Any, address: Any, sig: Any, args: Any) -> Any:
     return result
 
 
-def _calling(self: Any, fnty: Any, expr: Any, signature: Any, *, original: Original) -> Any:
+def _calling(self: Lower, fnty: Type, expr: Expr, signature: Signature, *, original: Original) -> object:
     builder, plain_call = self.builder, self.builder.call
 
-    def call(callee: Any, args: Any, *more: Any, **options: Any) -> Any:
+    def call(callee: Value, args: Values, *more: Any, **options: Any) -> Any:
         if not (isinstance(callee, ir.LoadInstr) and callee.type == self.context.get_value_type(fnty.ftype)):
             return plain_call(callee, args, *more, **options)
         journal.fired(ID, at=self.loc)

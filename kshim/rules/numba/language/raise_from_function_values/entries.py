@@ -15,6 +15,7 @@ from llvmlite import ir
 from numba.core import cgutils
 from numba.core.dispatcher import Dispatcher
 
+from kshim.ir.hints import Builder, Context, Jitted, Signature, Type, Value
 from kshim.rules.numba.support.python_calls import call_python
 
 _SYMBOL = "kshim_function_entries"
@@ -27,12 +28,12 @@ _entries: list[Any] = []
 _lock = Lock()
 
 
-def _code(context: Any, result: Any) -> int:
+def _code(context: Context, result: Type) -> int:
     """A caller may declare a result type of another layout, and must then keep to the wrapper."""
     return crc32(str(context.call_conv.get_return_type(result)).encode())
 
 
-def _function_of(value: Any, sig: Any, code: int) -> int:
+def _function_of(value: Jitted, sig: Signature, code: int) -> int:
     if not isinstance(value, Dispatcher):
         return 0
     cres = value.get_compile_result(sig)
@@ -43,7 +44,7 @@ def _function_of(value: Any, sig: Any, code: int) -> int:
     return int(cres.library.get_pointer_to_function(cres.fndesc.llvm_func_name))
 
 
-def add(value: Any, sig: Any, wrapper: int, code: int, bucket: int) -> None:
+def add(value: Jitted, sig: Signature, wrapper: int, code: int, bucket: int) -> None:
     """Cached code calls this by name."""
     function, head = _function_of(value, sig, code), ctypes.c_size_t.from_address(bucket)
     with _lock:
@@ -51,7 +52,7 @@ def add(value: Any, sig: Any, wrapper: int, code: int, bucket: int) -> None:
         head.value = ctypes.addressof(entry)
 
 
-def _bucket(builder: Any, wrapper: Any) -> Any:
+def _bucket(builder: Builder, wrapper: Value) -> Any:
     if (heads := builder.module.globals.get(_SYMBOL)) is None:
         heads = ir.GlobalVariable(builder.module, ir.ArrayType(_WORD, _BUCKETS), _SYMBOL)
         heads.linkage, heads.initializer = "common", heads.value_type(None)
@@ -60,7 +61,7 @@ def _bucket(builder: Any, wrapper: Any) -> Any:
     )
 
 
-def _search(builder: Any, wrapper: Any, code: int, missing: int) -> Any:
+def _search(builder: Builder, wrapper: Value, code: int, missing: int) -> Any:
     found = cgutils.alloca_once_value(builder, _WORD(missing))
     link = cgutils.alloca_once_value(builder, builder.load(_bucket(builder, wrapper)))
     loop, done = builder.append_basic_block(), builder.append_basic_block()
@@ -82,12 +83,12 @@ def _search(builder: Any, wrapper: Any, code: int, missing: int) -> Any:
     return builder.load(found)
 
 
-def find(context: Any, builder: Any, wrapper: Any, sig: Any) -> Any:
+def find(context: Context, builder: Builder, wrapper: Value, sig: Signature) -> Any:
     """The address of the function behind a wrapper, or zero."""
     return _search(builder, builder.ptrtoint(wrapper, _WORD), _code(context, sig.return_type), missing=0)
 
 
-def enter(context: Any, builder: Any, value: Any, sig: Any, address: Any) -> None:
+def enter(context: Context, builder: Builder, value: Value, sig: Signature, address: Value) -> None:
     """Add an entry unless there is one. `value` and its wrapper's `address` are Python objects."""
     python, code = context.get_python_api(builder), _code(context, sig.return_type)
     wrapper = builder.ptrtoint(python.long_as_voidptr(address), _WORD)

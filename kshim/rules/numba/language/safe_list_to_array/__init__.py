@@ -30,7 +30,7 @@ from typing import Any
 from numba.core import inline_closurecall, ir, ir_utils
 
 from kshim.core import journal
-from kshim.ir.hints import Original
+from kshim.ir.hints import FlowGraph, FlowLoop, FuncIR, Original, State
 from kshim.ir.notes import Note
 from kshim.rules.numba.support import serial_loops
 from kshim.rules.wrapping import around
@@ -42,10 +42,10 @@ IS_APPEND = Note[bool]("is_append")
 
 
 def _inline_arraycall(
-    func_ir: Any,
-    cfg: Any,
-    visited: Any,
-    loop: Any,
+    func_ir: FuncIR,
+    cfg: FlowGraph,
+    visited: list[int],
+    loop: FlowLoop,
     swapped: Any,
     enable_prange: bool = False,
     typed: bool = False,
@@ -75,7 +75,7 @@ def _inline_arraycall(
     return True
 
 
-def _run(self: Any, *, original: Original) -> None:
+def _run(self: State, *, original: Original) -> None:
     """Only types tell what a turn writes."""
     named = (s.value for block in self.func_ir.blocks.values() for s in block.find_insts(ir.Assign))
     if any(isinstance(value, ir.Global) and value.name == "internal_prange" for value in named):

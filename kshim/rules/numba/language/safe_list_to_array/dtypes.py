@@ -7,6 +7,7 @@ from numba.core import types
 from numba.extending import overload
 
 from kshim.core import contract
+from kshim.ir.hints import Type
 
 
 def numpys_dtype(dtype: Any) -> Any:
@@ -15,7 +16,7 @@ def numpys_dtype(dtype: Any) -> Any:
 
 
 @overload(numpys_dtype, prefer_literal=True, strict=False)
-def _numpys_dtype(dtype: Any) -> Any:
+def _numpys_dtype(dtype: Type) -> Any:
     if isinstance(dtype, types.DTypeSpec | types.NoneType):
         return lambda dtype: dtype
     spelling = (

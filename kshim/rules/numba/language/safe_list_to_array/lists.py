@@ -10,6 +10,7 @@ from numba.core import ir, ir_utils
 from numba.core.registry import cpu_target
 
 from kshim.ir.graphs import reached
+from kshim.ir.hints import Block, FlowGraph, FlowLoop, FuncIR, Stmt, Var
 from kshim.ir.notes import Note
 from kshim.ir.numba.callees import define_before, is_call_of, readers_in, statements_of
 from kshim.ir.numba.code import expression
@@ -23,7 +24,7 @@ _variables = Note["_Variables"]("variables")
 class _Variables:
     """What a function does with each variable. One of these serves all its lists."""
 
-    def __init__(self, func_ir: Any) -> None:
+    def __init__(self, func_ir: FuncIR) -> None:
         statements = statements_of(func_ir)
         self._readers, self._copies = readers_in(statements), defaultdict(set)
         for statement in (each for each in statements if isinstance(each, ir.Assign)):
@@ -32,7 +33,7 @@ class _Variables:
                 self._copies[source.name].add(statement.target.name)
                 self._copies[statement.target.name].add(source.name)
 
-    def note_store(self, store: Any, append: Any) -> None:
+    def note_store(self, store: Stmt, append: Var) -> None:
         """A store has replaced the call of this method. What it stores may be the list of an inner loop."""
         readers = self._readers[store.value.name]
         readers[:] = [
@@ -55,7 +56,9 @@ class _Variables:
 class Filled:
     """A list that a loop may fill, and that `conversion` in the block `end` then makes an array of."""
 
-    def __init__(self, func_ir: Any, cfg: Any, loop: Any, name: str, end: Any, conversion: Any) -> None:
+    def __init__(
+        self, func_ir: FuncIR, cfg: FlowGraph, loop: FlowLoop, name: str, end: Block, conversion: Stmt
+    ) -> None:
         self._func_ir, self._loop, self._end, self._conversion = func_ir, loop, end, conversion
         self._call = expression(conversion, "call")
         self._dtype = list(self._call.args[1:2]) if self._call else []

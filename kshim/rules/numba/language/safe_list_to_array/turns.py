@@ -8,6 +8,7 @@ from numba.core import analysis, ir, types
 from numba.parfors.parfor import internal_prange
 
 from kshim.ir.graphs import reached
+from kshim.ir.hints import State, Stmt
 from kshim.ir.numba import effects
 from kshim.ir.numba.aliasing import Aliases, Overlap
 from kshim.ir.numba.callees import readers_in
@@ -55,7 +56,7 @@ class _Turn:
         is_stepped = any(id(s) in self.steps for s in self._readers[name])
         return is_stepped and is_inexact(self._code.type(name))
 
-    def _operation(self, statement: Any, running: set[str]) -> Any:
+    def _operation(self, statement: Stmt, running: set[str]) -> Any:
         if call := expression(statement, "call"):
             function = self._code.global_value(call.func.name)
             return function if function in (min, max) and len(call.args) == 2 else None
@@ -95,7 +96,7 @@ class _Turn:
 
         return any(may_meet(one, other) for one in writes for other in axes)
 
-    def reads_a_neighbour(self, statements: list[Any]) -> bool:
+    def reads_a_neighbour(self, statements: list[Stmt]) -> bool:
         """Whether these statements store `a[i]`, and load `a[i - 1]` or `a[i + 1]`."""
         code = self._code
 
@@ -112,7 +113,7 @@ class _Turn:
         return any(code.origin(each.value.name) in stored and is_next_door(each.index) for each in loads)
 
 
-def _is_copy(statement: Any) -> bool:
+def _is_copy(statement: Stmt) -> bool:
     return isinstance(statement, ir.Assign) and isinstance(statement.value, ir.Var)
 
 
@@ -122,7 +123,7 @@ def _read_by(assignment: Any, names: set[str]) -> list[str]:
     return [each.name for each in read if each.name in names]
 
 
-def keep_dependent_loops_serial(state: Any) -> Iterator[Any]:
+def keep_dependent_loops_serial(state: State) -> Iterator[Any]:
     """Gives the place of each."""
     blocks = state.func_ir.blocks
     cfg, usedefs = analysis.compute_cfg_from_blocks(blocks), analysis.compute_use_defs(blocks)

@@ -28,6 +28,7 @@ from typing import Any
 from numba.core import ir, types
 
 from kshim.core.cures import Pass
+from kshim.ir.hints import Block, State, Stmt, TypeMap, Var
 from kshim.ir.numba.callees import define_before, statements_of
 from kshim.rules.numba.support.lowerings import plain_type
 from kshim.rules.numba.support.retyping import INFERENCE, call_before
@@ -39,17 +40,17 @@ BY_RELEASE = True
 AFTER = {"fractional-powers": "a power that has become a float may be stored in a list"}
 
 
-def _may_truncate(statement: Any, typemap: Any) -> bool:
+def _may_truncate(statement: Stmt, typemap: TypeMap) -> bool:
     kind = typemap.get(statement.target.name) if isinstance(statement, STORES) else None
     if not (isinstance(kind, types.List) and isinstance(kind.dtype, types.Integer)):
         return False
     return isinstance(plain_type(typemap.get(statement.value.name)), types.Float)
 
 
-def _widen(uses: Uses, block: Any, statement: Any) -> None:
+def _widen(uses: Uses, block: Block, statement: Stmt) -> None:
     """The statement is a display or a call of `append`, and its integers are constants."""
 
-    def as_float(item: Any) -> Any:
+    def as_float(item: Var) -> Any:
         if not isinstance(kind := uses.type(item), types.IntegerLiteral):
             return item
         return define_before(uses.func_ir, block, statement, ir.Const(float(kind.literal_value), item.loc))
@@ -58,7 +59,7 @@ def _widen(uses: Uses, block: Any, statement: Any) -> None:
     statement.value._kws[key] = list(map(as_float, statement.value._kws[key]))
 
 
-def _check(state: Any, block: Any, store: Any) -> None:
+def _check(state: State, block: Block, store: Any) -> None:
     from kshim.rules.numba.language.widened_lists.check import whole
 
     message = (
@@ -73,7 +74,7 @@ def _check(state: Any, block: Any, store: Any) -> None:
     store.value = call_before(state.func_ir, block, store, whole, list(given))
 
 
-def _edit(state: Any) -> bool:
+def _edit(state: State) -> bool:
     stores = {id(each) for each in statements_of(state.func_ir) if _may_truncate(each, state.typemap)}
     if not stores or state.func_id.modname.startswith("numba."):
         return False

@@ -9,6 +9,7 @@ import numpy as np
 from numba.core import ir, types
 
 from kshim.ir.graphs import postorder
+from kshim.ir.hints import Stmt, Type, Var
 from kshim.ir.numba.callees import is_call_of, statements_of
 from kshim.rules.numba.support.retyping import operands_of, operator_of
 from kshim.rules.numba.support.uses import COMPARISONS, STORES, Uses, merged, value_in
@@ -21,7 +22,7 @@ _HOLDERS = ("container", "source_type", "first_type", "this", "type")
 """The attributes by which the types of iterators, pairs, methods and optional values lead to another."""
 
 
-def _leads_to_a_list(kind: Any) -> bool:
+def _leads_to_a_list(kind: Type) -> bool:
     if isinstance(kind, types.List):
         return isinstance(kind.dtype, types.Integer) or _leads_to_a_list(kind.dtype)
     parts = kind if isinstance(kind, types.BaseTuple) else [vars(kind).get(name) for name in _HOLDERS]
@@ -31,7 +32,7 @@ def _leads_to_a_list(kind: Any) -> bool:
 class Family:
     """Lists, their rows and their iterators, as far as statements tie them together."""
 
-    def __init__(self, uses: Uses, names: set[str], statements: list[Any]) -> None:
+    def __init__(self, uses: Uses, names: set[str], statements: list[Stmt]) -> None:
         self._uses, self._names, self.statements = uses, names, statements
         self.fillers = [each for each in statements if self._items_put_by(each) is not None]
         """The displays and the calls of `append`."""
@@ -71,7 +72,7 @@ class Family:
                 return True
         return False
 
-    def _may_convert_the_list(self, statement: Any) -> bool:
+    def _may_convert_the_list(self, statement: Stmt) -> bool:
         uses, value = self._uses, value_in(statement)
         if isinstance(statement, STORES):
             return statement.target.name not in self._names
@@ -83,26 +84,26 @@ class Family:
             )
         return not is_call_of(uses.func_ir, value, len, sum, min, max, enumerate)
 
-    def _items_put_by(self, statement: Any) -> Any:
+    def _items_put_by(self, statement: Stmt) -> Any:
         value = value_in(statement)
         if getattr(value, "op", None) == "build_list":
             return value.items
         is_method = getattr(value, "op", None) == "call" and value.func.name in self._names
         return value.args if is_method and self._uses.type(value.func).typing_key == "list.append" else None
 
-    def _is_small(self, variable: Any) -> bool:
+    def _is_small(self, variable: Var) -> bool:
         kind = self._uses.type(variable)
         return isinstance(kind, types.IntegerLiteral) and abs(kind.literal_value) <= _LARGEST_STEP
 
-    def _has_small_operand(self, statement: Any, *operators: Any) -> bool:
+    def _has_small_operand(self, statement: Stmt, *operators: Any) -> bool:
         value = value_in(statement)
         return operator_of(value) in operators and any(map(self._is_small, operands_of(value)))
 
-    def _is_stored_again(self, statement: Any, name: str) -> bool:
+    def _is_stored_again(self, statement: Stmt, name: str) -> bool:
         is_index = isinstance(statement, ir.SetItem) and statement.index.name == name
         return isinstance(statement, STORES) and statement.target.name in self._names and not is_index
 
-    def _takes_a_float(self, statement: Any, name: str) -> bool:
+    def _takes_a_float(self, statement: Stmt, name: str) -> bool:
         return (
             self._uses.takes_a_double(statement, name)
             or self._has_small_operand(statement, *COMPARISONS)
@@ -110,7 +111,7 @@ class Family:
             or is_call_of(self._uses.func_ir, value_in(statement), int)
         )
 
-    def _is_plain(self, statement: Any, counts: set[str]) -> bool:
+    def _is_plain(self, statement: Stmt, counts: set[str]) -> bool:
         """Whether it neither hands a list out, nor brings in one or an integer that a float may not hold."""
         uses, value = self._uses, value_in(statement)
         if isinstance(statement, STORES):

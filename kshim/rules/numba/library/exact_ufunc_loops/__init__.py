@@ -34,7 +34,7 @@ from typing import Any
 import numpy as np
 
 from kshim.core import contract, journal
-from kshim.ir.hints import Original
+from kshim.ir.hints import Builder, Context, Original, Signature, Value, Values
 from kshim.rules.numba.library.exact_ufunc_loops import complexes, floats, integers
 from kshim.rules.numba.support.lowerings import Call, Emit
 from kshim.rules.numba.support.powers import exact_power
@@ -61,8 +61,8 @@ _CORRECTIONS: dict[Any, dict[str, Emit]] = {
 
 def _corrected(name: str, loop: Any, emit: Emit) -> Any:
     def wrap(original: Any) -> Any:
-        def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-            def find_own(signature: Any) -> Any:
+        def generate(context: Context, builder: Builder, signature: Signature, args: Values) -> Value:
+            def find_own(signature: Signature) -> Any:
                 return lambda builder, args: original(context, builder, signature, args)
 
             journal.fired(ID, f"np.{name}")
@@ -73,7 +73,7 @@ def _corrected(name: str, loop: Any, emit: Emit) -> Any:
     return contract.wrapped(ID, wrap, loop)
 
 
-def _with_corrections(self: Any, ufunc_key: Any, *, original: Original) -> Any:
+def _with_corrections(self: Context, ufunc_key: Any, *, original: Original) -> object:
     loops = original(self, ufunc_key)
     corrected = {
         types: _corrected(ufunc_key.__name__, loop, emit)

@@ -7,6 +7,7 @@ import numpy as np
 from llvmlite import ir
 from numba.core import cgutils
 
+from kshim.ir.hints import Value
 from kshim.rules.numba.support.float_bits import Bits
 from kshim.rules.numba.support.lowerings import Call
 
@@ -20,7 +21,7 @@ def _intrinsic(call: Call, name: str, *operands: Any) -> Any:
     )
 
 
-def _floored(call: Call, quotient: Any) -> Any:
+def _floored(call: Call, quotient: Value) -> Any:
     builder, (a, b) = call.builder, call.args
     dividend, divisor, whole = (Bits(builder, each) for each in (a, b, quotient))
     # Where floats are half a unit apart or more, NumPy rounds too, and Numba's quotient is as good.

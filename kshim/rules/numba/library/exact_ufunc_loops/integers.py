@@ -5,16 +5,17 @@ from typing import Any
 from numba.core import cgutils
 from numba.np import npdatetime
 
+from kshim.ir.hints import Builder, Value
 from kshim.rules.numba.support.lowerings import Call
 
 
-def _safe_divisor(builder: Any, divisor: Any) -> Any:
+def _safe_divisor(builder: Builder, divisor: Any) -> Any:
     """By 0 or -1 the remainder is 0, as it is by 1, and the processor may trap."""
     one = divisor.type(1)
     return builder.select(builder.icmp_unsigned("<=", builder.add(divisor, one), one), one, divisor)
 
 
-def _is_beyond(builder: Any, rest: Any, divisor: Any) -> Any:
+def _is_beyond(builder: Builder, rest: Value, divisor: Value) -> Any:
     """Whether a truncating division that leaves this remainder has rounded up."""
     has_other_sign = cgutils.is_neg_int(builder, builder.xor(rest, divisor))
     return builder.and_(cgutils.is_not_null(builder, rest), has_other_sign)
@@ -49,7 +50,7 @@ def _divided_times(call: Call) -> tuple[Any, Any, Any]:
     return is_defined, floored, builder.select(is_beyond, builder.add(rest, b), rest)
 
 
-def _of_times(call: Call, at: int, undefined: Any) -> Any:
+def _of_times(call: Call, at: int, undefined: Value) -> Any:
     """Numba is right, and quicker, if neither is negative. NaT is a negative integer."""
     builder, result = call.builder, cgutils.alloca_once(call.builder, undefined.type)
     with builder.if_else(cgutils.is_neg_int(builder, builder.or_(*call.args))) as (negative, otherwise):

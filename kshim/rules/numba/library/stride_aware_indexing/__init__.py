@@ -29,7 +29,7 @@ from typing import Any
 
 from kshim.core import contract
 from kshim.core.cures import Pass
-from kshim.ir.hints import Original
+from kshim.ir.hints import Builder, GufuncWrapper, Original, PythonAPI, State, Type
 from kshim.rules.wrapping import around
 
 ID = "stride-aware-indexing"
@@ -40,7 +40,9 @@ AFTER = {
 }
 
 
-def _guard_gufunc_loop(self: Any, builder: Any, pyapi: Any, *, original: Original) -> None:
+def _guard_gufunc_loop(
+    self: GufuncWrapper, builder: Builder, pyapi: PythonAPI, *, original: Original
+) -> None:
     # A parfor's kernel is typed from the arrays it really gets, so its layouts are true.
     if not self.is_parfors:
         from kshim.rules.numba.library.stride_aware_indexing import gufunc
@@ -49,7 +51,7 @@ def _guard_gufunc_loop(self: Any, builder: Any, pyapi: Any, *, original: Origina
     original(self, builder, pyapi)
 
 
-def _pack_operands(original: Callable[..., Any]) -> Callable[..., Any]:
+def _pack_operands(original: Original) -> Callable[..., Any]:
     def generate(self: Any, *args: Any) -> Any:
         from kshim.rules.numba.library.stride_aware_indexing import gufunc
 
@@ -58,13 +60,13 @@ def _pack_operands(original: Callable[..., Any]) -> Callable[..., Any]:
     return generate
 
 
-def _guard_gufunc_call(function: Any, *, original: Original) -> Any:
+def _guard_gufunc_call(function: Any, *, original: Original) -> object:
     plain = original(function)
     generate = contract.wrapped(ID, _pack_operands, plain.generate)
     return type(plain.__name__, (plain,), {"generate": generate})
 
 
-def _retype_reshape(self: Any, ary: Any, *, original: Original) -> Any:
+def _retype_reshape(self: Any, ary: Type, *, original: Original) -> object:
     if ary.layout == "C":
         return original(self, ary)
     from kshim.rules.numba.library.stride_aware_indexing import reshape
@@ -72,7 +74,7 @@ def _retype_reshape(self: Any, ary: Any, *, original: Original) -> Any:
     return reshape.bound_method(self, ary, original(self, ary.copy(layout="C")))
 
 
-def _follow_strides(state: Any) -> bool:
+def _follow_strides(state: State) -> bool:
     from kshim.rules.numba.library.stride_aware_indexing import uses
 
     return uses.follow_strides(state)

@@ -17,6 +17,7 @@ from numba.core import cgutils, types
 from numba.core.typing import signature
 
 from kshim.core import journal
+from kshim.ir.hints import Builder, GufuncWrapper, LLVMFunction, Type, Value
 from kshim.memory import words
 from kshim.memory.generated import dense_strides
 from kshim.memory.words import Word
@@ -41,7 +42,7 @@ class _Operand:
     is_output: bool
 
 
-def divert_strided_loops(wrapper: Any, builder: Any) -> None:
+def divert_strided_loops(wrapper: GufuncWrapper, builder: Builder) -> None:
     """Open a gufunc's loop function with one test, leaving the contiguous loop as Numba wrote it."""
     if not _loop_positions(wrapper):
         return
@@ -102,27 +103,27 @@ def call_packed(kernel: Any, generate: Callable[..., Any], args: Sequence[Any]) 
     return result
 
 
-def _is_declared_contiguous(parameter: Any) -> bool:
+def _is_declared_contiguous(parameter: Type) -> bool:
     return isinstance(parameter, types.Array) and parameter.layout in "CF" and parameter.ndim > 0
 
 
-def _loop_positions(wrapper: Any) -> list[int]:
+def _loop_positions(wrapper: GufuncWrapper) -> list[int]:
     cores = zip(wrapper.signature.args, wrapper.sin + wrapper.sout, strict=False)
     return [n for n, (parameter, core) in enumerate(cores) if core and _is_declared_contiguous(parameter)]
 
 
-def _first_core_step(wrapper: Any, position: int) -> int:
+def _first_core_step(wrapper: GufuncWrapper, position: int) -> int:
     """NumPy lists one outer step for each operand, then each operand's core steps."""
     cores = wrapper.sin + wrapper.sout
     return len(cores) + sum(len(core) for core in cores[:position])
 
 
-def _symbols(wrapper: Any) -> list[str]:
+def _symbols(wrapper: GufuncWrapper) -> list[str]:
     """NumPy lists their lengths after that of the outer loop."""
     return list(dict.fromkeys(symbol for core in wrapper.sin + wrapper.sout for symbol in core))
 
 
-def _loop_operands(wrapper: Any, builder: Any) -> list[_Operand]:
+def _loop_operands(wrapper: GufuncWrapper, builder: Builder) -> list[_Operand]:
     """The core of each operand, read from the arguments that NumPy passes to a loop."""
     pointers, dimensions, steps, _ = builder.function.args
     cores, symbols = wrapper.sin + wrapper.sout, _symbols(wrapper)
@@ -140,11 +141,11 @@ def _loop_operands(wrapper: Any, builder: Any) -> list[_Operand]:
     return operands
 
 
-def _report_errors(wrapper: Any) -> None:
+def _report_errors(wrapper: GufuncWrapper) -> None:
     """Numba's loop stops at an error, and so must the chunks. Only they give it a last argument: a flag."""
     generate = wrapper.gen_loop_body
 
-    def gen_loop_body(builder: Any, *args: Any) -> Any:
+    def gen_loop_body(builder: Builder, *args: Any) -> Any:
         code, has_failed = generate(builder, *args)
         flag = builder.function.args[-1]
         with builder.if_then(builder.and_(has_failed, cgutils.is_not_null(builder, flag)), likely=False):
@@ -154,7 +155,7 @@ def _report_errors(wrapper: Any) -> None:
     wrapper.gen_loop_body = gen_loop_body
 
 
-def _rounds_in_a_chunk(builder: Any, cores: list[_Operand], steps: Any) -> Word:
+def _rounds_in_a_chunk(builder: Builder, cores: list[_Operand], steps: Value) -> Word:
     """An operand that every round shares is packed for each chunk, so a chunk is no smaller than that."""
     shared = each_round = Word(builder, 0)
     for core in cores:
@@ -164,7 +165,7 @@ def _rounds_in_a_chunk(builder: Any, cores: list[_Operand], steps: Any) -> Word:
     return (shared.at_least(_CHUNK) // each_round.at_least(1)).at_least(1)
 
 
-def _write_detour(wrapper: Any, builder: Any, loop: Any) -> None:
+def _write_detour(wrapper: GufuncWrapper, builder: Builder, loop: LLVMFunction) -> None:
     """Pack every strided operand for some rounds of the outer loop at a time, and call the loop function."""
     pointers, dimensions, steps, _ = builder.function.args
     count, cores = len(wrapper.sin + wrapper.sout), _loop_operands(wrapper, builder)
@@ -212,7 +213,7 @@ def _write_detour(wrapper: Any, builder: Any, loop: Any) -> None:
 
 
 @contextmanager
-def _packed(builder: Any, operands: list[_Operand], fail: Callable[[], None]) -> Iterator[list[Any]]:
+def _packed(builder: Builder, operands: list[_Operand], fail: Callable[[], None]) -> Iterator[list[Any]]:
     """Yield each operand's address in the expected layout, and write changes back afterwards.
 
     A kernel may write to an input, but an input may also be read-only memory. So an input keeps a
@@ -254,28 +255,28 @@ def _packed(builder: Any, operands: list[_Operand], fail: Callable[[], None]) ->
         words.call(builder, "free", ir.VoidType(), block)
 
 
-def _copy_item(builder: Any, operand: _Operand, target: Any, source: Any) -> None:
+def _copy_item(builder: Builder, operand: _Operand, target: Value, source: Value) -> None:
     """LLVM turns this into a move for a number. A move of a large record would take it long to compile."""
     cgutils.raw_memcpy(builder, target, source, _INTP(operand.itemsize), 1)
 
 
 @contextmanager
-def _elements(builder: Any, operand: _Operand, place: Any) -> Iterator[tuple[Any, Any]]:
+def _elements(builder: Builder, operand: _Operand, place: Value) -> Iterator[tuple[Any, Any]]:
     """Loop over an operand, yielding each element's own address and its address in the copy."""
     with cgutils.loop_nest(builder, operand.shape, _INTP) as index:
 
-        def address(base: Any, strides: list[Any]) -> Any:
+        def address(base: Value, strides: list[Value]) -> Any:
             offset = reduce(builder.add, map(builder.mul, index, strides))
             return builder.gep(base, [offset])
 
         yield address(operand.data, operand.strides), address(place, operand.expected)
 
 
-def _size(builder: Any, operand: _Operand) -> Any:
+def _size(builder: Builder, operand: _Operand) -> Any:
     return reduce(builder.mul, operand.shape, _INTP(operand.itemsize))
 
 
-def _is_strided(builder: Any, operand: _Operand) -> Any:
+def _is_strided(builder: Builder, operand: _Operand) -> Any:
     axes = zip(operand.shape, operand.strides, operand.expected, strict=True)
     differs = [
         builder.and_(builder.icmp_signed(">", length, _INTP(1)), builder.icmp_signed("!=", have, want))
@@ -284,16 +285,16 @@ def _is_strided(builder: Any, operand: _Operand) -> Any:
     return reduce(builder.or_, differs)
 
 
-def _expected_strides(builder: Any, shape: list[Any], itemsize: int, order: str) -> list[Any]:
+def _expected_strides(builder: Builder, shape: list[Value], itemsize: int, order: str) -> list[Any]:
     lengths = [Word(builder, length) for length in shape]
     return [stride.value for stride in dense_strides(lengths, Word(builder, itemsize), order)]
 
 
-def _item(builder: Any, pointer: Any, index: int) -> Any:
+def _item(builder: Builder, pointer: Value, index: int) -> Any:
     return builder.load(builder.gep(pointer, [_INTP(index)]))
 
 
-def _stack_copy(builder: Any, pointer: Any, count: int) -> Any:
+def _stack_copy(builder: Builder, pointer: Value, count: int) -> Any:
     items = [_item(builder, pointer, index) for index in range(count)]
     duplicate = cgutils.alloca_once(builder, items[0].type, size=count)
     for index, item in enumerate(items):

@@ -13,6 +13,7 @@ from numba.core import ir
 from numba.core.dispatcher import Dispatcher
 from numba.stencils.stencil import StencilFunc
 
+from kshim.ir.hints import Signature, State, Type
 from kshim.ir.notes import Note
 from kshim.ir.numba import kinds
 from kshim.ir.numba.code import walk
@@ -32,7 +33,7 @@ class Doubts:
     """Whether the helper hands them on to code that believes it."""
 
 
-def doubts_of(state: Any) -> Doubts | None:
+def doubts_of(state: State) -> Doubts | None:
     return DOUBTS.get(state.func_id.func)
 
 
@@ -47,7 +48,7 @@ def may_mislabel(function: Any, seen: set[Any]) -> bool:
     return "reshape" in names or any(may_mislabel(each, seen) for each in used)
 
 
-def behind(kind: Any, signature: Any) -> Any:
+def behind(kind: Type, signature: Signature) -> Any:
     """The program's jitted function that a call runs, also through an `@overload`, or None."""
     caches = (getattr(template, "_impl_cache", {}) for template in getattr(kind, "templates", ()))
     found = [getattr(kind, "dispatcher", None), *(each for cache in caches for each, _ in cache.values())]
@@ -55,7 +56,7 @@ def behind(kind: Any, signature: Any) -> Any:
     return next((each for each in jitted if kinds.package_of(each.py_func) not in ("numba", "kshim")), None)
 
 
-def may_have_stale_constants(helper: Any, signature: Any) -> bool:
+def may_have_stale_constants(helper: Any, signature: Signature) -> bool:
     """Whether something that Numba froze in the helper may have changed, which a new version would notice."""
     plain = helper.py_func
     cells = zip(plain.__code__.co_freevars, plain.__closure__ or (), strict=True)

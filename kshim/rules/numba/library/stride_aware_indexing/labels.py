@@ -7,28 +7,29 @@ from numba.core.imputils import impl_ret_borrowed
 from numba.extending import intrinsic
 from numba.np.arrayobj import _array_copy
 
+from kshim.ir.hints import Builder, Context, Intrinsic, Signature, Type, Typing, Value, Values
 from kshim.ir.numba import kinds
 from kshim.ir.numba.intrinsics import with_effect
 from kshim.memory.generated import View, dense_strides
 from kshim.memory.words import Word, all_of
 
 
-def claims(kind: Any) -> set[tuple[int, str]]:
+def claims(kind: Type) -> set[tuple[int, str]]:
     """The dimensions and the layout of each array in a type that is said to be contiguous."""
     arrays = (each for each in kinds.within(kind) if type(each) is types.Array)
     return {(each.ndim, each.layout) for each in arrays if each.ndim and each.layout != "A"}
 
 
-def _is_tuple(kind: Any) -> bool:
+def _is_tuple(kind: Type) -> bool:
     return type(kind) in (types.Tuple, types.UniTuple)
 
 
-def is_plain(kind: Any) -> bool:
+def is_plain(kind: Type) -> bool:
     """Whether `as_claimed` reaches all the arrays in a type."""
     return all(map(is_plain, kind)) if _is_tuple(kind) else type(kind) is types.Array or not claims(kind)
 
 
-def loosened(kind: Any) -> Any:
+def loosened(kind: Type) -> Any:
     """The type with no such claim. A list, a dict or an object keeps its own."""
     if type(kind) is types.Array:
         return kind.copy(layout="A") if kind.ndim else kind
@@ -43,11 +44,11 @@ def loosened(kind: Any) -> Any:
     return types.ZipType(list(map(loosened, kind.source_types))) if isinstance(kind, types.ZipType) else kind
 
 
-def _view(context: Any, builder: Any, kind: Any, value: Any) -> View:
+def _view(context: Context, builder: Builder, kind: Type, value: Value) -> View:
     return View.of(context, builder, loosened(kind), value)
 
 
-def _with_strides(context: Any, builder: Any, kind: Any, value: Any, strides: list[Word]) -> Any:
+def _with_strides(context: Context, builder: Builder, kind: Type, value: Value, strides: list[Word]) -> Any:
     array = context.make_array(kind)(context, builder, value)
     array.strides = cgutils.pack_array(builder, [each.value for each in strides])
     return impl_ret_borrowed(context, builder, kind, array._getvalue())
@@ -55,17 +56,17 @@ def _with_strides(context: Any, builder: Any, kind: Any, value: Any, strides: li
 
 @with_effect("none")
 @intrinsic
-def doubt(typing_context: Any, value: Any) -> Any:
+def doubt(typing_context: Typing, value: Type) -> Intrinsic:
     """Does nothing. It tells the body of a parallel loop which of its variables may be mislabelled."""
     return types.none(value), lambda context, *_: context.get_dummy_value()
 
 
 @with_effect("snapshot")
 @intrinsic(prefer_literal=True)
-def relabelled(typing_context: Any, value: Any, wanted: Any) -> Any:
+def relabelled(typing_context: Typing, value: Type, wanted: Type) -> Intrinsic:
     """The same value as one of another type, which must have the same form in LLVM."""
 
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    def generate(context: Context, builder: Builder, signature: Signature, args: Values) -> Value:
         return impl_ret_borrowed(context, builder, signature.return_type, args[0])
 
     return wanted.instance_type(value, wanted), generate
@@ -73,10 +74,10 @@ def relabelled(typing_context: Any, value: Any, wanted: Any) -> Any:
 
 @with_effect("none")
 @intrinsic
-def lie_alike(typing_context: Any, arrays: Any) -> Any:
+def lie_alike(typing_context: Typing, arrays: Type) -> Intrinsic:
     """Whether each of a tuple's arrays fills one block of memory, and all in the same order."""
 
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    def generate(context: Context, builder: Builder, signature: Signature, args: Values) -> Value:
         values = cgutils.unpack_tuple(builder, args[0])
         first, *others = (_view(context, builder, *each) for each in zip(arrays, values, strict=True))
         axes, tests = list(enumerate(zip(first.shape, first.strides, strict=True))), []
@@ -93,7 +94,7 @@ def lie_alike(typing_context: Any, arrays: Any) -> Any:
     return types.boolean(arrays), generate
 
 
-def _as_claimed(context: Any, builder: Any, kind: Any, value: Any, in_any_order: Any) -> Any:
+def _as_claimed(context: Context, builder: Builder, kind: Type, value: Value, in_any_order: Value) -> Any:
     if _is_tuple(kind):
         items = zip(kind, cgutils.unpack_tuple(builder, value), strict=True)
         found = [_as_claimed(context, builder, *each, in_any_order) for each in items]
@@ -116,7 +117,7 @@ def _as_claimed(context: Any, builder: Any, kind: Any, value: Any, in_any_order:
 
 @with_effect("snapshot")
 @intrinsic(prefer_literal=True)
-def as_claimed(typing_context: Any, kind: Any, in_any_order: Any) -> Any:
+def as_claimed(typing_context: Typing, kind: Type, in_any_order: Type) -> Intrinsic:
     """An array, or a tuple of them, with the layout of its type. It is copied only where it has another.
 
     With `in_any_order` the same block of memory is read in that layout.
@@ -128,10 +129,10 @@ def as_claimed(typing_context: Any, kind: Any, in_any_order: Any) -> Any:
 
 @with_effect("snapshot")
 @intrinsic
-def laid_like(typing_context: Any, result: Any, model: Any, is_wanted: Any) -> Any:
+def laid_like(typing_context: Typing, result: Type, model: Type, is_wanted: Type) -> Intrinsic:
     """A new array that was computed from `model` item by item in memory, with its axes in the same order."""
 
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    def generate(context: Context, builder: Builder, signature: Signature, args: Values) -> Value:
         new, old = _view(context, builder, result, args[0]), _view(context, builder, model, args[1])
         strides = [
             (Word(builder, args[2]) & (length > 1)).choose(step // old.itemsize * new.itemsize, own)

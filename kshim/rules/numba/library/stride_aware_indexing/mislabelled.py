@@ -11,6 +11,7 @@ from numba.core import types
 from numba.stencils.stencil import StencilFunc
 
 from kshim.ir.graphs import reached
+from kshim.ir.hints import State, Stmt, Type
 from kshim.ir.numba import calls, effects, kinds, library, nodes
 from kshim.ir.numba.code import expression
 from kshim.ir.numba.reading import read_code
@@ -39,7 +40,7 @@ _COPY_IF_UNTRUE = {"ravel", "ascontiguousarray", "asfortranarray"}
 _CONTAINERS = (types.List, types.ListType, types.DictType)
 
 
-def read_by(statement: Any) -> list[Any]:
+def read_by(statement: Stmt) -> list[Any]:
     value = statement.value if isinstance(statement, nodes.Assign) else statement
     return [value] if isinstance(value, nodes.Var) else getattr(value, "list_vars", list)()
 
@@ -47,14 +48,14 @@ def read_by(statement: Any) -> list[Any]:
 class Mislabelled:
     """The mislabelled arrays of one function, and what its statements do with them."""
 
-    def __init__(self, state: Any) -> None:
+    def __init__(self, state: State) -> None:
         self.code = read_code(state.func_ir.blocks, state.typemap)
         self.doubts = helpers.doubts_of(state)
         sources = [name for statement in self.code.statements for name in self._doubted_by(statement)]
         self.names = reached(sources, self._flows()) if sources else set()
         """The variables that are such arrays, or may hold some."""
 
-    def _doubted_by(self, statement: Any) -> list[str]:
+    def _doubted_by(self, statement: Stmt) -> list[str]:
         if not isinstance(statement, nodes.Assign):
             return []
         target, call = statement.target.name, expression(statement, "call")
@@ -89,7 +90,7 @@ class Mislabelled:
                     flows.setdefault(str(part), []).append(name)
         return flows
 
-    def _made_from(self, statement: Any) -> list[str]:
+    def _made_from(self, statement: Stmt) -> list[str]:
         kind, load = self.code.type(statement.target.name), expression(statement, "getitem", "static_getitem")
         is_true = (self.only_reads(statement) and not self.is_itemwise(statement)) or (
             load and self.code.is_array(load.value.name) and self.code.selects_copy(load)
@@ -97,13 +98,13 @@ class Mislabelled:
         may_hold = claims(kind) or kinds.holds_objects(kind)
         return [each.name for each in read_by(statement)] if may_hold and not is_true else []
 
-    def method(self, statement: Any) -> Any:
+    def method(self, statement: Stmt) -> Any:
         """The `getattr` that gives the method which a statement calls."""
         call = expression(statement, "call")
         is_bound = call and kinds.is_a(self.code.type(call.func.name), types.BoundFunction)
         return expression(self.code.definition(call.func.name), "getattr") if is_bound else None
 
-    def operands(self, statement: Any) -> list[Any]:
+    def operands(self, statement: Stmt) -> list[Any]:
         """The object whose method is called is the first."""
         call, method = expression(statement, "call"), self.method(statement)
         operands = [each for each in read_by(statement) if not (call and each.name == call.func.name)]
@@ -111,14 +112,14 @@ class Mislabelled:
             return [call.func, *operands]
         return [method.value, *operands] if method else operands
 
-    def name(self, statement: Any) -> str:
+    def name(self, statement: Stmt) -> str:
         """That of the library's function or method which a statement calls."""
         call, method = calls.describe(self.code, statement), self.method(statement)
         if not (call and call.known):
             return ""
         return str(method.attr if method else getattr(call.function, "__name__", ""))
 
-    def only_reads(self, statement: Any) -> bool:
+    def only_reads(self, statement: Stmt) -> bool:
         """Whether it is a library's work that writes nothing, and keeps none of its operands' memory."""
         call, target = calls.describe(self.code, statement), statement.target.name
         if call is None:
@@ -129,7 +130,7 @@ class Mislabelled:
         is_new = is_new or self.name(statement) in _COPY_IF_UNTRUE | _ITEMWISE
         return call.known and is_new and not call.writes and not isinstance(call.function, StencilFunc)
 
-    def is_itemwise(self, statement: Any) -> bool:
+    def is_itemwise(self, statement: Stmt) -> bool:
         call = calls.describe(self.code, statement)
         if call is None:
             return statement.value._kws.get("fn") is not operator.matmul
@@ -138,7 +139,7 @@ class Mislabelled:
             library.is_ufunc(call.function) or call.function is np.copy or self.name(statement) in _ITEMWISE
         )
 
-    def passes_on(self, statement: Any) -> bool:
+    def passes_on(self, statement: Stmt) -> bool:
         """Whether Numba's code is right whatever the strides are."""
         if not isinstance(statement, nodes.Assign):
             is_store = isinstance(statement, nodes.Store + nodes.Change)
@@ -159,13 +160,13 @@ class Mislabelled:
         is_mark = value.op == "call" and self.code.global_value(value.func.name) is labels.doubt
         return is_identity or is_mark or self.name(statement) in _READ_NO_ITEM
 
-    def _is_container_access(self, statement: Any, whole: Any) -> bool:
+    def _is_container_access(self, statement: Stmt, whole: Any) -> bool:
         is_array = kinds.is_a(self.code.type(whole.name), (types.Array, types.IteratorType))
         return not (is_array or calls.describe(self.code, statement))
 
 
-def may_have_any(state: Any) -> bool:
-    def is_suspect(kind: Any) -> bool:
+def may_have_any(state: State) -> bool:
+    def is_suspect(kind: Type) -> bool:
         key = getattr(kind, "typing_key", None)
         is_fortran = type(kind) is types.Array and kind.layout == "F"
         return is_fortran or isinstance(key, StencilFunc) or key is labels.doubt

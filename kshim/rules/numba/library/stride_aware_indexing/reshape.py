@@ -6,6 +6,7 @@ exactly where NumPy's is. On the CPU it keeps Numba's type, whose layout `uses.p
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any
 
 from numba.core import cgutils, types, typing
@@ -14,14 +15,15 @@ from numba.core.typing.templates import bound_function, signature
 from numba.np import arrayobj
 
 from kshim.core import journal
+from kshim.ir.hints import Builder, Context, Signature, Type, Value, Values
 
 _KEY = "array.reshape_by_strides"
 
 
-def bound_method(template: Any, source: Any, as_if_c: Any) -> Any:
+def bound_method(template: Any, source: Type, as_if_c: Type) -> Any:
     """The type of ``source.reshape``, given that of the same method on a C-ordered array."""
 
-    def resolve(_: Any, array: Any, args: Any, kws: Any) -> Any:
+    def resolve(_: Any, array: Type, args: Sequence[Type], kws: Any) -> Any:
         plain = as_if_c.get_call_type(template.context, args, kws)
         if plain is None:
             return None
@@ -34,7 +36,7 @@ def bound_method(template: Any, source: Any, as_if_c: Any) -> Any:
     return bound_function(_KEY)(resolve)(template, source)
 
 
-def _lower(context: Any, builder: Any, sig: Any, args: Any) -> Any:
+def _lower(context: Context, builder: Builder, sig: Signature, args: Values) -> Value:
     if len(args) != 2 or not isinstance(sig.args[1], types.BaseTuple):
         sig, args = arrayobj.vararg_to_tuple(context, builder, sig, args)
     source_type, shape_type = sig.args
@@ -76,7 +78,7 @@ def _lower(context: Any, builder: Any, sig: Any, args: Any) -> Any:
     return result._getvalue()
 
 
-def _in_layout(context: Any, builder: Any, array: Any, kind: Any, layout: str) -> Any:
+def _in_layout(context: Context, builder: Builder, array: Value, kind: Type, layout: str) -> Any:
     """This takes over the reference to an array in C order."""
     if layout != "F" or kind.ndim < 2:
         return array
@@ -85,7 +87,7 @@ def _in_layout(context: Any, builder: Any, array: Any, kind: Any, layout: str) -
     return copy
 
 
-def _resolved_shape(context: Any, builder: Any, sig: Any, args: Any) -> Any:
+def _resolved_shape(context: Context, builder: Builder, sig: Signature, args: Values) -> Value:
     """The new shape with -1 filled in, and Numba's own errors, from reshaping a flat stand-in."""
     source_type, shape_type = sig.args
     source = arrayobj.make_array(source_type)(context, builder, args[0])

@@ -21,6 +21,7 @@ from numba.core.ir_utils import replace_vars_inner, replace_vars_stmt
 from numba.parfors.parfor import Parfor
 
 from kshim.core import contract
+from kshim.ir.hints import State, Stmt, Type, Var
 from kshim.ir.numba import calls, kinds, library, nodes
 from kshim.ir.numba.code import expression, walk
 from kshim.ir.numba.emit import Emitter
@@ -38,12 +39,12 @@ _CHEAPER_THAN_A_COPY = {"take", "item", "flatten"}
 
 
 class _Mender:
-    def __init__(self, state: Any, found: Mislabelled) -> None:
+    def __init__(self, state: State, found: Mislabelled) -> None:
         self.state, self.found, self.code = state, found, found.code
         self.is_misread = False
         """Whether some use still believes the type."""
 
-    def mended(self, statement: Any, is_guarded: bool = False) -> list[Any]:
+    def mended(self, statement: Stmt, is_guarded: bool = False) -> list[Any]:
         """What takes the place of a statement."""
         if isinstance(statement, Parfor):
             return self._mended_loop(statement)
@@ -66,7 +67,7 @@ class _Mender:
         self.is_misread |= not is_mended
         return emit.body if is_mended else [statement]
 
-    def _may_jump(self, statement: Any) -> bool:
+    def _may_jump(self, statement: Stmt) -> bool:
         """Whether it checks bounds or broadcasts. After any other error, a block runs to its end."""
         call = calls.describe(self.code, statement)
         if expression(statement, "arrayexpr", "binop", "inplace_binop") or (
@@ -90,7 +91,7 @@ class _Mender:
         self.is_misread |= not self.found.names.isdisjoint(loop.redvars)
         return [loop]
 
-    def _mend(self, emit: Emitter, statement: Any, operands: list[Any]) -> bool:
+    def _mend(self, emit: Emitter, statement: Stmt, operands: list[Var]) -> bool:
         """Emit the new statements. The old one is not touched unless this succeeds."""
         call, given = expression(statement, "call"), [self.state.typemap[each.name] for each in operands]
         if any(map(kinds.holds_objects, given)):
@@ -108,7 +109,7 @@ class _Mender:
             return self._call_by_strides(emit, statement, operands)
         return self._index_by_strides(emit, statement)
 
-    def _call_helper(self, emit: Emitter, statement: Any, helper: Any, given: list[Any]) -> bool:
+    def _call_helper(self, emit: Emitter, statement: Stmt, helper: Any, given: list[Any]) -> bool:
         call = statement.value
         signature = self.state.calltypes[call]
         if doubted := frozenset().union(*map(claims, given)) & claims(signature.args):
@@ -123,7 +124,7 @@ class _Mender:
         emit.body.append(statement)
         return True
 
-    def _read_as_claimed(self, emit: Emitter, statement: Any, operands: list[Any]) -> bool:
+    def _read_as_claimed(self, emit: Emitter, statement: Stmt, operands: list[Var]) -> bool:
         call = expression(statement, "call")
         if call and any(isinstance(kind, types.Optional) for kind in self.state.calltypes[call].args):
             return self._call_by_strides(emit, statement, operands)
@@ -144,7 +145,7 @@ class _Mender:
         emit.body.append(statement)
         return True
 
-    def _read_in_any_order(self, statement: Any) -> list[Any]:
+    def _read_in_any_order(self, statement: Stmt) -> list[Any]:
         """The arrays of a statement that need only lie alike: it goes item by item, or reduces them all."""
         name, operands = self.found.name(statement), self.found.operands(statement)
         arrays = [each for each in operands if self.code.holds_memory(each.name)]
@@ -157,7 +158,7 @@ class _Mender:
         is_alike = all(type(kind) is types.Array and claims(kind) == claims(forms[0]) for kind in forms)
         return arrays if is_blind and is_alike else []
 
-    def _call_by_strides(self, emit: Emitter, statement: Any, operands: list[Any]) -> bool:
+    def _call_by_strides(self, emit: Emitter, statement: Stmt, operands: list[Var]) -> bool:
         call, method, typemap = statement.value, self.found.method(statement), self.state.typemap
         if call.vararg or call.func.name in {each.name for each in operands}:
             return False
@@ -184,7 +185,7 @@ class _Mender:
         emit.body.append(statement)
         return True
 
-    def _index_by_strides(self, emit: Emitter, statement: Any) -> bool:
+    def _index_by_strides(self, emit: Emitter, statement: Stmt) -> bool:
         """For a subscript, a step of a loop or an operator in place, whose result keeps its type."""
         node = statement.value if isinstance(statement, nodes.Assign) else statement
         if expression(statement, "getattr"):
@@ -207,16 +208,16 @@ class _Mender:
     def _have_one_form(self, one: Any, other: Any) -> bool:
         return bool(self.state.targetctx.get_value_type(one) == self.state.targetctx.get_value_type(other))
 
-    def _loosen(self, emit: Emitter, variable: Any) -> Any:
+    def _loosen(self, emit: Emitter, variable: Var) -> Any:
         kind = loosened(self.state.typemap[variable.name])
         is_iterator = isinstance(kind, types.IteratorType)
         return self._relabel(emit, variable, kind) if is_iterator else emit.assign(variable, kind)
 
-    def _relabel(self, emit: Emitter, variable: Any, kind: Any) -> Any:
+    def _relabel(self, emit: Emitter, variable: Var, kind: Type) -> Any:
         wanted = emit.assign(ir.Global("layout", kind, variable.loc), types.TypeRef(kind))
         return emit.call(labels.relabelled, [variable, wanted])
 
-    def _give(self, emit: Emitter, statement: Any, twins: dict[str, Any]) -> None:
+    def _give(self, emit: Emitter, statement: Stmt, twins: dict[str, Var]) -> None:
         """Make a statement read other variables."""
         method = self.found.method(statement)
         if method and (owner := twins.get(method.value.name)):
@@ -228,7 +229,7 @@ class _Mender:
             replace_vars_stmt(statement, twins)
 
 
-def follow_strides(state: Any) -> bool:
+def follow_strides(state: State) -> bool:
     if type(state.typingctx) is not typing.Context or not state.flags.nrt or not may_have_any(state):
         return False
     found = Mislabelled(state)

@@ -31,6 +31,7 @@ from numba.np.numpy_support import as_dtype
 from numba.typed.typedobjectutils import _nonoptional
 
 from kshim.core.cures import Override
+from kshim.ir.hints import Builder, Context, Given, Original, Signature, Type, Typing, Value, Values
 from kshim.memory.words import Word
 from kshim.rules.numba.library.values_as_text import floats, tables
 from kshim.rules.numba.support.jitable import jitable
@@ -43,25 +44,25 @@ BY_RELEASE = True
 _PLAIN = types.Number | types.Boolean | types.NoneType | types.UnicodeType | types.EnumMember
 
 
-def _is_plain(kind: Any) -> bool:
+def _is_plain(kind: Type) -> bool:
     kind = plain_type(kind)
     if isinstance(kind, types.BaseTuple):
         return all(map(_is_plain, kind))
     return _is_plain(kind.dtype) if isinstance(kind, types.List | types.Set) else isinstance(kind, _PLAIN)
 
 
-def _has_method(kind: Any, name: str) -> bool:
+def _has_method(kind: Type, name: str) -> bool:
     return cpu_target.typing_context.resolve_getattr(kind, name) is not None
 
 
 @intrinsic
-def _shown_item(typing_context: Any, items: Any, place: Any) -> Any:
+def _shown_item(typing_context: Typing, items: Type, place: Type) -> Any:
     """The `repr` of an item of a tuple. It has one call for each type, however many items have it."""
     show, kinds = typing_context.resolve_value_type(repr), list(map(types.unliteral, items))
     calls = {kind: show.get_call_type(typing_context, (kind,), {}) for kind in dict.fromkeys(kinds)}
     numbers = {kind: number for number, kind in enumerate(calls)}
 
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    def generate(context: Context, builder: Builder, signature: Signature, args: Values) -> Value:
         slots = {
             k: cgutils.alloca_once(builder, context.get_value_type(c.args[0]), len(kinds))
             for k, c in calls.items()
@@ -82,7 +83,7 @@ def _shown_item(typing_context: Any, items: Any, place: Any) -> Any:
     return types.unicode_type(items, types.intp), generate
 
 
-def _of_tuple(kind: Any) -> Callable[[Any], str]:
+def _of_tuple(kind: Type) -> Callable[[Any], str]:
     is_named = isinstance(kind, types.BaseNamedTuple)
     start = f"{kind.instance_class.__name__}(" if is_named else "("
     end = ",)" if len(kind) == 1 and not is_named else ")"
@@ -104,16 +105,16 @@ def _of_container(start: str, end: str, empty: str) -> Callable[[Any], str]:
 
 
 @intrinsic
-def _value_of(typing_context: Any, member: Any) -> Any:
+def _value_of(typing_context: Typing, member: Type) -> Any:
     """Numba's `value` counts no reference, so each use of it would release a string once more."""
 
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    def generate(context: Context, builder: Builder, signature: Signature, args: Values) -> Value:
         return impl_ret_borrowed(context, builder, member.dtype, args[0])
 
     return member.dtype(member), generate
 
 
-def _of_member(kind: Any, show: Callable[[Any], str], otherwise: Any) -> Callable[[Any], str] | None:
+def _of_member(kind: Type, show: Callable[[Any], str], otherwise: Any) -> Callable[[Any], str] | None:
     """A combination of flags is no member of its class."""
     members = list(kind.instance_class.__members__.values())
     values, text_at, count = (
@@ -138,7 +139,7 @@ def _of_member(kind: Any, show: Callable[[Any], str], otherwise: Any) -> Callabl
     return shown
 
 
-def _repr(own: Any, obj: Any) -> Any:
+def _repr(own: Original, obj: Type) -> Any:
     # Numba's `str` ends here too.
     kind = types.unliteral(obj)
     if not _is_plain(kind):
@@ -164,7 +165,7 @@ def _repr(own: Any, obj: Any) -> Any:
     return (lambda obj: "None") if isinstance(kind, types.NoneType) else None
 
 
-def _str(own: Any, object: Any = "") -> Any:
+def _str(own: Original, object: Given = "") -> Any:
     kind = plain_type(object) if isinstance(object, types.Type) else None
     if not isinstance(kind, types.EnumMember) or any(_has_method(kind, n) for n in ("__str__", "__repr__")):
         return None

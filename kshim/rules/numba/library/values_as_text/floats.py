@@ -14,6 +14,7 @@ from numba.cpython.unicode import PY_UNICODE_1BYTE_KIND
 from numba.extending import intrinsic
 from numba.np.numpy_support import as_dtype
 
+from kshim.ir.hints import Builder, Context, LLVMFunction, LLVMModule, Signature, Type, Typing, Value, Values
 from kshim.memory import words
 from kshim.memory.words import WORD, Variable, Word
 from kshim.rules.numba.library.values_as_text import tables
@@ -28,7 +29,7 @@ _INT, _TEXT = cgutils.int32_t, cgutils.voidptr_t
 class _Writer:
     """Emits the function that writes a float of one type to a buffer, and returns the length."""
 
-    def __init__(self, context: Any, function: Any, kind: Any) -> None:
+    def __init__(self, context: Context, function: LLVMFunction, kind: Type) -> None:
         self.context, self.builder = context, ir.IRBuilder(function.append_basic_block())
         self.number, self.buffer, self.plus, self.least_places = function.args
         self.limits, self.bits = np.finfo(as_dtype(kind)), Bits(self.builder, self.number)
@@ -51,7 +52,7 @@ class _Writer:
         text = cgutils.snprintf_stackbuffer(builder, _ROOM, "%#.*e", self._int(places).value, double)
         end = cgutils.alloca_once_value(builder, text)
 
-        def integer(skipped: Any) -> Word:
+        def integer(skipped: Value) -> Word:
             start = builder.gep(builder.load(end), [skipped])
             return Word(builder, words.call(builder, "strtoll", WORD, start, end, _INT(10)))
 
@@ -111,7 +112,7 @@ class _Writer:
         self._finish("%s%lld%s%.*lld%s%.*lld", sign, *number, *end)
 
 
-def _writer(context: Any, module: Any, kind: Any) -> Any:
+def _writer(context: Context, module: LLVMModule, kind: Type) -> Any:
     signature = ir.FunctionType(_INT, [context.get_value_type(kind), _TEXT, _TEXT, WORD])
     function = cgutils.get_or_insert_function(module, signature, f"kshim.write.{kind}")
     if function.is_declaration:
@@ -123,10 +124,10 @@ def _writer(context: Any, module: Any, kind: Any) -> Any:
 
 
 @intrinsic
-def _written(typing_context: Any, kind: Any, plus: Any, least_places: Any) -> Any:
+def _written(typing_context: Typing, kind: Type, plus: Type, least_places: Type) -> Any:
     """`plus` is the sign of a positive number. A whole one gets `least_places` zeros."""
 
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    def generate(context: Context, builder: Builder, signature: Signature, args: Values) -> Value:
         text, sign = (context.make_helper(builder, types.unicode_type, each) for each in (None, args[1]))
         text.meminfo = context.nrt.meminfo_alloc(builder, WORD(_ROOM))
         text.data = context.nrt.meminfo_data(builder, text.meminfo)
@@ -140,7 +141,7 @@ def _written(typing_context: Any, kind: Any, plus: Any, least_places: Any) -> An
     return types.unicode_type(kind, types.unicode_type, types.intp), generate
 
 
-def shown(kind: Any) -> Callable[[Any], Any]:
+def shown(kind: Type) -> Callable[[Any], Any]:
     """The function that shows a real or a complex type, without the name that NumPy's `repr` adds."""
 
     def of_complex(obj: Any) -> Any:

@@ -8,10 +8,11 @@ from numba.core import cgutils, types
 from numba.cpython.unicode import compile_time_get_string_data
 from numba.extending import intrinsic
 
+from kshim.ir.hints import Builder, Context, Intrinsic, Signature, Type, Typing, Value, Values
 from kshim.memory.words import WORD, Word, address_of
 
 
-def of_words(builder: Any, numbers: Sequence[int]) -> Word:
+def of_words(builder: Builder, numbers: Sequence[int]) -> Word:
     """The address of an array of these."""
     name = builder.module.get_unique_name("kshim.table")
     return address_of(
@@ -28,8 +29,8 @@ def of_texts(texts: Sequence[str]) -> Any:
         characters += data + bytes(-len(data) % 4)
 
     @intrinsic
-    def text_at(typing_context: Any, place: Any) -> Any:
-        def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    def text_at(typing_context: Typing, place: Type) -> Intrinsic:
+        def generate(context: Context, builder: Builder, signature: Signature, args: Values) -> Value:
             name = builder.module.get_unique_name("kshim.texts")
             block = cgutils.global_constant(builder, name, cgutils.make_bytearray(bytes(characters)))
             block.align = 4

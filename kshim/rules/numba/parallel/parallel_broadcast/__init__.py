@@ -28,7 +28,8 @@ from numba.extending import intrinsic
 from numba.parfors.parfor import Parfor
 
 from kshim.core.cures import Pass
-from kshim.ir.hints import Original
+from kshim.ir import hints
+from kshim.ir.hints import Builder, Context, EquivSet, Original, Signature, State, Type, Typing, Value, Values
 from kshim.ir.notes import Note
 from kshim.ir.numba.emit import Emitter, insert
 from kshim.memory.generated import View
@@ -43,7 +44,7 @@ _loose = Note[int]("loose")
 
 
 def _loose_sizes(
-    context: Any, builder: Any, kind: Any, array: Any, loose: Any
+    context: Context, builder: Builder, kind: Type, array: Value, loose: Value
 ) -> Iterator[tuple[Word, Word]]:
     """Each length of an array, and whether the mask `loose` has its dimension."""
     for axis, size in enumerate(View.of(context, builder, kind, array).shape):
@@ -51,10 +52,10 @@ def _loose_sizes(
 
 
 @intrinsic
-def _or_stretches(typingctx: Any, so_far: Any, array: Any, loose: Any) -> Any:
+def _or_stretches(typingctx: Typing, so_far: Type, array: Type, loose: Type) -> Any:
     """Whether `so_far` holds, or a dimension in the mask `loose` has length 1."""
 
-    def codegen(context: Any, builder: Any, sig: Any, args: Any) -> Any:
+    def codegen(context: Context, builder: Builder, sig: Signature, args: Values) -> Value:
         sizes = _loose_sizes(context, builder, array, *args[1:])
         return any_of(
             builder, [Word(builder, args[0]), *(named & size.equals(1) for size, named in sizes)]
@@ -64,7 +65,7 @@ def _or_stretches(typingctx: Any, so_far: Any, array: Any, loose: Any) -> Any:
 
 
 @intrinsic
-def _broadcast_index(typingctx: Any, array: Any, index: Any, loose: Any, stretches: Any) -> Any:
+def _broadcast_index(typingctx: Typing, array: Type, index: Type, loose: Type, stretches: Type) -> Any:
     """The last `array.ndim` parts of the index, with 0 where a dimension in the mask `loose` has length 1.
 
     All reads of a loop share one `stretches`. LLVM then makes two copies of the loop, however many operands
@@ -72,7 +73,7 @@ def _broadcast_index(typingctx: Any, array: Any, index: Any, loose: Any, stretch
     """
     result = types.UniTuple(types.uintp, array.ndim)
 
-    def codegen(context: Any, builder: Any, sig: Any, args: Any) -> Any:
+    def codegen(context: Context, builder: Builder, sig: Signature, args: Values) -> Value:
         many = isinstance(index, types.BaseTuple)
         parts = cgutils.unpack_tuple(builder, args[1])[-array.ndim :] if many else [args[1]]
         for axis, (size, named) in enumerate(_loose_sizes(context, builder, array, args[0], args[2])):
@@ -83,13 +84,13 @@ def _broadcast_index(typingctx: Any, array: Any, index: Any, loose: Any, stretch
     return result(array, index, types.intp, types.boolean), codegen
 
 
-def _is_read(statement: Any) -> bool:
+def _is_read(statement: hints.Stmt) -> bool:
     return isinstance(statement, ir.Assign) and getattr(statement.value, "op", None) == "getitem"
 
 
 def _marking(
-    self: Any, equiv_set: Any, *args: Any, original: Original, handles_constants: bool, **kwargs: Any
-) -> Any:
+    self: Any, equiv_set: EquivSet, *args: Any, original: Original, handles_constants: bool, **kwargs: object
+) -> object:
     parfor = original(self, equiv_set, *args, **kwargs)
     # A loop of several blocks is a masked assignment, which does not broadcast.
     if len(parfor.loop_body) == 1:
@@ -99,7 +100,9 @@ def _marking(
     return parfor
 
 
-def _mark(read: Any, parfor: Any, equiv_set: Any, typemap: Any, handles_constants: bool) -> None:
+def _mark(
+    read: hints.Expr, parfor: Parfor, equiv_set: EquivSet, typemap: hints.TypeMap, handles_constants: bool
+) -> None:
     array, index = typemap[read.value.name], typemap[read.index.name]
     shape = equiv_set.get_shape(read.value)
     if not shape or not isinstance(array, types.Array):
@@ -113,14 +116,14 @@ def _mark(read: Any, parfor: Any, equiv_set: Any, typemap: Any, handles_constant
         _loose[read] = loose
 
 
-def _loop_blocks(blocks: Any) -> Iterator[Any]:
+def _loop_blocks(blocks: hints.Blocks) -> Iterator[Any]:
     for block in blocks.values():
         for parfor in block.find_insts(Parfor):
             yield from parfor.loop_body.values()
             yield from _loop_blocks(parfor.loop_body)
 
 
-def _mend_reads(state: Any, block: Any) -> bool:
+def _mend_reads(state: State, block: hints.Block) -> bool:
     marked = [each for each in block.body if _is_read(each) and each.value in _loose]
     assigned = {each.target.name for each in block.find_insts(ir.Assign)}
     stretches, tested = None, set[int]()
@@ -140,7 +143,7 @@ def _mend_reads(state: Any, block: Any) -> bool:
     return bool(marked)
 
 
-def _mend(state: Any) -> bool:
+def _mend(state: State) -> bool:
     return sum(_mend_reads(state, block) for block in _loop_blocks(state.func_ir.blocks)) > 0
 
 

@@ -11,7 +11,7 @@ from numba.core.analysis import compute_cfg_from_blocks
 from numba.core.ir_utils import get_definition, guard
 
 from kshim.core import journal
-from kshim.ir.hints import Original
+from kshim.ir.hints import Analysis, Block, EquivSet, FuncIR, Loc, Original, Scope, Stmt, Var
 from kshim.ir.notes import Note
 from kshim.ir.numba.callees import calls_to, statements_of
 from kshim.ir.numba.emit import Emitter
@@ -24,11 +24,11 @@ _paired = Note[dict[int, Any]]("stores")
 _analysed = Note[Any]("statement")
 
 
-def _op(statement: Any) -> str | None:
+def _op(statement: Stmt) -> str | None:
     return getattr(statement.value, "op", None) if isinstance(statement, ir.Assign) else None
 
 
-def _prange_labels(func_ir: Any) -> set[int]:
+def _prange_labels(func_ir: FuncIR) -> set[int]:
     entries = {id(block) for function in (prange, pndindex) for block, _ in calls_to(func_ir, function)}
     loops = compute_cfg_from_blocks(func_ir.blocks).loops().values() if entries else ()
     return {
@@ -39,7 +39,9 @@ def _prange_labels(func_ir: Any) -> set[int]:
     }
 
 
-def _run(self: Any, blocks: Any = None, equiv_set: Any = None, *, original: Original) -> None:
+def _run(
+    self: Analysis, blocks: Any = None, equiv_set: EquivSet | None = None, *, original: Original
+) -> None:
     # Numba passes an equivalence set only when it analyses the body of a parallel loop.
     labels = broadcasting_labels(self)
     labels.clear()
@@ -53,7 +55,7 @@ def _run(self: Any, blocks: Any = None, equiv_set: Any = None, *, original: Orig
     original(self, blocks, equiv_set)
 
 
-def _pair_with_stores(analysis: Any, block: Any, mentions: Counter[str]) -> dict[int, Any]:
+def _pair_with_stores(analysis: Analysis, block: Block, mentions: Counter[str]) -> dict[int, Any]:
     """Move each array expression that only feeds a store to just before it, and map it to that store.
 
     The expression can then take the shape of the store's target, so that the two loops still fuse.
@@ -73,7 +75,7 @@ def _pair_with_stores(analysis: Any, block: Any, mentions: Counter[str]) -> dict
     return pairs
 
 
-def _only_builds_an_index(analysis: Any, statement: Any, expression: Any) -> bool:
+def _only_builds_an_index(analysis: Analysis, statement: Stmt, expression: Stmt) -> bool:
     if not isinstance(statement, ir.Assign):
         return False
     read = {variable.name for variable in statement.list_vars()}
@@ -85,15 +87,22 @@ def _only_builds_an_index(analysis: Any, statement: Any, expression: Any) -> boo
 
 
 def _statement(
-    self: Any, label: int, scope: Any, equiv_set: Any, inst: Any, redefined: Any, *, original: Original
-) -> Any:
+    self: Analysis, label: int, scope: Any, equiv_set: Any, inst: Stmt, redefined: Any, *, original: Original
+) -> object:
     _analysed[self] = inst if label in broadcasting_labels(self) else None
     return original(self, label, scope, equiv_set, inst, redefined)
 
 
 def _shapes(
-    self: Any, scope: Any, equiv_set: Any, loc: Any, shapes: Any, names: Any, *, original: Original
-) -> Any:
+    self: Analysis,
+    scope: Scope,
+    equiv_set: EquivSet,
+    loc: Loc,
+    shapes: Any,
+    names: list[str],
+    *,
+    original: Original,
+) -> object:
     statement = _analysed.get(self)
     if statement is None or _stores_back(self, statement):
         return original(self, scope, equiv_set, loc, shapes, names)
@@ -112,7 +121,7 @@ def _shapes(
     return result
 
 
-def _stores_back(analysis: Any, statement: Any) -> bool:
+def _stores_back(analysis: Analysis, statement: Stmt) -> bool:
     """Whether the value that a statement stores has its target's shape by construction."""
     if any(store is statement for store in _paired[analysis].values()):
         return True
@@ -125,7 +134,9 @@ def _stores_back(analysis: Any, statement: Any) -> bool:
     return getattr(view, "op", "").endswith("getitem") and view.value.name == statement.target.name
 
 
-def _target_shape(analysis: Any, statement: Any, shapes: Any, equiv_set: Any, emit: Emitter) -> Any:
+def _target_shape(
+    analysis: Analysis, statement: Stmt, shapes: list[Sequence[Var]], equiv_set: EquivSet, emit: Emitter
+) -> Any:
     """The shape that the result must have, if the statement stores it or is paired with one that does."""
     if isinstance(statement, _STORES) or _op(statement) == "inplace_binop":
         return shapes[0]
@@ -145,11 +156,11 @@ def _target_shape(analysis: Any, statement: Any, shapes: Any, equiv_set: Any, em
 
 
 def _stretch(
-    shapes: Sequence[list[Any]], axis: int, first_is_target: bool, equiv_set: Any, emit: Emitter
+    shapes: Sequence[list[Any]], axis: int, first_is_target: bool, equiv_set: EquivSet, emit: Emitter
 ) -> None:
     """Replace each size along one axis by what it is stretched to. Numba then checks that those agree."""
 
-    def stretched(size: Any, to: Any) -> Any:
+    def stretched(size: Var, to: Var) -> Any:
         is_one = emit.binop(operator.eq, size, 1, types.boolean)
         return emit.binop(
             operator.add, size, emit.binop(operator.mul, is_one, emit.binop(operator.sub, to, 1))

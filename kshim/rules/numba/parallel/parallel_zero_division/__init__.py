@@ -28,7 +28,7 @@ from numba import prange
 from numba.core.cpu import CPUContext
 
 from kshim.core.cures import Pass
-from kshim.ir.hints import Original
+from kshim.ir.hints import Descriptor, Lower, Original, State
 from kshim.ir.notes import Note
 from kshim.ir.numba.callees import calls_to
 from kshim.rules.wrapping import around
@@ -40,7 +40,7 @@ SAW_ZERO = Note[Any]("saw_zero")
 """On an LLVM function: where it keeps whether a divisor was zero."""
 
 
-def _run(state: Any) -> bool:
+def _run(state: State) -> bool:
     is_parallel = state.flags.auto_parallel.enabled and type(state.targetctx) is CPUContext
     if not (is_parallel and state.flags.error_model == "python" and any(calls_to(state.func_ir, prange))):
         return False
@@ -49,7 +49,7 @@ def _run(state: Any) -> bool:
     return watch(state)
 
 
-def _raising_at_the_end(self: Any, fndesc: Any, *, original: Original) -> None:
+def _raising_at_the_end(self: Lower, fndesc: Descriptor, *, original: Original) -> None:
     original(self, fndesc)
     if self.function in SAW_ZERO:
         from kshim.rules.numba.parallel.parallel_zero_division.flags import raise_before_returns

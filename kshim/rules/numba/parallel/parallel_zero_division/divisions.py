@@ -9,6 +9,7 @@ from numba.core import ir, types
 from numba.core.analysis import compute_cfg_from_blocks
 from numba.core.ir_utils import build_definitions
 
+from kshim.ir.hints import Expr, FuncIR, Loc, State, Stmt, Var
 from kshim.ir.numba import kinds
 from kshim.ir.numba.callees import is_call_of, value_of
 from kshim.ir.numba.emit import Emitter, insert
@@ -27,7 +28,7 @@ class _Numbers:
     typemap: Any
     trusts_arguments: bool
 
-    def are_pythons(self, variables: Any) -> bool:
+    def are_pythons(self, variables: list[Var]) -> bool:
         waiting, seen = list(variables), set[str]()
         while waiting:
             variable = waiting.pop()
@@ -39,7 +40,7 @@ class _Numbers:
                     waiting += sources
         return True
 
-    def _sources(self, variable: Any, value: Any) -> Any:
+    def _sources(self, variable: Var, value: Expr) -> Any:
         """The variables that decide it, or None if the value may be NumPy's."""
         if isinstance(value, ir.Var):
             return [value]
@@ -65,14 +66,14 @@ class _Numbers:
             return self._of_call(value)
         return operands_of(value) if operator_of(value) else None
 
-    def _of_call(self, call: Any) -> Any:
+    def _of_call(self, call: Expr) -> Any:
         if is_call_of(self.func_ir, call, abs, min, max):
             return call.args if call.args and not call.vararg else None
         converts = is_call_of(self.func_ir, call, int, float, len, range, prange)
         return [] if converts or kinds.package_of(value_of(self.func_ir, call.func)) == "math" else None
 
 
-def _is_watched(state: Any, statement: Any) -> bool:
+def _is_watched(state: State, statement: Stmt) -> bool:
     division, typemap = statement.value, state.typemap
     if operator_of(division) not in _DIVISIONS:
         return False
@@ -87,14 +88,14 @@ def _is_watched(state: Any, statement: Any) -> bool:
     return _Numbers(state.func_ir, typemap, is_whole).are_pythons(operands)
 
 
-def _is_own(func_ir: Any, loc: Any) -> bool:
+def _is_own(func_ir: FuncIR, loc: Loc) -> bool:
     """A function that was inlined may have asked for NumPy's rules."""
     code = func_ir.func_id.code
     last = max(line or 0 for _, _, line in code.co_lines())
     return bool(loc.filename == code.co_filename and code.co_firstlineno <= loc.line <= last)
 
 
-def watch(state: Any) -> bool:
+def watch(state: State) -> bool:
     func_ir, blocks = state.func_ir, state.func_ir.blocks
     loops = compute_cfg_from_blocks(blocks).loops().values()
     labels = {label for loop in loops if prange_of(func_ir, blocks[loop.header]) for label in loop.body}

@@ -1,25 +1,24 @@
 """Note a zero divisor while a thread does its share of a loop, and raise when it has finished."""
 
-from typing import Any
-
 from numba.core import callconv, cgutils, types
 from numba.extending import intrinsic
 
+from kshim.ir.hints import Builder, Context, Intrinsic, Signature, Type, Typing, Value, Values
 from kshim.ir.numba.intrinsics import with_effect
 from kshim.rules.numba.parallel.parallel_zero_division import SAW_ZERO
 
 _SUCCESS = (callconv.RETCODE_OK.constant, callconv.RETCODE_NONE.constant)
 
 
-def _raise_if(context: Any, builder: Any, condition: Any) -> None:
+def _raise_if(context: Context, builder: Builder, condition: Value) -> None:
     with builder.if_then(condition, likely=False):
         context.call_conv.return_user_exc(builder, ZeroDivisionError, ("division by zero",))
 
 
 @with_effect("none")
 @intrinsic
-def note_divisor(typing_context: Any, kind: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+def note_divisor(typing_context: Typing, kind: Type) -> Intrinsic:
+    def generate(context: Context, builder: Builder, signature: Signature, args: Values) -> Value:
         function = builder.function
         # In a loop that has stayed serial, the division raises by itself.
         if not context.error_model.raise_on_fp_zero_division:
@@ -34,7 +33,7 @@ def note_divisor(typing_context: Any, kind: Any) -> Any:
     return types.none(kind), generate
 
 
-def raise_before_returns(context: Any, builder: Any) -> None:
+def raise_before_returns(context: Context, builder: Builder) -> None:
     for block in list(builder.function.blocks):
         end = block.terminator
         if end.opname == "ret" and getattr(end.return_value, "constant", None) in _SUCCESS:

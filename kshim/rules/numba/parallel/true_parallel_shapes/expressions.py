@@ -8,7 +8,7 @@ from numba.core import ir, types
 from numba.core.ir_utils import get_canonical_alias, get_definition, guard
 
 from kshim.core import journal
-from kshim.ir.hints import Original
+from kshim.ir.hints import Analysis, EquivSet, Expr, Loc, Original, Scope, Stmt, TypeMap, Var
 from kshim.ir.notes import Note
 from kshim.ir.numba.callees import is_call_of
 from kshim.rules.wrapping import around
@@ -20,7 +20,7 @@ _owners = Note[dict[tuple[str, str], str]]("attribute_owners")
 """The variable that each attribute was read from, until it may have changed."""
 
 
-def _allocated_sizes(analysis: Any) -> Iterator[Any]:
+def _allocated_sizes(analysis: Analysis) -> Iterator[Any]:
     """The sizes that the present block gives to `np.zeros` and the like, which refuse a negative one."""
     block = analysis.func_ir.blocks.get(_label[analysis])
     for call in block.find_exprs("call") if block else ():
@@ -29,7 +29,7 @@ def _allocated_sizes(analysis: Any) -> Iterator[Any]:
             yield from sizes.items if getattr(sizes, "op", None) == "build_tuple" else call.args[:1]
 
 
-def _is_never_negative(analysis: Any, equiv_set: Any, size: Any) -> bool:
+def _is_never_negative(analysis: Analysis, equiv_set: EquivSet, size: Var) -> bool:
     """It is if it equals such a constant, or a length of an array. Numba names those `array#axis`."""
     if (constant := equiv_set.get_equiv_const(size)) is not None:
         return bool(constant >= 0)
@@ -39,8 +39,8 @@ def _is_never_negative(analysis: Any, equiv_set: Any, size: Any) -> bool:
 
 
 def _of_reshape(
-    self: Any, scope: Any, equiv_set: Any, loc: Any, args: Any, kws: Any, *, original: Original
-) -> Any:
+    self: Analysis, scope: Scope, equiv_set: EquivSet, loc: Loc, args: Any, kws: Any, *, original: Original
+) -> object:
     found = original(self, scope, equiv_set, loc, args, kws)
     # Numba has worked out the one size that may be negative.
     if found.kwargs.get("pre"):
@@ -55,8 +55,8 @@ def _of_reshape(
 
 
 def _of_eye(
-    self: Any, scope: Any, equiv_set: Any, loc: Any, args: Any, kws: Any, *, original: Original
-) -> Any:
+    self: Analysis, scope: Scope, equiv_set: Any, loc: Loc, args: list[Var], kws: Any, *, original: Original
+) -> object:
     columns = args[1] if len(args) > 1 else None
     if columns is not None and not isinstance(self.typemap[columns.name], types.NoneType):
         journal.fired(RULE, f"np.eye on line {loc.line}", at=loc)
@@ -65,7 +65,7 @@ def _of_eye(
 
 
 def _of_diag(
-    self: Any, scope: Any, equiv_set: Any, loc: Any, args: Any, kws: Any, *, original: Original
+    self: Any, scope: Scope, equiv_set: EquivSet, loc: Loc, args: list[Var], kws: Any, *, original: Original
 ) -> Any:
     offset = args[1] if len(args) > 1 else kws.get("k")
     if offset is None or equiv_set.get_equiv_const(offset) == 0:
@@ -74,8 +74,8 @@ def _of_diag(
 
 
 def _of_transpose(
-    self: Any, scope: Any, equiv_set: Any, loc: Any, args: Any, kws: Any, *, original: Original
-) -> Any:
+    self: Analysis, scope: Scope, equiv_set: Any, loc: Loc, args: list[Var], kws: Any, *, original: Original
+) -> object:
     axes = kws.get("axes")
     if axes is None or isinstance(self.typemap[axes.name], types.NoneType):
         return original(self, scope, equiv_set, loc, args, kws)
@@ -85,8 +85,8 @@ def _of_transpose(
     return original(self, scope, equiv_set, loc, [*args, *parts], {})
 
 
-def _may_set_attributes(statement: Any, typemap: Any) -> bool:
-    def is_object(variable: Any) -> bool:
+def _may_set_attributes(statement: Stmt, typemap: TypeMap) -> bool:
+    def is_object(variable: Var) -> bool:
         from kshim.ir.numba import kinds
 
         kind = typemap.get(variable.name)
@@ -101,8 +101,8 @@ def _may_set_attributes(statement: Any, typemap: Any) -> bool:
 
 
 def _forgetting_attributes(
-    self: Any, label: int, scope: Any, equiv_set: Any, inst: Any, redefined: Any, *, original: Original
-) -> Any:
+    self: Analysis, label: int, scope: Any, equiv_set: Any, inst: Stmt, redefined: Any, *, original: Original
+) -> object:
     owners, _label[self] = _owners.get(self), label
     if owners and (
         inst.is_terminator
@@ -113,7 +113,9 @@ def _forgetting_attributes(
     return original(self, label, scope, equiv_set, inst, redefined)
 
 
-def _of_attribute(self: Any, scope: Any, equiv_set: Any, expr: Any, lhs: Any, *, original: Original) -> Any:
+def _of_attribute(
+    self: Analysis, scope: Scope, equiv_set: EquivSet, expr: Expr, lhs: Var, *, original: Original
+) -> object:
     if self._isarray(lhs.name):
         key = get_canonical_alias(expr.value.name, self.alias_map), expr.attr
         owners = _owners.ensure(self, dict)
@@ -123,8 +125,6 @@ def _of_attribute(self: Any, scope: Any, equiv_set: Any, expr: Any, lhs: Any, *,
     return original(self, scope, equiv_set, expr, lhs)
 
 
-_CALL = ("self", "scope", "equiv_set", "loc", "args", "kws")
-STATEMENT = ("self", "label", "scope", "equiv_set", "inst", "redefined")
 PATCHES = (
     around(f"{ANALYSIS}._analyze_op_call_numpy_reshape", _of_reshape),
     around(f"{ANALYSIS}._analyze_op_call_numpy_eye", _of_eye),

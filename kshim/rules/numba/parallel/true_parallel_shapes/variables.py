@@ -16,11 +16,11 @@ from typing import Any
 from numba.core import ir, types
 
 from kshim.core import journal
-from kshim.ir.hints import Original
+from kshim.ir.hints import Analysis, Blocks, EquivSet, Original, Scope, Stmt, TypeMap, Var
 from kshim.ir.notes import Note
 from kshim.ir.numba.code import all_blocks, walk
 from kshim.ir.numba.emit import Emitter
-from kshim.rules.numba.parallel.true_parallel_shapes.expressions import ANALYSIS, RULE, STATEMENT
+from kshim.rules.numba.parallel.true_parallel_shapes.expressions import ANALYSIS, RULE
 from kshim.rules.numba.support.broadcasts import broadcasting_labels
 from kshim.rules.wrapping import around
 
@@ -42,7 +42,7 @@ class _Reassigned:
     """Whether Numba took one of them for the constant 1, and so let it broadcast."""
 
 
-def _reassigned(blocks: Any, typemap: Any) -> _Reassigned:
+def _reassigned(blocks: Blocks, typemap: TypeMap) -> _Reassigned:
     assignments = {id(each): each for each in walk(blocks) if isinstance(each, ir.Assign)}.values()
     names = [name for name, count in Counter(each.target.name for each in assignments).items() if count > 1]
     integers = {name for name in names if isinstance(typemap.get(name), types.Integer)}
@@ -50,7 +50,7 @@ def _reassigned(blocks: Any, typemap: Any) -> _Reassigned:
     return _Reassigned(integers | shaped, integers)
 
 
-def _undoing(analysis: Any, blocks: Any) -> Callable[[], None]:
+def _undoing(analysis: Analysis, blocks: Blocks) -> Callable[[], None]:
     """A function that puts back all that a run of the analysis changes."""
     statements = list(walk(blocks))
     values = [s.value for s in statements if isinstance(s, ir.Assign) and isinstance(s.value, ir.Expr)]
@@ -72,7 +72,9 @@ def _undoing(analysis: Any, blocks: Any) -> Callable[[], None]:
     return undo
 
 
-def _until_settled(self: Any, blocks: Any = None, equiv_set: Any = None, *, original: Original) -> None:
+def _until_settled(
+    self: Analysis, blocks: Blocks | None = None, equiv_set: EquivSet | None = None, *, original: Original
+) -> None:
     # Numba passes an equivalence set only when it analyses the body of a parallel loop.
     if equiv_set is not None:
         return original(self, blocks, equiv_set)
@@ -87,13 +89,13 @@ def _until_settled(self: Any, blocks: Any = None, equiv_set: Any = None, *, orig
     return None
 
 
-def _forget(equiv_set: Any, size: str) -> None:
+def _forget(equiv_set: EquivSet, size: str) -> None:
     """Numba does so for a name that is defined a second time."""
     equiv_set.defs.setdefault(size, 1)
     equiv_set.define(size, set())
 
 
-def _at_block_edges(known: _Reassigned, equiv_set: Any, statement: Any) -> None:
+def _at_block_edges(known: _Reassigned, equiv_set: EquivSet, statement: Stmt) -> None:
     """Each block has a set of its own, in which `_earlier` holds the shapes that it has replaced."""
     if equiv_set not in _earlier:
         _earlier[equiv_set] = {}
@@ -106,7 +108,7 @@ def _at_block_edges(known: _Reassigned, equiv_set: Any, statement: Any) -> None:
             equiv_set.insert_equiv(array, sizes)
 
 
-def _assign(known: _Reassigned, typemap: Any, equiv_set: Any, statement: Any) -> bool:
+def _assign(known: _Reassigned, typemap: TypeMap, equiv_set: EquivSet, statement: Stmt) -> bool:
     """Note an assignment to one of the variables. Says whether Numba's own analysis is to skip it."""
     target, value = statement.target, statement.value
     source = value.lhs if getattr(value, "op", None) == "inplace_binop" else value
@@ -135,14 +137,14 @@ def _assign(known: _Reassigned, typemap: Any, equiv_set: Any, statement: Any) ->
     return True
 
 
-def _loops_over_target(typemap: Any, statement: Any) -> bool:
+def _loops_over_target(typemap: TypeMap, statement: Stmt) -> bool:
     """Numba cannot compile these without the shape of the array that they change."""
     if isinstance(statement, ir.SetItem):
         return isinstance(typemap[statement.index.name], types.Array)
     return isinstance(statement, ir.Assign) and getattr(statement.value, "op", None) == "inplace_binop"
 
 
-def _read_anew(analysis: Any, equiv_set: Any, statement: Any, variable: Any) -> list[Any]:
+def _read_anew(analysis: Analysis, equiv_set: EquivSet, statement: Stmt, variable: Var) -> list[Any]:
     """Statements that put the variable's shape, or its value, in variables that are assigned only once."""
     kind = analysis.typemap[variable.name]
     before: list[Any] = []
@@ -165,8 +167,15 @@ def _read_anew(analysis: Any, equiv_set: Any, statement: Any, variable: Any) -> 
 
 
 def _statement(
-    self: Any, label: int, scope: Any, equiv_set: Any, inst: Any, redefined: Any, *, original: Original
-) -> Any:
+    self: Analysis,
+    label: int,
+    scope: Scope,
+    equiv_set: EquivSet,
+    inst: Stmt,
+    redefined: Any,
+    *,
+    original: Original,
+) -> object:
     known = _known.get(self)
     if known is not None:
         _at_block_edges(known, equiv_set, inst)
@@ -188,5 +197,5 @@ def _statement(
 
 PATCHES = (
     around(f"{ANALYSIS}.run", _until_settled),
-    around(f"{ANALYSIS}._analyze_inst", _statement, STATEMENT),
+    around(f"{ANALYSIS}._analyze_inst", _statement),
 )
