@@ -1,7 +1,5 @@
 """Graph walks without recursion, since kernels can be deeper than Python's stack."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from typing import TypeVar
 

@@ -1,7 +1,5 @@
 """What the text forms share: their size limit, their errors, places in them, and replacement by offset."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import AnyStr

@@ -8,8 +8,8 @@ from .lowering import Context, Descriptor, Library
 from .numba_ir import AliasMap, Block, CallTypes, FuncIR, Loc, Stmt
 from .numba_types import Signature, Type, TypeMap
 
-Original: TypeAlias = Callable[..., Any]
-"""The host's own function, as a wrapper or an override gets it."""
+Func: TypeAlias = Callable[..., Any]
+"""Any function, such as the host's own that a wrapper or an override gets."""
 
 class Typing:
     callstack: Any

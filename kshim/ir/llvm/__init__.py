@@ -4,8 +4,6 @@ llvmlite's binding cannot edit, takes time in proportion to the module for each 
 and turns old syntax into its own. So kshim reads the text itself, and LLVM has the last word in `verify`.
 """
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from itertools import zip_longest
 

@@ -1,7 +1,5 @@
 """Write short runs of instructions that move bits between types."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from itertools import accumulate
 

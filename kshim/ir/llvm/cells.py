@@ -4,8 +4,6 @@ LLVM's SROA would keep overlapping accesses in one packed integer, gives up on a
 rewrites every alloca of the function.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise

@@ -1,7 +1,5 @@
 """Edit whole instructions. All other text stays as it was written."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Mapping
 
 from kshim.ir.llvm.reader import Function, Instruction, Module, read_function

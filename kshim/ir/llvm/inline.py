@@ -1,7 +1,5 @@
 """Inline chosen calls. LLVM's inliner cannot be held to one call, or to one function."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 
 from kshim.ir.llvm import operands as op

@@ -1,7 +1,5 @@
 """Refuse IR that is nested too deeply. LLVM's reader and kshim's both recurse on types and constants."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Mapping
 

@@ -1,7 +1,5 @@
 """The operands of instructions."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 

@@ -1,7 +1,5 @@
 """Turn variables into SSA values, placing phis only where a variable is live."""
 
-from __future__ import annotations
-
 from collections.abc import Hashable
 from dataclasses import dataclass
 

@@ -1,7 +1,5 @@
 """The tokens of LLVM IR."""
 
-from __future__ import annotations
-
 import re
 import sys
 from collections.abc import Iterator, Sequence

@@ -15,6 +15,11 @@ def statements_of(func_ir: FuncIR) -> list[Any]:
     return [statement for block in func_ir.blocks.values() for statement in block.body]
 
 
+def op_of(statement: Stmt) -> str | None:
+    """The operation that an assignment makes, such as "call"."""
+    return getattr(statement.value, "op", None) if isinstance(statement, ir.Assign) else None
+
+
 def readers_in(statements: Iterable[Stmt]) -> defaultdict[str, list[Any]]:
     """For each variable, the statements that read it. One that reads it twice is there twice."""
     readers = defaultdict(list)
@@ -53,11 +58,15 @@ def calls_to(func_ir: FuncIR, function: Any) -> Iterator[tuple[Any, Any]]:
                 yield block, statement
 
 
+def position(statements: Iterable[Stmt], statement: Stmt) -> int:
+    """`list.index` would not do, since Numba's `==` on statements compares their contents."""
+    return next(at for at, other in enumerate(statements) if other is statement)
+
+
 def define_before(func_ir: FuncIR, block: Block, statement: Stmt, value: Expr) -> Any:
     """A new variable that holds `value`, in a function that is not yet typed."""
     # An `Emitter` numbers its variables by another count, so the two must not share a name.
     target = block.scope.redefine("$kshim_untyped", statement.loc)
-    at = next(at for at, other in enumerate(block.body) if other is statement)
-    block.body.insert(at, ir.Assign(value, target, statement.loc))
+    block.body.insert(position(block.body, statement), ir.Assign(value, target, statement.loc))
     func_ir._definitions[target.name] = [value]
     return target

@@ -71,7 +71,7 @@ def _roots(code: Code, body: Code, parfor: Parfor) -> dict[str, set[tuple[str, A
     return roots
 
 
-def _parts(body: Code, index: str) -> tuple[str, ...]:
+def index_parts(body: Code, index: str) -> tuple[str, ...]:
     # Fusion leaves one equal definition of the index tuple for each loop that it joined.
     tuples = [expression(s, "build_tuple") for s in body.definitions.get(body.origin(index), ())]
     spelled = {tuple(body.origin(item.name) for item in t.items) if t else None for t in tuples}
@@ -79,7 +79,7 @@ def _parts(body: Code, index: str) -> tuple[str, ...]:
 
 
 def _axes(body: Code, parfor: Parfor, index: str | None) -> Axes:
-    parts = _parts(body, index) if index else ()
+    parts = index_parts(body, index) if index else ()
     if not all(isinstance(body.type(part), types.Integer | types.SliceType) for part in parts):
         return None
     names = [nest.index_variable.name for nest in parfor.loop_nests]

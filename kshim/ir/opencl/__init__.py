@@ -1,7 +1,5 @@
 """Read OpenCL C with libclang, analyse it, and edit it by source range. Importing this loads no libclang."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 
 from kshim.ir.opencl import headers

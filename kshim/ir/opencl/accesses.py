@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from kshim.ir.graphs import postorder
 from kshim.ir.opencl.lazy import cached_property
 from kshim.ir.opencl.tree import VARIABLES, Node, Program, body, parameters
-from kshim.ir.opencl.uses import assignment, is_lane
+from kshim.ir.opencl.uses import assignment, is_addressed, is_lane
 
 _READERS = (
     "vload",
@@ -69,7 +69,6 @@ class Accesses:
                 self._add_place(node)
 
     def _add_place(self, node: Node) -> None:
-        parent = node.outer.parent
         of = node.type
         is_named = node.kind == "DECL_REF_EXPR"
         if (is_named and of.space not in ("local", "global")) or of.kind in (
@@ -77,7 +76,7 @@ class Accesses:
             "FUNCTIONPROTO",
         ):
             return
-        if (parent.kind, parent.operator) == ("UNARY_OPERATOR", "&"):
+        if is_addressed(node):
             return
         base = base_of(node)
         if base.kind == "CALL_EXPR" and not base.type.is_pointer:
@@ -127,9 +126,9 @@ class Accesses:
             values = [variable.initializer] if variable.kind == "VAR_DECL" and variable.initializer else []
             sources: list[Node | None] = []
             for reference in references:
-                write, user = assignment(reference), reference.outer.parent
+                write = assignment(reference)
                 values += write.children[1:] if write and write.operator == "=" else []
-                sources += [None] * ((user.kind, user.operator) == ("UNARY_OPERATOR", "&"))
+                sources += [None] * is_addressed(reference)
             if variable.kind == "PARM_DECL":
                 function = variable.parent
                 position = parameters(function).index(variable) + 1

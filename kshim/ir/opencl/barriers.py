@@ -1,7 +1,5 @@
 """Where a work-group's items must meet, and which statements cannot be passed without meeting."""
 
-from __future__ import annotations
-
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 

@@ -1,7 +1,5 @@
 """Make a rule's changes to a program, wherever macros have put the places that they edit."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 

@@ -1,7 +1,5 @@
 """Add a qualifier to one declared name, whatever else its declaration declares."""
 
-from __future__ import annotations
-
 from collections.abc import Collection
 
 from kshim.ir.opencl.edits import Edits, Uneditable

@@ -5,8 +5,6 @@ program whose estimate passes the limit, or whose headers only a preprocessor ca
 child process.
 """
 
-from __future__ import annotations
-
 import json
 import os
 import re

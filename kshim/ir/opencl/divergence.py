@@ -4,8 +4,6 @@ The program is taken to be valid: it has no race, and every item reaches a barri
 So a condition that decides whether a barrier is reached is the same for all, however it looks.
 """
 
-from __future__ import annotations
-
 from kshim.ir.graphs import postorder
 from kshim.ir.opencl.barriers import END, Barriers, is_optional
 from kshim.ir.opencl.lazy import cached_property

@@ -3,8 +3,6 @@
 The aggregate itself stays, under another name, only where a whole value must be taken apart.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import product

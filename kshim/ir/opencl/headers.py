@@ -1,7 +1,5 @@
 """The headers that a program may include, found without a preprocessor."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Sequence

@@ -4,8 +4,6 @@ Before Python 3.12, the standard one has a lock for all instances. A child that 
 holds it waits for ever.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import Any, Generic, TypeVar
 

@@ -1,7 +1,5 @@
 """Write out the use of a macro, so that a part of what it spells can be edited for that use alone."""
 
-from __future__ import annotations
-
 from bisect import bisect_right
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass

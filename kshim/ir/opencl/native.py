@@ -1,7 +1,5 @@
 """What a native library needs from its process, and what it must not take from it: a stack, and signals."""
 
-from __future__ import annotations
-
 import os
 import signal
 import threading

@@ -1,7 +1,5 @@
 """Build options, read as drivers read them."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable
 

@@ -1,7 +1,5 @@
 """Parse OpenCL C under a build's options."""
 
-from __future__ import annotations
-
 import os
 import threading
 from collections.abc import Iterator, Sequence

@@ -3,8 +3,6 @@
 Built-in functions come from libclang itself. Nothing here reaches a driver.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from functools import cache
 from itertools import product

@@ -1,7 +1,5 @@
 """Edits that add statements round a loop."""
 
-from __future__ import annotations
-
 from kshim.ir.opencl.edits import Edits, Uneditable
 from kshim.ir.opencl.tree import Node, Program, Span
 

@@ -1,7 +1,5 @@
 """What an expression does with a variable: assigns it, copies it, or takes its address."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 
 from kshim.ir.opencl.tree import VARIABLES, Node, Program, body, parameters
@@ -78,7 +76,7 @@ def uses_of(program: Program, variable: Node) -> Uses:
         if parent.kind == "CXX_UNARY_EXPR":
             continue
         if not is_address:
-            if parent.kind == "UNARY_OPERATOR" and parent.operator == "&":
+            if is_addressed(node):
                 pending.append((parent, True))
             else:
                 found.places.append(node)

@@ -23,7 +23,7 @@ from typing import Any
 import numpy as np
 
 from kshim.core import journal
-from kshim.ir.hints import Array, Launcher, Original, Stream
+from kshim.ir.hints import Array, Func, Launcher, Stream
 from kshim.ir.notes import Note
 from kshim.memory.layout import View
 from kshim.rules.numba_cuda.support.arrays import ARRAYS, UFUNCS, on_device, packed
@@ -52,7 +52,7 @@ def _apart_from(targets: Sequence[View], value: Any, stream: Stream, kernel: str
     return packed(value, stream, "F" if source.is_f_contiguous() and not source.is_c_contiguous() else "C")
 
 
-def _guard_assignment(self: Array, key: Any, value: Any, stream: Stream = 0, *, original: Original) -> None:
+def _guard_assignment(self: Array, key: Any, value: Any, stream: Stream = 0, *, original: Func) -> None:
     source, whole = on_device(value), _view(self)
     if source is not None and (whole == _view(source) or _clash(whole, _view(source))):
         part = self._dummy[key]
@@ -63,13 +63,13 @@ def _guard_assignment(self: Array, key: Any, value: Any, stream: Stream = 0, *, 
     original(self, key, value, stream)
 
 
-def _guard_copy(self: Array, ary: Array, stream: Stream = 0, *, original: Original) -> None:
+def _guard_copy(self: Array, ary: Array, stream: Stream = 0, *, original: Func) -> None:
     if not isinstance(ary, np.ndarray):
         ary = _apart_from([_view(self)], ary, stream or self.stream)
     original(self, ary, stream)
 
 
-def _guard_call(self: Launcher, *args: Any, original: Original, **options: Any) -> object:
+def _guard_call(self: Launcher, *args: Any, original: Func, **options: Any) -> object:
     # Only a gufunc takes outputs by position.
     count = self.engine.nin if hasattr(self, "engine") else len(args)
     outputs = [on_device(out) for out in (options.get("out"), *args[count:]) if out is not None]
@@ -82,7 +82,7 @@ def _guard_call(self: Launcher, *args: Any, original: Original, **options: Any) 
     return original(self, *args, **options)
 
 
-def _spare_operand(self: Launcher, arg: Array, stream: Stream = 0, *, original: Original) -> object:
+def _spare_operand(self: Launcher, arg: Array, stream: Stream = 0, *, original: Func) -> object:
     """numba-cuda keeps a reduction's partial results in the first half of its operand."""
     if getattr(arg, "__cuda_ndarray__", False) and arg.ndim == 1 and arg.size > 1:
         journal.fired(ID, "reduce works on a copy of its device array", kernel=self.__name__)

@@ -26,9 +26,9 @@ import numpy as np
 from numba import cuda
 
 from kshim.core import journal
-from kshim.ir.hints import Array, DType, Launcher, Original
+from kshim.ir.hints import Array, DType, Func, Launcher
 from kshim.rules.numba_cuda.support.arrays import UFUNCS, assign, on_device
-from kshim.rules.wrapping import around
+from kshim.rules.wrapping import around, holding
 
 ID = "cuda-safe-ufunc-casts"
 GROUP = "conformance"
@@ -89,18 +89,15 @@ def _cast(array: Array, dtype: DType) -> Any:
     return copy
 
 
-def _note_output(self: Launcher, *args: object, original: Original, **options: Any) -> object:
+def _note_output(self: Launcher, *args: object, original: Func, **options: Any) -> object:
     """numba-cuda chooses a ufunc's signature where it does not see the output."""
     out = options.get("out")
     device = None if out is None else on_device(out)
-    token = _output_dtype.set(getattr(out if device is None else device, "dtype", None))
-    try:
+    with holding(_output_dtype, getattr(out if device is None else device, "dtype", None)):
         return original(self, *args, **options)
-    finally:
-        _output_dtype.reset(token)
 
 
-def _widen_for_scalars(self: Launcher, *, original: Original) -> None:
+def _widen_for_scalars(self: Launcher, *, original: Func) -> None:
     original(self)
     if not self.scalarpos:
         return
@@ -118,9 +115,7 @@ def _widen_for_scalars(self: Launcher, *, original: Original) -> None:
         ]
 
 
-def _widen_for_arrays(
-    self: Launcher, inputs: list[Any], outs: Sequence[Any], *, original: Original
-) -> object:
+def _widen_for_arrays(self: Launcher, inputs: list[Any], outs: Sequence[Any], *, original: Func) -> object:
     plan = original(self, inputs, outs)
     if plan[0] == tuple([operand.dtype for operand in inputs]):
         return plan

@@ -23,7 +23,7 @@ from numba.core import types
 from numba.core.typing import signature
 
 from kshim.core import journal
-from kshim.ir.hints import Original, Type
+from kshim.ir.hints import Func, Type
 from kshim.rules.wrapping import around
 
 ID = "complete-device-reductions"
@@ -32,13 +32,13 @@ _HELPERS = "numba_dpex.core.parfors.reduction_helper"
 _JOINS = {operator.iadd: operator.add, operator.imul: operator.mul}
 
 
-def _in_own_type(self: object, redtyp: Type, array: Type, *, original: Original) -> object:
+def _in_own_type(self: object, redtyp: Type, array: Type, *, original: Func) -> object:
     if isinstance(redtyp, types.Number):
         array = array.copy(dtype=types.unliteral(redtyp))
     return original(self, redtyp, array)
 
 
-def _from_initial_value(self: Any, queue_ref: Any, *, original: Original) -> None:
+def _from_initial_value(self: Any, queue_ref: Any, *, original: Func) -> None:
     lowerer = self.lowerer
     numbers = [name for name in self.parfor_redvars if isinstance(lowerer.typeof(name), types.Number)]
     initial = {name: lowerer.builder.load(lowerer.getvar(name)) for name in numbers}

@@ -19,8 +19,6 @@ have been fused, so it costs no fusion.
 To avoid it: Start the `prange` at zero, and add the offset in its body.
 """
 
-from __future__ import annotations
-
 import operator
 from typing import Any
 
@@ -28,7 +26,7 @@ from numba.core import cgutils, ir
 from numba.core.ir_utils import find_const, guard
 
 from kshim.core.cures import Pass
-from kshim.ir.hints import Builder, Original, Parfor, State, Value
+from kshim.ir.hints import Builder, Func, Parfor, State, Value
 from kshim.rules.numba_dpex.support import loops
 from kshim.rules.wrapping import around
 
@@ -63,7 +61,7 @@ def _shift(state: State, loop: Parfor, nest: Any) -> None:
     nest.index_variable, nest.start, nest.stop = counter, 0, count
 
 
-def _allow_empty(self: object, builder: Builder, size: Value, *args: object, original: Original) -> object:
+def _allow_empty(self: object, builder: Builder, size: Value, *args: object, original: Func) -> object:
     """A reduction over a short range has no partial sums, and allocating no bytes counts as a failure."""
     return original(self, builder, builder.select(cgutils.is_null(builder, size), size.type(1), size), *args)
 

@@ -16,8 +16,6 @@ To avoid it: Make the array contiguous in C order first, with `np.ascontiguousar
 to a device.
 """
 
-from __future__ import annotations
-
 import operator
 from functools import partial, reduce
 from typing import Any
@@ -29,7 +27,7 @@ from numba_dpex.core.types import USMNdArray
 from kshim.core import journal
 from kshim.core.cures import Pass
 from kshim.ir import hints
-from kshim.ir.hints import Builder, CallTypes, Context, Lower, Original, Parfor, State, Type, TypeMap, Typing
+from kshim.ir.hints import Builder, CallTypes, Context, Func, Lower, Parfor, State, Type, TypeMap, Typing
 from kshim.rules.numba_dpex.support import arrays, loops
 from kshim.rules.wrapping import around
 
@@ -59,7 +57,7 @@ def _has_flag(python: hints.PythonAPI, array: Any, name: str) -> Any:
     return result
 
 
-def _unbox(self: Any, typ: Type, obj: Any, *, original: Original) -> object:
+def _unbox(self: Any, typ: Type, obj: Any, *, original: Func) -> object:
     """dpctl stores no strides for a contiguous array of either order, and numba-dpex assumes C."""
     native = original(self, typ, obj)
     if not _is_host_array(self.context, typ) or typ.layout == "C" or typ.ndim < 2:
@@ -76,7 +74,7 @@ def _unbox(self: Any, typ: Type, obj: Any, *, original: Original) -> object:
     return native
 
 
-def _box(self: Any, typ: Type, val: Any, env_manager: Any = None, *, original: Original) -> object:
+def _box(self: Any, typ: Type, val: Any, env_manager: Any = None, *, original: Func) -> object:
     if not _is_host_array(self.context, typ) or typ.ndim == 0:
         return original(self, typ, val, env_manager)
     if typ.layout != "C":
@@ -94,7 +92,7 @@ def _box(self: Any, typ: Type, val: Any, env_manager: Any = None, *, original: O
     return original(self, typ, array._getvalue(), env_manager)
 
 
-def _keep_queue(array: Any, *args: object, original: Original, **kwargs: object) -> object:
+def _keep_queue(array: Any, *args: object, original: Func, **kwargs: object) -> object:
     """Numba builds views without the queue field, and a kernel launched on a null queue crashes.
 
     Every view keeps its owner, and the owner's allocator holds the queue.
@@ -118,13 +116,7 @@ def _keep_queue(array: Any, *args: object, original: Original, **kwargs: object)
 
 
 def _view_in_kernel(
-    context: Context,
-    builder: Builder,
-    aryty: Type,
-    ary: Any,
-    return_type: Any,
-    *layout: Any,
-    original: Original,
+    context: Context, builder: Builder, aryty: Type, ary: Any, return_type: Any, *layout: Any, original: Func
 ) -> object:
     """Numba's views need fields that an array in a kernel lacks, so `a[:, j]` does not compile there."""
     if not isinstance(return_type, USMNdArray) or _is_host_array(context, return_type):
@@ -136,7 +128,7 @@ def _view_in_kernel(
 
 
 def _stride_without_integers(
-    builder: Builder, ptr: Any, offset: Any, return_type: Any = None, *, original: Original
+    builder: Builder, ptr: Any, offset: Any, return_type: Any = None, *, original: Func
 ) -> object:
     """Intel's CPU runtime vectorises an address made from integers wrongly: it repeats the first lanes."""
     if not builder.module.triple.startswith("spir"):
@@ -153,7 +145,7 @@ def _allocate_fortran(
     typemap: TypeMap,
     calltypes: CallTypes,
     *args: Any,
-    original: Original,
+    original: Func,
     **kwargs: object,
 ) -> object:
     """An expression of Fortran arrays has a Fortran result, which numba-dpex refuses to allocate."""
@@ -176,7 +168,7 @@ def _allocate_fortran(
 
 
 def _reduce_over_view(
-    self: Any, parfor: Parfor, lowerer: Lower, red_name: str, array_type: Any, *, original: Original
+    self: Any, parfor: Parfor, lowerer: Lower, red_name: str, array_type: Any, *, original: Func
 ) -> object:
     """Partial sums are allocated in the layout of the loop's first array, which a view does not have."""
     if array_type.layout == "A":

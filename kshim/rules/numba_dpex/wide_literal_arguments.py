@@ -20,14 +20,14 @@ To avoid it: Pass the constant as an argument.
 from numba.core import types
 
 from kshim.core import journal
-from kshim.ir.hints import Context, Original, Type
+from kshim.ir.hints import Context, Func, Type
 from kshim.rules.wrapping import around
 
 ID = "wide-literal-arguments"
 GROUP = "miscompilation"
 
 
-def _by_real_type(context: Context, ty: Type, *, original: Original) -> object:
+def _by_real_type(context: Context, ty: Type, *, original: Func) -> object:
     if isinstance(ty, types.IntegerLiteral):
         journal.fired(ID, f"{ty.literal_value} is passed as {ty.literal_type}")
     return original(context, types.unliteral(ty))

@@ -16,8 +16,6 @@ That is NumPy's result. Operands that share no element are not copied, nor are t
 To avoid it: Copy the source first, as in `a[1:] += a[:-1].copy()`.
 """
 
-from __future__ import annotations
-
 import inspect
 from collections.abc import Callable, Sequence
 from functools import cache
@@ -25,14 +23,13 @@ from typing import Any
 
 from kshim.core import journal
 from kshim.core.cures import Patch
-from kshim.ir.hints import Array, Launcher, Original
+from kshim.ir.hints import Array, Func, Launcher
 from kshim.rules.pyopencl.support import memory
 from kshim.rules.wrapping import around
 
 ID = "copy-overlapping-operands"
 GROUP = "miscompilation"
 CURED_BY_A_COPY = True
-Function = Callable[..., Any]
 
 # The launchers whose output a program can choose. Their parameter names vary between releases.
 _LAUNCHERS = (
@@ -58,10 +55,10 @@ def _apart(
     return snapshot
 
 
-def _launcher(name: str) -> Callable[[Function], Function]:
+def _launcher(name: str) -> Callable[[Func], Func]:
     """For a launcher that takes its output first and pairs elements by their flat index."""
 
-    def wrap(original: Function) -> Function:
+    def wrap(original: Func) -> Func:
         array_class, origin = memory.array_class(), memory.origin
 
         def launch(out: Array, *args: Any, **kwargs: Any) -> Any:
@@ -79,7 +76,7 @@ def _launcher(name: str) -> Callable[[Function], Function]:
 def _with_out(name: str, *, in_step: bool = False) -> Patch:
     """For a function whose `out`, like its inputs, is an array or a list of them."""
 
-    def wrap(original: Function) -> Function:
+    def wrap(original: Func) -> Func:
         signature = cache(lambda: inspect.signature(original))
 
         def call(*args: Any, **kwargs: Any) -> Any:
@@ -103,7 +100,7 @@ def _with_out(name: str, *, in_step: bool = False) -> Patch:
     return Patch(f"pyopencl.array:{name}", None, wrap)
 
 
-def _user_kernel(self: Launcher, *args: Any, original: Original, **kwargs: Any) -> object:
+def _user_kernel(self: Launcher, *args: Any, original: Func, **kwargs: Any) -> object:
     """Only arrays that the operation subscripts by `i` alone are known to be walked in step."""
     array_class = memory.array_class()
     arrays = {id(arg): arg for arg in args if isinstance(arg, array_class)}.values()

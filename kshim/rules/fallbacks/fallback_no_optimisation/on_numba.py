@@ -5,7 +5,7 @@ from typing import Any
 
 from kshim.core import journal
 from kshim.core.cures import Pass, Patch
-from kshim.ir.hints import Original, State
+from kshim.ir.hints import Func, State
 from kshim.rules.fallbacks.fallback_no_optimisation import ID
 from kshim.rules.numba.support.serial import serial
 
@@ -18,7 +18,7 @@ def _exact_math(state: State) -> bool:
 
 
 def _skipping(name_of: Callable[..., str]) -> Callable[[Any], Any]:
-    def wrap(original: Original) -> Callable[..., Any]:
+    def wrap(original: Func) -> Callable[..., Any]:
         def step(*args: Any) -> Any:
             # Numba's own helpers are compiled on the kernel's behalf, but other kernels share them.
             if not journal.current_kernel().endswith(f".{name_of(*args)}"):

@@ -6,12 +6,12 @@ from typing import Any
 import pyopencl as cl
 
 from kshim.core import contract, journal
-from kshim.ir.hints import Original
+from kshim.ir.hints import Func
 from kshim.rules.fallbacks.fallback_no_optimisation import ID
 from kshim.rules.wrapping import around
 
 
-def _build(self: Any, options: Any = None, *args: object, original: Original, **kwargs: object) -> object:
+def _build(self: Any, options: Any = None, *args: object, original: Func, **kwargs: object) -> object:
     source = vars(self).get("_source")
     if source is not None:
         # Only the driver knows the kernels' names for sure, and only after a build.

@@ -24,7 +24,7 @@ from typing import Any
 from numba.core import ir, types
 
 from kshim.core import journal
-from kshim.ir.hints import Expr, Original, Rewriter, Stmt
+from kshim.ir.hints import Expr, Func, Rewriter, Stmt
 from kshim.ir.notes import Note
 from kshim.rules.wrapping import around
 
@@ -49,7 +49,7 @@ def _enclosing(rewriter: Rewriter, part: Expr) -> Iterator[Any]:
         name = statement.target.name
 
 
-def _translate_expr(self: Rewriter, ir_expr: Expr, *, original: Original) -> object:
+def _translate_expr(self: Rewriter, ir_expr: Expr, *, original: Func) -> object:
     def is_boolean(statement: Stmt) -> bool:
         return bool(self.typemap[statement.target.name].dtype == types.boolean)
 

@@ -22,7 +22,7 @@ from typing import Any
 from numba.core import cgutils, types
 
 from kshim.core import contract, journal
-from kshim.ir.hints import Builder, Context, Original, Signature, Struct, Type, Values
+from kshim.ir.hints import Builder, Context, Func, Signature, Struct, Type, Values
 from kshim.rules.wrapping import around
 
 ID = "broadcast-record-fields"
@@ -48,7 +48,7 @@ def _broadcast(context: Context, builder: Builder, field: Type, source: Struct) 
     return memory
 
 
-def _checking(context: Context, field: Type, kind: Type, original: Original) -> Callable[..., None]:
+def _checking(context: Context, field: Type, kind: Type, original: Func) -> Callable[..., None]:
     def assign(builder: Builder, args: Values) -> None:
         record, value = args
         source, fits = context.make_array(kind)(context, builder, value), cgutils.true_bit
@@ -68,7 +68,7 @@ def _checking(context: Context, field: Type, kind: Type, original: Original) -> 
     return assign
 
 
-def _get_setattr(self: Context, attr: str, sig: Signature, *, original: Original) -> object:
+def _get_setattr(self: Context, attr: str, sig: Signature, *, original: Func) -> object:
     assign, (record, kind) = original(self, attr, sig), sig.args
     field = record.typeof(attr) if isinstance(record, types.Record) and attr in record.fields else None
     if isinstance(field, types.NestedArray) and isinstance(kind, types.Array) and self.enable_nrt:

@@ -20,7 +20,7 @@ To avoid it: Raise an error for a negative size before calling `np.ndindex`.
 from collections.abc import Callable
 
 from kshim.core import contract, journal
-from kshim.ir.hints import Builder, Context, Original, Struct, Type, Values
+from kshim.ir.hints import Builder, Context, Func, Struct, Type, Values
 from kshim.rules.numba.support.lowerings import is_in_library
 from kshim.rules.wrapping import around
 
@@ -41,7 +41,7 @@ def _checking(original: Callable[..., None]) -> Callable[..., None]:
     return init_specific
 
 
-def _make_ndindex_cls(nditerty: Type, *, original: Original) -> object:
+def _make_ndindex_cls(nditerty: Type, *, original: Func) -> object:
     iterator = original(nditerty)
     iterator.init_specific = contract.wrapped(ID, _checking, iterator.init_specific)
     return iterator

@@ -20,14 +20,14 @@ To avoid it: Compare the mask's length with the axis before selecting.
 from numba.core import cgutils
 
 from kshim.core import journal
-from kshim.ir.hints import Indexer, Original
+from kshim.ir.hints import Func, Indexer
 from kshim.rules.wrapping import around
 
 ID = "checked-mask-lengths"
 GROUP = "conformance"
 
 
-def _prepare(self: Indexer, *, original: Original) -> None:
+def _prepare(self: Indexer, *, original: Func) -> None:
     from numba.np.arrayobj import BooleanArrayIndexer
 
     builder = self.builder

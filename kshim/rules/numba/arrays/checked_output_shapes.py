@@ -22,7 +22,7 @@ from typing import Any
 from numba.core import cgutils, types
 
 from kshim.core import journal
-from kshim.ir.hints import Builder, Context, Original, Signature, Type, Value, Values
+from kshim.ir.hints import Builder, Context, Func, Signature, Type, Value, Values
 from kshim.rules.wrapping import around
 
 ID = "checked-output-shapes"
@@ -45,7 +45,7 @@ def _numpy_ufunc_kernel(
     args: Values,
     ufunc: Any,
     *rest: object,
-    original: Original,
+    original: Func,
 ) -> object:
     if len(args) <= ufunc.nin:
         return original(context, builder, sig, args, ufunc, *rest)

@@ -19,7 +19,7 @@ from contextvars import ContextVar
 from typing import Any
 
 from kshim.core import journal
-from kshim.ir.hints import Builder, CallConv, Context, Original, Status
+from kshim.ir.hints import Builder, CallConv, Context, Func, Status
 from kshim.rules.wrapping import around, holding
 
 ID = "stop-failed-assignments"
@@ -29,7 +29,7 @@ _end: ContextVar[Any] = ContextVar("end", default=None)
 
 
 def _with_an_end(
-    context: Context, builder: Builder, *args: object, original: Original, **kwargs: object
+    context: Context, builder: Builder, *args: object, original: Func, **kwargs: object
 ) -> object:
     if not getattr(builder, "_in_try_block", None):
         return original(context, builder, *args, **kwargs)
@@ -40,7 +40,7 @@ def _with_an_end(
     return result
 
 
-def _skipping(self: CallConv, builder: Builder, status: Status, *, original: Original) -> None:
+def _skipping(self: CallConv, builder: Builder, status: Status, *, original: Func) -> None:
     original(self, builder, status)
     if (end := _end.get()) and end.function is builder.function:
         journal.fired(ID)

@@ -19,7 +19,7 @@ from typing import Any
 from numba.core import cgutils, types
 
 from kshim.core import journal
-from kshim.ir.hints import Original, PythonAPI, Type, Value
+from kshim.ir.hints import Func, PythonAPI, Type, Value
 from kshim.rules.wrapping import around
 
 ID = "whole-string-items"
@@ -41,7 +41,7 @@ def _string(python: PythonAPI, count: int, value: Value) -> Any:
 
 
 def _from_native_value(
-    self: PythonAPI, typ: Type, val: Value, *args: object, original: Original, **kwargs: object
+    self: PythonAPI, typ: Type, val: Value, *args: object, original: Func, **kwargs: object
 ) -> object:
     if type(typ) is not types.UnicodeCharSeq:
         return original(self, typ, val, *args, **kwargs)

@@ -22,7 +22,7 @@ from numba.core import ir
 from numba.core.analysis import compute_use_defs
 
 from kshim.core import journal
-from kshim.ir.hints import Block, Blocks, Original, TypeMap
+from kshim.ir.hints import Block, Blocks, Func, TypeMap
 from kshim.rules.wrapping import around
 
 ID = "exact-copy-propagation"
@@ -45,7 +45,7 @@ def _outdated(block: Block, copies: set[tuple[str, str]]) -> set[tuple[str, str]
     return {each for each in copies if is_outdated(*each)}
 
 
-def _get_block_copies(blocks: Blocks, typemap: TypeMap, *, original: Original) -> object:
+def _get_block_copies(blocks: Blocks, typemap: TypeMap, *, original: Func) -> object:
     (copies, killed), uses = original(blocks, typemap), None
     for label, block in blocks.items():
         if copies[label] and (outdated := _outdated(block, copies[label])):

@@ -28,7 +28,8 @@ from numba.core import ir, types
 from numba.np.numpy_support import as_dtype, from_dtype
 
 from kshim.core import contract, journal
-from kshim.ir.hints import AliasMap, CallTypes, Code, FuncIR, Original, Stmt, Type, TypeMap, Var
+from kshim.ir.hints import AliasMap, CallTypes, Code, Func, FuncIR, Stmt, Type, TypeMap, Var
+from kshim.ir.numba.callees import position
 from kshim.rules.wrapping import around, holding
 
 ID = "exact-store-forwarding"
@@ -48,7 +49,7 @@ _function: ContextVar[_Function | None] = ContextVar("function", default=None)
 def _has_changed(code: Code, body: list[Stmt], load: Stmt, array: str, alias_map: AliasMap) -> bool:
     """Whether the stored variable, or the item itself, may have changed since the store."""
     value = load.value.name
-    for statement in reversed(body[: next(i for i, other in enumerate(body) if other is load)]):
+    for statement in reversed(body[: position(body, load)]):
         if isinstance(statement, ir.SetItem | ir.StaticSetItem) and statement.target.name == array:
             return False
         if isinstance(statement, ir.Assign) and statement.target.name == value:
@@ -92,8 +93,8 @@ def _convert(function: _Function, body: list[Stmt], load: Stmt, item: Type) -> N
     emit = Emitter(None, function.typemap, function.calltypes, load.target)
     emit.convert(load.value, item)
     load.value = emit.body.pop().value
-    position = next(i for i, other in enumerate(body) if other is load)
-    body[position:position] = emit.body
+    at = position(body, load)
+    body[at:at] = emit.body
 
 
 def _without_rounding(stored: Type, item: Type) -> Any:
@@ -129,15 +130,13 @@ def _mend(
         journal.fired(ID, f"the load on line {line} stays", at=load.loc)
 
 
-def _simplify(
-    func_ir: FuncIR, typemap: TypeMap, calltypes: CallTypes, *args: object, original: Original
-) -> None:
+def _simplify(func_ir: FuncIR, typemap: TypeMap, calltypes: CallTypes, *args: object, original: Func) -> None:
     with holding(_function, _Function(func_ir, typemap, calltypes)):
         original(func_ir, typemap, calltypes, *args)
 
 
 def _forward(
-    block_body: list[Stmt], index_var: Var, alias_map: AliasMap, *args: object, original: Original
+    block_body: list[Stmt], index_var: Var, alias_map: AliasMap, *args: object, original: Func
 ) -> None:
     values = [(s, s.value) for s in block_body if isinstance(s, ir.Assign)]
     original(block_body, index_var, alias_map, *args)

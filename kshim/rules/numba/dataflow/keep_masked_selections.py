@@ -27,6 +27,7 @@ from numba.core import ir, types
 
 from kshim.core.cures import Pass
 from kshim.ir.hints import Code, State, Stmt
+from kshim.ir.numba.callees import position
 from kshim.rules.numba.support import serial_loops
 
 ID = "keep-masked-selections"
@@ -85,7 +86,7 @@ def _hide_stale_selections(state: State) -> bool:
             statement.value = hidden
         else:
             statement.value.args = [statement.value.args[0], hidden, statement.value.args[2]]
-        block.body.insert(next(i for i, other in enumerate(block.body) if other is statement), emit.body[0])
+        block.body.insert(position(block.body, statement), emit.body[0])
     return bool(stale)
 
 

@@ -25,7 +25,7 @@ from functools import cached_property
 from typing import Any
 
 from kshim.core import journal
-from kshim.ir.hints import Blocks, FuncIR, Original, Stmt, TypeMap
+from kshim.ir.hints import Blocks, Func, FuncIR, Stmt, TypeMap
 from kshim.rules.wrapping import around, holding
 
 ID = "safe-loop-reordering"
@@ -70,13 +70,13 @@ _reordering: ContextVar[_Reordering | None] = ContextVar("reordering", default=N
 
 
 def _maximize_fusion(
-    func_ir: FuncIR, blocks: Blocks, typemap: TypeMap, *args: object, original: Original, **kwargs: object
+    func_ir: FuncIR, blocks: Blocks, typemap: TypeMap, *args: object, original: Func, **kwargs: object
 ) -> None:
     with holding(_reordering, _Reordering(func_ir, typemap)):
         original(func_ir, blocks, typemap, *args, **kwargs)
 
 
-def _can_reorder(stmt: Stmt, next_stmt: Stmt, *args: object, original: Original) -> bool:
+def _can_reorder(stmt: Stmt, next_stmt: Stmt, *args: object, original: Func) -> bool:
     if not original(stmt, next_stmt, *args):
         return False
     reordering = _reordering.get()

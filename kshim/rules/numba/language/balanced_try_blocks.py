@@ -35,7 +35,7 @@ from numba.core import ir
 from numba.core.unsafe import eh
 
 from kshim.core import journal
-from kshim.ir.hints import Block, Blocks, ByteCode, FuncIR, Interpreter, Original, Stmt
+from kshim.ir.hints import Block, Blocks, ByteCode, Func, FuncIR, Interpreter, Stmt
 from kshim.rules.numba.support import try_steps
 from kshim.rules.numba.support.try_blocks import calling, can_raise, handler_of, intrinsics_of, is_call
 from kshim.rules.wrapping import around
@@ -135,7 +135,7 @@ def _leave_in_handlers(func_ir: FuncIR) -> bool:
     return bool(handlers)
 
 
-def _interpret(self: Interpreter, bytecode: Any, *, original: Original) -> object:
+def _interpret(self: Interpreter, bytecode: Any, *, original: Func) -> object:
     func_ir = original(self, bytecode)
     blocks = func_ir.blocks
     if sys.version_info < (3, 11):

@@ -24,7 +24,7 @@ from typing import Any
 from numba.core import ir
 
 from kshim.core import journal
-from kshim.ir.hints import Expr, Original
+from kshim.ir.hints import Expr, Func
 from kshim.rules.wrapping import around
 
 ID = "bound-inner-arguments"
@@ -41,7 +41,7 @@ def _bound(code: Any, call: Expr, defaults: list[Expr]) -> list[Any] | None:
     return [*call.args, *(values[name] for name in left)] if is_valid else None
 
 
-def _get_callee_args(call_expr: Expr, callee: Any, *more: object, original: Original) -> object:
+def _get_callee_args(call_expr: Expr, callee: Any, *more: object, original: Func) -> object:
     found = original(call_expr, callee, *more)
     if isinstance(callee, FunctionType) or call_expr.op != "call":
         return found

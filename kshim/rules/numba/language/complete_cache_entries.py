@@ -20,7 +20,7 @@ from typing import Any
 from numba.core.environment import Environment, lookup_environment
 
 from kshim.core import journal
-from kshim.ir.hints import CompileResult, Original
+from kshim.ir.hints import CompileResult, Func
 from kshim.rules.wrapping import around
 
 ID = "complete-cache-entries"
@@ -36,7 +36,7 @@ def _storable(environment: Any) -> Any:
     return stand_in
 
 
-def _with_environments(self: CompileResult, *, original: Original) -> list[Any]:
+def _with_environments(self: CompileResult, *, original: Func) -> list[Any]:
     found, module = original(self), self.library._final_module
     if not any(function.name == _PRINTS for function in module.functions):
         return found

@@ -23,7 +23,7 @@ from typing import Any, NoReturn
 from numba.core import cgutils, types
 
 from kshim.core import journal
-from kshim.ir.hints import Original, PythonAPI, Type
+from kshim.ir.hints import Func, PythonAPI, Type
 from kshim.rules.wrapping import around
 
 ID = "constructed-jitclasses"
@@ -66,9 +66,7 @@ def _shown_class(wrapper: type) -> type:
     return shown
 
 
-def _from_native_value(
-    self: PythonAPI, typ: Type, *args: object, original: Original, **kwargs: object
-) -> object:
+def _from_native_value(self: PythonAPI, typ: Type, *args: object, original: Func, **kwargs: object) -> object:
     instance = original(self, typ, *args, **kwargs)
     if type(typ) is not types.ClassInstanceType:
         return instance

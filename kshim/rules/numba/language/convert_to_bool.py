@@ -25,7 +25,7 @@ from numba.extending import overload
 
 from kshim.core import journal
 from kshim.core.cures import Patch
-from kshim.ir.hints import ByteCodeStep, Interpreter, Original, Type
+from kshim.ir.hints import ByteCodeStep, Func, Interpreter, Type
 
 ID = "convert-to-bool"
 GROUP = "miscompilation"
@@ -53,7 +53,7 @@ def _is_used_as_a_value(bytecode: Any, inst: ByteCodeStep) -> bool:
     return following.opname not in _TESTS_TRUTH
 
 
-def _wrap(original: Original) -> Callable[[Any, Any, Any], Any]:
+def _wrap(original: Func) -> Callable[[Any, Any, Any], Any]:
     def dispatch(self: Interpreter, inst: ByteCodeStep, kws: Any) -> Any:
         if inst.opname != "TO_BOOL" or not _is_used_as_a_value(self.bytecode, inst):
             return original(self, inst, kws)

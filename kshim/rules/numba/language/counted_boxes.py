@@ -20,7 +20,7 @@ To avoid it: Print the items, or a copy, and not the container itself.
 from numba.core import cgutils, types
 
 from kshim.core import journal
-from kshim.ir.hints import Original, PythonAPI, Type, Value
+from kshim.ir.hints import Func, PythonAPI, Type, Value
 from kshim.rules.wrapping import around
 
 ID = "counted-boxes"
@@ -34,7 +34,7 @@ def _is_kept(kind: Type) -> bool:
 
 
 def _from_native_value(
-    self: PythonAPI, typ: Type, val: Value, *args: object, original: Original, **kwargs: object
+    self: PythonAPI, typ: Type, val: Value, *args: object, original: Func, **kwargs: object
 ) -> object:
     context, builder = self.context, self.builder
     # A function's wrapper boxes its result last, when it holds no other reference.

@@ -26,7 +26,7 @@ from numba.core import cgutils
 from numba.core.generators import GeneratorDescriptor
 
 from kshim.core import journal
-from kshim.ir.hints import Builder, CallWrapper, Lower, Original, PythonAPI, Type, Value
+from kshim.ir.hints import Builder, CallWrapper, Func, Lower, PythonAPI, Type, Value
 from kshim.memory.words import Word, any_of
 from kshim.rules.wrapping import around, holding
 
@@ -36,7 +36,7 @@ _kept: ContextVar[tuple[Any, ...]] = ContextVar("kept", default=())
 """The yields of the function being wrapped whose value it uses again."""
 
 
-def _find_kept(self: Lower, *args: object, original: Original, **kwargs: object) -> None:
+def _find_kept(self: Lower, *args: object, original: Func, **kwargs: object) -> None:
     kept = []
     # A generator in object mode has no types, and Python counts its references.
     if self.genlower and self.context.enable_nrt and hasattr(self, "typeof"):
@@ -49,9 +49,7 @@ def _find_kept(self: Lower, *args: object, original: Original, **kwargs: object)
         original(self, *args, **kwargs)
 
 
-def _count_kept(
-    self: CallWrapper, api: PythonAPI, builder: Builder, *rest: object, original: Original
-) -> None:
+def _count_kept(self: CallWrapper, api: PythonAPI, builder: Builder, *rest: object, original: Func) -> None:
     kept = _kept.get()
     if not kept or not isinstance(self.fndesc, GeneratorDescriptor):
         return original(self, api, builder, *rest)

@@ -19,7 +19,7 @@ from typing import Any
 from numba.core import types
 
 from kshim.core import journal
-from kshim.ir.hints import Original, Signature
+from kshim.ir.hints import Func, Signature
 from kshim.ir.notes import Note
 from kshim.rules.wrapping import around
 
@@ -31,7 +31,7 @@ AFTER = {"own-function-results": "it checks the version that is really chosen"}
 _twins = Note[dict[Any, Any]]("twins")
 
 
-def _get_compile_result(self: Any, sig: Signature, *, original: Original) -> object:
+def _get_compile_result(self: Any, sig: Signature, *, original: Func) -> object:
     found, wanted = original(self, sig), sig.return_type
     actual, layout = found.signature.return_type, self.targetctx.get_value_type
     if types.unliteral(actual) != wanted or layout(actual) == layout(wanted):

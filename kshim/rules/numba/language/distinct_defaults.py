@@ -18,7 +18,7 @@ from math import copysign
 from typing import Any
 
 from kshim.core import journal
-from kshim.ir.hints import Original, Type
+from kshim.ir.hints import Func, Type
 from kshim.rules.wrapping import around
 
 ID = "distinct-defaults"
@@ -39,7 +39,7 @@ def _kinds(value: Any) -> Any:
     return type(value), *(copysign(1, part) for part in parts)
 
 
-def _equals(self: Type, other: Any, *, original: Original) -> bool:
+def _equals(self: Type, other: Any, *, original: Func) -> bool:
     is_equal = original(self, other)
     if not is_equal or self is other or _kinds(self.value) == _kinds(other.value):
         return is_equal

@@ -24,7 +24,7 @@ from llvmlite import ir as llvm
 from numba.core import ir, ir_utils
 
 from kshim.core import journal
-from kshim.ir.hints import Original, Stmt
+from kshim.ir.hints import Func, Stmt
 from kshim.rules.wrapping import around
 
 ID = "distinct-error-arguments"
@@ -32,14 +32,14 @@ GROUP = "miscompilation"
 BY_RELEASE = True
 
 
-def _named_by_types(self: Any, module: Any, st_type: Any, nb_types: Any, *, original: Original) -> object:
+def _named_by_types(self: Any, module: Any, st_type: Any, nb_types: Any, *, original: Func) -> object:
     journal.fired(ID)
     # A last field of no bytes changes the name of a layout, and nothing else.
     mark = llvm.ArrayType(llvm.LiteralStructType([]), crc32(str(nb_types).encode()))
     return original(self, module, llvm.LiteralStructType([*st_type.elements, mark]), nb_types)
 
 
-def _visiting_arguments(stmt: Stmt, callback: Any, cbdata: Any, *, original: Original) -> None:
+def _visiting_arguments(stmt: Stmt, callback: Any, cbdata: Any, *, original: Func) -> None:
     if type(stmt) not in (ir.DynamicRaise, ir.DynamicTryRaise):
         return original(stmt, callback, cbdata)
     stmt.exc_args = [ir_utils.visit_vars_inner(each, callback, cbdata) for each in stmt.exc_args]

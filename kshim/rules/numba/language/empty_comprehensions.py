@@ -24,7 +24,7 @@ from numba.core import inline_closurecall, ir
 from numba.core.ir_utils import get_definition, guard
 
 from kshim.core import journal
-from kshim.ir.hints import FlowLoop, FuncIR, Original, Var
+from kshim.ir.hints import FlowLoop, Func, FuncIR, Var
 from kshim.ir.numba.callees import define_before
 from kshim.rules.numba.support.retyping import call_before, operator_of
 from kshim.rules.wrapping import around
@@ -59,7 +59,7 @@ def _is_a_row(func_ir: FuncIR, loop: FlowLoop) -> bool:
 
 
 def _inline_arraycall(
-    func_ir: FuncIR, cfg: Any, visited: Any, loop: FlowLoop, *args: Any, original: Original, **kwargs: object
+    func_ir: FuncIR, cfg: Any, visited: Any, loop: FlowLoop, *args: Any, original: Func, **kwargs: object
 ) -> bool:
     if not len(loop.entries) == len(loop.exits) == 1:
         return original(func_ir, cfg, visited, loop, *args, **kwargs)

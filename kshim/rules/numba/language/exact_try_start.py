@@ -24,7 +24,7 @@ from typing import Any
 from numba.core.unsafe import eh
 
 from kshim.core import journal
-from kshim.ir.hints import Block, Builder, CallConv, Lower, Original
+from kshim.ir.hints import Block, Builder, CallConv, Func, Lower
 from kshim.ir.notes import Note
 from kshim.rules.numba.support.try_blocks import can_raise, intrinsics_of
 from kshim.rules.wrapping import around
@@ -41,14 +41,14 @@ def _starts_late(block: Block) -> bool:
     return any(can_raise(each) and id(each) not in intrinsics for each in block.body[: next(marks, 0)])
 
 
-def _withholding(self: Lower, block: Block, *, original: Original) -> None:
+def _withholding(self: Lower, block: Block, *, original: Func) -> None:
     original(self, block)
     if hasattr(self.builder, "_in_try_block") and _starts_late(block):
         journal.fired(ID, at=block.loc)
         _handler[self.builder], self.builder._in_try_block = self.builder._in_try_block, None
 
 
-def _restoring(self: CallConv, builder: Builder, *, original: Original) -> None:
+def _restoring(self: CallConv, builder: Builder, *, original: Func) -> None:
     original(self, builder)
     if handler := _handler.pop(builder):
         builder._in_try_block = handler

@@ -28,7 +28,7 @@ from typing import Any
 from numba.core.funcdesc import FunctionDescriptor
 
 from kshim.core import cache_entries, journal
-from kshim.ir.hints import Original
+from kshim.ir.hints import Func
 from kshim.ir.numba import dependencies
 from kshim.rules.wrapping import around
 
@@ -36,7 +36,7 @@ ID = "fresh-cached-code"
 GROUP = "miscompilation"
 
 
-def _save(self: Any, key: Any, data: Any, *, original: Original) -> None:
+def _save(self: Any, key: Any, data: Any, *, original: Func) -> None:
     function = cache_entries.function.get(None)
     # In object mode, a global is looked up at each call.
     is_native = all(each.native for each in data if isinstance(each, FunctionDescriptor))

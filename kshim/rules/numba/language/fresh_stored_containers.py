@@ -30,7 +30,7 @@ from numba.cpython.listobj import ListInstance
 from numba.cpython.setobj import SetInstance
 
 from kshim.core import journal
-from kshim.ir.hints import Container, Lower, Original, PythonAPI, Type, Value
+from kshim.ir.hints import Container, Func, Lower, PythonAPI, Type, Value
 from kshim.rules.numba.support.holders import COPIED, NOTING_HOLDERS, held_by, near_holder
 from kshim.rules.wrapping import around, holding
 
@@ -41,7 +41,7 @@ _held: ContextVar[frozenset[Any]] = ContextVar("held", default=frozenset())
 """The types of the containers that the function which is being lowered can reach through a holder."""
 
 
-def _noting_held(self: Lower, *, original: Original) -> None:
+def _noting_held(self: Lower, *, original: Func) -> None:
     with holding(_held, held_by(self.fndesc.argtypes or ())):
         original(self)
 
@@ -50,7 +50,7 @@ def _payload(container: Container) -> Any:
     return container.payload if isinstance(container, SetInstance) else container._payload
 
 
-def _marking(self: Container, val: bool, *, original: Original) -> None:
+def _marking(self: Container, val: bool, *, original: Func) -> None:
     """Numba marks a change only if the type is reflected."""
     if val and not self._ty.reflected and self._ty in _held.get():
         _payload(self).dirty = cgutils.true_bit
@@ -58,7 +58,7 @@ def _marking(self: Container, val: bool, *, original: Original) -> None:
 
 
 def _without_stale_parent(
-    self: PythonAPI, typ: Type, val: Value, *args: object, original: Original, **kwargs: object
+    self: PythonAPI, typ: Type, val: Value, *args: object, original: Func, **kwargs: object
 ) -> object:
     if near_holder.get() and isinstance(typ, COPIED):
         journal.fired(ID)

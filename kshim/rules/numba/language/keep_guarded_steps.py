@@ -24,7 +24,7 @@ from numba.core import ir
 from numba.core.unsafe.eh import exception_check
 
 from kshim.core import journal
-from kshim.ir.hints import Block, CallTable, Expr, Original
+from kshim.ir.hints import Block, CallTable, Expr, Func
 from kshim.rules.wrapping import around, holding
 
 ID = "keep-guarded-steps"
@@ -34,13 +34,13 @@ _MAY_RAISE = ("getitem", "static_getitem", "exhaust_iter")
 _is_guarded: ContextVar[bool] = ContextVar("is_guarded", default=False)
 
 
-def _noting_try(block: Block, *args: object, original: Original, **kwargs: object) -> bool:
+def _noting_try(block: Block, *args: object, original: Func, **kwargs: object) -> bool:
     values = (each.value for each in block.body if type(each) is ir.Assign)
     with holding(_is_guarded, any(type(v) is ir.Global and v.value is exception_check for v in values)):
         return original(block, *args, **kwargs)
 
 
-def _keeping(rhs: Expr, lives: set[str], call_table: CallTable, *, original: Original) -> bool:
+def _keeping(rhs: Expr, lives: set[str], call_table: CallTable, *, original: Func) -> bool:
     is_removable = original(rhs, lives, call_table)
     if not (is_removable and _is_guarded.get() and getattr(rhs, "op", None) in _MAY_RAISE):
         return is_removable

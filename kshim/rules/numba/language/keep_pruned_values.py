@@ -29,7 +29,7 @@ import numpy as np
 from numba.core import ir, ir_utils, types
 
 from kshim.core import contract, journal
-from kshim.ir.hints import Block, FuncIR, Original, Stmt, Type
+from kshim.ir.hints import Block, Func, FuncIR, Stmt, Type
 from kshim.ir.numba.callees import define_before, is_call_of, readers_in, statements_of
 from kshim.rules.wrapping import around
 
@@ -103,7 +103,7 @@ def _contains(whole: Any, item: Type) -> bool:
     return item in whole
 
 
-def _dead_branch_prune(func_ir: FuncIR, called_args: Sequence[Type], *, original: Original) -> None:
+def _dead_branch_prune(func_ir: FuncIR, called_args: Sequence[Type], *, original: Func) -> None:
     operations = [
         (block, s, s.value)
         for block in func_ir.blocks.values()

@@ -20,7 +20,7 @@ To avoid it: Use the result of each draw, or leave out `parallel=True`.
 from numba.core import ir_utils
 
 from kshim.core import journal
-from kshim.ir.hints import CallTable, Expr, Original
+from kshim.ir.hints import CallTable, Expr, Func
 from kshim.rules.wrapping import around
 
 ID = "keep-random-draws"
@@ -28,7 +28,7 @@ GROUP = "miscompilation"
 BY_RELEASE = True
 
 
-def _has_no_side_effect(rhs: Expr, lives: set[str], call_table: CallTable, *, original: Original) -> bool:
+def _has_no_side_effect(rhs: Expr, lives: set[str], call_table: CallTable, *, original: Func) -> bool:
     is_removable = original(rhs, lives, call_table)
     if not is_removable or getattr(rhs, "op", None) != "call":
         return is_removable

@@ -17,7 +17,7 @@ To avoid it: Keep a reference to the array, in a global for example.
 """
 
 from kshim.core import journal
-from kshim.ir.hints import Array, Builder, Context, Original, Type
+from kshim.ir.hints import Array, Builder, Context, Func, Type
 from kshim.ir.notes import Note
 from kshim.rules.wrapping import around
 
@@ -27,9 +27,7 @@ BY_RELEASE = True
 _kept = Note[list[object]]("arrays")
 
 
-def _make_constant_array(
-    self: Context, builder: Builder, typ: Type, ary: Array, *, original: Original
-) -> object:
+def _make_constant_array(self: Context, builder: Builder, typ: Type, ary: Array, *, original: Func) -> object:
     constant = original(self, builder, typ, ary)
     if f"numba.dynamic.globals.{id(ary):x}" in builder.module.globals:
         journal.fired(ID)

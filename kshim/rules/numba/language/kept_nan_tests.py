@@ -25,7 +25,7 @@ from typing import Any
 from numba.core.cpu_options import FastMathOptions
 
 from kshim.core import journal
-from kshim.ir.hints import Original
+from kshim.ir.hints import Func
 from kshim.rules.wrapping import around
 
 ID = "kept-nan-tests"
@@ -44,7 +44,7 @@ def _has_test(code: CodeType) -> bool:
     return not _TESTS.isdisjoint((*code.co_names, *code.co_freevars)) or any(map(_has_test, inner))
 
 
-def _customize_flags(self: Any, flags: Any, *, original: Original) -> object:
+def _customize_flags(self: Any, flags: Any, *, original: Func) -> object:
     flags, function = original(self, flags), self.py_func
     inherited = set() if "fastmath" in self.targetoptions else flags.fastmath.flags
     is_library = (function.__module__ or "").partition(".")[0] in ("numba", "kshim")

@@ -26,7 +26,7 @@ from typing import Any
 from numba.core import cgutils
 
 from kshim.core import journal
-from kshim.ir.hints import Original, PythonAPI, Type, Value
+from kshim.ir.hints import Func, PythonAPI, Type, Value
 from kshim.rules.numba.support.holders import COPIED, NOTING_HOLDERS, near_holder
 from kshim.rules.numba.support.python_calls import call_python
 from kshim.rules.wrapping import around
@@ -59,7 +59,7 @@ def _keep_if_held(python: PythonAPI, kind: Type, obj: Value, value: Value) -> No
             python.decref(call_python(python, keep, [obj, python.nrt_meminfo_as_pyobject(record)]))
 
 
-def _keeping(self: PythonAPI, typ: Type, obj: Value, *, original: Original) -> object:
+def _keeping(self: PythonAPI, typ: Type, obj: Value, *, original: Func) -> object:
     native = original(self, typ, obj)
     if not (near_holder.get() and isinstance(typ, COPIED) and typ.reflected):
         return native

@@ -23,7 +23,7 @@ from types import FunctionType
 from typing import Any
 
 from kshim.core import journal
-from kshim.ir.hints import Jitted, Original
+from kshim.ir.hints import Func, Jitted
 from kshim.rules.wrapping import around
 
 ID = "keyword-only-arguments"
@@ -61,7 +61,7 @@ def _with_all_defaults(function: Any, pysig: Signature) -> Any:
 
 
 def _init(
-    self: Jitted, arg_count: int, py_func: Any, pysig: Any, *args: Any, original: Original, **kwargs: object
+    self: Jitted, arg_count: int, py_func: Any, pysig: Any, *args: Any, original: Func, **kwargs: object
 ) -> None:
     code = py_func.__code__
     if not code.co_kwonlyargcount or code.co_flags & CO_VARARGS:
@@ -71,7 +71,7 @@ def _init(
     return journal.fired(ID, "its defaults", kernel=py_func.__qualname__)
 
 
-def _fold_arguments(pysig: Any, *args: object, original: Original, **kwargs: object) -> object:
+def _fold_arguments(pysig: Any, *args: object, original: Func, **kwargs: object) -> object:
     kinds = {parameter.kind for parameter in pysig.parameters.values()}
     if Parameter.KEYWORD_ONLY in kinds and Parameter.VAR_POSITIONAL not in kinds:
         # Numba also comes here with every argument in its place, so both forms must bind.

@@ -22,7 +22,7 @@ from typing import Any
 from numba.core.codegen import RuntimeLinker
 
 from kshim.core import journal
-from kshim.ir.hints import CompileResult, Expr, Lower, Original, Signature, Type
+from kshim.ir.hints import CompileResult, Expr, Func, Lower, Signature, Type
 from kshim.rules.wrapping import around
 
 ID = "linked-recursion"
@@ -30,7 +30,7 @@ GROUP = "miscompilation"
 BY_RELEASE = True
 
 
-def _linking(self: Lower, fnty: Type, expr: Expr, signature: Signature, *, original: Original) -> object:
+def _linking(self: Lower, fnty: Type, expr: Expr, signature: Signature, *, original: Func) -> object:
     callee = fnty.dispatcher_type.dispatcher.overloads.get(signature.args)
     if callee is None or callee.signature.return_type != signature.return_type or callee.objectmode:
         return original(self, fnty, expr, signature)
@@ -40,7 +40,7 @@ def _linking(self: Lower, fnty: Type, expr: Expr, signature: Signature, *, origi
     return self.context.call_internal(self.builder, callee.fndesc, signature, arguments)
 
 
-def _refusing_pointers(self: Any, cres: CompileResult, *, original: Original) -> bool:
+def _refusing_pointers(self: Any, cres: CompileResult, *, original: Func) -> bool:
     variables = cres.library._final_module.global_variables
     if not any(each.name.startswith(RuntimeLinker.PREFIX) for each in variables):
         return original(self, cres)

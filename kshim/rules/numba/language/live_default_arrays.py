@@ -21,7 +21,7 @@ To avoid it: Pass the array as an argument.
 """
 
 from kshim.core import journal
-from kshim.ir.hints import Array, Builder, Context, Original, Type
+from kshim.ir.hints import Array, Builder, Context, Func, Type
 from kshim.rules.wrapping import around
 
 ID = "live-default-arrays"
@@ -29,9 +29,7 @@ GROUP = "miscompilation"
 BY_RELEASE = True
 
 
-def _make_constant_array(
-    self: Context, builder: Builder, typ: Type, ary: Array, *, original: Original
-) -> object:
+def _make_constant_array(self: Context, builder: Builder, typ: Type, ary: Array, *, original: Func) -> object:
     # A global array has a read-only type.
     if not (typ.mutable and ary.size):
         return original(self, builder, typ, ary)

@@ -19,7 +19,7 @@ To avoid it: Fill the cache in one process before others start, or do not cache 
 from types import SimpleNamespace
 
 from kshim.core import journal
-from kshim.ir.hints import GufuncWrapper, Original
+from kshim.ir.hints import Func, GufuncWrapper
 from kshim.rules.wrapping import around
 
 ID = "matched-gufunc-caches"
@@ -27,7 +27,7 @@ GROUP = "miscompilation"
 BY_RELEASE = True
 
 
-def _compile_wrapper(self: GufuncWrapper, wrapper_name: str, *, original: Original) -> object:
+def _compile_wrapper(self: GufuncWrapper, wrapper_name: str, *, original: Func) -> object:
     library, cache = original(self, wrapper_name), self.cache
     is_loaded = getattr(library, "_disable_inspection", False)
     if not is_loaded or library.get_pointer_to_function(wrapper_name):

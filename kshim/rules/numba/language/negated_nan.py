@@ -15,7 +15,7 @@ To avoid it: Set the sign with `np.copysign`.
 """
 
 from kshim.core import journal
-from kshim.ir.hints import Builder, Original, Value
+from kshim.ir.hints import Builder, Func, Value
 from kshim.rules.wrapping import around
 
 ID = "negated-nan"
@@ -23,7 +23,7 @@ GROUP = "conformance"
 BY_RELEASE = True
 
 
-def _negate_real(builder: Builder, val: Value, *, original: Original) -> object:
+def _negate_real(builder: Builder, val: Value, *, original: Func) -> object:
     constant = getattr(val, "constant", None)
     if constant != constant:
         journal.fired(ID)

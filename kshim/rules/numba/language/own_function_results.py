@@ -32,7 +32,7 @@ from numba.core.errors import NumbaError
 from numba.core.typeconv import Conversion
 
 from kshim.core import journal
-from kshim.ir.hints import Given, Jitted, Original, Signature, Type, Typing
+from kshim.ir.hints import Func, Given, Jitted, Signature, Type, Typing
 from kshim.ir.notes import Note
 from kshim.rules.wrapping import around
 
@@ -63,7 +63,7 @@ def _own_version(function: Jitted, args: Sequence[Type]) -> Any:
     return trial.overloads.get(args)
 
 
-def _fits(function: Jitted, own: Original, wanted: Type) -> bool:
+def _fits(function: Jitted, own: Func, wanted: Type) -> bool:
     layout = function.targetctx.get_value_type
     is_wider = isinstance(own, types.Array) and own.unify(None, wanted) and layout(own) == layout(wanted)
     return bool(is_wider or types.unliteral(own) == wanted)
@@ -93,7 +93,7 @@ def _twin(function: Jitted, sig: Signature, had_twin: bool) -> Any:
     return twin
 
 
-def _keeping(self: Jitted, sig: Signature, *, original: Original) -> object:
+def _keeping(self: Jitted, sig: Signature, *, original: Func) -> object:
     own = self.overloads.get(sig.args)
     if (own is not None and own.signature.return_type is sig.return_type) or not sig.is_precise():
         return original(self, sig)
@@ -126,7 +126,7 @@ def _rounds_integers(common: Given, results: list[Type]) -> bool:
     return isinstance(common, types.Float) and all(isinstance(each, types.Integer) for each in results)
 
 
-def _unifying(self: Type, context: Any, args: Sequence[Type], kws: Any, *, original: Original) -> object:
+def _unifying(self: Type, context: Any, args: Sequence[Type], kws: Any, *, original: Func) -> object:
     found = original(self, context, args, kws)
     if found is None or not isinstance(self, types.UndefinedFunctionType):
         return found
@@ -138,7 +138,7 @@ def _unifying(self: Type, context: Any, args: Sequence[Type], kws: Any, *, origi
     return found
 
 
-def _as_called(self: Type, *, original: Original) -> object:
+def _as_called(self: Type, *, original: Func) -> object:
     called = _called.get(self)
     return original(self) if called is None else types.FunctionType(called)
 

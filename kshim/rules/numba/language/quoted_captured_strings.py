@@ -21,7 +21,7 @@ from typing import Any
 from numba.core import ir
 
 from kshim.core import journal
-from kshim.ir.hints import Expr, FuncIR, Original
+from kshim.ir.hints import Expr, Func, FuncIR
 from kshim.rules.wrapping import around
 
 ID = "quoted-captured-strings"
@@ -29,7 +29,7 @@ GROUP = "miscompilation"
 BY_RELEASE = True
 
 
-def _convert_code_obj_to_function(code_obj: Expr, caller_ir: FuncIR, *, original: Original) -> object:
+def _convert_code_obj_to_function(code_obj: Expr, caller_ir: FuncIR, *, original: Func) -> object:
     def quoted_definition(variable: str | None) -> Any:
         found = caller_ir.get_definition(variable)
         if not (isinstance(found, ir.Const) and isinstance(found.value, str)):

@@ -21,7 +21,7 @@ from typing import Any
 from numba.core import types
 
 from kshim.core import journal
-from kshim.ir.hints import Original, Type
+from kshim.ir.hints import Func, Type
 from kshim.rules.wrapping import around
 
 ID = "reflected-jitclass-comparisons"
@@ -51,7 +51,7 @@ def _reflection(template: Any, args: Sequence[Type]) -> Any:
 
 
 # The library mechanism would first compile Numba's choice, which for `>` calls itself without end.
-def _reflecting(self: Any, args: Sequence[Type], kws: Any, *, original: Original) -> object:
+def _reflecting(self: Any, args: Sequence[Type], kws: Any, *, original: Func) -> object:
     if reflected := _reflection(self, args):
         journal.fired(ID, type(self).key.__name__)
         self = copy(self)

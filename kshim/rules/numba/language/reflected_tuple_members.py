@@ -26,7 +26,7 @@ from numba.cpython.setobj import SetInstance
 
 from kshim.core import journal
 from kshim.core.cures import Patch
-from kshim.ir.hints import Original, PythonAPI, Type, Value
+from kshim.ir.hints import Func, PythonAPI, Type, Value
 
 ID = "reflected-tuple-members"
 GROUP = "conformance"
@@ -58,7 +58,7 @@ def _mark_clean_if_equal(python: PythonAPI, kind: Type, value: Value) -> None:
             container.set_dirty(False)
 
 
-def _wrap(original: Original) -> Callable[..., Any]:
+def _wrap(original: Func) -> Callable[..., Any]:
     def reflect_native_value(self: PythonAPI, typ: Type, val: Value, *args: Any, **kwargs: Any) -> Any:
         if not (isinstance(typ, types.BaseTuple) and _is_written_back(typ)):
             return original(self, typ, val, *args, **kwargs)

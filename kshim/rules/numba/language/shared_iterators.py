@@ -27,7 +27,7 @@ from typing import Any
 from numba.core import ir, types
 
 from kshim.core import journal
-from kshim.ir.hints import Code, Expr, Lower, LowerYield, Original, Stmt
+from kshim.ir.hints import Code, Expr, Func, Lower, LowerYield, Stmt
 from kshim.ir.notes import Note
 from kshim.rules.wrapping import around
 
@@ -103,7 +103,7 @@ def _share(lowerer: Lower, point: Expr, live: list[str]) -> None:
             journal.fired(ID, f"the yield on line {point.loc.line}", at=point.loc)
 
 
-def _lower_yield_resume(self: LowerYield, *, original: Original) -> None:
+def _lower_yield_resume(self: LowerYield, *, original: Func) -> None:
     original(self)
     # A generator in object mode holds Python's own iterators.
     kinds = self.lower.fndesc.typemap if hasattr(self.lower, "typeof") else {}

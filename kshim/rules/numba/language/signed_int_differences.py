@@ -33,6 +33,7 @@ from numba.core import ir, types
 from kshim.core.cures import Pass
 from kshim.ir.hints import Block, State, Stmt, Type, Var
 from kshim.ir.numba.callees import calls_to, define_before, is_call_of, value_of
+from kshim.rules.numba.support.arguments import is_unsigned
 from kshim.rules.numba.support.retyping import INFERENCE, call_before, operands_of, operations, operator_of
 from kshim.rules.numba.support.uses import COMPARISONS, STORES, Uses, merged, value_in
 
@@ -41,10 +42,6 @@ GROUP = "conformance"
 BY_RELEASE = True
 Bounds = dict[str, tuple[int, int]]
 """The least and the greatest value that Python could give each variable."""
-
-
-def _is_unsigned(kind: Type) -> bool:
-    return isinstance(kind, types.Integer) and not kind.signed
 
 
 def _is_inexact(kind: Type) -> bool:
@@ -73,7 +70,7 @@ def _bounds(uses: Uses, conversions: list[Var]) -> Bounds:
             if (
                 target
                 and target.name not in bounds
-                and _is_unsigned(uses.type(target))
+                and is_unsigned(uses.type(target))
                 and uses.is_free(target)
             ):
                 found = _extremes(uses, statement, bounds)
@@ -139,7 +136,7 @@ def _edit(state: State) -> bool:
     if types.uint64 not in state.typemap.values():
         return False
     results = [(each.target, state.typemap.get(each.target.name)) for _, each in calls_to(state.func_ir, int)]
-    conversions = [target for target, kind in results if _is_unsigned(kind) and kind.bitwidth < 64]
+    conversions = [target for target, kind in results if is_unsigned(kind) and kind.bitwidth < 64]
     if not conversions:
         return False
     uses = Uses(state)

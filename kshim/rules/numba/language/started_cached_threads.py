@@ -19,7 +19,7 @@ from typing import Any
 from numba.core.typed_passes import _reload_parfors
 
 from kshim.core import journal
-from kshim.ir.hints import Original
+from kshim.ir.hints import Func
 from kshim.rules.wrapping import around
 
 ID = "started-cached-threads"
@@ -28,7 +28,7 @@ BY_RELEASE = True
 _NEED_THREADS = ("numba_parallel_for", "get_num_threads", "get_thread_id", "set_num_threads")
 
 
-def _reduce(self: Any, *, original: Original) -> object:
+def _reduce(self: Any, *, original: Func) -> object:
     steps, functions = list(self.reload_init or ()), self.library._final_module.functions
     if _reload_parfors in steps or not any(each.name in _NEED_THREADS for each in functions):
         return original(self)

@@ -28,7 +28,7 @@ from numba.core.analysis import compute_cfg_from_blocks, compute_live_map, compu
 
 from kshim.core import contract, journal
 from kshim.core.cures import Pass
-from kshim.ir.hints import Original, State
+from kshim.ir.hints import Func, State
 from kshim.ir.numba.callees import statements_of
 from kshim.rules.numba.support.retyping import INFERENCE
 from kshim.rules.numba.support.uses import merged
@@ -39,7 +39,7 @@ GROUP = "miscompilation"
 BY_RELEASE = True
 
 
-def _unroll_loop(self: Any, state: State, loop_info: Any, *, original: Original) -> None:
+def _unroll_loop(self: Any, state: State, loop_info: Any, *, original: Func) -> None:
     blocks, loop = state.func_ir.blocks, loop_info.loop
     uses = compute_use_defs(blocks)
     live = compute_live_map(compute_cfg_from_blocks(blocks), blocks, uses.usemap, uses.defmap)

@@ -23,7 +23,7 @@ from numba.core import ir, types
 from numba.core.ir_utils import get_definition, guard
 
 from kshim.core import journal
-from kshim.ir.hints import Original, State, Type
+from kshim.ir.hints import Func, State, Type
 from kshim.ir.numba.callees import define_before
 from kshim.rules.wrapping import around
 
@@ -38,7 +38,7 @@ def _has_constants_of_one_type(kind: Type) -> bool:
     return is_constant and len(set(map(types.unliteral, kind))) == 1
 
 
-def _unroll_loop(self: Any, state: State, loop_info: Any, *, original: Original) -> None:
+def _unroll_loop(self: Any, state: State, loop_info: Any, *, original: Func) -> None:
     func_ir, loop, whole = state.func_ir, loop_info.loop, loop_info.arg
     turns = list(func_ir.blocks[loop.header].find_exprs("pair_first"))
     blocks = [func_ir.blocks[label] for label in loop.body]

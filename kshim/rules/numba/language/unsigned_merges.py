@@ -30,6 +30,7 @@ from kshim.ir.graphs import postorder
 from kshim.ir.hints import Block, FuncIR, State, Stmt, Type, Var
 from kshim.ir.numba.callees import define_before, is_call_of, statements_of
 from kshim.ir.numba.emit import insert
+from kshim.rules.numba.support.arguments import is_unsigned
 from kshim.rules.numba.support.retyping import INFERENCE, call_before, operands_of, operator_of
 from kshim.rules.numba.support.uses import COMPARISONS, STORES, Uses, merged, value_in
 
@@ -37,10 +38,6 @@ ID = "unsigned-merges"
 GROUP = "conformance"
 BY_RELEASE = True
 AFTER = {"signed-int-differences": "a difference that has become signed no longer mixes types"}
-
-
-def _is_unsigned(kind: Type) -> bool:
-    return isinstance(kind, types.Integer) and not kind.signed
 
 
 def _is_small_constant(kind: Type) -> bool:
@@ -55,7 +52,7 @@ def _unsigned_floats(uses: Uses, merges: list[Stmt]) -> set[str]:
         for each in variables:
             passed_to.setdefault(each.name, []).append(name)
     kinds = {name: uses.typemap.get(name) for name in passed_to.keys() - sources.keys()}
-    others = [name for name, kind in kinds.items() if not (_is_unsigned(kind) or _is_small_constant(kind))]
+    others = [name for name, kind in kinds.items() if not (is_unsigned(kind) or _is_small_constant(kind))]
     return sources.keys() - set(postorder(others, passed_to))
 
 
@@ -65,7 +62,7 @@ def _takes_an_integer(uses: Uses, statement: Stmt, names: set[str]) -> bool:
         return isinstance(target, types.Array) and isinstance(target.dtype, types.Integer)
     value = value_in(statement)
     if operator_of(value) in COMPARISONS:
-        return all(each.name in names or _is_unsigned(uses.type(each)) for each in operands_of(value))
+        return all(each.name in names or is_unsigned(uses.type(each)) for each in operands_of(value))
     if getattr(value, "op", None) != "call" or not isinstance(uses.type(statement.target), types.Integer):
         return False
     return isinstance(uses.type(value.func), types.NumberClass) or is_call_of(uses.func_ir, value, int)

@@ -22,7 +22,7 @@ import numpy as np
 from numba.core import types
 
 from kshim.core.cures import Override
-from kshim.ir.hints import Given, Original, Type
+from kshim.ir.hints import Func, Given, Type
 from kshim.rules.numba.support.arguments import is_absent, shape_of
 from kshim.rules.numba.support.jitable import jitable
 
@@ -53,7 +53,7 @@ def _summing(count: int, dtype: Any) -> Any:
     return jitable(lambda values, axes: earlier(values, axes).sum(axis=axes[count - 1], dtype=dtype))
 
 
-def _choose(own: Original, a: Type, axis: Given = None, weights: Given = None) -> Any:
+def _choose(own: Func, a: Type, axis: Given = None, weights: Given = None) -> Any:
     if is_absent(axis) or not is_absent(weights):
         return None
     ndim, item = shape_of(a)

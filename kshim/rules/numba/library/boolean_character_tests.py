@@ -20,7 +20,7 @@ from typing import Any
 from numba.cpython import unicode_support
 
 from kshim.core.cures import Override
-from kshim.ir.hints import Original, Type
+from kshim.ir.hints import Func, Type
 
 ID = "boolean-character-tests"
 GROUP = "conformance"
@@ -29,7 +29,7 @@ BY_RELEASE = True
 _NAMES = ("_Py_ISALPHA", "_Py_ISALNUM", "_Py_ISUPPER")
 
 
-def _choose(own: Original, ch: Type) -> Any:
+def _choose(own: Func, ch: Type) -> Any:
     def test(ch: Any) -> Any:
         bits = own(ch)
         return type(bits)(bits != 0)

@@ -20,7 +20,7 @@ import numpy as np
 from numba.core import types
 
 from kshim.core.cures import Override
-from kshim.ir.hints import Given, Original, Type
+from kshim.ir.hints import Func, Given, Type
 
 ID = "builtin-dtypes"
 GROUP = "opt-in"
@@ -33,12 +33,12 @@ def _numpys(dtype: Type) -> Any:
     return np.dtype(builtin).type if builtin in (bool, int, complex) else None
 
 
-def _full(own: Original, shape: Type, fill_value: Type, dtype: Given = None) -> Any:
+def _full(own: Func, shape: Type, fill_value: Type, dtype: Given = None) -> Any:
     kind = _numpys(dtype)
     return kind and (lambda shape, fill_value, dtype=None: np.full(shape, fill_value, kind))
 
 
-def _identity(own: Original, n: Type, dtype: Given = None) -> Any:
+def _identity(own: Func, n: Type, dtype: Given = None) -> Any:
     kind = _numpys(dtype)
     return kind and (lambda n, dtype=None: np.identity(n, kind))
 

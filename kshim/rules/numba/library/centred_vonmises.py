@@ -21,7 +21,7 @@ from typing import Any
 import numpy as np
 
 from kshim.core.cures import Override
-from kshim.ir.hints import Given, Original, Type
+from kshim.ir.hints import Func, Given, Type
 
 ID = "centred-vonmises"
 GROUP = "opt-in"
@@ -29,7 +29,7 @@ BY_DESIGN = True
 BY_RELEASE = True
 
 
-def _choose(own: Original, mu: Type, kappa: Type, size: Given = None) -> Any:
+def _choose(own: Func, mu: Type, kappa: Type, size: Given = None) -> Any:
     def vonmises(mu: Any, kappa: Any) -> Any:
         angle = own(mu, kappa)
         return angle - 2 * np.pi * (angle > np.pi)

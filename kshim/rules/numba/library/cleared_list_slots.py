@@ -19,7 +19,7 @@ To avoid it: Use `numba.typed.List`, or make a new list by slicing.
 """
 
 from kshim.core import journal
-from kshim.ir.hints import Container, Original, Value
+from kshim.ir.hints import Container, Func, Value
 from kshim.rules.wrapping import around
 
 ID = "cleared-list-slots"
@@ -27,7 +27,7 @@ GROUP = "miscompilation"
 BY_RELEASE = True
 
 
-def _move(self: Container, dest_idx: Value, src_idx: Value, count: Value, *, original: Original) -> None:
+def _move(self: Container, dest_idx: Value, src_idx: Value, count: Value, *, original: Func) -> None:
     original(self, dest_idx, src_idx, count)
     if self._datamodel.contains_nrt_meminfo():
         builder = self._builder

@@ -25,7 +25,7 @@ from numba.core import types
 from numba.np import npdatetime, npdatetime_helpers
 
 from kshim.core import contract, journal
-from kshim.ir.hints import Builder, Context, Original, Signature, Type, Value, Values
+from kshim.ir.hints import Builder, Context, Func, Signature, Type, Value, Values
 from kshim.rules.wrapping import around
 
 ID = "common-time-units"
@@ -54,7 +54,7 @@ def _converted(context: Context, builder: Builder, time: Value, kind: Type, want
     return builder.select(npdatetime.is_not_nat(builder, time), scaled, time)
 
 
-def _with_unit(ufunc: Any, arg_types: Sequence[Type], *, original: Original) -> object:
+def _with_unit(ufunc: Any, arg_types: Sequence[Type], *, original: Func) -> object:
     loop = original(ufunc, arg_types)
     if ufunc not in _UFUNCS or loop is None or loop.ufunc_sig not in _LOOPS or loop.outputs[0].unit:
         return loop
@@ -75,7 +75,7 @@ def _scaling(original: Any) -> Any:
     return generate
 
 
-def _with_scaling(self: Context, ufunc_key: Any, *, original: Original) -> object:
+def _with_scaling(self: Context, ufunc_key: Any, *, original: Func) -> object:
     loops = original(self, ufunc_key)
     if ufunc_key not in _UFUNCS:
         return loops

@@ -19,7 +19,7 @@ import numpy as np
 from numba.core import types
 
 from kshim.core.cures import Override
-from kshim.ir.hints import Given, Original, Type
+from kshim.ir.hints import Func, Given, Type
 from kshim.rules.numba.support.arguments import is_absent
 
 ID = "constant-histogram"
@@ -27,7 +27,7 @@ GROUP = "conformance"
 BY_RELEASE = True
 
 
-def _choose(own: Original, a: Type, bins: Given = 10, range: Given = None) -> Any:
+def _choose(own: Func, a: Type, bins: Given = 10, range: Given = None) -> Any:
     def histogram(a: Any, bins: Any = 10, range: Any = None) -> Any:
         low, high = range
         return own(a, bins, (low - 0.5, high + 0.5)) if low == high else own(a, bins, range)

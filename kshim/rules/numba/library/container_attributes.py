@@ -23,7 +23,7 @@ import numpy as np
 from numba.core import types
 
 from kshim.core.cures import Override
-from kshim.ir.hints import Original, Type
+from kshim.ir.hints import Func, Type
 from kshim.rules.numba.support.arguments import STRINGS
 
 ID = "container-attributes"
@@ -41,7 +41,7 @@ _CLASSES = (
 )
 
 
-def _choose(own: Original, obj: Type, name: Type) -> Any:
+def _choose(own: Func, obj: Type, name: Type) -> Any:
     if not isinstance(name, types.StringLiteral) or name.literal_value not in _NAMES:
         return None
     is_there = any(isinstance(obj, kinds) and hasattr(cls, name.literal_value) for kinds, cls in _CLASSES)

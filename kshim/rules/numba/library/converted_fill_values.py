@@ -21,14 +21,14 @@ import numpy as np
 from numba.core import types
 
 from kshim.core.cures import Override
-from kshim.ir.hints import Given, Original, Type
+from kshim.ir.hints import Func, Given, Type
 
 ID = "converted-fill-values"
 GROUP = "conformance"
 BY_RELEASE = True
 
 
-def _choose(own: Original, shape: Type, fill_value: Type, dtype: Given = None) -> Any:
+def _choose(own: Func, shape: Type, fill_value: Type, dtype: Given = None) -> Any:
     def as_bool(shape: Any, fill_value: Any, dtype: Any = None) -> Any:
         return own(shape, type(fill_value)(1) if fill_value != 0 else fill_value, dtype)
 

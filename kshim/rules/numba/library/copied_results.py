@@ -19,7 +19,7 @@ import numpy as np
 from numba.core import types
 
 from kshim.core.cures import Override
-from kshim.ir.hints import Jitted, Original, Type
+from kshim.ir.hints import Func, Jitted, Type
 from kshim.rules.numba.support.arguments import is_inexact
 
 ID = "copied-results"
@@ -27,7 +27,7 @@ GROUP = "conformance"
 BY_RELEASE = True
 
 
-def _resize(own: Original, a: Type, new_shape: Type) -> Any:
+def _resize(own: Func, a: Type, new_shape: Type) -> Any:
     def resize(a: Any, new_shape: Any) -> Any:
         found = own(a, new_shape)
         return found.copy() if found.ctypes.data == a.ctypes.data else found

@@ -18,14 +18,14 @@ from typing import Any
 from numba.np import arraymath
 
 from kshim.core.cures import Override
-from kshim.ir.hints import Original, Type
+from kshim.ir.hints import Func, Type
 
 ID = "empty-diagonal-values"
 GROUP = "conformance"
 BY_RELEASE = True
 
 
-def _choose(own: Original, a: Type, val: Type, wrap: Type) -> Any:
+def _choose(own: Func, a: Type, val: Type, wrap: Type) -> Any:
     def fill(a: Any, val: Any, wrap: Any) -> None:
         if len(val):
             own(a, val, wrap)

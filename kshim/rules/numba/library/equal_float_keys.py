@@ -23,7 +23,7 @@ from numba.typed import dictobject, typedobjectutils
 
 from kshim.core.cures import Override
 from kshim.ir import hints
-from kshim.ir.hints import Builder, Context, Given, Original, Signature, Type, Typing, Value, Values
+from kshim.ir.hints import Builder, Context, Func, Given, Signature, Type, Typing, Value, Values
 
 ID = "equal-float-keys"
 GROUP = "conformance"
@@ -74,7 +74,7 @@ def _compare_by_value(typing_context: Typing, made: Type) -> Any:
     return types.void(made), generate
 
 
-def _choose(own: Original, key: Type, value: Type, n_keys: Given = 0) -> Any:
+def _choose(own: Func, key: Type, value: Type, n_keys: Given = 0) -> Any:
     leaves = _leaves(getattr(key, "instance_type", None))
     has_zeros = any(isinstance(leaf, types.Float | types.Complex) for leaf in leaves)
 

@@ -25,7 +25,7 @@ from numba.cpython import unicode
 from numba.cpython.unicode import PY_UNICODE_1BYTE_KIND, _empty_string, _get_code_point, _set_code_point
 
 from kshim.core.cures import Override
-from kshim.ir.hints import Builder, Original, Struct, Type, Value
+from kshim.ir.hints import Builder, Func, Struct, Type, Value
 from kshim.rules.numba.support.lowerings import Call
 
 ID = "equal-string-hashes"
@@ -81,7 +81,7 @@ def _hash(call: Call) -> Any:
     return found
 
 
-def _isascii(own: Original, data: Type) -> Any:
+def _isascii(own: Func, data: Type) -> Any:
     def isascii(data: Any) -> Any:
         found = own(data)
         if found:
@@ -95,7 +95,7 @@ def _isascii(own: Original, data: Type) -> Any:
     return isascii
 
 
-def _chr(own: Original, i: Type) -> Any:
+def _chr(own: Func, i: Type) -> Any:
     def character(i: Any) -> Any:
         if not 0x80 <= i < 0x100:
             return own(i)

@@ -21,7 +21,7 @@ import numpy as np
 from numba.cpython.unicode import _empty_string, _get_code_point, _set_code_point
 
 from kshim.core.cures import Override
-from kshim.ir.hints import Original, Type
+from kshim.ir.hints import Func, Type
 from kshim.rules.numba.support.jitable import jitable
 
 ID = "escaped-string-repr"
@@ -79,7 +79,7 @@ def _put(text: Any, end: int, code: int) -> int:
     return end + 1
 
 
-def _choose(own: Original, s: Type) -> Any:
+def _choose(own: Func, s: Type) -> Any:
     edges = _edges()
 
     def shown(s: Any) -> Any:

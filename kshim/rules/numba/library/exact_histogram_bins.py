@@ -25,7 +25,7 @@ from numba.core import cgutils, types
 from numba.extending import intrinsic, overload
 
 from kshim.core.cures import Override
-from kshim.ir.hints import Builder, Context, Given, Original, Signature, Type, Typing, Value, Values
+from kshim.ir.hints import Builder, Context, Func, Given, Signature, Type, Typing, Value, Values
 from kshim.rules.numba.support.arguments import is_absent, shape_of
 from kshim.rules.numba.support.jitable import jitable
 from kshim.rules.numba.support.lowerings import plain_type
@@ -97,7 +97,7 @@ def _fits_double_edges(kind: Type) -> bool:
     return isinstance(kind, types.Integer | types.Boolean) or kind == types.float64
 
 
-def _choose(own: Original, a: Type, bins: Given = 10, range: Given = None) -> Any:
+def _choose(own: Func, a: Type, bins: Given = 10, range: Given = None) -> Any:
     def exact(a: Any, bins: Any = 10, range: Any = None) -> Any:
         counts, edges = own(_NO_VALUES, bins, range)
         if has_nan(edges):

@@ -23,7 +23,7 @@ import numpy as np
 from numba.cpython.unicode import PY_UNICODE_1BYTE_KIND, _empty_string, _set_code_point
 
 from kshim.core.cures import Override
-from kshim.ir.hints import Original, Type
+from kshim.ir.hints import Func, Type
 from kshim.rules.numba.support.jitable import jitable
 
 ID = "exact-integer-text"
@@ -49,7 +49,7 @@ def _spelled(size: Any, is_negative: bool) -> Any:
     return text
 
 
-def _choose(own: Original, n: Type) -> Any:
+def _choose(own: Func, n: Type) -> Any:
     def text(n: Any) -> Any:
         size = np.uint64(-n) if n < 0 else np.uint64(n)
         return own(n) if size < _LIMIT else _spelled(size, n < 0)

@@ -29,7 +29,7 @@ from numba.core import types
 from numba.np import arraymath
 
 from kshim.core.cures import Override
-from kshim.ir.hints import Given, Original, Signature, Type
+from kshim.ir.hints import Func, Given, Signature, Type
 from kshim.rules.numba.support.arguments import is_absent
 from kshim.rules.numba.support.jitable import jitable
 from kshim.rules.numba.support.lowerings import Call
@@ -57,7 +57,7 @@ def _round_takes_integers(found: Signature, *given: Any) -> Any:
     return found.replace(args=given) if len(given) == 1 and _is_wide(given[0]) else None
 
 
-def _numpy_round(own: Original, a: Type, decimals: Given = 0, out: Given = None) -> Any:
+def _numpy_round(own: Func, a: Type, decimals: Given = 0, out: Given = None) -> Any:
     def rounded(a: Any, decimals: Any = 0, out: Any = None) -> Any:
         return own(a, decimals if decimals < 0 else 0, out)
 
@@ -75,9 +75,7 @@ def _counted_in_words(like: Any, start: Any, stop: Any, step: Any) -> Any:
     return items
 
 
-def _arange(
-    own: Original, start: Type, /, stop: Given = None, step: Given = None, dtype: Given = None
-) -> Any:
+def _arange(own: Func, start: Type, /, stop: Given = None, step: Given = None, dtype: Given = None) -> Any:
     def from_to(start: Any, /, stop: Any = None, step: Any = None, dtype: Any = None) -> Any:
         found = own(start, stop, step, dtype)
         if found.dtype.kind == "f" or min(start, stop) < 0 or max(start, stop) < _EXACT_IN_A_FLOAT:
@@ -89,7 +87,7 @@ def _arange(
     return from_to if are_integers and types.uint64 in given and not is_absent(stop) else None
 
 
-def _median(own: Original, items: Type, n: Type) -> Any:
+def _median(own: Func, items: Type, n: Type) -> Any:
     def median(items: Any, n: Any) -> Any:
         found = own(items, n)
         if n % 2 or n == 0:

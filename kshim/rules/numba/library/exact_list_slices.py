@@ -22,7 +22,7 @@ from numba.cpython.listobj import ListInstance
 from numba.typed.listobject import handle_slice
 
 from kshim.core.cures import Override
-from kshim.ir.hints import Original, Signature, Type
+from kshim.ir.hints import Func, Signature, Type
 from kshim.rules.numba.support.lowerings import Call
 
 ID = "exact-list-slices"
@@ -53,7 +53,7 @@ def _of_plain_list(signature: Signature) -> Any:
     return _from_a_copy if all(map(isinstance, signature.args, kinds)) else None
 
 
-def _of_typed_list(own: Original, items: Type, index: Type, source: Type) -> Any:
+def _of_typed_list(own: Func, items: Type, index: Type, source: Type) -> Any:
     def of_two_ends(items: Any, index: Any, source: Any) -> None:
         places = handle_slice(items, index)
         own(items, slice(places.start, max(places.start, places.stop)), source)

@@ -27,7 +27,7 @@ from numba.cpython.unicode import _empty_string, _get_code_point, _set_code_poin
 from numba.cpython.unicode_support import _PyUnicode_IsSpace
 
 from kshim.core.cures import Override
-from kshim.ir.hints import Given, Original, Signature, Type
+from kshim.ir.hints import Func, Given, Signature, Type
 from kshim.rules.numba.support.arguments import is_absent
 from kshim.rules.numba.support.jitable import jitable
 from kshim.rules.numba.support.lowerings import Call
@@ -44,7 +44,7 @@ def _past(text: Any, at: int, spaces: bool) -> int:
     return at
 
 
-def _split(own: Original, a: Type, sep: Given = None, maxsplit: Given = -1) -> Any:
+def _split(own: Func, a: Type, sep: Given = None, maxsplit: Given = -1) -> Any:
     def at_spaces(a: Any, sep: Any = None, maxsplit: Any = -1) -> Any:
         if maxsplit < 0:
             return own(a, sep, -1)
@@ -59,7 +59,7 @@ def _split(own: Original, a: Type, sep: Given = None, maxsplit: Given = -1) -> A
     return at_spaces if is_absent(sep) and isinstance(maxsplit, types.Integer) else None
 
 
-def _rsplit(own: Original, data: Type, sep: Given = None, maxsplit: Given = -1) -> Any:
+def _rsplit(own: Func, data: Type, sep: Given = None, maxsplit: Given = -1) -> Any:
     def rsplit(data: Any, sep: Any = None, maxsplit: Any = -1) -> Any:
         mark = str(sep)
         if len(mark) != 1:

@@ -29,7 +29,7 @@ from numba.cpython.unsafe.tuple import tuple_setitem
 from numba.extending import intrinsic
 
 from kshim.core.cures import Override
-from kshim.ir.hints import Given, Intrinsic, Original, Type, Typing
+from kshim.ir.hints import Func, Given, Intrinsic, Type, Typing
 from kshim.rules.numba.support.arguments import is_absent
 from kshim.rules.numba.support.jitable import jitable
 from kshim.rules.numba.support.lowerings import plain_type
@@ -84,7 +84,7 @@ def _first_totals(ufunc: Any, array: Any, lowest: int, others: Any, dtype: Any, 
 
 
 def _choose(
-    own: Original, ufunc: Type, array: Type, axis: Given = 0, dtype: Given = None, initial: Given = None
+    own: Func, ufunc: Type, array: Type, axis: Given = 0, dtype: Given = None, initial: Given = None
 ) -> Any:
     # With no axis, Numba calls `reduce` again with all of them.
     count = len(axis) if isinstance(axis, types.BaseTuple) else 1

@@ -22,7 +22,7 @@ from numba.core import types
 from numba.core.typing.npydecl import parse_dtype
 
 from kshim.core.cures import Override
-from kshim.ir.hints import Given, Original, Type
+from kshim.ir.hints import Func, Given, Type
 from kshim.rules.numba.support.arguments import is_absent
 
 ID = "frombuffer-offset"
@@ -30,9 +30,7 @@ GROUP = "conformance"
 BY_RELEASE = True
 
 
-def _choose(
-    own: Original, buffer: Type, dtype: Given = None, count: Given = None, offset: Given = None
-) -> Any:
+def _choose(own: Func, buffer: Type, dtype: Given = None, count: Given = None, offset: Given = None) -> Any:
     def frombuffer(buffer: Any, dtype: Any = float, count: Any = -1, offset: Any = 0) -> Any:
         whole, start = np.frombuffer(buffer, np.uint8), np.intp(offset)
         if not 0 <= start <= len(whole):

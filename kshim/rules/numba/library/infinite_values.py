@@ -28,7 +28,7 @@ from numba.np import arraymath
 from numba.np.numpy_support import as_dtype
 
 from kshim.core.cures import Override
-from kshim.ir.hints import Given, Original, Type
+from kshim.ir.hints import Func, Given, Type
 from kshim.rules.numba.support.arguments import is_absent, is_inexact
 from kshim.rules.numba.support.jitable import jitable
 from kshim.rules.numba.support.scans import has_nan
@@ -39,7 +39,7 @@ BY_RELEASE = True
 AFTER = {"propagate-nan": "it builds on the cured norm"}
 
 
-def _norm(own: Original, x: Type, ord: Given = None) -> Any:
+def _norm(own: Func, x: Type, ord: Given = None) -> Any:
     if is_absent(ord) or isinstance(ord, types.Optional):
         return None
     largest = np.finfo(as_dtype(x.dtype)).max
@@ -65,7 +65,7 @@ def _cross_of_short(short: Any, whole: Any, sign: int, out: Any) -> None:
     out[..., 1] = -sign * np.multiply(short[..., 0], whole[..., 2])
 
 
-def _cross(own: Original, a: Type, b: Type) -> Any:
+def _cross(own: Func, a: Type, b: Type) -> Any:
     def cross(a: Any, b: Any) -> Any:
         found = own(a, b)
         # Numba pads a vector of two items with a zero, and zero times infinity is NaN.
@@ -78,9 +78,7 @@ def _cross(own: Original, a: Type, b: Type) -> Any:
     return cross if is_inexact(a) or is_inexact(b) else None
 
 
-def _arange(
-    own: Original, start: Type, /, stop: Given = None, step: Given = None, dtype: Given = None
-) -> Any:
+def _arange(own: Func, start: Type, /, stop: Given = None, step: Given = None, dtype: Given = None) -> Any:
     def arange(start: Any, /, stop: Any = None, step: Any = None, dtype: Any = None) -> Any:
         found = own(start, stop, step, dtype)
         is_one_step = len(found) == 0 and (start < stop if step > 0 else step < 0 and stop < start)

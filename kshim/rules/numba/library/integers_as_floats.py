@@ -22,16 +22,12 @@ from numba.core import types
 from numba.np import arraymath
 
 from kshim.core.cures import Override
-from kshim.ir.hints import Given, Original, Type
-from kshim.rules.numba.support.arguments import is_absent, shape_of
+from kshim.ir.hints import Func, Given, Type
+from kshim.rules.numba.support.arguments import is_absent, is_unsigned, shape_of
 
 ID = "integers-as-floats"
 GROUP = "conformance"
 BY_RELEASE = True
-
-
-def _is_unsigned(kind: Type) -> bool:
-    return isinstance(kind, types.Integer) and not kind.signed
 
 
 def _is_small(kind: Type) -> bool:
@@ -39,7 +35,7 @@ def _is_small(kind: Type) -> bool:
     return isinstance(item, types.Integer) and item.bitwidth < 64
 
 
-def _average(own: Original, a: Type, axis: Given = None, weights: Given = None) -> Any:
+def _average(own: Func, a: Type, axis: Given = None, weights: Given = None) -> Any:
     def average(a: Any, axis: Any = None, weights: Any = None) -> Any:
         items, factors = np.asarray(a), np.asarray(weights)
         if items.shape != factors.shape or not np.sum(factors):
@@ -53,15 +49,15 @@ def _average(own: Original, a: Type, axis: Given = None, weights: Given = None) 
     return average if is_absent(axis) and _is_small(a) and _is_small(weights) else None
 
 
-def _roots(own: Original, p: Type) -> Any:
-    return (lambda p: own(p.astype(np.float64))) if _is_unsigned(shape_of(p)[1]) else None
+def _roots(own: Func, p: Type) -> Any:
+    return (lambda p: own(p.astype(np.float64))) if is_unsigned(shape_of(p)[1]) else None
 
 
-def _is_close(own: Original, x: Type, y: Type, *more: object, **named: object) -> Any:
+def _is_close(own: Func, x: Type, y: Type, *more: object, **named: object) -> Any:
     def is_close(x: Any, y: Any, rtol: Any = 1e-05, atol: Any = 1e-08, equal_nan: Any = False) -> Any:
         return own(np.float64(x), np.float64(y), rtol, atol, equal_nan)
 
-    return is_close if _is_unsigned(x) and _is_unsigned(y) else None
+    return is_close if is_unsigned(x) and is_unsigned(y) else None
 
 
 CURES = (

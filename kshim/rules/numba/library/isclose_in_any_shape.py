@@ -19,7 +19,7 @@ import numpy as np
 from numba.core import types
 
 from kshim.core.cures import Override
-from kshim.ir.hints import Given, Original, Type
+from kshim.ir.hints import Func, Given, Type
 
 ID = "isclose-in-any-shape"
 GROUP = "conformance"
@@ -27,7 +27,7 @@ BY_RELEASE = True
 
 
 def _choose(
-    own: Original, a: Type, b: Type, rtol: Given = 1e-05, atol: Given = 1e-08, equal_nan: Given = False
+    own: Func, a: Type, b: Type, rtol: Given = 1e-05, atol: Given = 1e-08, equal_nan: Given = False
 ) -> Any:
     def isclose(a: Any, b: Any, rtol: Any = 1e-05, atol: Any = 1e-08, equal_nan: Any = False) -> Any:
         shape = np.broadcast_shapes(a.shape, b.shape)

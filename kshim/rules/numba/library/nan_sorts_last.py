@@ -21,7 +21,7 @@ import numpy as np
 from numba.core import types
 
 from kshim.core.cures import Override
-from kshim.ir.hints import Original, Type
+from kshim.ir.hints import Func, Type
 from kshim.rules.numba.support.arguments import is_inexact, is_time
 from kshim.rules.numba.support.scans import has_nan
 
@@ -30,7 +30,7 @@ GROUP = "conformance"
 BY_RELEASE = True
 
 
-def _unique(own: Original, ar: Type) -> Any:
+def _unique(own: Func, ar: Type) -> Any:
     def unique(ar: Any) -> Any:
         values = own(ar)
         end = len(values)
@@ -41,7 +41,7 @@ def _unique(own: Original, ar: Type) -> Any:
     return unique if is_inexact(ar) or is_time(ar) else None
 
 
-def _comparison(name: str, own: Original, a: Type, b: Type) -> Any:
+def _comparison(name: str, own: Func, a: Type, b: Type) -> Any:
     if types.float32 not in (a, b) or not all(
         isinstance(each, types.Float | types.Integer) for each in (a, b)
     ):

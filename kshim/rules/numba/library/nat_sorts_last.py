@@ -20,7 +20,7 @@ from typing import Any
 from numba.core import types
 
 from kshim.core import journal
-from kshim.ir.hints import Intrinsic, Original, Type, Typing
+from kshim.ir.hints import Func, Intrinsic, Type, Typing
 from kshim.rules.numba.support.arguments import is_time
 from kshim.rules.wrapping import around
 
@@ -44,7 +44,7 @@ def _comparison() -> Any:
     return is_earlier
 
 
-def _lt_implementation(dtype: Type, *, original: Original) -> object:
+def _lt_implementation(dtype: Type, *, original: Func) -> object:
     if not is_time(dtype):
         return original(dtype)
     journal.fired(ID)

@@ -20,14 +20,14 @@ from typing import Any
 from numba.np import linalg
 
 from kshim.core.cures import Override
-from kshim.ir.hints import Original, Type
+from kshim.ir.hints import Func, Type
 
 ID = "norm-of-any-stride"
 GROUP = "conformance"
 BY_RELEASE = True
 
 
-def _choose(own: Original, a: Type) -> Any:
+def _choose(own: Func, a: Type) -> Any:
     def norm(a: Any) -> Any:
         step = a.strides[0]
         if step >= 0 and step % a.itemsize == 0:

@@ -25,7 +25,7 @@ from numba.np.random.distributions import random_binomial_btpe
 from numba.np.random.generator_core import next_double
 
 from kshim.core.cures import Override
-from kshim.ir.hints import Original, Type
+from kshim.ir.hints import Func, Type
 from kshim.rules.numba.support.jitable import jitable
 
 ID = "numpy-binomial"
@@ -98,7 +98,7 @@ def _draw(bits: Any, n: int, p: float) -> int:
             return draw
 
 
-def _choose(own: Original, bitgen: Type, n: Type, p: Type) -> Any:
+def _choose(own: Func, bitgen: Type, n: Type, p: Type) -> Any:
     def binomial(bitgen: Any, n: Any, p: Any) -> Any:
         trials, chance = np.int64(n), np.float64(p)
         draw = _draw(bitgen, trials, min(chance, 1 - chance))

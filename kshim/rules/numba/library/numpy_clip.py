@@ -27,7 +27,7 @@ from numba.extending import intrinsic
 from numba.np.arrayobj import _empty_nd_impl, load_item, store_item
 
 from kshim.core.cures import Override
-from kshim.ir.hints import Builder, Context, Given, Original, Signature, Type, Typing, Value, Values
+from kshim.ir.hints import Builder, Context, Func, Given, Signature, Type, Typing, Value, Values
 from kshim.memory.generated import View
 from kshim.memory.words import Word, all_of, any_of
 from kshim.rules.numba.support.arguments import is_absent, is_time, shape_of
@@ -108,10 +108,8 @@ def _clip_each(context: Context, builder: Builder, signature: Signature, args: V
         value, kind = item(0), kinds[0].dtype
         for at, ufunc in ((1, np.maximum), (2, np.minimum)):
             if not is_absent(kinds[at]):
-                function, given = (
-                    context.typing_context.resolve_value_type(ufunc),
-                    (kind, shape_of(kinds[at])[1]),
-                )
+                function = context.typing_context.resolve_value_type(ufunc)
+                given = (kind, shape_of(kinds[at])[1])
                 step = function.get_call_type(context.typing_context, given, {})
                 operands = [
                     context.cast(builder, *each)
@@ -144,7 +142,7 @@ def _fitting(a: Type, limit: Type, other: Type) -> Any:
 _as_it_is = jitable(lambda limit: limit)
 
 
-def _choose(own: Original, a: Type, a_min: Type, a_max: Type, out: Given = None) -> Any:
+def _choose(own: Func, a: Type, a_min: Type, a_max: Type, out: Given = None) -> Any:
     limits = [limit for limit in (a_min, a_max) if not is_absent(limit)]
     is_plain = all(
         isinstance(each, types.Array | types.Number | types.Boolean) or is_time(each) for each in limits

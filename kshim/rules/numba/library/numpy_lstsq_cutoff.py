@@ -25,7 +25,7 @@ import numpy as np
 from numba.core import types
 
 from kshim.core.cures import Override
-from kshim.ir.hints import Given, Original, Type
+from kshim.ir.hints import Func, Given, Type
 from kshim.rules.numba.support.arguments import is_absent
 
 ID = "numpy-lstsq-cutoff"
@@ -34,7 +34,7 @@ BY_RELEASE = True
 _EPS = np.finfo(np.float64).eps
 
 
-def _choose(own: Original, a: Type, b: Type, rcond: Given = None) -> Any:
+def _choose(own: Func, a: Type, b: Type, rcond: Given = None) -> Any:
     def lstsq(a: Any, b: Any, rcond: Any = None) -> Any:
         return own(a, b, _EPS * max(a.shape[0], a.shape[1]))
 

@@ -20,14 +20,14 @@ from typing import Any
 from numba.core import types
 
 from kshim.core.cures import Override
-from kshim.ir.hints import Original, Type
+from kshim.ir.hints import Func, Type
 
 ID = "optional-equals-none"
 GROUP = "conformance"
 BY_RELEASE = True
 
 
-def _choose(wanted: bool, own: Original, a: Type, b: Type) -> Any:
+def _choose(wanted: bool, own: Func, a: Type, b: Type) -> Any:
     if isinstance(a, types.Optional) and isinstance(b, types.NoneType):
         return lambda a, b: (a is None) == wanted
     if isinstance(a, types.NoneType) and isinstance(b, types.Optional):

@@ -25,7 +25,7 @@ from llvmlite import ir
 from numba.core import types
 
 from kshim.core import journal
-from kshim.ir.hints import Context, Original, Signature
+from kshim.ir.hints import Context, Func, Signature
 from kshim.memory import words
 from kshim.memory.generated import View
 from kshim.memory.words import Word
@@ -36,7 +36,7 @@ GROUP = "miscompilation"
 
 
 def _build_gufunc_kernel(
-    library: Any, ctx: Context, info: Any, sig: Signature, inner_ndim: int, *, original: Original
+    library: Any, ctx: Context, info: Any, sig: Signature, inner_ndim: int, *, original: Func
 ) -> object:
     parallel = original(library, ctx, info, sig, inner_ndim)
     # Generalised ufuncs and prange loops return nothing, and NumPy never reduces with them.

@@ -22,7 +22,7 @@ from numba.core import types
 from numba.np.numpy_support import as_dtype
 
 from kshim.core.cures import Override
-from kshim.ir.hints import Given, Original, Type
+from kshim.ir.hints import Func, Given, Type
 from kshim.rules.numba.support.arguments import is_absent, is_inexact, shape_of
 
 ID = "promoted-clip"
@@ -31,7 +31,7 @@ BY_RELEASE = True
 AFTER = {"numpy-clip": "it converts the array, and hands it to the cured function"}
 
 
-def _choose(own: Original, a: Type, a_min: Type, a_max: Type, out: Given = None) -> Any:
+def _choose(own: Func, a: Type, a_min: Type, a_max: Type, out: Given = None) -> Any:
     floats = [as_dtype(shape_of(limit)[1]) for limit in (a_min, a_max) if is_inexact(limit)]
     if not (floats and is_absent(out) and isinstance(a, types.Array)) or is_inexact(a):
         return None

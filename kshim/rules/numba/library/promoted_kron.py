@@ -24,7 +24,7 @@ from numba.core import types
 from numba.np.numpy_support import as_dtype
 
 from kshim.core.cures import Override
-from kshim.ir.hints import Original, Type
+from kshim.ir.hints import Func, Type
 from kshim.rules.numba.support.arguments import shape_of
 
 ID = "promoted-kron"
@@ -33,7 +33,7 @@ BY_RELEASE = True
 _RANK = {"b": 0, "u": 1, "i": 1, "f": 2, "c": 3}
 
 
-def _choose(own: Original, a: Type, b: Type) -> Any:
+def _choose(own: Func, a: Type, b: Type) -> Any:
     first, second = (as_dtype(types.unliteral(shape_of(each)[1])) for each in (a, b))
     if _RANK.get(second.kind, 0) <= _RANK.get(first.kind, len(_RANK)):
         return None

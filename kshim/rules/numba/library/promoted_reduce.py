@@ -21,7 +21,7 @@ from numba.core import types
 from numba.core.registry import cpu_target
 
 from kshim.core.cures import Override
-from kshim.ir.hints import Given, Original, Type
+from kshim.ir.hints import Func, Given, Type
 from kshim.rules.numba.support.arguments import is_absent
 
 ID = "promoted-reduce"
@@ -31,7 +31,7 @@ AFTER = {"exact-ufunc-reduce": "it chooses the dtype, and hands it to the cured 
 
 
 def _choose(
-    own: Original, ufunc: Type, array: Type, axis: Given = 0, dtype: Given = None, initial: Given = None
+    own: Func, ufunc: Type, array: Type, axis: Given = 0, dtype: Given = None, initial: Given = None
 ) -> Any:
     # Numba takes several axes one at a time, and already keeps the total of a vector in the right type.
     if array.ndim < 2 or not isinstance(axis, int | types.Integer) or not is_absent(dtype):

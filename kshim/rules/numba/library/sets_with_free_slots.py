@@ -17,7 +17,7 @@ To avoid it: Use the keys of a dict in place of the set.
 """
 
 from kshim.core import journal
-from kshim.ir.hints import Container, Original, Value
+from kshim.ir.hints import Container, Func, Value
 from kshim.rules.wrapping import around
 
 ID = "sets-with-free-slots"
@@ -25,7 +25,7 @@ GROUP = "miscompilation"
 BY_RELEASE = True
 
 
-def _upsize(self: Container, nitems: Value, *, original: Original) -> None:
+def _upsize(self: Container, nitems: Value, *, original: Func) -> None:
     builder, payload = self._builder, self.payload
     is_full = builder.icmp_signed(">", payload.fill, payload.mask)
     half = builder.lshr(payload.fill, nitems.type(1))

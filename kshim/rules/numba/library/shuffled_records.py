@@ -19,14 +19,14 @@ import numpy as np
 from numba.core import types
 
 from kshim.core.cures import Override
-from kshim.ir.hints import Original, Type
+from kshim.ir.hints import Func, Type
 
 ID = "shuffled-records"
 GROUP = "conformance"
 BY_RELEASE = True
 
 
-def _choose(own: Original, x: Type) -> Any:
+def _choose(own: Func, x: Type) -> Any:
     is_of_records = isinstance(x, types.Array) and x.ndim == 1 and isinstance(x.dtype, types.Record)
     return (lambda x: np.random.shuffle(np.expand_dims(x, 1))) if is_of_records else None
 

@@ -16,7 +16,7 @@ To avoid it: Work with strings, or with arrays of `uint8`.
 from numba.core import cgutils
 
 from kshim.core import journal
-from kshim.ir.hints import Builder, Context, Original, Value
+from kshim.ir.hints import Builder, Context, Func, Value
 from kshim.rules.wrapping import around
 
 ID = "sized-bytes"
@@ -24,7 +24,7 @@ GROUP = "conformance"
 BY_RELEASE = True
 
 
-def _make_constant_bytes(context: Context, builder: Builder, nbytes: Value, *, original: Original) -> object:
+def _make_constant_bytes(context: Context, builder: Builder, nbytes: Value, *, original: Func) -> object:
     made = original(context, builder, nbytes)
     made.shape, made.strides = (cgutils.pack_array(builder, [n]) for n in (made.nitems, made.itemsize))
     journal.fired(ID)

@@ -24,14 +24,14 @@ import numpy as np
 from numba.cpython import listobj
 
 from kshim.core.cures import Override
-from kshim.ir.hints import Original, Type
+from kshim.ir.hints import Func, Type
 
 ID = "stable-key-sort"
 GROUP = "conformance"
 BY_RELEASE = True
 
 
-def _choose(comes_before: Any, own: Original, keys: Type) -> Any:
+def _choose(comes_before: Any, own: Func, keys: Type) -> Any:
     def argsort(keys: Any) -> Any:
         order = own(keys)
         count, at = len(order), 1

@@ -20,7 +20,7 @@ from typing import Any
 from numba.core import types
 
 from kshim.core.cures import Override
-from kshim.ir.hints import Original, Type
+from kshim.ir.hints import Func, Type
 from kshim.rules.numba.support.arguments import STRINGS
 
 ID = "unequal-optional-strings"
@@ -29,7 +29,7 @@ BY_RELEASE = True
 AFTER = {"optional-equals-none": "it has the last word on strings"}
 
 
-def _choose(own: Original, a: Type, b: Type) -> Any:
+def _choose(own: Func, a: Type, b: Type) -> Any:
     inner = [each.type if isinstance(each, types.Optional) else each for each in (a, b)]
     if inner == [a, b] or not all(isinstance(each, STRINGS) for each in inner):
         return None

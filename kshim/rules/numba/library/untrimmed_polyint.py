@@ -19,7 +19,7 @@ import numpy as np
 from numpy.polynomial.polynomial import polyint
 
 from kshim.core.cures import Override
-from kshim.ir.hints import Given, Original, Type
+from kshim.ir.hints import Func, Given, Type
 from kshim.rules.numba.support.arguments import shape_of
 
 ID = "untrimmed-polyint"
@@ -27,7 +27,7 @@ GROUP = "conformance"
 BY_RELEASE = True
 
 
-def _choose(own: Original, c: Type, m: Given = 1) -> Any:
+def _choose(own: Func, c: Type, m: Given = 1) -> Any:
     def integral(c: Any, m: Any = 1) -> Any:
         found = own(c, m)
         # NumPy leaves the polynomial [0] as it is.

@@ -21,7 +21,7 @@ from typing import Any
 from numba.np import arrayobj
 
 from kshim.core import journal
-from kshim.ir.hints import Builder, Context, Indexer, Original, Struct, Type, Value, Values
+from kshim.ir.hints import Builder, Context, Func, Indexer, Struct, Type, Value, Values
 from kshim.ir.notes import Note
 from kshim.rules.wrapping import around
 
@@ -35,13 +35,13 @@ _indexer = Note[Any]("indexer")
 
 
 def _keep_array(
-    self: Indexer, context: Any, builder: Builder, aryty: Type, ary: Struct, *rest: object, original: Original
+    self: Indexer, context: Any, builder: Builder, aryty: Type, ary: Struct, *rest: object, original: Func
 ) -> None:
     original(self, context, builder, aryty, ary, *rest)
     _array[self] = ary
 
 
-def _note_indexer(self: Indexer, strides: Values, itemsize: Value, *, original: Original) -> object:
+def _note_indexer(self: Indexer, strides: Values, itemsize: Value, *, original: Func) -> object:
     if any(len(indexer.get_shape()) != 1 for indexer in self.indexers if not _is_mask(indexer)):
         _indexer[self.builder] = self
     return original(self, strides, itemsize)
@@ -82,7 +82,7 @@ def _interferes(
 
 
 def _copy_more_often(
-    context: Context, builder: Builder, use_copy: Value, *rest: Any, original: Original
+    context: Context, builder: Builder, use_copy: Value, *rest: Any, original: Func
 ) -> object:
     if indexer := _indexer.pop(builder):
         use_copy = builder.or_(use_copy, _interferes(builder, indexer, *rest[-4:]))

@@ -24,14 +24,14 @@ from numba.core import types
 
 from kshim.core import journal
 from kshim.core.cures import Patch
-from kshim.ir.hints import Original
+from kshim.ir.hints import Func
 
 ID = "wide-vector-sums"
 GROUP = "opt-in"
 BY_RELEASE = True
 
 
-def _wrap(original: Original) -> Callable[[Any, Any], Any]:
+def _wrap(original: Func) -> Callable[[Any, Any], Any]:
     def resolve_sum(self: Any, ary: Any) -> Any:
         method, item = original(self, ary), ary.dtype
         is_narrow = item == types.boolean or (isinstance(item, types.Integer) and item.bitwidth < 64)

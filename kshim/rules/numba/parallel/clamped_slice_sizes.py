@@ -25,7 +25,7 @@ from numba.core import ir, types
 from numba.core.ir_utils import get_definition, guard
 
 from kshim.core import journal
-from kshim.ir.hints import Analysis, EquivSet, Original, Scope, Stmt, Var
+from kshim.ir.hints import Analysis, EquivSet, Func, Scope, Stmt, Var
 from kshim.ir.notes import Note
 from kshim.ir.numba.emit import Emitter
 from kshim.rules.wrapping import around
@@ -47,13 +47,13 @@ def _clamp(analysis: Analysis, statements: list[Stmt]) -> None:
     journal.fired(ID, f"the slice on line {last.loc.line}", at=last.loc)
 
 
-def _static_size(self: Analysis, lhs_rel: int, rhs_rel: int, *args: object, original: Original) -> object:
+def _static_size(self: Analysis, lhs_rel: int, rhs_rel: int, *args: object, original: Func) -> object:
     if rhs_rel < lhs_rel:
         journal.fired(ID, "an empty slice of known bounds")
     return original(self, lhs_rel, max(lhs_rel, rhs_rel), *args)
 
 
-def _negative_bound(self: Analysis, arg: Var, arg_rel: int, *args: Any, original: Original) -> object:
+def _negative_bound(self: Analysis, arg: Var, arg_rel: int, *args: Any, original: Func) -> object:
     result = original(self, arg, arg_rel, *args)
     # -1 and -2 stay negative only in arrays so short that counting from the end again gives 0.
     if arg_rel < -2:
@@ -69,7 +69,7 @@ def _size(
     scope: Scope,
     stmts: list[Stmt],
     *,
-    original: Original,
+    original: Func,
 ) -> object:
     bounds = getattr(guard(get_definition, self.func_ir, index), "args", ())
     if len(bounds) != 2:

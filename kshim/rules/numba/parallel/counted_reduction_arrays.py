@@ -28,7 +28,7 @@ from numba.core import ir
 from numba.core.analysis import compute_cfg_from_blocks
 
 from kshim.core import journal
-from kshim.ir.hints import Blocks, Lower, Original, Parfor, Stmt, Var
+from kshim.ir.hints import Blocks, Func, Lower, Parfor, Stmt, Var
 from kshim.ir.notes import Note
 from kshim.rules.wrapping import around
 
@@ -49,7 +49,7 @@ def _combine(
     lowerer: Lower,
     parfor_reddict: Any,
     *rest: object,
-    original: Original,
+    original: Func,
 ) -> None:
     models, blocks = lowerer.context.data_model_manager, lowerer.func_ir.blocks
     counted = [name for name in redarrs if models[lowerer.typeof(name)].contains_nrt_meminfo()]
@@ -71,14 +71,14 @@ def _count(lowerer: Lower, name: str) -> None:
         lowerer.incref(lowerer.typeof(name), lowerer.loadvar(name))
 
 
-def _copy(lowerer: Lower, inst: Stmt, *, original: Original) -> bool:
+def _copy(lowerer: Lower, inst: Stmt, *, original: Func) -> bool:
     if isinstance(inst, ir.Assign) and isinstance(inst.value, ir.Var):
         _count(lowerer, inst.value.name)
     return original(lowerer, inst)
 
 
 def _copy_to_other_version(
-    parfor: Parfor, lowerer: Lower, inst: Stmt, redvar_name: str, *, original: Original
+    parfor: Parfor, lowerer: Lower, inst: Stmt, redvar_name: str, *, original: Func
 ) -> bool:
     copied = original(parfor, lowerer, inst, redvar_name)
     if copied:

@@ -29,8 +29,8 @@ from numba.core import ir, ir_utils, types
 from numba.extending import overload
 
 from kshim.core import journal
-from kshim.ir.hints import Block, Expr, FuncIR, Original, Type, Var
-from kshim.ir.numba.callees import define_before, value_of
+from kshim.ir.hints import Block, Expr, Func, FuncIR, Type, Var
+from kshim.ir.numba.callees import define_before, position, value_of
 from kshim.rules.numba.support import serial_loops
 from kshim.rules.numba.support.retyping import call_before
 from kshim.rules.wrapping import around
@@ -114,7 +114,7 @@ def _chooses(func_ir: FuncIR, step: Var) -> bool:
 
 
 def _inline_reduction(
-    self: Any, work_list: Any, block: Block, i: int, expr: Expr, call_name: Any, *, original: Original
+    self: Any, work_list: Any, block: Block, i: int, expr: Expr, call_name: Any, *, original: Func
 ) -> object:
     func_ir, options = self.func_ir, self.parallel_options
     is_parallel = call_name == ("reduce", "_functools") and options.reduction and len(expr.args) > 1
@@ -129,7 +129,7 @@ def _inline_reduction(
     start = [call_before(func_ir, block, statement, _as_start, [items, each]) for each in start]
     expr.args = [step, items, *start]
     result = define_before(func_ir, block, statement, expr)
-    i = next(at for at, each in enumerate(block.body) if each is statement) - 1
+    i = position(block.body, statement) - 1
     convert = define_before(func_ir, block, statement, ir.Global("as_item", _as_item, statement.loc))
     statement.value = ir.Expr.call(convert, [expr.args[1], result], (), statement.loc)
     func_ir._definitions[statement.target.name] = [

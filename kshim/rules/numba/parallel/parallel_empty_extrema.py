@@ -25,6 +25,7 @@ from numba.parfors import parfor
 
 from kshim.core.cures import Pass
 from kshim.ir.hints import State
+from kshim.ir.numba.callees import op_of
 from kshim.ir.numba.emit import Emitter, insert
 
 ID = "parallel-empty-extrema"
@@ -36,12 +37,9 @@ def _checks(state: State) -> Iterator[tuple[Any, Any, Any]]:
     for block in state.func_ir.blocks.values():
         for loop in block.find_insts(parfor.Parfor):
             for statement in list(loop.init_block.find_insts(ir.Assign)):
-                if getattr(statement.value, "op", None) == "call":
-                    yield (
-                        loop,
-                        statement,
-                        getattr(state.typemap[statement.value.func.name], "typing_key", None),
-                    )
+                if op_of(statement) == "call":
+                    kind = state.typemap[statement.value.func.name]
+                    yield loop, statement, getattr(kind, "typing_key", None)
 
 
 def _test_every_dimension(state: State) -> bool:

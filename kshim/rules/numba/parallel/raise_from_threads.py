@@ -30,7 +30,7 @@ from numba.core import callconv, cgutils
 
 from kshim.core import journal
 from kshim.ir import hints
-from kshim.ir.hints import Builder, CallConv, Context, Lower, Original, Parfor, Status, Value, Values
+from kshim.ir.hints import Builder, CallConv, Context, Func, Lower, Parfor, Status, Value, Values
 from kshim.rules.numba.support import error_exits, snapshot_cures
 from kshim.rules.numba.support.failures import can_raise
 from kshim.rules.wrapping import around, holding
@@ -65,7 +65,7 @@ def _status(context: Context, builder: Builder, address: Value) -> Any:
 
 
 def _record_error(
-    self: CallConv, builder: Builder, pyapi: hints.PythonAPI, status: Status, *, original: Original
+    self: CallConv, builder: Builder, pyapi: hints.PythonAPI, status: Status, *, original: Func
 ) -> None:
     if not (_in_threads.get() and builder.function.name.startswith(("__gufunc__", "__ufunc__"))):
         return original(self, builder, pyapi, status)
@@ -93,7 +93,7 @@ def _as_numpys_error(
     exc: Any,
     exc_args: Sequence[str] | None = None,
     *args: object,
-    original: Original,
+    original: Func,
     **kw: object,
 ) -> None:
     is_of_sizes = exc is AssertionError and exc_args and str(exc_args[0]).startswith("Sizes of ")
@@ -103,7 +103,7 @@ def _as_numpys_error(
 
 
 def _launch_parfor(
-    lowerer: Lower, cres: hints.CompileResult, *args: Any, original: Original, **kwargs: object
+    lowerer: Lower, cres: hints.CompileResult, *args: Any, original: Func, **kwargs: object
 ) -> None:
     launches, builder = _launches.get(), lowerer.builder
     if launches is None or not can_raise(cres):
@@ -118,7 +118,7 @@ def _launch_parfor(
     return launches.append((address, args[4]))
 
 
-def _lower_parfor(lowerer: Lower, parfor: Parfor, *, original: Original) -> None:
+def _lower_parfor(lowerer: Lower, parfor: Parfor, *, original: Func) -> None:
     """The exception waits until Numba has freed the threads' partial sums."""
     launches = list[tuple[Any, Any]]()
     with holding(_launches, launches):
@@ -166,7 +166,7 @@ def _raising_after(context: Context, launcher: Any) -> Any:
     return launcher._replace(library=library, name=function.name)
 
 
-def _launch_ufunc(*args: Any, original: Original, position: int, **kwargs: Any) -> object:
+def _launch_ufunc(*args: Any, original: Func, position: int, **kwargs: Any) -> object:
     """`position` is that of the compiled kernel among the arguments."""
     cres = args[position]
     if kwargs.get("is_parfors") or cres.objectmode:

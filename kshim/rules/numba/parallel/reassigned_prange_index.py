@@ -36,7 +36,7 @@ from numba.np.numpy_support import as_dtype
 from kshim.core.cures import Pass
 from kshim.ir.graphs import reached
 from kshim.ir.hints import FlowLoop, State, Stmt, Type, Var
-from kshim.ir.numba.callees import calls_to, define_before
+from kshim.ir.numba.callees import calls_to, define_before, op_of, position
 from kshim.rules.numba.support.pranges import parallel_loops
 from kshim.rules.numba.support.retyping import INFERENCE, call_before
 
@@ -45,13 +45,9 @@ GROUP = "miscompilation"
 AFTER = {"unsigned-merges": "it goes by the types that the merges end with"}
 
 
-def _op(statement: Stmt) -> str:
-    return getattr(statement.value, "op", "") if isinstance(statement, ir.Assign) else ""
-
-
 def _copied(statement: Stmt) -> list[Any]:
     """The variables that a copy or a merge hands on."""
-    values = statement.value.incoming_values if _op(statement) == "phi" else [statement.value]
+    values = statement.value.incoming_values if op_of(statement) == "phi" else [statement.value]
     return [each for each in values if isinstance(each, ir.Var)]
 
 
@@ -67,25 +63,25 @@ class _Loop:
         self.sources = {name: [v.name for v in _copied(s)] for name, (_, s) in self.assigned.items()}
         edges = defaultdict(list)
         for statement in [*header.find_insts(ir.Assign), *(s for _, s in self.assigned.values())]:
-            is_carried = _op(statement) == "phi" and statement.target.name not in self.assigned
+            is_carried = op_of(statement) == "phi" and statement.target.name not in self.assigned
             for source in () if is_carried else _copied(statement):
                 edges[source.name].append(statement.target.name)
-        self.indices = reached((s.target.name for s in header.body if _op(s) == "pair_first"), edges)
+        self.indices = reached((s.target.name for s in header.body if op_of(s) == "pair_first"), edges)
         merges = [
-            name for name in self.indices & self.assigned.keys() if _op(self.assigned[name][1]) == "phi"
+            name for name in self.indices & self.assigned.keys() if op_of(self.assigned[name][1]) == "phi"
         ]
         self.merged = reached(merges, edges)
         """The variables that may be the index, and may be something else."""
 
     def _parts(self, index: Var) -> list[Any]:
         _, made = self.assigned.get(index.name, (None, None))
-        return list(made.value.items) if made and _op(made) == "build_tuple" else [index]
+        return list(made.value.items) if made and op_of(made) == "build_tuple" else [index]
 
     def mend(self) -> bool:
         subscripts = [
             (block, statement, node)
             for block, statement in self.statements
-            for node in [statement.value if _op(statement) == "getitem" else statement]
+            for node in [statement.value if op_of(statement) == "getitem" else statement]
             if node is not statement or isinstance(node, ir.SetItem | ir.DelItem)
             if any(part.name in self.merged for part in self._parts(node.index))
         ]
@@ -119,14 +115,14 @@ class _Loop:
             return call_before(self.func_ir, block, block.terminator, convert, [value])
 
         for block, statement in made:
-            if _op(statement) == "phi":
+            if op_of(statement) == "phi":
                 value = ir.Expr.phi(statement.loc)
                 value.incoming_blocks = list(statement.value.incoming_blocks)
                 ways = zip(statement.value.incoming_values, value.incoming_blocks, strict=True)
                 value.incoming_values = [twin(*way, self.typemap[statement.target.name]) for way in ways]
             else:
                 value = twins[statement.value.name]
-            at = next(at for at, other in enumerate(block.body) if other is statement)
+            at = position(block.body, statement)
             block.body.insert(at, ir.Assign(value, twins[statement.target.name], statement.loc))
         return twins
 

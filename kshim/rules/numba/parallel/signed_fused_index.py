@@ -27,7 +27,7 @@ from typing import Any
 from numba.core import ir_utils, types
 
 from kshim.core import contract, journal
-from kshim.ir.hints import EquivSet, FuncIR, Original, Parfor, State, Stmt, TypeMap
+from kshim.ir.hints import EquivSet, Func, FuncIR, Parfor, State, Stmt, TypeMap
 from kshim.ir.numba.emit import Emitter
 from kshim.rules.wrapping import around, holding
 
@@ -66,7 +66,7 @@ def _convert(loops: list[Parfor], statements: list[Stmt], typemap: TypeMap) -> N
         block.body = body
 
 
-def _run(self: State, *, original: Original) -> None:
+def _run(self: State, *, original: Func) -> None:
     with holding(_calltypes, self.calltypes):
         original(self)
 
@@ -79,7 +79,7 @@ def _try_fuse(
     func_ir: FuncIR,
     typemap: TypeMap,
     *,
-    original: Original,
+    original: Func,
 ) -> object:
     kept, lost = (parfor.loop_nests[0].index_variable.name for parfor in (parfor1, parfor2))
     loses_sign = (typemap[kept], typemap[lost]) == (types.uintp, types.intp)

@@ -11,7 +11,7 @@ import numpy as np
 
 from kshim.core import journal
 from kshim.core.cures import Patch
-from kshim.ir.hints import AliasMap, Blocks, CallTable, Code, Expr, FuncIR, Original, Stmt, TypeMap
+from kshim.ir.hints import AliasMap, Blocks, CallTable, Code, Expr, Func, FuncIR, Stmt, TypeMap
 from kshim.ir.numba import nodes
 from kshim.rules.numba.support import untyped
 from kshim.rules.wrapping import around, holding
@@ -82,7 +82,7 @@ def _remove_dead(
     alias_map: AliasMap | None = None,
     arg_aliases: Any = None,
     *,
-    original: Original,
+    original: Func,
     rule: str,
     ir_utils: str,
 ) -> bool:
@@ -110,7 +110,7 @@ def _has_effects(code: Code, value: Expr) -> bool:
 
 
 def _has_no_side_effect(
-    rhs: Expr, lives: set[str], call_table: CallTable, *, original: Original, rule: str
+    rhs: Expr, lives: set[str], call_table: CallTable, *, original: Func, rule: str
 ) -> bool:
     pure, code = original(rhs, lives, call_table), _code.get()
     op = rhs.op if pure and isinstance(rhs, nodes.Expr) else None

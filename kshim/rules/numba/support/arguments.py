@@ -23,6 +23,10 @@ def shape_of(kind: Type) -> tuple[int, Any]:
     return 0, kind
 
 
+def is_unsigned(kind: Given) -> bool:
+    return isinstance(kind, types.Integer) and not kind.signed
+
+
 def is_inexact(kind: Type) -> bool:
     """Whether a value's items can be NaN."""
     return isinstance(shape_of(kind)[1], types.Float | types.Complex)

@@ -6,7 +6,7 @@ from typing import Any
 
 from numba.core import types
 
-from kshim.ir.hints import CallWrapper, Original, Type
+from kshim.ir.hints import CallWrapper, Func, Type
 from kshim.rules.wrapping import around, holding
 
 COPIED = types.List | types.Set
@@ -42,7 +42,7 @@ def held_by(kinds: Iterable[Type]) -> frozenset[Any]:
     return frozenset(kind for kind in _within(holders, set()) if isinstance(kind, COPIED))
 
 
-def _noting(self: CallWrapper, *args: object, original: Original, **kwargs: object) -> None:
+def _noting(self: CallWrapper, *args: object, original: Func, **kwargs: object) -> None:
     with holding(near_holder, bool(held_by([*self.fndesc.argtypes, self.fndesc.restype]))):
         original(self, *args, **kwargs)
 

@@ -7,7 +7,7 @@ last needs a copy of everything.
 
 from typing import Any
 
-from kshim.ir.hints import CompileResult, Context, Descriptor, Library, Original
+from kshim.ir.hints import CompileResult, Context, Descriptor, Func, Library
 from kshim.ir.notes import Note
 from kshim.rules.wrapping import around
 
@@ -44,7 +44,7 @@ class _Nothing:
 
 
 def _build_gufunc_wrapper(
-    py_func: Any, cres: CompileResult, *args: object, original: Original, **kwargs: Any
+    py_func: Any, cres: CompileResult, *args: object, original: Func, **kwargs: Any
 ) -> object:
     library = cres.library
     careful = _careful.pop(library) if kwargs.get("is_parfors") else None
@@ -59,9 +59,7 @@ def _build_gufunc_wrapper(
         library._shared_module = whole
 
 
-def _build_gufunc_kernel(
-    library: Library, ctx: Context, info: Any, *args: object, original: Original
-) -> object:
+def _build_gufunc_kernel(library: Library, ctx: Context, info: Any, *args: object, original: Func) -> object:
     if not _has_versions.pop(library):
         return original(library, ctx, info, *args)
     from kshim.memory.linking import link_for_callers

@@ -7,7 +7,7 @@ from typing import Any
 
 from kshim.core import journal
 from kshim.core.cures import Patch
-from kshim.ir.hints import Block, ByteCodeStep, FuncIR, Interpreter, Original
+from kshim.ir.hints import Block, ByteCodeStep, Func, FuncIR, Interpreter
 from kshim.ir.numba import nodes
 from kshim.rules.wrapping import around
 
@@ -22,7 +22,7 @@ def _assigned_within(code: CodeType) -> frozenset[str]:
     return frozenset(names)
 
 
-def _load(self: Interpreter, inst: ByteCodeStep, res: str, *, original: Original, rule: str) -> None:
+def _load(self: Interpreter, inst: ByteCodeStep, res: str, *, original: Func, rule: str) -> None:
     original(self, inst, res)
     # From Python 3.13, Numba also comes here for the cell that an inner function gets, which is no copy.
     if inst.opname != "LOAD_DEREF":
@@ -45,7 +45,7 @@ def _nonlocal_stores(func_ir: FuncIR, block: Block) -> list[Any]:
     )
 
 
-def _remove_dead_block(block: Block, lives: set[str], *args: Any, original: Original, rule: str) -> bool:
+def _remove_dead_block(block: Block, lives: set[str], *args: Any, original: Func, rule: str) -> bool:
     *_, func_ir, _ = args
     for store in _nonlocal_stores(func_ir, block):
         lives.add(store.target.name)
@@ -53,7 +53,7 @@ def _remove_dead_block(block: Block, lives: set[str], *args: Any, original: Orig
     return original(block, lives, *args)
 
 
-def _get_ir_of_code(glbls: dict[str, object], fcode: CodeType, *, original: Original, rule: str) -> object:
+def _get_ir_of_code(glbls: dict[str, object], fcode: CodeType, *, original: Func, rule: str) -> object:
     func_ir = original(glbls, fcode)
     for block in func_ir.blocks.values():
         for store in _nonlocal_stores(func_ir, block):

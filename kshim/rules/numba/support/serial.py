@@ -7,11 +7,11 @@ from numba.core.cpu_options import ParallelOptions
 
 from kshim.core import journal
 from kshim.core.cures import Patch
-from kshim.ir.hints import Original
+from kshim.ir.hints import Func
 
 
 def serial(rule: str) -> Patch:
-    def wrap(original: Original) -> Callable[[Any], Any]:
+    def wrap(original: Func) -> Callable[[Any], Any]:
         def define_pipelines(self: Any) -> Any:
             if self.state.flags.auto_parallel.enabled:
                 self.state.flags.auto_parallel = ParallelOptions(False)

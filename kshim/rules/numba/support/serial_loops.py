@@ -9,7 +9,7 @@ from numba.core import callconv, ir, types
 from numba.core.errors import NumbaPerformanceWarning
 from numba.core.ir_utils import build_definitions
 
-from kshim.ir.hints import Expr, FuncIR, Lower, Original, State, Type
+from kshim.ir.hints import Expr, Func, FuncIR, Lower, State, Type
 from kshim.ir.notes import Note
 from kshim.ir.numba.callees import value_of
 from kshim.ir.numba.emit import Emitter, insert
@@ -75,7 +75,7 @@ def _assignments(state: State, outer: ParallelLoop) -> list[Any]:
     return [s for label in outer.loop.body for s in state.func_ir.blocks[label].find_insts(ir.Assign)]
 
 
-def _run_pass(self: Any, state: State, *, original: Original) -> bool:
+def _run_pass(self: Any, state: State, *, original: Func) -> bool:
     if state.func_ir not in _lost_a_loop:
         return original(self, state)
     with warnings.catch_warnings():
@@ -83,7 +83,7 @@ def _run_pass(self: Any, state: State, *, original: Original) -> bool:
         return original(self, state)
 
 
-def _lower_expr(self: Lower, resty: Type, expr: Expr, *, original: Original) -> object:
+def _lower_expr(self: Lower, resty: Type, expr: Expr, *, original: Func) -> object:
     if expr not in _divides_as_numpy:
         return original(self, resty, expr)
     context = self.context

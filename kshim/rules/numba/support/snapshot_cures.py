@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from kshim.core.cures import Pass
-from kshim.ir.hints import Descriptor, Lower, Original, Parfor, State
+from kshim.ir.hints import Descriptor, Func, Lower, Parfor, State
 from kshim.ir.notes import Note
 from kshim.rules.numba.support import launchers
 from kshim.rules.numba.support.snapshot_use import any_taken
@@ -42,7 +42,7 @@ def free_copies(lowerer: Lower, parfor: Parfor) -> None:
             snapshots.free(lowerer.context, lowerer.builder, lowerer.typeof(name), lowerer.loadvar(name))
 
 
-def _create_gufunc(lowerer: Lower, parfor: Parfor, *args: Any, original: Original) -> object:
+def _create_gufunc(lowerer: Lower, parfor: Parfor, *args: Any, original: Func) -> object:
     """A snapshot is usually its source under a second name, so the two must not be declared distinct."""
     *leading, has_aliases, index_type, races = args
     if any_taken() and parfor.init_block not in _aliases_checked:
@@ -66,7 +66,7 @@ def lower_in_versions(
     return versions.lower(lowerer, fndesc, lower_body, assumed)
 
 
-def _lower_normal_function(self: Lower, fndesc: Descriptor, *, original: Original) -> None:
+def _lower_normal_function(self: Lower, fndesc: Descriptor, *, original: Func) -> None:
     lower_in_versions(self, fndesc, lambda variant: original(self, variant))
 
 

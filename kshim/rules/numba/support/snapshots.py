@@ -154,10 +154,8 @@ def preserved(typingctx: Typing, array: Type, targets: Type) -> Any:
 
     def generate(context: Context, builder: Builder, signature: Signature, args: Values) -> Value:
         routines.link(context)
-        source, result = (
-            View.of(context, builder, array, args[0]),
-            cgutils.alloca_once_value(builder, args[0]),
-        )
+        source = View.of(context, builder, array, args[0])
+        result = cgutils.alloca_once_value(builder, args[0])
         written = zip(targets, cgutils.unpack_tuple(builder, args[1], len(targets)), strict=True)
         views = [source, *(View.of(context, builder, *target) for target in written)]
         pairs = [(0, number, Walk.ANY) for number in range(1, len(views))]

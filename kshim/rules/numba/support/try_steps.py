@@ -5,7 +5,7 @@ from typing import Any
 from numba.core import callconv, cgutils, types
 from numba.extending import intrinsic
 
-from kshim.ir.hints import Builder, CallConv, Context, Intrinsic, Original, Typing, Value
+from kshim.ir.hints import Builder, CallConv, Context, Func, Intrinsic, Typing, Value
 from kshim.ir.notes import Note
 
 _slot = Note[Any]("caught")
@@ -27,7 +27,7 @@ def _keep_and_leave(context: Context, builder: Builder, only_if_raised: bool) ->
     return context.get_dummy_value()
 
 
-def unmarking(self: CallConv, builder: Builder, *args: object, original: Original, **kwargs: object) -> None:
+def unmarking(self: CallConv, builder: Builder, *args: object, original: Func, **kwargs: object) -> None:
     """Numba marks where it raises, and then stops counting references there. A handler still counts them."""
     original(self, builder, *args, **kwargs)
     if getattr(builder, "_in_try_block", None) and builder.function in _slot:

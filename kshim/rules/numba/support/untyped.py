@@ -4,7 +4,7 @@ from contextvars import ContextVar
 from typing import Any
 
 from kshim.core.cures import Patch
-from kshim.ir.hints import Blocks, FuncIR, Original, State
+from kshim.ir.hints import Blocks, Func, FuncIR, State
 from kshim.rules.wrapping import around, holding
 
 _state: ContextVar[Any] = ContextVar("state", default=None)
@@ -22,7 +22,7 @@ def code_of(func_ir: FuncIR, blocks: Blocks) -> Any:
     return read_code(blocks, objects={name for name, kind in given if kinds.holds_objects(kind)})
 
 
-def _run_pass(self: Any, state: State, *, original: Original) -> bool:
+def _run_pass(self: Any, state: State, *, original: Func) -> bool:
     with holding(_state, state):
         return original(self, state)
 

@@ -10,7 +10,7 @@ from numba.core import types
 from numba.core.errors import NumbaError
 
 from kshim.core import journal
-from kshim.ir.hints import Launcher, Original
+from kshim.ir.hints import Func, Launcher
 from kshim.ir.notes import Note
 from kshim.rules.numba_cuda.stride_aware_indexing.views import RULE
 from kshim.rules.numba_cuda.support.arrays import on_device
@@ -19,12 +19,12 @@ _declared = Note[list[tuple[int, str]]]("declared")
 _variants = Note[dict[tuple[int, ...], Any]]("variants")
 
 
-def launch_by_layout(self: Launcher, args: Sequence[Any], *launch: object, original: Original) -> object:
+def launch_by_layout(self: Launcher, args: Sequence[Any], *launch: object, original: Func) -> object:
     """A kernel with one signature is launched unchecked, even where that declares `[::1]`."""
     return original(_for_operands(self, args) if self.specialized else self, args, *launch)
 
 
-def size_blocks_by_layout(self: Launcher, *args: Any, original: Original) -> object:
+def size_blocks_by_layout(self: Launcher, *args: Any, original: Func) -> object:
     """`forall` picks the largest block that its kernel allows, so it must know the one that will run."""
     if self.dispatcher.specialized and (found := _for_operands(self.dispatcher, args)) is not self.dispatcher:
         self = copy(self)

@@ -7,8 +7,9 @@ from typing import Any
 from numba.core.errors import NumbaError
 
 from kshim.core import journal
-from kshim.ir.hints import Array, Launcher, Original, Typing
+from kshim.ir.hints import Array, Func, Launcher, Typing
 from kshim.rules.numba_cuda.stride_aware_indexing.views import RULE
+from kshim.rules.wrapping import holding
 
 _retyped: ContextVar[list[Any] | None] = ContextVar("retyped", default=None)
 """The arrays whose reshape the running type inference has retyped. None if it may retype none."""
@@ -18,7 +19,7 @@ def _is_at_risk(array: Array) -> bool:
     return getattr(array, "layout", None) == "F" and array.ndim > 1
 
 
-def retype_reshape(self: Launcher, ary: Array, *, original: Original) -> object:
+def retype_reshape(self: Launcher, ary: Array, *, original: Func) -> object:
     if not _is_at_risk(ary):
         return original(self, ary)
     from numba.cuda.typing.templates import bound_function, signature
@@ -38,15 +39,12 @@ def retype_reshape(self: Launcher, ary: Array, *, original: Original) -> object:
     return bound_function("array.reshape")(resolve)(self, ary)
 
 
-def infer_either_way(original: Original) -> Callable[..., Any]:
+def infer_either_way(original: Func) -> Callable[..., Any]:
     """A function that needs the view to have the declared layout keeps numba-cuda's own types."""
 
     def infer(retyped: list[Any] | None, *args: object, **kwargs: object) -> Any:
-        token = _retyped.set(retyped)
-        try:
+        with holding(_retyped, retyped):
             return original(*args, **kwargs)
-        finally:
-            _retyped.reset(token)
 
     def type_inference_stage(
         typingctx: Typing, targetctx: Any, interp: Any, *args: Any, **kwargs: Any

@@ -6,12 +6,12 @@ import numpy as np
 from numba.cuda.cudadrv.devicearray import DeviceNDArray
 
 from kshim.core import journal
-from kshim.ir.hints import Array, Launcher, Original, Stream
+from kshim.ir.hints import Array, Func, Launcher, Stream
 from kshim.rules.numba_cuda.stride_aware_indexing.views import RULE
 from kshim.rules.numba_cuda.support.arrays import assign, on_device, packed
 
 
-def align_axes(self: Launcher, arys: list[Any], *, original: Original) -> object:
+def align_axes(self: Launcher, arys: list[Any], *, original: Func) -> object:
     """numba-cuda compares shapes from the left, which is right only for operands of one rank."""
     rank = max(array.ndim for array in arys)
     return original(self, [_with_rank(a, rank) if a.ndim < rank and a.size > 1 else a for a in arys])
@@ -26,7 +26,7 @@ def _with_rank(array: Array, rank: int) -> Any:
     return DeviceNDArray(shape, strides, array.dtype, array.stream, array.gpu_data)
 
 
-def keep_loop_axes(self: Launcher, inputs: list[Any], outs: list[Any], *, original: Original) -> object:
+def keep_loop_axes(self: Launcher, inputs: list[Any], outs: list[Any], *, original: Func) -> object:
     """numba-cuda takes the loop axes of the first largest operand, so it can lose one of length 1."""
     found = original(self, inputs, outs)
     plan = found[1]
@@ -38,7 +38,7 @@ def keep_loop_axes(self: Launcher, inputs: list[Any], outs: list[Any], *, origin
     return found
 
 
-def fill_ufunc_output(self: Launcher, *args: object, original: Original, **options: Any) -> object:
+def fill_ufunc_output(self: Launcher, *args: object, original: Func, **options: Any) -> object:
     """numba-cuda flattens `out`, and writes to the copy that this makes of one that is not in C order."""
     out = on_device(options.get("out"))
     if out is None or out.ndim < 2 or out.is_c_contiguous():
@@ -50,7 +50,7 @@ def fill_ufunc_output(self: Launcher, *args: object, original: Original, **optio
     return out
 
 
-def fill_gufunc_outputs(self: Launcher, *args: Any, original: Original, **options: Any) -> object:
+def fill_gufunc_outputs(self: Launcher, *args: Any, original: Func, **options: Any) -> object:
     """numba-cuda merges an output's loop axes into one, which only C order allows without a copy."""
     inputs, by_name = args[: self.engine.nin], options.get("out") is not None
     outputs = [options["out"]] if by_name else args[self.engine.nin :]

@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 
 from kshim.core import journal
-from kshim.ir.hints import Array, Original, Stream
+from kshim.ir.hints import Array, Func, Stream
 from kshim.rules.numba_cuda.support.arrays import packed
 
 RULE = "stride-aware-indexing"
 
 
-def slice_by_stride(self: Any, item: Any, *, original: Original) -> object:
+def slice_by_stride(self: Any, item: Any, *, original: Func) -> object:
     """numba-cuda steps forwards along a reversed axis, and cuts a broadcast axis to one element."""
     if self.stride > 0:
         return original(self, item)
@@ -35,7 +35,7 @@ def _in_other_order(layout: Any, order: str) -> bool:
     return bool(layout.is_c_contig != layout.is_f_contig and order == ("F" if layout.is_c_contig else "C"))
 
 
-def reshape_layout(self: Any, *newdims: int, original: Original, **options: Any) -> object:
+def reshape_layout(self: Any, *newdims: int, original: Func, **options: Any) -> object:
     """numba-cuda takes an array that is contiguous in either order for one in the order asked for."""
     order = options["order"] = _order(self, options)
     if newdims == self.shape or not _in_other_order(self, order):
@@ -49,7 +49,7 @@ def reshape_layout(self: Any, *newdims: int, original: Original, **options: Any)
     return result
 
 
-def reshape_or_copy(self: Array, *newshape: object, original: Original, **options: Any) -> object:
+def reshape_or_copy(self: Array, *newshape: object, original: Func, **options: Any) -> object:
     try:
         return original(self, *newshape, **options)
     except NotImplementedError:
@@ -65,7 +65,7 @@ def reshape_or_copy(self: Array, *newshape: object, original: Original, **option
 
 
 def copy_elements_only(
-    self: Array, ary: Array | None = None, stream: Stream = 0, *, original: Original
+    self: Array, ary: Array | None = None, stream: Stream = 0, *, original: Func
 ) -> object:
     """numba-cuda copies a view's whole span, and so overwrites what lies between the host's elements."""
     if ary is None or self.alloc_size <= self.size * self.dtype.itemsize or not _alike(self, ary):

@@ -21,8 +21,6 @@ operands that share no element, such as two columns, are not copied.
 To avoid it: Copy the source first, as in `a[1:] += a[:-1].copy()`.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import Any
 

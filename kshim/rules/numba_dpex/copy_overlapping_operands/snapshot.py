@@ -1,7 +1,5 @@
 """The run-time test for overlap, and the copy."""
 
-from __future__ import annotations
-
 from types import SimpleNamespace
 from typing import Any
 

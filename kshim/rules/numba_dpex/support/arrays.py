@@ -1,7 +1,5 @@
 """Move numba-dpex arrays of any strides between compiled code and Python."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import dpctl.tensor

@@ -1,7 +1,5 @@
 """Find the loops that numba-dpex turns into kernels, and add host code ahead of them."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace

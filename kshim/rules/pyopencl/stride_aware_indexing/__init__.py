@@ -23,8 +23,6 @@ To avoid it: Make the array contiguous in C order first, with `np.ascontiguousar
 to a device.
 """
 
-from __future__ import annotations
-
 from kshim.core.cures import Patch
 from kshim.rules.pyopencl.stride_aware_indexing import arrays, kernels, transfers, views
 from kshim.rules.wrapping import around

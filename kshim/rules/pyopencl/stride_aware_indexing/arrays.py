@@ -1,7 +1,5 @@
 """Wrappers for ``pyopencl.array`` and ``pyopencl.clmath``, whose kernels' meaning is known."""
 
-from __future__ import annotations
-
 import inspect
 from collections.abc import Callable
 from functools import cache
@@ -11,18 +9,16 @@ import numpy as np
 import pyopencl as cl
 
 from kshim.core import journal
-from kshim.ir.hints import Array, Launcher, Original, Queue
+from kshim.ir.hints import Array, Func, Launcher, Queue
 from kshim.rules.pyopencl.stride_aware_indexing import layout
 from kshim.rules.pyopencl.stride_aware_indexing.layout import RULE, Staging
 from kshim.rules.pyopencl.support import memory
 
-Function = Callable[..., Any]
 
-
-def elementwise(name: str, outputs: int = 1) -> Callable[[Function], Function]:
+def elementwise(name: str, outputs: int = 1) -> Callable[[Func], Func]:
     """For a launcher that takes its outputs first and pairs elements by their flat index."""
 
-    def wrap(original: Function) -> Function:
+    def wrap(original: Func) -> Func:
         array_class = memory.array_class()
 
         def launch(*args: Any, **kwargs: Any) -> Any:
@@ -48,7 +44,7 @@ def elementwise(name: str, outputs: int = 1) -> Callable[[Function], Function]:
     return wrap
 
 
-def assignment(original: Function) -> Function:
+def assignment(original: Func) -> Func:
     """`Array._copy`: without a conversion or shared memory, one strided copy is all it takes."""
     converting = elementwise("copy")(original)
 
@@ -65,16 +61,14 @@ def assignment(original: Function) -> Function:
     return _copy
 
 
-def in_c_order(
-    name: str, written: str = "", *, any_shared_order: bool = False
-) -> Callable[[Function], Function]:
+def in_c_order(name: str, written: str = "", *, any_shared_order: bool = False) -> Callable[[Func], Func]:
     """For a function whose flat indices count in C order, as NumPy's do.
 
     `written` names the parameter that holds its outputs. With `any_shared_order` the indices only pair
     elements up, so operands of one shape take the order of the first, unless the output is a new one.
     """
 
-    def wrap(original: Function) -> Function:
+    def wrap(original: Func) -> Func:
         array_class = memory.array_class()
         signature = cache(lambda: inspect.signature(original))
 
@@ -121,7 +115,7 @@ def in_c_order(
     return wrap
 
 
-def unary_math(array: Array, queue: Queue | None = None, *, original: Original, name: str) -> object:
+def unary_math(array: Array, queue: Queue | None = None, *, original: Func, name: str) -> object:
     """For `clmath` functions whose launcher is out of reach in a closure."""
     if not array.flags.forc:
         array = Staging(name, queue or array.queue).stand_in(array, layout.nearest_order(array))
@@ -136,7 +130,7 @@ def random_fill(
     shift: Any,
     queue: Queue | None = None,
     *,
-    original: Original,
+    original: Func,
 ) -> object:
     if layout.is_compact(ary) and not ary.offset:
         return original(self, distribution, ary, scale, shift, queue)
@@ -152,7 +146,7 @@ def if_positive(
     out: Array | None = None,
     queue: Queue | None = None,
     *,
-    original: Original,
+    original: Func,
 ) -> object:
     """With two scalars to choose from, the result takes the criterion's strides."""
     if isinstance(criterion, memory.array_class()) and not criterion.flags.forc:
@@ -161,7 +155,7 @@ def if_positive(
     return original(criterion, then_, else_, out, queue)
 
 
-def stack(arrays: Any, axis: int = 0, queue: Queue | None = None, *, original: Original) -> object:
+def stack(arrays: Any, axis: int = 0, queue: Queue | None = None, *, original: Func) -> object:
     try:
         return original(arrays, axis, queue)
     except NotImplementedError:
@@ -169,10 +163,10 @@ def stack(arrays: Any, axis: int = 0, queue: Queue | None = None, *, original: O
         return original([staging.operand(a, "C" if axis == 0 else "F") for a in arrays], axis, queue)
 
 
-def dot(name: str, *, any_shared_order: bool) -> Callable[[Function], Function]:
+def dot(name: str, *, any_shared_order: bool) -> Callable[[Func], Func]:
     """Another order of the terms rounds otherwise. So PyOpenCL's own sum stays where it is as good."""
 
-    def wrap(original: Function) -> Function:
+    def wrap(original: Func) -> Func:
         in_one_order = in_c_order(name, any_shared_order=any_shared_order)(original)
         signature = cache(lambda: inspect.signature(original))
 

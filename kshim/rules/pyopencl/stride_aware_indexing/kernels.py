@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any
 import pyopencl as cl
 
 from kshim.core import journal
-from kshim.ir.hints import Array, Launcher, Original, Queue
+from kshim.ir.hints import Array, Func, Launcher, Queue
 from kshim.rules.pyopencl.stride_aware_indexing import layout
 from kshim.rules.pyopencl.stride_aware_indexing.layout import RULE, Staging
 
@@ -43,7 +43,7 @@ class _Launch:
         return not array.flags.forc or bool(array.offset and array.size and not takes_offset)
 
 
-def elementwise(self: Launcher, *args: Any, original: Original, **kwargs: Any) -> object:
+def elementwise(self: Launcher, *args: Any, original: Func, **kwargs: Any) -> object:
     if _is_plain(args):
         return original(self, *args, **kwargs)
     ranged = _is_ranged(kwargs)
@@ -52,7 +52,7 @@ def elementwise(self: Launcher, *args: Any, original: Original, **kwargs: Any) -
     return staging.finish(original(self, *args, **kwargs))
 
 
-def reduction(self: Launcher, *args: Any, original: Original, **kwargs: Any) -> object:
+def reduction(self: Launcher, *args: Any, original: Func, **kwargs: Any) -> object:
     if _is_plain(args):
         return original(self, *args, **kwargs)
     first = self.stage_1_inf
@@ -67,7 +67,7 @@ def reduction(self: Launcher, *args: Any, original: Original, **kwargs: Any) -> 
     return result
 
 
-def scan(self: Launcher, *args: Any, original: Original, **kwargs: Any) -> object:
+def scan(self: Launcher, *args: Any, original: Func, **kwargs: Any) -> object:
     if _is_plain(args) and not any(getattr(arg, "offset", 0) for arg in args):
         return original(self, *args, **kwargs)
     launch = _Launch(self.name_prefix, self.parsed_args, args, ordered=True, accepts_views=True)
@@ -82,7 +82,7 @@ def simple_scan(
     allocator: Any = None,
     queue: Queue | None = None,
     *,
-    original: Original,
+    original: Func,
 ) -> object:
     """The inclusive and exclusive scans refuse a strided input before they reach the generic one."""
     if input_ary.flags.forc:

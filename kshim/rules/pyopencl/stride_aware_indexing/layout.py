@@ -1,7 +1,5 @@
 """The order of a PyOpenCL array, and stand-ins in another order for the length of one kernel."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any

@@ -1,22 +1,17 @@
 """Wrappers for the ways in which a PyOpenCL array moves between the host and the device."""
 
-from __future__ import annotations
-
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from kshim.core import journal
-from kshim.ir.hints import Array, Original, Queue
+from kshim.ir.hints import Array, Func, Queue
 from kshim.memory.layout import View
 from kshim.rules.pyopencl.stride_aware_indexing import layout
 from kshim.rules.pyopencl.stride_aware_indexing.layout import RULE, Staging
 
-Function = Callable[..., Any]
 
-
-def to_device(queue: Queue, ary: Array, *args: object, original: Original, **kwargs: object) -> object:
+def to_device(queue: Queue, ary: Array, *args: object, original: Func, **kwargs: object) -> object:
     return original(queue, ary if ary.flags.forc else _dense_host(ary), *args, **kwargs)
 
 
@@ -26,7 +21,7 @@ def _dense_host(ary: Array) -> Any:
 
 
 def set_from_host(
-    self: Array, ary: Array, queue: Queue | None = None, *args: object, original: Original, **kwargs: object
+    self: Array, ary: Array, queue: Queue | None = None, *args: object, original: Func, **kwargs: object
 ) -> object:
     if _share_an_order(self, ary) or (ary.shape, ary.dtype) != (self.shape, self.dtype):
         return original(self, ary, queue, *args, **kwargs)
@@ -46,7 +41,7 @@ def get_to_host(
     queue: Queue | None = None,
     ary: Array | None = None,
     *args: object,
-    original: Original,
+    original: Func,
     **kwargs: object,
 ) -> object:
     if self.flags.forc if ary is None else _share_an_order(self, ary):
@@ -71,7 +66,7 @@ def _share_an_order(array: Array, host: Array) -> bool:
 class _Mapping(np.ndarray):
     """The base of a mapped view. As with PyOpenCL's own, `release` ends the mapping."""
 
-    release: Function
+    release: Func
 
 
 def _as_base(memory: Array) -> _Mapping:
@@ -81,7 +76,7 @@ def _as_base(memory: Array) -> _Mapping:
     return base
 
 
-def map_to_host(self: Array, *args: object, original: Original, **kwargs: object) -> object:
+def map_to_host(self: Array, *args: object, original: Func, **kwargs: object) -> object:
     """Map every byte that the view spans, where only as many as it holds would be mapped."""
     if layout.is_compact(self):
         return original(self, *args, **kwargs)

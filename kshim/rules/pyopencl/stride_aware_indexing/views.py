@@ -1,7 +1,5 @@
 """Wrappers for the ways in which one PyOpenCL array is made from another: views, copies and new arrays."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np
@@ -9,7 +7,7 @@ import pyopencl as cl
 
 from kshim.core import journal
 from kshim.core.contract import refusal
-from kshim.ir.hints import Array, DType, Original, Queue
+from kshim.ir.hints import Array, DType, Func, Queue
 from kshim.memory.layout import dense_strides
 from kshim.rules.pyopencl.stride_aware_indexing import layout
 from kshim.rules.pyopencl.stride_aware_indexing.layout import RULE
@@ -17,7 +15,7 @@ from kshim.rules.pyopencl.support import memory
 
 
 def new_like_me(
-    self: Array, dtype: DType | None = None, queue: Queue | None = None, *, original: Original
+    self: Array, dtype: DType | None = None, queue: Queue | None = None, *, original: Func
 ) -> object:
     result = original(self, dtype, queue)
     if not self.flags.c_contiguous:
@@ -25,7 +23,7 @@ def new_like_me(
     return result
 
 
-def zeros_like(ary: Array, *, original: Original) -> object:
+def zeros_like(ary: Array, *, original: Func) -> object:
     """No kernel fills the result, so it can keep any order of axes, as it does in NumPy."""
     result = original(ary)
     if not ary.flags.forc and layout.is_compact(ary):
@@ -33,7 +31,7 @@ def zeros_like(ary: Array, *, original: Original) -> object:
     return result
 
 
-def new_with_changes(self: Array, data: Any, *args: object, original: Original, **kwargs: object) -> object:
+def new_with_changes(self: Array, data: Any, *args: object, original: Func, **kwargs: object) -> object:
     """`empty_like` of a view would otherwise put the view's strides on a buffer too small for them."""
     result = original(self, data, *args, **kwargs)
     if data is None and not layout.is_compact(result):
@@ -47,7 +45,7 @@ def _make_dense(fresh: Array, order: str) -> None:
         journal.fired(RULE, "a result is contiguous in the order of its input", kernel="new array")
 
 
-def copy(self: Array, *args: Any, original: Original, **kwargs: Any) -> object:
+def copy(self: Array, *args: Any, original: Func, **kwargs: Any) -> object:
     if self.flags.forc:
         return original(self, *args, **kwargs)
     queue = args[0] if args else kwargs.get("queue", self.queue)
@@ -61,7 +59,7 @@ def _dense_copy(array: Array, order: str, queue: Queue) -> Any:
     return result
 
 
-def reshape(self: Array, *shape: object, original: Original, **kwargs: Any) -> object:
+def reshape(self: Array, *shape: object, original: Func, **kwargs: Any) -> object:
     """Copy where no view is possible, as NumPy does."""
     try:
         return original(self, *shape, **kwargs)
@@ -72,7 +70,7 @@ def reshape(self: Array, *shape: object, original: Original, **kwargs: Any) -> o
     return original(_dense_copy(self, order, self.queue), *shape, **kwargs)
 
 
-def view(self: Array, dtype: DType | None = None, *, original: Original) -> object:
+def view(self: Array, dtype: DType | None = None, *, original: Func) -> object:
     result = original(self, dtype)
     resized = result.dtype.itemsize != self.dtype.itemsize
     if resized and not self.flags.forc and min(self.strides, key=abs) != self.dtype.itemsize:
@@ -80,7 +78,7 @@ def view(self: Array, dtype: DType | None = None, *, original: Original) -> obje
     return result
 
 
-def getitem(self: Array, index: Any, *, original: Original) -> object:
+def getitem(self: Array, index: Any, *, original: Func) -> object:
     """A slice that runs against its step is empty, but gets the length of its mirror image."""
     result = original(self, index)
     for entry in index if isinstance(index, tuple) else (index,):
@@ -101,7 +99,7 @@ def setitem(
     queue: Queue | None = None,
     wait_for: Any = None,
     *,
-    original: Original,
+    original: Func,
 ) -> None:
     # Equal strides in bytes are taken for equal layouts, and the host's bytes are sent as they lie.
     if isinstance(value, np.ndarray) and not (value.flags.forc and value.itemsize == self.dtype.itemsize):

@@ -1,7 +1,5 @@
 """Copy between PyOpenCL arrays of any strides, on the device."""
 
-from __future__ import annotations
-
 import math
 import threading
 from collections.abc import Sequence

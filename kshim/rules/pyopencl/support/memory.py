@@ -1,7 +1,5 @@
 """Where a PyOpenCL array lies, and new arrays to stand in for it."""
 
-from __future__ import annotations
-
 import sys
 from collections.abc import Sequence
 from typing import Any
@@ -37,10 +35,8 @@ def clash(source: Array, target: Array, *, in_step: bool) -> bool:
     (memory, start), (target_memory, target_start) = origin(source), origin(target)
     if memory != target_memory:
         return False
-    one, other = (
-        View.of(source, start + int(source.offset)),
-        View.of(target, target_start + int(target.offset)),
-    )
+    one = View.of(source, start + int(source.offset))
+    other = View.of(target, target_start + int(target.offset))
     # A lone element may be read at every index.
     is_flat = source.flags.forc and target.flags.forc and source.size > 1
     is_own_partner = one == other or (

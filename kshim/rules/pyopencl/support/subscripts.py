@@ -1,7 +1,5 @@
 """Read how a user's element-wise operation, reduction or scan subscripts each of its arrays."""
 
-from __future__ import annotations
-
 import os
 import shlex
 from collections.abc import Sequence

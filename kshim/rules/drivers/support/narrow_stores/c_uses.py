@@ -1,7 +1,5 @@
 """Describe an OpenCL C program's uses of memory, as `choice` needs them."""
 
-from __future__ import annotations
-
 from collections.abc import Hashable, Iterator
 
 from kshim.ir.graphs import postorder
@@ -139,10 +137,8 @@ class _Facts:
                 if index and index.constant is not None:
                     offset, index = offset + index.constant * node.type.size, None
                 elif index and index.operator == "+" and index.children[1].constant is not None:
-                    offset, index = (
-                        offset + index.children[1].constant * node.type.size,
-                        index.children[0].inner,
-                    )
+                    offset = offset + index.children[1].constant * node.type.size
+                    index = index.children[0].inner
                 steps += [(self._spelling(index), node.type.size)] if index else []
             node = inner
             if node.type.is_pointer:

@@ -30,7 +30,7 @@ from typing import TYPE_CHECKING, Any
 from numba.core import types
 
 from kshim.core.cures import Pass
-from kshim.ir.hints import Builder, CallWrapper, Lower, Original, PythonAPI, State, Stmt, Type
+from kshim.ir.hints import Builder, CallWrapper, Func, Lower, PythonAPI, State, Stmt, Type
 from kshim.ir.notes import Note
 from kshim.rules.numba.arrays.live_records.marks import OWNERS, RECURSES, ROOM
 from kshim.rules.wrapping import around
@@ -66,7 +66,7 @@ def _run(state: State) -> bool:
     return lifetimes.extend(state)
 
 
-def _lower_function_body(self: Lower, *, original: Original) -> object:
+def _lower_function_body(self: Lower, *, original: Func) -> object:
     owners = OWNERS.get(self.func_ir)
     if not owners:
         return original(self)
@@ -82,7 +82,7 @@ def _lower_function_body(self: Lower, *, original: Original) -> object:
     return result
 
 
-def _lower_inst(self: Lower, inst: Stmt, *, original: Original) -> None:
+def _lower_inst(self: Lower, inst: Stmt, *, original: Func) -> None:
     since = len(self.function.blocks)
     ROOM[self.builder] = ROOM.get(inst)
     original(self, inst)
@@ -91,7 +91,7 @@ def _lower_inst(self: Lower, inst: Stmt, *, original: Original) -> None:
 
 
 def _build_wrapper(
-    self: CallWrapper, api: PythonAPI, builder: Builder, *args: object, original: Original
+    self: CallWrapper, api: PythonAPI, builder: Builder, *args: object, original: Func
 ) -> None:
     """The interpreter gets a copy of the record at once."""
     ROOM[builder] = "own"
@@ -99,7 +99,7 @@ def _build_wrapper(
 
 
 def _call_function(
-    self: Any, builder: Builder, callee: Any, resty: Type, *args: object, original: Original, **kwargs: object
+    self: Any, builder: Builder, callee: Any, resty: Type, *args: object, original: Func, **kwargs: object
 ) -> object:
     result = original(self, builder, callee, resty, *args, **kwargs)
     if type(resty) is types.Record and (room := ROOM.get(builder)):

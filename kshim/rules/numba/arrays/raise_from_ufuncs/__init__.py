@@ -28,7 +28,7 @@ from numba.core import types
 
 from kshim.core import contract, journal
 from kshim.core.cures import Pass, Patch
-from kshim.ir.hints import Builder, Context, Lower, Original, Signature, State, Stmt, Values
+from kshim.ir.hints import Builder, Context, Func, Lower, Signature, State, Stmt, Values
 from kshim.ir.notes import Note
 from kshim.rules.numba.support import error_exits
 from kshim.rules.numba.support.failures import can_raise
@@ -61,7 +61,7 @@ class _Propagating:
         return status, result
 
 
-def _wrap(original: Original) -> Callable[..., Any]:
+def _wrap(original: Func) -> Callable[..., Any]:
     def generate(self: Any, *args: object) -> Any:
         is_ignored = any(self.dufunc is each for each in _ignored.get())
         if is_ignored or self.cres.objectmode or not can_raise(self.cres):
@@ -76,7 +76,7 @@ def _wrap(original: Original) -> Callable[..., Any]:
     return generate
 
 
-def _make_dufunc_kernel(function: Any, *, original: Original) -> object:
+def _make_dufunc_kernel(function: Any, *, original: Func) -> object:
     """In Numba 0.59, the class of each ufunc has a `generate` of its own."""
     kernel = original(function)
     if "generate" in vars(kernel):
@@ -93,13 +93,13 @@ def _find_ignored(state: State) -> bool:
     return False
 
 
-def _lower(self: Lower, *, original: Original) -> None:
+def _lower(self: Lower, *, original: Func) -> None:
     """Array expressions and parallel loops are functions of their own, which are lowered within this call."""
     with holding(_ignored, (*_ignored.get(), *(_ignored_in.get(self.func_ir) or ()))):
         original(self)
 
 
-def _lower_inst(self: Lower, inst: Stmt, *, original: Original) -> None:
+def _lower_inst(self: Lower, inst: Stmt, *, original: Func) -> None:
     since, outer, raising = len(self.function.blocks), _raising.get(), list[Any]()
     with holding(_raising, raising):
         original(self, inst)
@@ -117,7 +117,7 @@ def _numpy_ufunc_kernel(
     ufunc: Any,
     kernel: Any,
     *,
-    original: Original,
+    original: Func,
 ) -> object:
     """While the loop runs, no variable holds its reference to the output."""
     starts = []

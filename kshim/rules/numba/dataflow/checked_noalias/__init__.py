@@ -29,7 +29,7 @@ from typing import Any
 from numba.core import ir_utils, types
 
 from kshim.core import journal
-from kshim.ir.hints import Aliases, Descriptor, Lower, Original, Parfor
+from kshim.ir.hints import Aliases, Descriptor, Func, Lower, Parfor
 from kshim.ir.notes import Note
 from kshim.rules.numba.support import launchers, segment_mask
 from kshim.rules.numba.support.snapshot_cures import (
@@ -91,13 +91,13 @@ def _describe_launch(lowerer: Lower, parfor: Parfor) -> _Launch:
     return _Launch(caller, parfor.loc.line, mask)
 
 
-def _create_gufunc(lowerer: Lower, parfor: Parfor, *args: object, original: Original) -> object:
+def _create_gufunc(lowerer: Lower, parfor: Parfor, *args: object, original: Func) -> object:
     note_aliases_checked(parfor)
     with holding(_launch, _describe_launch(lowerer, parfor)):
         return original(lowerer, parfor, *args)
 
 
-def _lower_normal_function(self: Lower, fndesc: Descriptor, *, original: Original) -> None:
+def _lower_normal_function(self: Lower, fndesc: Descriptor, *, original: Func) -> None:
     launch = _launch.get()
     if not launch or not launchers.is_loop_kernel(fndesc):
         return original(self, fndesc)

@@ -10,6 +10,7 @@ from kshim.ir.hints import Block, Blocks, Stmt, TypeMap
 from kshim.ir.numba import effects, kinds
 from kshim.ir.numba.aliasing import ANYWHERE, Aliases, outside_site
 from kshim.ir.numba.code import expression
+from kshim.ir.numba.loops import index_parts
 from kshim.ir.numba.reading import read_code
 
 Index = tuple[str, ...]
@@ -92,10 +93,7 @@ class Kernel:
 
     def _index(self, array: str, name: str) -> Index | None:
         code = self.code
-        # Fusion leaves one equal definition of the index tuple for each loop that it joined.
-        tuples = [expression(s, "build_tuple") for s in code.definitions.get(code.origin(name), ())]
-        spelled = {tuple(code.origin(item.name) for item in t.items) if t else None for t in tuples}
-        parts = (spelled.pop() if len(spelled) == 1 else None) or (code.origin(name),)
+        parts = index_parts(code, name)
         is_item = code.is_array(array) and len(parts) == code.type(array).ndim
         return parts if is_item and all(kinds.is_a(code.type(p), types.Integer) for p in parts) else None
 

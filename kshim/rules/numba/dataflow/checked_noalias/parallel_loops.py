@@ -59,10 +59,8 @@ def marking(lowerer: Lower, plan: Plan) -> Iterator[None]:
 def _jumps_back(blocks: dict[int, LLVMBlock], loop: Loop) -> Iterator[Any]:
     """One of Numba's blocks becomes several of LLVM's, so the loop is walked again."""
     header = blocks[loop.header]
-    seen, waiting = (
-        {header, *(block for label, block in blocks.items() if label not in loop.labels)},
-        [header],
-    )
+    seen = {header, *(block for label, block in blocks.items() if label not in loop.labels)}
+    waiting = [header]
     while waiting:
         jump = waiting.pop().terminator
         targets = {operand for operand in jump.operands if isinstance(operand, llvm.Block)}

@@ -27,7 +27,7 @@ from contextvars import ContextVar
 from typing import Any
 
 from kshim.core import journal
-from kshim.ir.hints import Blocks, CallTable, Original, Stmt, TypeMap
+from kshim.ir.hints import Blocks, CallTable, Func, Stmt, TypeMap
 from kshim.rules.wrapping import around, holding
 
 ID = "safe-hoisting"
@@ -36,7 +36,7 @@ _body: ContextVar[Any] = ContextVar("body", default=None)
 
 
 def _hoist(
-    parfor_params: Any, loop_body: Blocks, typemap: TypeMap, wrapped_blocks: Blocks, *, original: Original
+    parfor_params: Any, loop_body: Blocks, typemap: TypeMap, wrapped_blocks: Blocks, *, original: Func
 ) -> object:
     from kshim.rules.numba.dataflow.safe_hoisting import once
     from kshim.rules.numba.dataflow.safe_hoisting.body import Body
@@ -55,7 +55,7 @@ def _hoist_one(
     hoisted: list[Stmt],
     not_hoisted: Any,
     *args: object,
-    original: Original,
+    original: Func,
 ) -> bool:
     body, invariant = _body.get(), len(dep_on_param)
     # Numba asks a second time about an allocation that has stayed.

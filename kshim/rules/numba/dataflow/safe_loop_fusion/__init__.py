@@ -31,7 +31,7 @@ from typing import Any
 from numba.parfors import parfor as parfors
 
 from kshim.core import journal
-from kshim.ir.hints import Lower, Original, Parfor, State, Stmt
+from kshim.ir.hints import Func, Lower, Parfor, State, Stmt
 from kshim.rules.numba.support import snapshot_cures
 from kshim.rules.numba.support.segment_mask import SEGMENTS
 from kshim.rules.wrapping import around, holding
@@ -157,7 +157,7 @@ def _lines(*loops: Any) -> str:
     return "the loops of lines " + " and ".join(str(loop.loc.line) for loop in loops)
 
 
-def _run(self: State, *, original: Original) -> None:
+def _run(self: State, *, original: Func) -> None:
     fusion = _Fusion(self)
     with holding(_fusion, fusion):
         original(self)
@@ -165,7 +165,7 @@ def _run(self: State, *, original: Original) -> None:
             fusion.join_postponed()
 
 
-def _fuse_parfors_inner(parfor1: Parfor, parfor2: Parfor, *, original: Original) -> object:
+def _fuse_parfors_inner(parfor1: Parfor, parfor2: Parfor, *, original: Func) -> object:
     fusion = _fusion.get()
     if fusion is None:
         return original(parfor1, parfor2)
@@ -179,7 +179,7 @@ def _fuse_parfors_inner(parfor1: Parfor, parfor2: Parfor, *, original: Original)
     return None, parfors.FusionReport(parfor1.id, parfor2.id, f"- fusion failed: {reason} (kshim)")
 
 
-def _call_parallel_gufunc(lowerer: Lower, *args: Any, original: Original) -> None:
+def _call_parallel_gufunc(lowerer: Lower, *args: Any, original: Func) -> None:
     setup = args[_LAUNCH_PARAMS.index("init_block") - 1]
     if setup not in SEGMENTS:
         return original(lowerer, *args)

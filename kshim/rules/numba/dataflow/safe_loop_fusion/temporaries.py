@@ -16,6 +16,7 @@ from kshim.ir import hints
 from kshim.ir.hints import Block, Builder, Context, Parfor, Signature, Type, Typing, Value, Values
 from kshim.ir.notes import Note
 from kshim.ir.numba import loops
+from kshim.ir.numba.callees import position
 from kshim.ir.numba.code import Code, expression
 from kshim.ir.numba.emit import Emitter
 from kshim.ir.numba.intrinsics import with_effect
@@ -31,10 +32,8 @@ _variables = Note[dict[tuple[int, Any], Any]]("temporaries")
 def _allocator(kind: Type) -> Any:
     def generate(context: Context, builder: Builder, signature: Signature, args: Values) -> Value:
         shape = arrayobj._parse_shape(context, builder, signature.args[0], args[0])
-        array, itemsize = (
-            context.make_array(kind)(context, builder),
-            Word(builder, arrayobj.get_itemsize(context, kind)),
-        )
+        array = context.make_array(kind)(context, builder)
+        itemsize = Word(builder, arrayobj.get_itemsize(context, kind))
         strides = [each.value for each in dense_strides([*map(itemsize.like, shape)], itemsize, kind.layout)]
         arrayobj.populate_array(array, array.data, shape, strides, itemsize.value, None)
         # A negative size still raises Numba's error.
@@ -140,5 +139,5 @@ def spare(state: hints.State, block: Block, loop: Parfor) -> None:
                 emit.call(load, [statement.value.value, statement.value.index, mask])
                 emit.body[-1].target = statement.target
             body = homes[id(statement)].body
-            at = next(at for at, other in enumerate(body) if other is statement)
+            at = position(body, statement)
             body[at : at + 1] = emit.body

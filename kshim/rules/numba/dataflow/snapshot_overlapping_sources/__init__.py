@@ -31,7 +31,8 @@ from numba.parfors.parfor import Parfor
 
 from kshim.core import journal
 from kshim.core.cures import Pass, Patch
-from kshim.ir.hints import Array, Original, State, Stencil, Stmt, Type, TypeMap
+from kshim.ir.hints import Array, Func, State, Stencil, Stmt, Type, TypeMap
+from kshim.ir.numba.callees import op_of
 from kshim.memory.layout import View
 from kshim.rules.numba.support import snapshot_cures
 
@@ -67,7 +68,7 @@ def _uses_two_arrays(typemap: TypeMap, statement: Stmt) -> bool:
     """A quick look, since every function that Numba compiles comes by here."""
     if isinstance(statement, ir.SetItem):
         used = [statement.target, statement.index]
-    elif isinstance(statement, ir.Assign) and getattr(statement.value, "op", "") in ("inplace_binop", "call"):
+    elif op_of(statement) in ("inplace_binop", "call"):
         used = statement.value.list_vars()
     else:
         return False
@@ -84,7 +85,7 @@ def _protect_statements(state: State) -> bool:
     return in_statements.protect(state, candidates)
 
 
-def _protect_stencil(original: Original) -> Callable[..., Any]:
+def _protect_stencil(original: Func) -> Callable[..., Any]:
     """For a stencil that Python calls."""
 
     def unshared(operand: Array, out: Array | None) -> Any:

@@ -55,11 +55,9 @@ def protect(state: State, candidates: list[tuple[Any, Any]]) -> bool:
             if targets := [target for target in source.targets if met(target=target.name)]:
                 needed.append((block, statement, source, targets))
     for block, statement, source, targets in needed:
-        before, after, read = (
-            Emitter.of(state, source.variable),
-            Emitter.of(state, source.variable),
-            source.variable,
-        )
+        before = Emitter.of(state, source.variable)
+        after = Emitter.of(state, source.variable)
+        read = source.variable
         if source.reaches_program and code.is_array(read.name):
             read, targets = before.call(snapshots.preserved, [read, before.tuple(targets)]), []
         for target in targets:

@@ -25,7 +25,7 @@ from typing import Any
 from numba.core import ir
 
 from kshim.ir import hints
-from kshim.ir.hints import Aliases, Block, Expr, FuncIR, Original, Rewriter, Scope, State, Stmt, TypeMap, Var
+from kshim.ir.hints import Aliases, Block, Expr, Func, FuncIR, Rewriter, Scope, State, Stmt, TypeMap, Var
 from kshim.ir.notes import Note
 from kshim.rules.wrapping import around
 
@@ -60,13 +60,13 @@ def _only_names(statement: Stmt) -> bool:
     )
 
 
-def _init(self: Rewriter, state: State, *args: object, original: Original, **kwargs: object) -> None:
+def _init(self: Rewriter, state: State, *args: object, original: Func, **kwargs: object) -> None:
     original(self, state, *args, **kwargs)
     _state[self] = state
 
 
 def _match(
-    self: Rewriter, func_ir: FuncIR, block: Block, typemap: TypeMap, calltypes: Any, *, original: Original
+    self: Rewriter, func_ir: FuncIR, block: Block, typemap: TypeMap, calltypes: Any, *, original: Func
 ) -> bool:
     matched = original(self, func_ir, block, typemap, calltypes)
     gaps = _gaps(self.array_assigns, block) if matched and len(self.array_assigns) > 1 else {}
@@ -80,7 +80,7 @@ def _match(
 
 
 def _analyze_op_call(
-    self: hints.Analysis, scope: Scope, equiv_set: hints.EquivSet, expr: Expr, lhs: Var, *, original: Original
+    self: hints.Analysis, scope: Scope, equiv_set: hints.EquivSet, expr: Expr, lhs: Var, *, original: Func
 ) -> object:
     """Under `parallel=True`, Numba must know that an operand and its copy have one shape."""
     if PRESERVED in lhs.name:

@@ -28,7 +28,7 @@ import numpy as np
 from numba.core import ir
 
 from kshim.core import journal
-from kshim.ir.hints import Expr, Lower, Original, PythonAPI, Signature, Type, Value, Values, Var
+from kshim.ir.hints import Expr, Func, Lower, PythonAPI, Signature, Type, Value, Values, Var
 from kshim.ir.numba.callees import is_call_of
 from kshim.rules.numba.language.checked_objmode_arrays.conversion import Block, Use, arrays_in
 from kshim.rules.wrapping import around, holding
@@ -73,7 +73,7 @@ def _use(lower: Lower, call: Expr) -> Use | None:
     return Use(may_change, is_reduced or bool(attributes & _ROUND_BY_ORDER))
 
 
-def _noting_block(self: Lower, fnty: Type, expr: Expr, signature: Signature, *, original: Original) -> object:
+def _noting_block(self: Lower, fnty: Type, expr: Expr, signature: Signature, *, original: Func) -> object:
     declared, block = fnty.dispatcher.output_types, None
     if list(arrays_in(declared)) and (use := _use(self, expr)):
         journal.fired(ID)
@@ -82,14 +82,14 @@ def _noting_block(self: Lower, fnty: Type, expr: Expr, signature: Signature, *, 
         return original(self, fnty, expr, signature)
 
 
-def _noting_callee(self: Any, fnty: Type, argtypes: list[Type], *, original: Original) -> object:
+def _noting_callee(self: Any, fnty: Type, argtypes: list[Type], *, original: Func) -> object:
     callee = original(self, fnty, argtypes)
     if block := _block.get():
         block.callee = callee
     return callee
 
 
-def _checking(self: PythonAPI, callee: Value, objargs: Values, *, original: Original) -> object:
+def _checking(self: PythonAPI, callee: Value, objargs: Values, *, original: Func) -> object:
     returned, block = original(self, callee, objargs), _block.get()
     if not block or callee is not block.callee:
         return returned

@@ -34,7 +34,7 @@ from importlib import import_module
 from typing import Any
 
 from kshim.core.cures import Patch
-from kshim.ir.hints import Original
+from kshim.ir.hints import Func
 
 ID = "exact-stencils"
 GROUP = "miscompilation"
@@ -45,7 +45,7 @@ def _patch(target: str, params: str, module: str) -> Patch:
     """The wrapper is the function of the same name in `module`, which is loaded with the first stencil."""
     name = target.rpartition(".")[2].lstrip("_")
 
-    def wrap(original: Original) -> Callable[..., Any]:
+    def wrap(original: Func) -> Callable[..., Any]:
         def cured(*args: Any, **kwargs: Any) -> Any:
             return getattr(import_module(f"{__name__}.{module}"), name)(original, *args, **kwargs)
 

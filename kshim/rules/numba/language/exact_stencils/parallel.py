@@ -10,7 +10,7 @@ from numba.core import ir, types
 from numba.np.numpy_support import as_dtype
 
 from kshim.core import journal
-from kshim.ir.hints import Expr, FuncIR, Jitted, Loc, Original, Scope, Stencil, StencilPass, Stmt, Type, Var
+from kshim.ir.hints import Expr, Func, FuncIR, Jitted, Loc, Scope, Stencil, StencilPass, Stmt, Type, Var
 from kshim.ir.numba.emit import Emitter
 from kshim.rules.numba.language.exact_stencils import ID, borders, indices
 from kshim.rules.numba.language.exact_stencils.reads import inferred, name_aliases, relative_reads
@@ -33,7 +33,7 @@ def _call(self: StencilPass, nodes: list[Stmt], function: Jitted, *args: Any) ->
 
 
 def mk_stencil_parfor(
-    original: Original,
+    original: Func,
     self: StencilPass,
     label: int,
     in_args: list[Var],
@@ -77,7 +77,7 @@ def _separate_standard_arrays(
 
 
 def replace_stencil_accesses(
-    original: Original,
+    original: Func,
     self: StencilPass,
     stencil_ir: FuncIR,
     parfor_vars: list[Var],
@@ -114,13 +114,7 @@ def replace_stencil_accesses(
 
 
 def add_offset_to_slice(
-    original: Original,
-    self: StencilPass,
-    slice_var: Any,
-    offset_var: Var,
-    out_nodes: Any,
-    scope: Scope,
-    loc: Loc,
+    original: Func, self: StencilPass, slice_var: Any, offset_var: Var, out_nodes: Any, scope: Scope, loc: Loc
 ) -> Any:
     if isinstance(slice_var, slice):
         kind = types.slice2_type if slice_var.step is None else types.slice3_type
@@ -136,13 +130,7 @@ def add_offset_to_slice(
 
 
 def get_stencil_last_ind(
-    original: Original,
-    self: StencilPass,
-    dim_size: Var,
-    end_length: int,
-    gen_nodes: Any,
-    scope: Scope,
-    loc: Loc,
+    original: Func, self: StencilPass, dim_size: Var, end_length: int, gen_nodes: Any, scope: Scope, loc: Loc
 ) -> Any:
     """The border starts here. If this is negative, it counts from the end, and leaves cells unset."""
     end = original(self, dim_size, end_length, gen_nodes, scope, loc)

@@ -9,7 +9,7 @@ from typing import Any
 from numba.core import ir, ir_utils, types
 
 from kshim.core import journal
-from kshim.ir.hints import Array, Blocks, CallTypes, FuncIR, Original, Stencil, Type, TypeMap, Var
+from kshim.ir.hints import Array, Blocks, CallTypes, Func, FuncIR, Stencil, Type, TypeMap, Var
 from kshim.ir.numba.code import expression
 from kshim.ir.numba.emit import Emitter
 from kshim.rules.numba.language.exact_stencils import ID, borders, indices
@@ -27,13 +27,13 @@ class _Untyped(Emitter):
         return self.assign(ir.Expr.call(callee, list(arguments), (), self.near.loc), types.intp)
 
 
-def stencil_wrapper(original: Original, self: Stencil, result: Array | None, *args: object) -> Any:
+def stencil_wrapper(original: Func, self: Stencil, result: Array | None, *args: object) -> Any:
     with holding(_has_out, result is not None):
         return original(self, result, *args)
 
 
 def replace_return_with_setitem(
-    original: Original, self: Stencil, blocks: Blocks, index_vars: list[str], out_name: str
+    original: Func, self: Stencil, blocks: Blocks, index_vars: list[str], out_name: str
 ) -> Any:
     labels = original(self, blocks, index_vars, out_name)
     cval = self.options.get("cval", None if _has_out.get() else 0)
@@ -42,7 +42,7 @@ def replace_return_with_setitem(
 
 
 def add_indices_to_kernel(
-    original: Original,
+    original: Func,
     self: Stencil,
     kernel: FuncIR,
     index_names: list[str],
@@ -103,7 +103,7 @@ def _shift_whole_slices(blocks: Blocks, calltypes: CallTypes, is_open: bool) -> 
                     load.value = ir.Global("shifted", indices.shifter(kind), load.loc)
 
 
-def type_me(original: Original, self: Stencil, argtys: Sequence[Type], kwtys: Any) -> Any:
+def type_me(original: Func, self: Stencil, argtys: Sequence[Type], kwtys: Any) -> Any:
     """The call returns `out`, but Numba gives it the dtype of the kernel's result."""
     signature, out = original(self, argtys, kwtys), kwtys.get("out")
     if not isinstance(out, types.Array) or out.dtype == signature.return_type.dtype:

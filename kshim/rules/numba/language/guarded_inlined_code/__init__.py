@@ -28,7 +28,7 @@ To avoid it: Inside `try`, call functions that are compiled on their own and not
 from typing import Any
 
 from kshim.core import journal
-from kshim.ir.hints import Block, Blocks, FuncIR, Lower, Original, Stmt, Var
+from kshim.ir.hints import Block, Blocks, Func, FuncIR, Lower, Stmt, Var
 from kshim.rules.numba.support.try_blocks import KEEPS_ARGUMENTS, handler_of
 from kshim.rules.wrapping import around
 
@@ -48,7 +48,7 @@ def _guard(
 
 
 def _of_closure(
-    func_ir: FuncIR, glbls: Any, block: Block, i: int, *args: Any, original: Original, **kws: Any
+    func_ir: FuncIR, glbls: Any, block: Block, i: int, *args: Any, original: Func, **kws: Any
 ) -> object:
     # Further arguments hold the types, once the function has them.
     is_guarded = len(args) <= 1 and not kws.get("typingctx") and handler_of(block) is not None
@@ -61,7 +61,7 @@ def _of_closure(
 
 
 def _of_function(
-    self: Any, caller_ir: FuncIR, block: Block, i: int, *args: object, original: Original, **kws: object
+    self: Any, caller_ir: FuncIR, block: Block, i: int, *args: object, original: Func, **kws: object
 ) -> object:
     is_guarded = not self._permit_update_type_and_call_maps and handler_of(block) is not None
     call, *rest = block.body[i:]
@@ -71,7 +71,7 @@ def _of_function(
     return result
 
 
-def _with_arguments(self: Lower, inst: Stmt, *, original: Original) -> None:
+def _with_arguments(self: Lower, inst: Stmt, *, original: Func) -> None:
     """Numba drops the arguments of an exception inside `try`, though a `finally` passes it on."""
     if not KEEPS_ARGUMENTS.get(inst.loc):
         return original(self, inst)

@@ -14,7 +14,7 @@ from numba.core.ir_utils import get_definition, guard
 
 from kshim.ir.hints import FuncIR, Stmt
 from kshim.ir.numba import kinds
-from kshim.ir.numba.callees import value_of
+from kshim.ir.numba.callees import op_of, value_of
 from kshim.rules.numba.support.retyping import operator_of
 from kshim.rules.numba.support.try_blocks import is_call
 
@@ -22,10 +22,6 @@ _SUBSCRIPTS = ("getitem", "static_getitem")
 _DIVISIONS = (operator.truediv, operator.floordiv, operator.mod, operator.pow)
 """These go to the handler by themselves, if their block ends with a test."""
 _CHANGES = (ir.SetItem, ir.StaticSetItem, ir.SetAttr, ir.DelItem)
-
-
-def _op(statement: Stmt) -> Any:
-    return getattr(statement.value, "op", None) if isinstance(statement, ir.Assign) else None
 
 
 def _append_of(func_ir: FuncIR, statement: Stmt) -> Any:
@@ -47,16 +43,16 @@ def may_need_a_test(func_ir: FuncIR, statement: Stmt) -> bool:
 
 def _may_go_on_after_failing(func_ir: FuncIR, statement: Stmt) -> bool:
     is_fallible_call = is_call(statement) and not _append_of(func_ir, statement)
-    return is_fallible_call or _op(statement) in _SUBSCRIPTS or isinstance(statement, _CHANGES)
+    return is_fallible_call or op_of(statement) in _SUBSCRIPTS or isinstance(statement, _CHANGES)
 
 
 def _has_effect(func_ir: FuncIR, statement: Stmt) -> bool:
     if not isinstance(statement, ir.Assign):
         return True
     appends = _append_of(func_ir, statement) or (
-        _op(statement) == "getattr" and statement.value.attr == "append"
+        op_of(statement) == "getattr" and statement.value.attr == "append"
     )
-    return bool(appends) or _calls_the_program(func_ir, statement) or _op(statement) == "inplace_binop"
+    return bool(appends) or _calls_the_program(func_ir, statement) or op_of(statement) == "inplace_binop"
 
 
 def _with_late_methods(func_ir: FuncIR, body: list[Stmt]) -> list[Any]:
@@ -79,7 +75,7 @@ def _with_late_methods(func_ir: FuncIR, body: list[Stmt]) -> list[Any]:
 
 def _looks_into(statement: Stmt, doubtful: set[str]) -> bool:
     """The result of a failed lookup is a null pointer."""
-    return _op(statement) in (*_SUBSCRIPTS, "getattr", "getiter") and statement.value.value.name in doubtful
+    return op_of(statement) in (*_SUBSCRIPTS, "getattr", "getiter") and statement.value.value.name in doubtful
 
 
 def steps_of(func_ir: FuncIR, body: list[Stmt], covered: set[int], own: set[str]) -> Iterator[list[Any]]:
@@ -109,7 +105,7 @@ def steps_of(func_ir: FuncIR, body: list[Stmt], covered: set[int], own: set[str]
         may_have_failed |= may_fail
         needs_test |= may_fail or operator_of(getattr(statement, "value", None)) in _DIVISIONS
         source = getattr(statement, "value", None)
-        if _op(statement) in _SUBSCRIPTS or (isinstance(source, ir.Var) and source.name in doubtful):
+        if op_of(statement) in _SUBSCRIPTS or (isinstance(source, ir.Var) and source.name in doubtful):
             doubtful.add(statement.target.name)
     yield from [step, []] if needs_test else [step]
 

@@ -28,7 +28,7 @@ from numba.core.analysis import compute_cfg_from_blocks
 
 from kshim.core.cures import Pass
 from kshim.ir.graphs import postorder
-from kshim.ir.hints import Block, Expr, FuncIR, Lower, Original, State, Stmt, TypeMap
+from kshim.ir.hints import Block, Expr, Func, FuncIR, Lower, State, Stmt, TypeMap
 from kshim.ir.notes import Note
 from kshim.ir.numba import kinds
 from kshim.ir.numba.callees import is_call_of, statements_of
@@ -128,7 +128,7 @@ def _may_hold_the_heap(lowerer: Lower) -> frozenset[str]:
     return names if names and not all(_makes_an_iterator(func_ir, each) for each in brought) else frozenset()
 
 
-def _releasing(self: Lower, inst: Stmt, *, original: Original) -> None:
+def _releasing(self: Lower, inst: Stmt, *, original: Func) -> None:
     """Numba frees nothing when a statement raises."""
     since = len(self.function.blocks)
     original(self, inst)

@@ -9,7 +9,7 @@ from numba import _helperlib
 from numba.core import cgutils, types
 
 from kshim.core.cures import Pass
-from kshim.ir.hints import LowerYield, Original, State, Type
+from kshim.ir.hints import Func, LowerYield, State, Type
 from kshim.rules.wrapping import around
 
 _BYTES = ctypes.CFUNCTYPE(ctypes.c_size_t)(_helperlib.c_helpers["dict_iter_sizeof"])()
@@ -60,7 +60,7 @@ def _live_positions(point: LowerYield) -> Iterator[tuple[str, list[int], Any]]:
         yield name, path, cgutils.gep_inbounds(point.builder, point.gen_state_ptr, 0, len(kinds), at)
 
 
-def _saving(self: LowerYield, *, original: Original) -> None:
+def _saving(self: LowerYield, *, original: Func) -> None:
     original(self)
     builder = self.builder
     for name, path, saved in _live_positions(self):
@@ -69,7 +69,7 @@ def _saving(self: LowerYield, *, original: Original) -> None:
             builder.store(builder.load(builder.bitcast(pointer, saved.type), align=1), saved)
 
 
-def _restoring(self: LowerYield, *, original: Original) -> None:
+def _restoring(self: LowerYield, *, original: Func) -> None:
     original(self)
     builder, moved = self.builder, [(cgutils.voidptr_t(None), cgutils.voidptr_t(None))]
     for name, path, saved in _live_positions(self):

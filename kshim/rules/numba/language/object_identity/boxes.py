@@ -6,7 +6,7 @@ from weakref import WeakKeyDictionary
 from numba.core import cgutils, types
 
 from kshim.core import journal
-from kshim.ir.hints import Original, PythonAPI, Type, Value
+from kshim.ir.hints import Func, PythonAPI, Type, Value
 from kshim.rules.wrapping import around
 
 _arguments: WeakKeyDictionary[Any, list[tuple[Any, Any, Any]]] = WeakKeyDictionary()
@@ -22,13 +22,13 @@ def _note(python: PythonAPI, kind: Type, obj: Value, value: Value) -> None:
             _note(python, member, python.tuple_getitem(obj, at), python.builder.extract_value(value, at))
 
 
-def _noting(self: Any, obj: Value, ty: Type, *, original: Original) -> object:
+def _noting(self: Any, obj: Value, ty: Type, *, original: Func) -> object:
     value = original(self, obj, ty)
     _note(self.api, ty, obj, value)
     return value
 
 
-def _reusing(self: PythonAPI, typ: Type, val: Value, env_manager: Any, *, original: Original) -> object:
+def _reusing(self: PythonAPI, typ: Type, val: Value, env_manager: Any, *, original: Func) -> object:
     builder = self.builder
     given = [(obj, value) for kind, obj, value in _arguments.pop(builder, ()) if kind == typ]
     if not given:

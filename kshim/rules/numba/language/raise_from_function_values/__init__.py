@@ -25,7 +25,7 @@ from llvmlite import ir
 from numba.core import cgutils, types
 
 from kshim.core import journal
-from kshim.ir.hints import Builder, Context, Expr, Lower, Original, Signature, Type, Value, Values
+from kshim.ir.hints import Builder, Context, Expr, Func, Lower, Signature, Type, Value, Values
 from kshim.rules.numba.language.raise_from_function_values import entries
 from kshim.rules.wrapping import around
 
@@ -40,7 +40,7 @@ def _has_own_field(context: Context, sig: Signature) -> bool:
 
 
 def _entering(
-    context: Context, builder: Builder, func: Value, sig: Signature, *, original: Original, **options: Any
+    context: Context, builder: Builder, func: Value, sig: Signature, *, original: Func, **options: Any
 ) -> object:
     address = original(context, builder, func, sig, **options)
     is_of_constant = options.get("failure_mode") == "ignore"
@@ -69,7 +69,7 @@ def _call_and_raise(lowerer: Lower, address: Value, sig: Signature, args: Values
     return result
 
 
-def _calling(self: Lower, fnty: Type, expr: Expr, signature: Signature, *, original: Original) -> object:
+def _calling(self: Lower, fnty: Type, expr: Expr, signature: Signature, *, original: Func) -> object:
     builder, plain_call = self.builder, self.builder.call
 
     def call(callee: Value, args: Values, *more: Any, **options: Any) -> Any:

@@ -30,7 +30,7 @@ from typing import Any
 from numba.core import inline_closurecall, ir, ir_utils
 
 from kshim.core import journal
-from kshim.ir.hints import FlowGraph, FlowLoop, FuncIR, Original, State
+from kshim.ir.hints import FlowGraph, FlowLoop, Func, FuncIR, State
 from kshim.ir.notes import Note
 from kshim.rules.numba.support import serial_loops
 from kshim.rules.wrapping import around
@@ -50,7 +50,7 @@ def _inline_arraycall(
     enable_prange: bool = False,
     typed: bool = False,
     *,
-    original: Original,
+    original: Func,
 ) -> bool:
     def build() -> bool:
         return original(func_ir, cfg, visited, loop, swapped, enable_prange, typed)
@@ -75,7 +75,7 @@ def _inline_arraycall(
     return True
 
 
-def _run(self: State, *, original: Original) -> None:
+def _run(self: State, *, original: Func) -> None:
     """Only types tell what a turn writes."""
     named = (s.value for block in self.func_ir.blocks.values() for s in block.find_insts(ir.Assign))
     if any(isinstance(value, ir.Global) and value.name == "internal_prange" for value in named):

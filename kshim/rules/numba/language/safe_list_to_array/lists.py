@@ -12,7 +12,7 @@ from numba.core.registry import cpu_target
 from kshim.ir.graphs import reached
 from kshim.ir.hints import Block, FlowGraph, FlowLoop, FuncIR, Stmt, Var
 from kshim.ir.notes import Note
-from kshim.ir.numba.callees import define_before, is_call_of, readers_in, statements_of
+from kshim.ir.numba.callees import define_before, is_call_of, position, readers_in, statements_of
 from kshim.ir.numba.code import expression
 from kshim.rules.numba.language.safe_list_to_array import IS_APPEND
 from kshim.rules.numba.language.safe_list_to_array.dtypes import numpys_dtype
@@ -102,7 +102,7 @@ class Filled:
         ((home, store),) = stores
         IS_APPEND[store] = True
         self._variables.note_store(store, self.appends[0].target)
-        later = set(map(id, home.body[next(at for at, s in enumerate(home.body) if s is store) :]))
+        later = set(map(id, home.body[position(home.body, store) :]))
         for statement in self._lengths:
             block = self._homes[id(statement)]
             count = call_before(func_ir, block, statement, np.intp, [store.index])

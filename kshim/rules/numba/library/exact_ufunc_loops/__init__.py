@@ -34,7 +34,7 @@ from typing import Any
 import numpy as np
 
 from kshim.core import contract, journal
-from kshim.ir.hints import Builder, Context, Original, Signature, Value, Values
+from kshim.ir.hints import Builder, Context, Func, Signature, Value, Values
 from kshim.rules.numba.library.exact_ufunc_loops import complexes, floats, integers
 from kshim.rules.numba.support.lowerings import Call, Emit
 from kshim.rules.numba.support.powers import exact_power
@@ -73,7 +73,7 @@ def _corrected(name: str, loop: Any, emit: Emit) -> Any:
     return contract.wrapped(ID, wrap, loop)
 
 
-def _with_corrections(self: Context, ufunc_key: Any, *, original: Original) -> object:
+def _with_corrections(self: Context, ufunc_key: Any, *, original: Func) -> object:
     loops = original(self, ufunc_key)
     corrected = {
         types: _corrected(ufunc_key.__name__, loop, emit)

@@ -21,15 +21,13 @@ To avoid it: Make the array contiguous in C order first, with `np.ascontiguousar
 to a device.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import partial
 from typing import Any
 
 from kshim.core import contract
 from kshim.core.cures import Pass
-from kshim.ir.hints import Builder, GufuncWrapper, Original, PythonAPI, State, Type
+from kshim.ir.hints import Builder, Func, GufuncWrapper, PythonAPI, State, Type
 from kshim.rules.wrapping import around
 
 ID = "stride-aware-indexing"
@@ -40,9 +38,7 @@ AFTER = {
 }
 
 
-def _guard_gufunc_loop(
-    self: GufuncWrapper, builder: Builder, pyapi: PythonAPI, *, original: Original
-) -> None:
+def _guard_gufunc_loop(self: GufuncWrapper, builder: Builder, pyapi: PythonAPI, *, original: Func) -> None:
     # A parfor's kernel is typed from the arrays it really gets, so its layouts are true.
     if not self.is_parfors:
         from kshim.rules.numba.library.stride_aware_indexing import gufunc
@@ -51,7 +47,7 @@ def _guard_gufunc_loop(
     original(self, builder, pyapi)
 
 
-def _pack_operands(original: Original) -> Callable[..., Any]:
+def _pack_operands(original: Func) -> Callable[..., Any]:
     def generate(self: Any, *args: Any) -> Any:
         from kshim.rules.numba.library.stride_aware_indexing import gufunc
 
@@ -60,13 +56,13 @@ def _pack_operands(original: Original) -> Callable[..., Any]:
     return generate
 
 
-def _guard_gufunc_call(function: Any, *, original: Original) -> object:
+def _guard_gufunc_call(function: Any, *, original: Func) -> object:
     plain = original(function)
     generate = contract.wrapped(ID, _pack_operands, plain.generate)
     return type(plain.__name__, (plain,), {"generate": generate})
 
 
-def _retype_reshape(self: Any, ary: Type, *, original: Original) -> object:
+def _retype_reshape(self: Any, ary: Type, *, original: Func) -> object:
     if ary.layout == "C":
         return original(self, ary)
     from kshim.rules.numba.library.stride_aware_indexing import reshape

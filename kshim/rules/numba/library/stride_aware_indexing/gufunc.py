@@ -4,8 +4,6 @@ NumPy hands a gufunc's loop any strides, and Numba's kernel ignores them for ``[
 The kernel stays as it is; strided operands are packed before it runs and unpacked after.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace

@@ -4,8 +4,6 @@ Numba computes the right strides for the view, and refuses where NumPy copies. H
 exactly where NumPy's is. On the CPU it keeps Numba's type, whose layout `uses.py` does not believe.
 """
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import Any
 

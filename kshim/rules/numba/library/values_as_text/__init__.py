@@ -31,7 +31,7 @@ from numba.np.numpy_support import as_dtype
 from numba.typed.typedobjectutils import _nonoptional
 
 from kshim.core.cures import Override
-from kshim.ir.hints import Builder, Context, Given, Original, Signature, Type, Typing, Value, Values
+from kshim.ir.hints import Builder, Context, Func, Given, Signature, Type, Typing, Value, Values
 from kshim.memory.words import Word
 from kshim.rules.numba.library.values_as_text import floats, tables
 from kshim.rules.numba.support.jitable import jitable
@@ -117,11 +117,9 @@ def _value_of(typing_context: Typing, member: Type) -> Any:
 def _of_member(kind: Type, show: Callable[[Any], str], otherwise: Any) -> Callable[[Any], str] | None:
     """A combination of flags is no member of its class."""
     members = list(kind.instance_class.__members__.values())
-    values, text_at, count = (
-        [each.value for each in members],
-        tables.of_texts([*map(show, members)]),
-        len(members),
-    )
+    values = [each.value for each in members]
+    text_at = tables.of_texts([*map(show, members)])
+    count = len(members)
     if kind.dtype == types.unicode_type:
         value_at = tables.of_texts(values)
     elif isinstance(kind.dtype, types.Number | types.Boolean):
@@ -139,7 +137,7 @@ def _of_member(kind: Type, show: Callable[[Any], str], otherwise: Any) -> Callab
     return shown
 
 
-def _repr(own: Original, obj: Type) -> Any:
+def _repr(own: Func, obj: Type) -> Any:
     # Numba's `str` ends here too.
     kind = types.unliteral(obj)
     if not _is_plain(kind):
@@ -165,7 +163,7 @@ def _repr(own: Original, obj: Type) -> Any:
     return (lambda obj: "None") if isinstance(kind, types.NoneType) else None
 
 
-def _str(own: Original, object: Given = "") -> Any:
+def _str(own: Func, object: Given = "") -> Any:
     kind = plain_type(object) if isinstance(object, types.Type) else None
     if not isinstance(kind, types.EnumMember) or any(_has_method(kind, n) for n in ("__str__", "__repr__")):
         return None

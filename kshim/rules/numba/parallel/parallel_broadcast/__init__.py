@@ -29,8 +29,9 @@ from numba.parfors.parfor import Parfor
 
 from kshim.core.cures import Pass
 from kshim.ir import hints
-from kshim.ir.hints import Builder, Context, EquivSet, Original, Signature, State, Type, Typing, Value, Values
+from kshim.ir.hints import Builder, Context, EquivSet, Func, Signature, State, Type, Typing, Value, Values
 from kshim.ir.notes import Note
+from kshim.ir.numba.callees import op_of
 from kshim.ir.numba.emit import Emitter, insert
 from kshim.memory.generated import View
 from kshim.memory.words import Word, any_of
@@ -84,18 +85,14 @@ def _broadcast_index(typingctx: Typing, array: Type, index: Type, loose: Type, s
     return result(array, index, types.intp, types.boolean), codegen
 
 
-def _is_read(statement: hints.Stmt) -> bool:
-    return isinstance(statement, ir.Assign) and getattr(statement.value, "op", None) == "getitem"
-
-
 def _marking(
-    self: Any, equiv_set: EquivSet, *args: Any, original: Original, handles_constants: bool, **kwargs: object
+    self: Any, equiv_set: EquivSet, *args: Any, original: Func, handles_constants: bool, **kwargs: object
 ) -> object:
     parfor = original(self, equiv_set, *args, **kwargs)
     # A loop of several blocks is a masked assignment, which does not broadcast.
     if len(parfor.loop_body) == 1:
         (block,) = parfor.loop_body.values()
-        for statement in filter(_is_read, block.body):
+        for statement in (each for each in block.body if op_of(each) == "getitem"):
             _mark(statement.value, parfor, equiv_set, self.pass_states.typemap, handles_constants)
     return parfor
 
@@ -124,7 +121,7 @@ def _loop_blocks(blocks: hints.Blocks) -> Iterator[Any]:
 
 
 def _mend_reads(state: State, block: hints.Block) -> bool:
-    marked = [each for each in block.body if _is_read(each) and each.value in _loose]
+    marked = [each for each in block.body if op_of(each) == "getitem" and each.value in _loose]
     assigned = {each.target.name for each in block.find_insts(ir.Assign)}
     stretches, tested = None, set[int]()
     for statement in marked:

@@ -11,9 +11,9 @@ from numba.core.analysis import compute_cfg_from_blocks
 from numba.core.ir_utils import get_definition, guard
 
 from kshim.core import journal
-from kshim.ir.hints import Analysis, Block, EquivSet, FuncIR, Loc, Original, Scope, Stmt, Var
+from kshim.ir.hints import Analysis, Block, EquivSet, Func, FuncIR, Loc, Scope, Stmt, Var
 from kshim.ir.notes import Note
-from kshim.ir.numba.callees import calls_to, statements_of
+from kshim.ir.numba.callees import calls_to, op_of, position, statements_of
 from kshim.ir.numba.emit import Emitter
 from kshim.rules.numba.support.broadcasts import broadcasting_labels
 from kshim.rules.wrapping import around
@@ -22,10 +22,6 @@ _ANALYSIS = "numba.parfors.array_analysis:ArrayAnalysis"
 _STORES = (ir.SetItem, ir.StaticSetItem)
 _paired = Note[dict[int, Any]]("stores")
 _analysed = Note[Any]("statement")
-
-
-def _op(statement: Stmt) -> str | None:
-    return getattr(statement.value, "op", None) if isinstance(statement, ir.Assign) else None
 
 
 def _prange_labels(func_ir: FuncIR) -> set[int]:
@@ -39,9 +35,7 @@ def _prange_labels(func_ir: FuncIR) -> set[int]:
     }
 
 
-def _run(
-    self: Analysis, blocks: Any = None, equiv_set: EquivSet | None = None, *, original: Original
-) -> None:
+def _run(self: Analysis, blocks: Any = None, equiv_set: EquivSet | None = None, *, original: Func) -> None:
     # Numba passes an equivalence set only when it analyses the body of a parallel loop.
     labels = broadcasting_labels(self)
     labels.clear()
@@ -63,12 +57,12 @@ def _pair_with_stores(analysis: Analysis, block: Block, mentions: Counter[str]) 
     pairs, pending = {}, None
     for statement in list(block.body):
         stored = statement.value if isinstance(statement, _STORES) else None
-        stored = statement.value.rhs if _op(statement) == "inplace_binop" else stored
+        stored = statement.value.rhs if op_of(statement) == "inplace_binop" else stored
         if pending and stored and stored.name == pending.target.name:
             block.body = [other for other in block.body if other is not pending]
-            block.body.insert(next(at for at, other in enumerate(block.body) if other is statement), pending)
+            block.body.insert(position(block.body, statement), pending)
             pairs[id(pending)], pending = statement, None
-        elif _op(statement) == "arrayexpr" and mentions[statement.target.name] == 2:
+        elif op_of(statement) == "arrayexpr" and mentions[statement.target.name] == 2:
             pending = statement
         elif pending and not _only_builds_an_index(analysis, statement, pending):
             pending = None
@@ -81,13 +75,13 @@ def _only_builds_an_index(analysis: Analysis, statement: Stmt, expression: Stmt)
     read = {variable.name for variable in statement.list_vars()}
     if expression.target.name in read or statement.target.name in {v.name for v in expression.list_vars()}:
         return False
-    if _op(statement) == "call":
+    if op_of(statement) == "call":
         return isinstance(analysis.typemap[statement.target.name], types.SliceType)
-    return _op(statement) in (None, "binop", "unary", "build_tuple", "getattr", "getitem", "static_getitem")
+    return op_of(statement) in (None, "binop", "unary", "build_tuple", "getattr", "getitem", "static_getitem")
 
 
 def _statement(
-    self: Analysis, label: int, scope: Any, equiv_set: Any, inst: Stmt, redefined: Any, *, original: Original
+    self: Analysis, label: int, scope: Any, equiv_set: Any, inst: Stmt, redefined: Any, *, original: Func
 ) -> object:
     _analysed[self] = inst if label in broadcasting_labels(self) else None
     return original(self, label, scope, equiv_set, inst, redefined)
@@ -101,7 +95,7 @@ def _shapes(
     shapes: Any,
     names: list[str],
     *,
-    original: Original,
+    original: Func,
 ) -> object:
     statement = _analysed.get(self)
     if statement is None or _stores_back(self, statement):
@@ -138,7 +132,7 @@ def _target_shape(
     analysis: Analysis, statement: Stmt, shapes: list[Sequence[Var]], equiv_set: EquivSet, emit: Emitter
 ) -> Any:
     """The shape that the result must have, if the statement stores it or is paired with one that does."""
-    if isinstance(statement, _STORES) or _op(statement) == "inplace_binop":
+    if isinstance(statement, _STORES) or op_of(statement) == "inplace_binop":
         return shapes[0]
     store, shape = _paired[analysis].get(id(statement)), None
     if isinstance(store, _STORES):

@@ -28,7 +28,7 @@ from numba import prange
 from numba.core.cpu import CPUContext
 
 from kshim.core.cures import Pass
-from kshim.ir.hints import Descriptor, Lower, Original, State
+from kshim.ir.hints import Descriptor, Func, Lower, State
 from kshim.ir.notes import Note
 from kshim.ir.numba.callees import calls_to
 from kshim.rules.wrapping import around
@@ -49,7 +49,7 @@ def _run(state: State) -> bool:
     return watch(state)
 
 
-def _raising_at_the_end(self: Lower, fndesc: Descriptor, *, original: Original) -> None:
+def _raising_at_the_end(self: Lower, fndesc: Descriptor, *, original: Func) -> None:
     original(self, fndesc)
     if self.function in SAW_ZERO:
         from kshim.rules.numba.parallel.parallel_zero_division.flags import raise_before_returns

@@ -8,7 +8,7 @@ from numba.core import ir, types
 from numba.core.ir_utils import get_canonical_alias, get_definition, guard
 
 from kshim.core import journal
-from kshim.ir.hints import Analysis, EquivSet, Expr, Loc, Original, Scope, Stmt, TypeMap, Var
+from kshim.ir.hints import Analysis, EquivSet, Expr, Func, Loc, Scope, Stmt, TypeMap, Var
 from kshim.ir.notes import Note
 from kshim.ir.numba.callees import is_call_of
 from kshim.rules.wrapping import around
@@ -39,7 +39,7 @@ def _is_never_negative(analysis: Analysis, equiv_set: EquivSet, size: Var) -> bo
 
 
 def _of_reshape(
-    self: Analysis, scope: Scope, equiv_set: EquivSet, loc: Loc, args: Any, kws: Any, *, original: Original
+    self: Analysis, scope: Scope, equiv_set: EquivSet, loc: Loc, args: Any, kws: Any, *, original: Func
 ) -> object:
     found = original(self, scope, equiv_set, loc, args, kws)
     # Numba has worked out the one size that may be negative.
@@ -55,7 +55,7 @@ def _of_reshape(
 
 
 def _of_eye(
-    self: Analysis, scope: Scope, equiv_set: Any, loc: Loc, args: list[Var], kws: Any, *, original: Original
+    self: Analysis, scope: Scope, equiv_set: Any, loc: Loc, args: list[Var], kws: Any, *, original: Func
 ) -> object:
     columns = args[1] if len(args) > 1 else None
     if columns is not None and not isinstance(self.typemap[columns.name], types.NoneType):
@@ -65,7 +65,7 @@ def _of_eye(
 
 
 def _of_diag(
-    self: Any, scope: Scope, equiv_set: EquivSet, loc: Loc, args: list[Var], kws: Any, *, original: Original
+    self: Any, scope: Scope, equiv_set: EquivSet, loc: Loc, args: list[Var], kws: Any, *, original: Func
 ) -> Any:
     offset = args[1] if len(args) > 1 else kws.get("k")
     if offset is None or equiv_set.get_equiv_const(offset) == 0:
@@ -74,7 +74,7 @@ def _of_diag(
 
 
 def _of_transpose(
-    self: Analysis, scope: Scope, equiv_set: Any, loc: Loc, args: list[Var], kws: Any, *, original: Original
+    self: Analysis, scope: Scope, equiv_set: Any, loc: Loc, args: list[Var], kws: Any, *, original: Func
 ) -> object:
     axes = kws.get("axes")
     if axes is None or isinstance(self.typemap[axes.name], types.NoneType):
@@ -101,7 +101,7 @@ def _may_set_attributes(statement: Stmt, typemap: TypeMap) -> bool:
 
 
 def _forgetting_attributes(
-    self: Analysis, label: int, scope: Any, equiv_set: Any, inst: Stmt, redefined: Any, *, original: Original
+    self: Analysis, label: int, scope: Any, equiv_set: Any, inst: Stmt, redefined: Any, *, original: Func
 ) -> object:
     owners, _label[self] = _owners.get(self), label
     if owners and (
@@ -114,7 +114,7 @@ def _forgetting_attributes(
 
 
 def _of_attribute(
-    self: Analysis, scope: Scope, equiv_set: EquivSet, expr: Expr, lhs: Var, *, original: Original
+    self: Analysis, scope: Scope, equiv_set: EquivSet, expr: Expr, lhs: Var, *, original: Func
 ) -> object:
     if self._isarray(lhs.name):
         key = get_canonical_alias(expr.value.name, self.alias_map), expr.attr

@@ -16,8 +16,9 @@ from typing import Any
 from numba.core import ir, types
 
 from kshim.core import journal
-from kshim.ir.hints import Analysis, Blocks, EquivSet, Original, Scope, Stmt, TypeMap, Var
+from kshim.ir.hints import Analysis, Blocks, EquivSet, Func, Scope, Stmt, TypeMap, Var
 from kshim.ir.notes import Note
+from kshim.ir.numba.callees import op_of
 from kshim.ir.numba.code import all_blocks, walk
 from kshim.ir.numba.emit import Emitter
 from kshim.rules.numba.parallel.true_parallel_shapes.expressions import ANALYSIS, RULE
@@ -73,7 +74,7 @@ def _undoing(analysis: Analysis, blocks: Blocks) -> Callable[[], None]:
 
 
 def _until_settled(
-    self: Analysis, blocks: Blocks | None = None, equiv_set: EquivSet | None = None, *, original: Original
+    self: Analysis, blocks: Blocks | None = None, equiv_set: EquivSet | None = None, *, original: Func
 ) -> None:
     # Numba passes an equivalence set only when it analyses the body of a parallel loop.
     if equiv_set is not None:
@@ -141,7 +142,7 @@ def _loops_over_target(typemap: TypeMap, statement: Stmt) -> bool:
     """Numba cannot compile these without the shape of the array that they change."""
     if isinstance(statement, ir.SetItem):
         return isinstance(typemap[statement.index.name], types.Array)
-    return isinstance(statement, ir.Assign) and getattr(statement.value, "op", None) == "inplace_binop"
+    return op_of(statement) == "inplace_binop"
 
 
 def _read_anew(analysis: Analysis, equiv_set: EquivSet, statement: Stmt, variable: Var) -> list[Any]:
@@ -174,7 +175,7 @@ def _statement(
     inst: Stmt,
     redefined: Any,
     *,
-    original: Original,
+    original: Func,
 ) -> object:
     known = _known.get(self)
     if known is not None:
