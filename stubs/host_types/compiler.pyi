@@ -64,6 +64,7 @@ class Jitted:
     _can_compile: bool
     _compiler: Any
     _numba_type_: Type
+    compile: Callable[..., Any]
     add_overload: Callable[..., Any]
     def __init__(self, *args: Any, **kwargs: Any) -> None: ...
 
@@ -126,6 +127,7 @@ class Interpreter:
     store: Callable[..., Any]
 
 class ByteCode:
+    exception_entries: Sequence[object]
     find_exception_entry: Callable[[int], Any]
     def __getitem__(self, offset: int) -> ByteCodeStep: ...
 

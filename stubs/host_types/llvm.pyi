@@ -21,6 +21,7 @@ class LLVMBlock(Value):
     instructions: list[Any]
     terminator: Any
     is_terminated: bool
+    function: LLVMFunction
 
 class LLVMFunction(Value):
     args: tuple[Any, ...]
@@ -39,6 +40,8 @@ class Builder:
     _in_try_block: Any
     alloca: Callable[..., Any]
     atomic_rmw: Callable[..., Any]
+    extract_element: Callable[..., Value]
+    insert_element: Callable[..., Value]
     phi: Callable[..., Any]
     goto_block: Callable[..., Any]
     goto_entry_block: Callable[..., Any]

@@ -58,6 +58,7 @@ class Context:
     enable_nrt: bool
     active_code_library: Library
     aot_mode: bool
+    fastmath: object
     enable_boundscheck: bool
     data_model_manager: Any
     error_model: Any
@@ -65,6 +66,9 @@ class Context:
     add_dynamic_addr: Callable[..., Any]
     add_linking_libs: Callable[..., Any]
     call_internal: Callable[..., Any]
+    compile_internal: Callable[..., Value]
+    get_constant: Callable[..., Value]
+    get_constant_generic: Callable[..., Value]
     codegen: Callable[..., Any]
     declare_function: Callable[..., Any]
     get_abi_sizeof: Callable[..., Any]

@@ -10,7 +10,7 @@ from numba.core.ir_utils import get_definition, guard
 from kshim.ir.hints import Block, Expr, FuncIR, Stmt, Var
 
 
-def statements_of(func_ir: FuncIR) -> list[Any]:
+def statements_of(func_ir: FuncIR) -> list[Stmt]:
     """Those of the function's own blocks. `code.walk` also looks into parallel loops."""
     return [statement for block in func_ir.blocks.values() for statement in block.body]
 
@@ -63,7 +63,7 @@ def position(statements: Iterable[Stmt], statement: Stmt) -> int:
     return next(at for at, other in enumerate(statements) if other is statement)
 
 
-def define_before(func_ir: FuncIR, block: Block, statement: Stmt, value: Expr) -> Any:
+def define_before(func_ir: FuncIR, block: Block, statement: Stmt, value: Expr) -> Var:
     """A new variable that holds `value`, in a function that is not yet typed."""
     # An `Emitter` numbers its variables by another count, so the two must not share a name.
     target = block.scope.redefine("$kshim_untyped", statement.loc)

@@ -18,7 +18,7 @@ def _exact_math(state: State) -> bool:
 
 
 def _skipping(name_of: Callable[..., str]) -> Callable[[Any], Any]:
-    def wrap(original: Func) -> Callable[..., Any]:
+    def wrap(original: Func) -> Func:
         def step(*args: Any) -> Any:
             # Numba's own helpers are compiled on the kernel's behalf, but other kernels share them.
             if not journal.current_kernel().endswith(f".{name_of(*args)}"):

@@ -31,8 +31,8 @@ from kshim.rules.wrapping import around
 ID = "boolean-subexpressions"
 GROUP = "miscompilation"
 _ARITHMETIC = (operator.add, operator.mul)
-_merged = Note[dict[str, Any]]("merged")
-_users = Note[dict[str, Any]]("users")
+_merged = Note[dict[str, Stmt]]("merged")
+_users = Note[dict[str, Stmt]]("users")
 
 
 def _enclosing(rewriter: Rewriter, part: Expr) -> Iterator[Any]:

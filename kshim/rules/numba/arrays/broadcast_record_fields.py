@@ -17,12 +17,11 @@ To avoid it: Assign to the field's items, as in `record["p"][:] = value`.
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any
 
 from numba.core import cgutils, types
 
 from kshim.core import contract, journal
-from kshim.ir.hints import Builder, Context, Func, Signature, Struct, Type, Values
+from kshim.ir.hints import Builder, Context, Func, Signature, Struct, Type, Value, Values
 from kshim.rules.wrapping import around
 
 ID = "broadcast-record-fields"
@@ -30,7 +29,7 @@ GROUP = "conformance"
 BY_RELEASE = True
 
 
-def _broadcast(context: Context, builder: Builder, field: Type, source: Struct) -> Any:
+def _broadcast(context: Context, builder: Builder, field: Type, source: Struct) -> Value:
     """The items of a contiguous source, repeated to fill the field, in memory that the caller frees."""
     sizes, shape = cgutils.unpack_tuple(builder, source.shape), [cgutils.intp_t(n) for n in field.shape]
     zero = cgutils.intp_t(0)

@@ -16,15 +16,14 @@ To avoid it: Compare the shapes before the assignment.
 """
 
 from contextvars import ContextVar
-from typing import Any
 
 from kshim.core import journal
-from kshim.ir.hints import Builder, CallConv, Context, Func, Status
+from kshim.ir.hints import Builder, CallConv, Context, Func, LLVMBlock, Status
 from kshim.rules.wrapping import around, holding
 
 ID = "stop-failed-assignments"
 GROUP = "miscompilation"
-_end: ContextVar[Any] = ContextVar("end", default=None)
+_end: ContextVar[LLVMBlock | None] = ContextVar("end", default=None)
 """The block after the assignment that is being lowered."""
 
 
@@ -33,7 +32,8 @@ def _with_an_end(
 ) -> object:
     if not getattr(builder, "_in_try_block", None):
         return original(context, builder, *args, **kwargs)
-    with holding(_end, builder.append_basic_block("assigned")) as end:
+    end = builder.append_basic_block("assigned")
+    with holding(_end, end):
         result = original(context, builder, *args, **kwargs)
     builder.branch(end)
     builder.position_at_end(end)

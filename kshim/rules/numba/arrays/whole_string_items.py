@@ -14,8 +14,6 @@ After::
 To avoid it: Return the index or a slice, and take the string from the array in Python.
 """
 
-from typing import Any
-
 from numba.core import cgutils, types
 
 from kshim.core import journal
@@ -26,7 +24,7 @@ ID = "whole-string-items"
 GROUP = "conformance"
 
 
-def _string(python: PythonAPI, count: int, value: Value) -> Any:
+def _string(python: PythonAPI, count: int, value: Value) -> Value:
     builder = python.builder
     characters = builder.bitcast(cgutils.alloca_once_value(builder, value), cgutils.int32_t.as_pointer())
     length = cgutils.alloca_once_value(builder, cgutils.intp_t(0))

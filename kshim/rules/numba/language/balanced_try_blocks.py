@@ -29,7 +29,6 @@ statement.
 """
 
 import sys
-from typing import Any
 
 from numba.core import ir
 from numba.core.unsafe import eh
@@ -49,7 +48,7 @@ def _is_argument(statement: Stmt) -> bool:
     return isinstance(statement, ir.Assign) and isinstance(statement.value, ir.Arg)
 
 
-def _ends_guarded_step(statement: Stmt, intrinsics: dict[int, Any]) -> bool:
+def _ends_guarded_step(statement: Stmt, intrinsics: dict[int, object]) -> bool:
     is_check = is_call(statement) and intrinsics.get(id(statement)) is eh.exception_check
     return is_check or isinstance(statement, ir.TryRaise)
 
@@ -135,7 +134,7 @@ def _leave_in_handlers(func_ir: FuncIR) -> bool:
     return bool(handlers)
 
 
-def _interpret(self: Interpreter, bytecode: Any, *, original: Func) -> object:
+def _interpret(self: Interpreter, bytecode: ByteCode, *, original: Func) -> object:
     func_ir = original(self, bytecode)
     blocks = func_ir.blocks
     if sys.version_info < (3, 11):

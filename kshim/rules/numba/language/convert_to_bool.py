@@ -38,7 +38,7 @@ def _truth(value: Any) -> bool:
 
 
 @overload(_truth, strict=False)
-def _compiled_truth(value: Type) -> Any:
+def _compiled_truth(value: Type) -> Func | None:
     if not isinstance(value, types.Optional):
         return lambda value: bool(value)
     # Numba has no `bool` of a value that may be None. A declared signature takes the value out.

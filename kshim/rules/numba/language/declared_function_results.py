@@ -19,7 +19,7 @@ from typing import Any
 from numba.core import types
 
 from kshim.core import journal
-from kshim.ir.hints import Func, Signature
+from kshim.ir.hints import Func, Jitted, Signature
 from kshim.ir.notes import Note
 from kshim.rules.wrapping import around
 
@@ -28,7 +28,7 @@ GROUP = "miscompilation"
 BY_RELEASE = True
 EARLY = "numba.core.dispatcher:Dispatcher.get_compile_result"
 AFTER = {"own-function-results": "it checks the version that is really chosen"}
-_twins = Note[dict[Any, Any]]("twins")
+_twins = Note[dict[Signature, Jitted]]("twins")
 
 
 def _get_compile_result(self: Any, sig: Signature, *, original: Func) -> object:

@@ -37,7 +37,7 @@ _SHAPE = "size_tuple"
 """How Numba's name for the shape of the new array starts."""
 
 
-def _clamp(func_ir: FuncIR, length: Var) -> Any:
+def _clamp(func_ir: FuncIR, length: Var) -> Var:
     """A new variable, which is assigned wherever the length is."""
     block, following = next(
         (block, following)

@@ -19,8 +19,6 @@ After::
 To avoid it: Move the `try` statement into a function of its own, or test the divisor yourself.
 """
 
-from typing import Any
-
 from numba.core.unsafe import eh
 
 from kshim.core import journal
@@ -32,7 +30,7 @@ from kshim.rules.wrapping import around
 ID = "exact-try-start"
 GROUP = "miscompilation"
 BY_RELEASE = True
-_handler = Note[dict[str, Any] | None]("handler")
+_handler = Note[object]("handler")
 
 
 def _starts_late(block: Block) -> bool:

@@ -17,8 +17,6 @@ end the next process as it loads.
 To avoid it: Leave out `cache=True`, or call the function with the types that it calls itself with.
 """
 
-from typing import Any
-
 from numba.core.codegen import RuntimeLinker
 
 from kshim.core import journal
@@ -40,7 +38,7 @@ def _linking(self: Lower, fnty: Type, expr: Expr, signature: Signature, *, origi
     return self.context.call_internal(self.builder, callee.fndesc, signature, arguments)
 
 
-def _refusing_pointers(self: Any, cres: CompileResult, *, original: Func) -> bool:
+def _refusing_pointers(self: object, cres: CompileResult, *, original: Func) -> bool:
     variables = cres.library._final_module.global_variables
     if not any(each.name.startswith(RuntimeLinker.PREFIX) for each in variables):
         return original(self, cres)

@@ -40,9 +40,9 @@ ID = "own-function-results"
 GROUP = "miscompilation"
 BY_RELEASE = True
 EARLY = "numba.core.dispatcher:Dispatcher.get_compile_result"
-_trial = Note[Any]("trial")
+_trial = Note[Jitted]("trial")
 _twins = Note[dict[Any, tuple[Any, Any]]]("results")
-_called = Note[Any]("call")
+_called = Note[Signature]("call")
 
 
 def _copy(function: Jitted) -> Any:

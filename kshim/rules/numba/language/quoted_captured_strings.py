@@ -16,12 +16,11 @@ To avoid it: Write the string inside the inner function.
 """
 
 from copy import copy
-from typing import Any
 
 from numba.core import ir
 
 from kshim.core import journal
-from kshim.ir.hints import Expr, Func, FuncIR
+from kshim.ir.hints import Expr, Func, FuncIR, Var
 from kshim.rules.wrapping import around
 
 ID = "quoted-captured-strings"
@@ -30,7 +29,7 @@ BY_RELEASE = True
 
 
 def _convert_code_obj_to_function(code_obj: Expr, caller_ir: FuncIR, *, original: Func) -> object:
-    def quoted_definition(variable: str | None) -> Any:
+    def quoted_definition(variable: Var | str) -> Expr:
         found = caller_ir.get_definition(variable)
         if not (isinstance(found, ir.Const) and isinstance(found.value, str)):
             return found

@@ -16,7 +16,6 @@ One whose numbers end up as they were, as after sorting a sorted list, keeps its
 To avoid it: Pass the list as an argument of its own, or use `numba.typed.List`.
 """
 
-from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
@@ -58,7 +57,7 @@ def _mark_clean_if_equal(python: PythonAPI, kind: Type, value: Value) -> None:
             container.set_dirty(False)
 
 
-def _wrap(original: Func) -> Callable[..., Any]:
+def _wrap(original: Func) -> Func:
     def reflect_native_value(self: PythonAPI, typ: Type, val: Value, *args: Any, **kwargs: Any) -> Any:
         if not (isinstance(typ, types.BaseTuple) and _is_written_back(typ)):
             return original(self, typ, val, *args, **kwargs)

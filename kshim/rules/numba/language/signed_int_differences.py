@@ -25,7 +25,6 @@ To avoid it: Write `np.int64(x)` for `int(x)`.
 import math
 import operator
 from itertools import product
-from typing import Any
 
 import numpy as np
 from numba.core import ir, types
@@ -104,7 +103,7 @@ def _read_as_signed(uses: Uses, block: Block, statement: Stmt, names: set[str]) 
     has_integers = any(isinstance(kind, types.Array) and not _is_inexact(kind) for kind in kinds)
     conversions = [np.int64, np.float64] if has_integers and any(map(_is_inexact, kinds)) else [np.int64]
 
-    def signed(variable: Var) -> Any:
+    def signed(variable: Var) -> Var:
         if variable.name not in names:
             return variable
         # A call just before the use would come between the array expressions that Numba fuses.

@@ -20,8 +20,6 @@ it is converted to an integer, stored in an array of integers, or compared with 
 To avoid it: Start the variable as `np.uint64(0)`.
 """
 
-from typing import Any
-
 import numpy as np
 from numba.core import ir, types
 
@@ -68,13 +66,13 @@ def _takes_an_integer(uses: Uses, statement: Stmt, names: set[str]) -> bool:
     return isinstance(uses.type(value.func), types.NumberClass) or is_call_of(uses.func_ir, value, int)
 
 
-def _add_copies(uses: Uses, names: set[str]) -> dict[str, Any]:
+def _add_copies(uses: Uses, names: set[str]) -> dict[str, Var]:
     """A `uint64` beside each of these variables."""
     blocks = uses.func_ir.blocks
     scope, loc = blocks[min(blocks)].scope, blocks[min(blocks)].loc
     exact = {name: scope.redefine("$exact", loc) for name in sorted(names)}
 
-    def incoming(variable: Var, label: int) -> Any:
+    def incoming(variable: Var, label: int) -> Var:
         if not isinstance(variable, ir.Var) or not _is_small_constant(kind := uses.type(variable)):
             return exact.get(getattr(variable, "name", ""), variable)
         constant = ir.Const(np.uint64(kind.literal_value), variable.loc)

@@ -53,7 +53,7 @@ def _summing(count: int, dtype: Any) -> Any:
     return jitable(lambda values, axes: earlier(values, axes).sum(axis=axes[count - 1], dtype=dtype))
 
 
-def _choose(own: Func, a: Type, axis: Given = None, weights: Given = None) -> Any:
+def _choose(own: Func, a: Type, axis: Given = None, weights: Given = None) -> Func | None:
     if is_absent(axis) or not is_absent(weights):
         return None
     ndim, item = shape_of(a)

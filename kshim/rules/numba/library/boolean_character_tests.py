@@ -29,7 +29,7 @@ BY_RELEASE = True
 _NAMES = ("_Py_ISALPHA", "_Py_ISALNUM", "_Py_ISUPPER")
 
 
-def _choose(own: Func, ch: Type) -> Any:
+def _choose(own: Func, ch: Type) -> Func | None:
     def test(ch: Any) -> Any:
         bits = own(ch)
         return type(bits)(bits != 0)

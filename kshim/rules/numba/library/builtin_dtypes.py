@@ -33,12 +33,12 @@ def _numpys(dtype: Type) -> Any:
     return np.dtype(builtin).type if builtin in (bool, int, complex) else None
 
 
-def _full(own: Func, shape: Type, fill_value: Type, dtype: Given = None) -> Any:
+def _full(own: Func, shape: Type, fill_value: Type, dtype: Given = None) -> Func | None:
     kind = _numpys(dtype)
     return kind and (lambda shape, fill_value, dtype=None: np.full(shape, fill_value, kind))
 
 
-def _identity(own: Func, n: Type, dtype: Given = None) -> Any:
+def _identity(own: Func, n: Type, dtype: Given = None) -> Func | None:
     kind = _numpys(dtype)
     return kind and (lambda n, dtype=None: np.identity(n, kind))
 

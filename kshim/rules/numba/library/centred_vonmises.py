@@ -29,7 +29,7 @@ BY_DESIGN = True
 BY_RELEASE = True
 
 
-def _choose(own: Func, mu: Type, kappa: Type, size: Given = None) -> Any:
+def _choose(own: Func, mu: Type, kappa: Type, size: Given = None) -> Func | None:
     def vonmises(mu: Any, kappa: Any) -> Any:
         angle = own(mu, kappa)
         return angle - 2 * np.pi * (angle > np.pi)

@@ -20,12 +20,10 @@ a loop over Python's own dict does, since a loop that makes its one change and h
 To avoid it: Loop over `list(table.keys())` where the loop adds or deletes keys.
 """
 
-from typing import Any
-
 from numba.core import cgutils, types
 
 from kshim.core.cures import Override
-from kshim.ir.hints import Builder
+from kshim.ir.hints import Builder, Value
 from kshim.memory import words
 from kshim.memory.words import Variable, Word, address_of
 from kshim.rules.numba.support.lowerings import Call
@@ -47,7 +45,7 @@ _FINISHED = types.intp.maxval
 """This place keeps an iterator at its end, whatever becomes of the dict."""
 
 
-def _next(call: Call) -> Any:
+def _next(call: Call) -> Value:
     builder = call.builder
     iterator = call.context.make_helper(builder, call.signature.args[0], call.args[0])
     state = address_of(builder, iterator.state)

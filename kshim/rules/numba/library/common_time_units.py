@@ -46,7 +46,7 @@ def _converts(kinds: Sequence[Type], wanted: Type) -> bool:
     return all(npdatetime_helpers.can_cast_timedelta_units(kind.unit, wanted.unit) for kind in kinds)
 
 
-def _converted(context: Context, builder: Builder, time: Value, kind: Type, wanted: Type) -> Any:
+def _converted(context: Context, builder: Builder, time: Value, kind: Type, wanted: Type) -> Value:
     if isinstance(kind, types.NPDatetime):
         scaled = npdatetime.convert_datetime_for_arith(builder, time, kind.unit, wanted.unit)
     else:

@@ -27,7 +27,7 @@ GROUP = "conformance"
 BY_RELEASE = True
 
 
-def _choose(own: Func, a: Type, bins: Given = 10, range: Given = None) -> Any:
+def _choose(own: Func, a: Type, bins: Given = 10, range: Given = None) -> Func | None:
     def histogram(a: Any, bins: Any = 10, range: Any = None) -> Any:
         low, high = range
         return own(a, bins, (low - 0.5, high + 0.5)) if low == high else own(a, bins, range)

@@ -17,8 +17,6 @@ enabled.
 To avoid it: Ask for an attribute that Numba has, such as `shape`, or use `isinstance`.
 """
 
-from typing import Any
-
 import numpy as np
 from numba.core import types
 
@@ -41,7 +39,7 @@ _CLASSES = (
 )
 
 
-def _choose(own: Func, obj: Type, name: Type) -> Any:
+def _choose(own: Func, obj: Type, name: Type) -> Func | None:
     if not isinstance(name, types.StringLiteral) or name.literal_value not in _NAMES:
         return None
     is_there = any(isinstance(obj, kinds) and hasattr(cls, name.literal_value) for kinds, cls in _CLASSES)

@@ -28,7 +28,7 @@ GROUP = "conformance"
 BY_RELEASE = True
 
 
-def _choose(own: Func, shape: Type, fill_value: Type, dtype: Given = None) -> Any:
+def _choose(own: Func, shape: Type, fill_value: Type, dtype: Given = None) -> Func | None:
     def as_bool(shape: Any, fill_value: Any, dtype: Any = None) -> Any:
         return own(shape, type(fill_value)(1) if fill_value != 0 else fill_value, dtype)
 

@@ -19,7 +19,7 @@ import numpy as np
 from numba.core import types
 
 from kshim.core.cures import Override
-from kshim.ir.hints import Signature
+from kshim.ir.hints import Func, Signature, Value
 from kshim.rules.numba.support.lowerings import Call
 
 ID = "converted-sum-items"
@@ -27,8 +27,8 @@ GROUP = "conformance"
 BY_RELEASE = True
 
 
-def _emit(call: Call) -> Any:
-    kind = call.signature.return_type
+def _emit(call: Call) -> Value:
+    kind: Any = call.signature.return_type
 
     def converted_sum(a: Any, dtype: Any) -> Any:
         total = kind(0)
@@ -39,7 +39,7 @@ def _emit(call: Call) -> Any:
     return call.context.compile_internal(call.builder, converted_sum, call.signature, call.args)
 
 
-def _choose(signature: Signature) -> Any:
+def _choose(signature: Signature) -> Func | None:
     a, *more = signature.args
     names_a_type = len(more) == 1 and isinstance(more[0], types.DTypeSpec)
     is_of_floats = isinstance(a, types.Array) and isinstance(a.dtype, types.Float)

@@ -27,7 +27,7 @@ GROUP = "conformance"
 BY_RELEASE = True
 
 
-def _resize(own: Func, a: Type, new_shape: Type) -> Any:
+def _resize(own: Func, a: Type, new_shape: Type) -> Func | None:
     def resize(a: Any, new_shape: Any) -> Any:
         found = own(a, new_shape)
         return found.copy() if found.ctypes.data == a.ctypes.data else found
@@ -35,7 +35,7 @@ def _resize(own: Func, a: Type, new_shape: Type) -> Any:
     return resize if isinstance(a, types.Array) else None
 
 
-def _nan_to_num(own: Jitted, x: Type, *more: object, **named: object) -> Any:
+def _nan_to_num(own: Jitted, x: Type, *more: object, **named: object) -> Func | None:
     def three(x: Any, copy: Any = True, nan: Any = 0.0) -> Any:
         return np.copy(x) if copy else x
 

@@ -45,7 +45,7 @@ AFTER = {
 }
 
 
-def _is_contiguous(builder: Builder, array: Struct) -> Any:
+def _is_contiguous(builder: Builder, array: Struct) -> Value:
     lengths, strides = (cgutils.unpack_tuple(builder, each) for each in (array.shape, array.strides))
     found, wanted = cgutils.true_bit, array.itemsize
     for length, stride in zip(reversed(lengths), reversed(strides), strict=True):

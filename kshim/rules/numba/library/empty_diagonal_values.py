@@ -25,7 +25,7 @@ GROUP = "conformance"
 BY_RELEASE = True
 
 
-def _choose(own: Func, a: Type, val: Type, wrap: Type) -> Any:
+def _choose(own: Func, a: Type, val: Type, wrap: Type) -> Func | None:
     def fill(a: Any, val: Any, wrap: Any) -> None:
         if len(val):
             own(a, val, wrap)

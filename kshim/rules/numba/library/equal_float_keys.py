@@ -23,7 +23,7 @@ from numba.typed import dictobject, typedobjectutils
 
 from kshim.core.cures import Override
 from kshim.ir import hints
-from kshim.ir.hints import Builder, Context, Func, Given, Signature, Type, Typing, Value, Values
+from kshim.ir.hints import Builder, Context, Func, Given, Intrinsic, Signature, Type, Typing, Value, Values
 
 ID = "equal-float-keys"
 GROUP = "conformance"
@@ -36,7 +36,7 @@ def _leaves(kind: Given) -> list[Any]:
     return [leaf for member in kind for leaf in _leaves(member)] if is_tuple else [kind]
 
 
-def _equal(builder: Builder, one: Value, other: Value) -> Any:
+def _equal(builder: Builder, one: Value, other: Value) -> Value:
     if isinstance(one.type, ir.IntType):
         return builder.icmp_unsigned("==", one, other)
     if isinstance(one.type, ir.FloatType | ir.DoubleType):
@@ -55,7 +55,7 @@ def _comparison(module: hints.LLVMModule, stored: Any) -> Any:
 
 
 @intrinsic
-def _compare_by_value(typing_context: Typing, made: Type) -> Any:
+def _compare_by_value(typing_context: Typing, made: Type) -> Intrinsic:
     def generate(context: Context, builder: Builder, signature: Signature, args: Values) -> None:
         module, null = builder.module, cgutils.voidptr_t(None)
         # The table is set whole: equality, then the reference counting of keys, then that of values.
@@ -74,7 +74,7 @@ def _compare_by_value(typing_context: Typing, made: Type) -> Any:
     return types.void(made), generate
 
 
-def _choose(own: Func, key: Type, value: Type, n_keys: Given = 0) -> Any:
+def _choose(own: Func, key: Type, value: Type, n_keys: Given = 0) -> Func | None:
     leaves = _leaves(getattr(key, "instance_type", None))
     has_zeros = any(isinstance(leaf, types.Float | types.Complex) for leaf in leaves)
 

@@ -33,11 +33,11 @@ GROUP = "conformance"
 BY_RELEASE = True
 
 
-def _codes(builder: Builder, data: Value, size: int) -> Any:
+def _codes(builder: Builder, data: Value, size: int) -> Value:
     return builder.bitcast(data, ir.IntType(8 * size).as_pointer())
 
 
-def _fits(builder: Builder, text: Struct, size: int, narrower: int) -> Any:
+def _fits(builder: Builder, text: Struct, size: int, narrower: int) -> Value:
     """Whether each character of `size` bytes fits in fewer. The search ends at the first that does not."""
     fits = cgutils.alloca_once_value(builder, cgutils.true_bit)
     with cgutils.for_range(builder, text.length) as loop:
@@ -58,7 +58,7 @@ def _narrow(call: Call, text: Struct, size: int, narrower: int) -> None:
     text.data, text.kind = memory, text.kind.type(narrower)
 
 
-def _hash(call: Call) -> Any:
+def _hash(call: Call) -> Value:
     """This is LLVM code, since a wrapper in Python would have the hash function optimised a second time."""
     builder = call.builder
     if not call.context.enable_nrt:
@@ -81,7 +81,7 @@ def _hash(call: Call) -> Any:
     return found
 
 
-def _isascii(own: Func, data: Type) -> Any:
+def _isascii(own: Func, data: Type) -> Func | None:
     def isascii(data: Any) -> Any:
         found = own(data)
         if found:
@@ -95,7 +95,7 @@ def _isascii(own: Func, data: Type) -> Any:
     return isascii
 
 
-def _chr(own: Func, i: Type) -> Any:
+def _chr(own: Func, i: Type) -> Func | None:
     def character(i: Any) -> Any:
         if not 0x80 <= i < 0x100:
             return own(i)

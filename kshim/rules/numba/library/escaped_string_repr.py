@@ -79,7 +79,7 @@ def _put(text: Any, end: int, code: int) -> int:
     return end + 1
 
 
-def _choose(own: Func, s: Type) -> Any:
+def _choose(own: Func, s: Type) -> Func | None:
     edges = _edges()
 
     def shown(s: Any) -> Any:

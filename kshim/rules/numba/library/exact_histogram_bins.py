@@ -25,7 +25,7 @@ from numba.core import cgutils, types
 from numba.extending import intrinsic, overload
 
 from kshim.core.cures import Override
-from kshim.ir.hints import Builder, Context, Func, Given, Signature, Type, Typing, Value, Values
+from kshim.ir.hints import Builder, Context, Func, Given, Intrinsic, Signature, Type, Typing, Value, Values
 from kshim.rules.numba.support.arguments import is_absent, shape_of
 from kshim.rules.numba.support.jitable import jitable
 from kshim.rules.numba.support.lowerings import plain_type
@@ -42,7 +42,7 @@ _MOST_BINS = 2.0**31 - 1
 
 
 @intrinsic
-def _room_for_places(typing_context: Typing) -> Any:
+def _room_for_places(typing_context: Typing) -> Intrinsic:
     """On the stack, so that a call allocates no more than Numba's."""
 
     def generate(context: Context, builder: Builder, signature: Signature, args: Values) -> Value:
@@ -85,7 +85,7 @@ def _as_vector(values: Any) -> Any:
 
 
 @overload(_as_vector, strict=False)
-def _with_least_copying(values: Type) -> Any:
+def _with_least_copying(values: Type) -> Func | None:
     if isinstance(values, types.Array) and values.ndim == 1:
         return lambda values: values
     if isinstance(values, types.Array) and values.layout == "F":
@@ -97,7 +97,7 @@ def _fits_double_edges(kind: Type) -> bool:
     return isinstance(kind, types.Integer | types.Boolean) or kind == types.float64
 
 
-def _choose(own: Func, a: Type, bins: Given = 10, range: Given = None) -> Any:
+def _choose(own: Func, a: Type, bins: Given = 10, range: Given = None) -> Func | None:
     def exact(a: Any, bins: Any = 10, range: Any = None) -> Any:
         counts, edges = own(_NO_VALUES, bins, range)
         if has_nan(edges):

@@ -17,12 +17,11 @@ To avoid it: Multiply in a loop, or write `n * n`.
 """
 
 import operator
-from typing import Any
 
 from numba.core import types
 
 from kshim.core.cures import Override
-from kshim.ir.hints import Signature
+from kshim.ir.hints import Func, Signature
 from kshim.rules.numba.support.powers import exact_power
 
 ID = "exact-integer-powers"
@@ -30,7 +29,7 @@ GROUP = "conformance"
 BY_RELEASE = True
 
 
-def _choose(signature: Signature) -> Any:
+def _choose(signature: Signature) -> Func | None:
     are_integers = all(isinstance(kind, types.Integer) for kind in (*signature.args, signature.return_type))
     # For an exponent that it knows as a literal, Numba emits exact products.
     is_rounded = are_integers and not isinstance(signature.args[1], types.Literal)

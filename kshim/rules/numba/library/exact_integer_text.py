@@ -49,7 +49,7 @@ def _spelled(size: Any, is_negative: bool) -> Any:
     return text
 
 
-def _choose(own: Func, n: Type) -> Any:
+def _choose(own: Func, n: Type) -> Func | None:
     def text(n: Any) -> Any:
         size = np.uint64(-n) if n < 0 else np.uint64(n)
         return own(n) if size < _LIMIT else _spelled(size, n < 0)

@@ -29,7 +29,7 @@ from numba.core import types
 from numba.np import arraymath
 
 from kshim.core.cures import Override
-from kshim.ir.hints import Func, Given, Signature, Type
+from kshim.ir.hints import Func, Given, Signature, Type, Value
 from kshim.rules.numba.support.arguments import is_absent
 from kshim.rules.numba.support.jitable import jitable
 from kshim.rules.numba.support.lowerings import Call
@@ -45,11 +45,11 @@ def _is_wide(kind: Type) -> bool:
     return isinstance(kind, types.Integer) and kind.bitwidth == 64
 
 
-def _unchanged(call: Call) -> Any:
-    return call.context.cast(call.builder, call.args[0], *call.signature.args, call.signature.return_type)
+def _unchanged(call: Call) -> Value:
+    return call.context.cast(call.builder, call.args[0], call.signature.args[0], call.signature.return_type)
 
 
-def _to_integer(signature: Signature) -> Any:
+def _to_integer(signature: Signature) -> Func | None:
     return _unchanged if len(signature.args) == 1 and _is_wide(signature.args[0]) else None
 
 
@@ -57,7 +57,7 @@ def _round_takes_integers(found: Signature, *given: Any) -> Any:
     return found.replace(args=given) if len(given) == 1 and _is_wide(given[0]) else None
 
 
-def _numpy_round(own: Func, a: Type, decimals: Given = 0, out: Given = None) -> Any:
+def _numpy_round(own: Func, a: Type, decimals: Given = 0, out: Given = None) -> Func | None:
     def rounded(a: Any, decimals: Any = 0, out: Any = None) -> Any:
         return own(a, decimals if decimals < 0 else 0, out)
 
@@ -75,7 +75,9 @@ def _counted_in_words(like: Any, start: Any, stop: Any, step: Any) -> Any:
     return items
 
 
-def _arange(own: Func, start: Type, /, stop: Given = None, step: Given = None, dtype: Given = None) -> Any:
+def _arange(
+    own: Func, start: Type, /, stop: Given = None, step: Given = None, dtype: Given = None
+) -> Func | None:
     def from_to(start: Any, /, stop: Any = None, step: Any = None, dtype: Any = None) -> Any:
         found = own(start, stop, step, dtype)
         if found.dtype.kind == "f" or min(start, stop) < 0 or max(start, stop) < _EXACT_IN_A_FLOAT:
@@ -87,7 +89,7 @@ def _arange(own: Func, start: Type, /, stop: Given = None, step: Given = None, d
     return from_to if are_integers and types.uint64 in given and not is_absent(stop) else None
 
 
-def _median(own: Func, items: Type, n: Type) -> Any:
+def _median(own: Func, items: Type, n: Type) -> Func | None:
     def median(items: Any, n: Any) -> Any:
         found = own(items, n)
         if n % 2 or n == 0:

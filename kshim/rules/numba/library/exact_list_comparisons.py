@@ -57,7 +57,7 @@ def _can(compare: Any, one: Type, other: Type) -> bool:
     return found is not None and isinstance(found.return_type, types.Boolean)
 
 
-def _equality(wanted: bool, own: Func, this: Type, other: Type) -> Any:
+def _equality(wanted: bool, own: Func, this: Type, other: Type) -> Func | None:
     def by_items(this: Any, other: Any) -> bool:
         if len(this) != len(other):
             return not wanted
@@ -81,7 +81,7 @@ def _equality(wanted: bool, own: Func, this: Type, other: Type) -> Any:
     return by_lengths if all(isinstance(each.dtype, _NEVER_EQUAL) for each in (this, other)) else None
 
 
-def _order(compare: Any, own: Func, this: Type, other: Type) -> Any:
+def _order(compare: Any, own: Func, this: Type, other: Type) -> Func | None:
     if not (isinstance(this, types.ListType) and isinstance(other, _LISTS)):
         return None
     # Like Numba, ask the items only for `!=` and `<`.
@@ -118,18 +118,18 @@ def _holds(items: Any, item: Any) -> Any:
     return jitable(lambda item: (low <= item) & (item <= high))
 
 
-def _contains(own: Func, items: Type, item: Type) -> Any:
+def _contains(own: Func, items: Type, item: Type) -> Func | None:
     holds = _holds(items, item)
     # A branch here would keep Numba from pruning the list's reference counts.
     return holds and (lambda items, item: own(items, item) & holds(item))
 
 
-def _count(own: Func, items: Type, item: Type) -> Any:
+def _count(own: Func, items: Type, item: Type) -> Func | None:
     holds = _holds(items, item)
     return holds and (lambda items, item: own(items, item) if holds(item) else 0)
 
 
-def _index(own: Func, items: Type, item: Type, start: Given = None, end: Given = None) -> Any:
+def _index(own: Func, items: Type, item: Type, start: Given = None, end: Given = None) -> Func | None:
     holds = _holds(items, item)
 
     def index(items: Any, item: Any, start: Any = None, end: Any = None) -> Any:
@@ -140,7 +140,7 @@ def _index(own: Func, items: Type, item: Type, start: Given = None, end: Given =
     return holds and index
 
 
-def _remove(own: Func, items: Type, item: Type) -> Any:
+def _remove(own: Func, items: Type, item: Type) -> Func | None:
     holds = _holds(items, item)
 
     def remove(items: Any, item: Any) -> None:

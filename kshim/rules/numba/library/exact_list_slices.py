@@ -22,7 +22,7 @@ from numba.cpython.listobj import ListInstance
 from numba.typed.listobject import handle_slice
 
 from kshim.core.cures import Override
-from kshim.ir.hints import Func, Signature, Type
+from kshim.ir.hints import Func, Signature, Type, Value
 from kshim.rules.numba.support.lowerings import Call
 
 ID = "exact-list-slices"
@@ -30,7 +30,7 @@ GROUP = "conformance"
 BY_RELEASE = True
 
 
-def _from_a_copy(call: Call) -> Any:
+def _from_a_copy(call: Call) -> Value:
     context, builder, kind = call.context, call.builder, call.signature.args[2]
     target, source = (ListInstance(context, builder, call.signature.args[at], call.args[at]) for at in (0, 2))
     is_itself = builder.icmp_unsigned("==", target.meminfo, source.meminfo)
@@ -48,12 +48,12 @@ def _copied(items: Any) -> Any:
     return items[:]
 
 
-def _of_plain_list(signature: Signature) -> Any:
+def _of_plain_list(signature: Signature) -> Func | None:
     kinds = (types.List, types.SliceType, types.List)
     return _from_a_copy if all(map(isinstance, signature.args, kinds)) else None
 
 
-def _of_typed_list(own: Func, items: Type, index: Type, source: Type) -> Any:
+def _of_typed_list(own: Func, items: Type, index: Type, source: Type) -> Func | None:
     def of_two_ends(items: Any, index: Any, source: Any) -> None:
         places = handle_slice(items, index)
         own(items, slice(places.start, max(places.start, places.stop)), source)

@@ -43,7 +43,7 @@ def _may_change(given: Type, member: Type) -> bool:
     )
 
 
-def _is_kept(call: Call, given: Type, member: Type, before: Value, after: Value) -> Any:
+def _is_kept(call: Call, given: Type, member: Type, before: Value, after: Value) -> Value:
     context, builder = call.context, call.builder
     kept = context.get_constant(types.boolean, True)
     if isinstance(given, types.BaseTuple):
@@ -75,7 +75,7 @@ def _in_range(call: Call, given: Type, member: Type, value: Value) -> Any:
     return value
 
 
-def _contains(call: Call) -> Any:
+def _contains(call: Call) -> Value:
     (container, given), (members, value) = call.signature.args, call.args
     member = container.dtype
     converted = call.context.cast(call.builder, _in_range(call, given, member, value), given, member)

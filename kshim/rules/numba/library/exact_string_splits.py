@@ -27,7 +27,7 @@ from numba.cpython.unicode import _empty_string, _get_code_point, _set_code_poin
 from numba.cpython.unicode_support import _PyUnicode_IsSpace
 
 from kshim.core.cures import Override
-from kshim.ir.hints import Func, Given, Signature, Type
+from kshim.ir.hints import Func, Given, Signature, Type, Value
 from kshim.rules.numba.support.arguments import is_absent
 from kshim.rules.numba.support.jitable import jitable
 from kshim.rules.numba.support.lowerings import Call
@@ -44,7 +44,7 @@ def _past(text: Any, at: int, spaces: bool) -> int:
     return at
 
 
-def _split(own: Func, a: Type, sep: Given = None, maxsplit: Given = -1) -> Any:
+def _split(own: Func, a: Type, sep: Given = None, maxsplit: Given = -1) -> Func | None:
     def at_spaces(a: Any, sep: Any = None, maxsplit: Any = -1) -> Any:
         if maxsplit < 0:
             return own(a, sep, -1)
@@ -59,7 +59,7 @@ def _split(own: Func, a: Type, sep: Given = None, maxsplit: Given = -1) -> Any:
     return at_spaces if is_absent(sep) and isinstance(maxsplit, types.Integer) else None
 
 
-def _rsplit(own: Func, data: Type, sep: Given = None, maxsplit: Given = -1) -> Any:
+def _rsplit(own: Func, data: Type, sep: Given = None, maxsplit: Given = -1) -> Func | None:
     def rsplit(data: Any, sep: Any = None, maxsplit: Any = -1) -> Any:
         mark = str(sep)
         if len(mark) != 1:
@@ -87,7 +87,7 @@ def _has_limit(signature: Signature) -> bool:
     return isinstance(signature.args[-1], types.Integer) and signature.args[-1].signed
 
 
-def _limited(call: Call) -> Any:
+def _limited(call: Call) -> Value:
     """Numba takes only -1 for no limit."""
     *others, limit = call.args
     if _has_limit(call.signature):
@@ -106,7 +106,7 @@ def _stored_as(sep: Any, text: Any) -> Any:
     return narrow
 
 
-def _with_narrow_separator(call: Call) -> Any:
+def _with_narrow_separator(call: Call) -> Value:
     """Numba does not look for a separator whose characters are stored wider than the text's."""
     context, builder, kind = call.context, call.builder, types.unicode_type
     text, sep, *others = call.args
@@ -122,11 +122,11 @@ def _with_narrow_separator(call: Call) -> Any:
     return result
 
 
-def _search(signature: Signature) -> Any:
+def _search(signature: Signature) -> Func | None:
     return _with_narrow_separator if signature.args[:2] == (types.unicode_type,) * 2 else None
 
 
-def _replaced(call: Call) -> Any:
+def _replaced(call: Call) -> Value:
     """In an empty string, Numba finds the empty string twice. So half of its result is right."""
     context, builder = call.context, call.builder
     text, old, new, found = (
@@ -140,7 +140,7 @@ def _replaced(call: Call) -> Any:
     return found._getvalue()
 
 
-def _replace(signature: Signature) -> Any:
+def _replace(signature: Signature) -> Func | None:
     return (
         _replaced if all(types.unliteral(kind) == types.unicode_type for kind in signature.args[:3]) else None
     )

@@ -85,7 +85,7 @@ def _first_totals(ufunc: Any, array: Any, lowest: int, others: Any, dtype: Any, 
 
 def _choose(
     own: Func, ufunc: Type, array: Type, axis: Given = 0, dtype: Given = None, initial: Given = None
-) -> Any:
+) -> Func | None:
     # With no axis, Numba calls `reduce` again with all of them.
     count = len(axis) if isinstance(axis, types.BaseTuple) else 1
     if array.ndim < 2 or count < (3 if is_absent(initial) else 2):

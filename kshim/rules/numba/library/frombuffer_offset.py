@@ -30,7 +30,9 @@ GROUP = "conformance"
 BY_RELEASE = True
 
 
-def _choose(own: Func, buffer: Type, dtype: Given = None, count: Given = None, offset: Given = None) -> Any:
+def _choose(
+    own: Func, buffer: Type, dtype: Given = None, count: Given = None, offset: Given = None
+) -> Func | None:
     def frombuffer(buffer: Any, dtype: Any = float, count: Any = -1, offset: Any = 0) -> Any:
         whole, start = np.frombuffer(buffer, np.uint8), np.intp(offset)
         if not 0 <= start <= len(whole):

@@ -39,7 +39,7 @@ BY_RELEASE = True
 AFTER = {"propagate-nan": "it builds on the cured norm"}
 
 
-def _norm(own: Func, x: Type, ord: Given = None) -> Any:
+def _norm(own: Func, x: Type, ord: Given = None) -> Func | None:
     if is_absent(ord) or isinstance(ord, types.Optional):
         return None
     largest = np.finfo(as_dtype(x.dtype)).max
@@ -65,7 +65,7 @@ def _cross_of_short(short: Any, whole: Any, sign: int, out: Any) -> None:
     out[..., 1] = -sign * np.multiply(short[..., 0], whole[..., 2])
 
 
-def _cross(own: Func, a: Type, b: Type) -> Any:
+def _cross(own: Func, a: Type, b: Type) -> Func | None:
     def cross(a: Any, b: Any) -> Any:
         found = own(a, b)
         # Numba pads a vector of two items with a zero, and zero times infinity is NaN.
@@ -78,7 +78,9 @@ def _cross(own: Func, a: Type, b: Type) -> Any:
     return cross if is_inexact(a) or is_inexact(b) else None
 
 
-def _arange(own: Func, start: Type, /, stop: Given = None, step: Given = None, dtype: Given = None) -> Any:
+def _arange(
+    own: Func, start: Type, /, stop: Given = None, step: Given = None, dtype: Given = None
+) -> Func | None:
     def arange(start: Any, /, stop: Any = None, step: Any = None, dtype: Any = None) -> Any:
         found = own(start, stop, step, dtype)
         is_one_step = len(found) == 0 and (start < stop if step > 0 else step < 0 and stop < start)

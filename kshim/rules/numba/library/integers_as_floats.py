@@ -35,7 +35,7 @@ def _is_small(kind: Type) -> bool:
     return isinstance(item, types.Integer) and item.bitwidth < 64
 
 
-def _average(own: Func, a: Type, axis: Given = None, weights: Given = None) -> Any:
+def _average(own: Func, a: Type, axis: Given = None, weights: Given = None) -> Func | None:
     def average(a: Any, axis: Any = None, weights: Any = None) -> Any:
         items, factors = np.asarray(a), np.asarray(weights)
         if items.shape != factors.shape or not np.sum(factors):
@@ -49,11 +49,11 @@ def _average(own: Func, a: Type, axis: Given = None, weights: Given = None) -> A
     return average if is_absent(axis) and _is_small(a) and _is_small(weights) else None
 
 
-def _roots(own: Func, p: Type) -> Any:
+def _roots(own: Func, p: Type) -> Func | None:
     return (lambda p: own(p.astype(np.float64))) if is_unsigned(shape_of(p)[1]) else None
 
 
-def _is_close(own: Func, x: Type, y: Type, *more: object, **named: object) -> Any:
+def _is_close(own: Func, x: Type, y: Type, *more: object, **named: object) -> Func | None:
     def is_close(x: Any, y: Any, rtol: Any = 1e-05, atol: Any = 1e-08, equal_nan: Any = False) -> Any:
         return own(np.float64(x), np.float64(y), rtol, atol, equal_nan)
 

@@ -28,7 +28,7 @@ BY_RELEASE = True
 
 def _choose(
     own: Func, a: Type, b: Type, rtol: Given = 1e-05, atol: Given = 1e-08, equal_nan: Given = False
-) -> Any:
+) -> Func | None:
     def isclose(a: Any, b: Any, rtol: Any = 1e-05, atol: Any = 1e-08, equal_nan: Any = False) -> Any:
         shape = np.broadcast_shapes(a.shape, b.shape)
         one, other = np.broadcast_to(a, shape).flatten(), np.broadcast_to(b, shape).flatten()

@@ -29,7 +29,7 @@ from numba.core import cgutils, types
 from numba.np.arrayobj import load_item
 
 from kshim.core.cures import Override
-from kshim.ir.hints import Builder, Signature, Struct, Type, Value
+from kshim.ir.hints import Builder, Func, Signature, Struct, Type, Value
 from kshim.memory import words
 from kshim.rules.numba.support.arguments import is_absent
 from kshim.rules.numba.support.float_bits import Bits
@@ -69,7 +69,7 @@ def _magnitudes(builder: Builder, vector: Value) -> Any:
     return words.call(builder, f"llvm.fabs.v{_LANES}f64", vector.type, vector)
 
 
-def _finite_items(builder: Builder, vector: Value) -> Any:
+def _finite_items(builder: Builder, vector: Value) -> Value:
     """Zeros stand in for the others, whose sum might set a flag that Numba's own does not."""
     integers = ir.VectorType(cgutils.int32_t, _LANES)
     exponent = integers([0x7F800000] * _LANES)
@@ -79,7 +79,7 @@ def _finite_items(builder: Builder, vector: Value) -> Any:
     return builder.select(is_finite, vector, vector.type(None))
 
 
-def _total(call: Call, kind: Type, array: Struct, skips_nan: bool) -> Any:
+def _total(call: Call, kind: Type, array: Struct, skips_nan: bool) -> Value:
     builder, doubles = call.builder, ir.VectorType(_DOUBLE, _LANES)
     lanes = [cgutils.int32_t(lane) for lane in range(_LANES)]
     single = cgutils.alloca_once_value(builder, _SINGLE(0))
@@ -108,7 +108,7 @@ def _total(call: Call, kind: Type, array: Struct, skips_nan: bool) -> Any:
     return builder.select(has_drifted.value, exact, narrow)
 
 
-def _emit(name: str, call: Call) -> Any:
+def _emit(name: str, call: Call) -> Value:
     context, builder, kind = call.context, call.builder, call.signature.args[0]
     if context.fastmath:
         return call.own()
@@ -126,7 +126,7 @@ def _emit(name: str, call: Call) -> Any:
     return builder.load(result)
 
 
-def _choose(name: str, signature: Signature) -> Any:
+def _choose(name: str, signature: Signature) -> Func | None:
     a, *more = signature.args
     is_of_singles = isinstance(a, types.Array) and a.ndim and a.dtype == types.float32
     is_plain = all(is_absent(each) or getattr(each, "dtype", None) == types.float32 for each in more)

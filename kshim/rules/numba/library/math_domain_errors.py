@@ -15,13 +15,12 @@ To avoid it: Test the argument yourself.
 """
 
 import math
-from typing import Any
 
 from numba.core import types
 from numba.cpython.mathimpl import is_finite, is_inf, is_nan
 
 from kshim.core.cures import Override
-from kshim.ir.hints import Signature
+from kshim.ir.hints import Func, Signature, Value
 from kshim.rules.numba.support.lowerings import Call, is_in_library
 
 ID = "math-domain-errors"
@@ -32,7 +31,7 @@ BY_RELEASE = True
 _NAMES = ("sqrt", "log", "log2", "log10", "log1p", "asin", "acos", "acosh", "atanh")
 
 
-def _checked(call: Call) -> Any:
+def _checked(call: Call) -> Value:
     builder, found = call.builder, call.own()
     # Numba's own complex functions count on NaN and infinity.
     if is_in_library(builder):
@@ -45,7 +44,7 @@ def _checked(call: Call) -> Any:
     return found
 
 
-def _choose(signature: Signature) -> Any:
+def _choose(signature: Signature) -> Func | None:
     return _checked if len(signature.args) == 1 and isinstance(signature.return_type, types.Float) else None
 
 

@@ -30,7 +30,7 @@ GROUP = "conformance"
 BY_RELEASE = True
 
 
-def _unique(own: Func, ar: Type) -> Any:
+def _unique(own: Func, ar: Type) -> Func | None:
     def unique(ar: Any) -> Any:
         values = own(ar)
         end = len(values)
@@ -41,7 +41,7 @@ def _unique(own: Func, ar: Type) -> Any:
     return unique if is_inexact(ar) or is_time(ar) else None
 
 
-def _comparison(name: str, own: Func, a: Type, b: Type) -> Any:
+def _comparison(name: str, own: Func, a: Type, b: Type) -> Func | None:
     if types.float32 not in (a, b) or not all(
         isinstance(each, types.Float | types.Integer) for each in (a, b)
     ):

@@ -67,7 +67,7 @@ class _Operand:
             outer, inner = words[axis : axis + 2]
             words[axis : axis + 2] = when.choose(inner, outer), when.choose(outer, inner)
 
-    def value(self) -> Any:
+    def value(self) -> Value:
         self.array.data = self.start.pointer(self.array.data.type)
         self.array.shape, self.array.strides = (
             cgutils.pack_array(self.start.builder, [each.value for each in words])

@@ -27,7 +27,7 @@ GROUP = "conformance"
 BY_RELEASE = True
 
 
-def _choose(own: Func, a: Type) -> Any:
+def _choose(own: Func, a: Type) -> Func | None:
     def norm(a: Any) -> Any:
         step = a.strides[0]
         if step >= 0 and step % a.itemsize == 0:

@@ -32,7 +32,7 @@ from numba.core import cgutils, types
 from numba.np.arrayobj import make_view
 
 from kshim.core.cures import Override
-from kshim.ir.hints import Signature, Type
+from kshim.ir.hints import Signature, Type, Value
 from kshim.rules.numba.support.lowerings import Call, Emit
 
 ID = "numpy-advanced-indexing"
@@ -115,7 +115,7 @@ def _true_positions(mask: Any) -> Any:
     return np.nonzero(mask)[0]
 
 
-def _positions(call: Call, kind: Type, mask: Any, size: Any) -> Any:
+def _positions(call: Call, kind: Type, mask: Any, size: Any) -> Value:
     """Numba will not see the mask, so its length is checked here. NumPy lets an empty one pass."""
     context, builder = call.context, call.builder
     length = builder.extract_value(context.make_array(kind)(context, builder, mask).shape, 0)

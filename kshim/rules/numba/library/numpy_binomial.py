@@ -98,7 +98,7 @@ def _draw(bits: Any, n: int, p: float) -> int:
             return draw
 
 
-def _choose(own: Func, bitgen: Type, n: Type, p: Type) -> Any:
+def _choose(own: Func, bitgen: Type, n: Type, p: Type) -> Func | None:
     def binomial(bitgen: Any, n: Any, p: Any) -> Any:
         trials, chance = np.int64(n), np.float64(p)
         draw = _draw(bitgen, trials, min(chance, 1 - chance))

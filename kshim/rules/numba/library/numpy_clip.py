@@ -27,7 +27,7 @@ from numba.extending import intrinsic
 from numba.np.arrayobj import _empty_nd_impl, load_item, store_item
 
 from kshim.core.cures import Override
-from kshim.ir.hints import Builder, Context, Func, Given, Signature, Type, Typing, Value, Values
+from kshim.ir.hints import Builder, Context, Func, Given, Intrinsic, Signature, Type, Typing, Value, Values
 from kshim.memory.generated import View
 from kshim.memory.words import Word, all_of, any_of
 from kshim.rules.numba.support.arguments import is_absent, is_time, shape_of
@@ -54,7 +54,7 @@ def _views(context: Context, builder: Builder, kinds: Sequence[Type], values: Va
 
 
 @intrinsic
-def _has_other_shape(typing_context: Typing, a: Type, a_min: Type, a_max: Type, out: Type) -> Any:
+def _has_other_shape(typing_context: Typing, a: Type, a_min: Type, a_max: Type, out: Type) -> Intrinsic:
     """Whether the limits and the output, if there is one, give a result that is not shaped like the array."""
     operands = a, a_min, a_max, out
 
@@ -122,7 +122,7 @@ def _clip_each(context: Context, builder: Builder, signature: Signature, args: V
 
 
 @intrinsic
-def _clipped(typing_context: Typing, a: Type, a_min: Type, a_max: Type, out: Type) -> Any:
+def _clipped(typing_context: Typing, a: Type, a_min: Type, a_max: Type, out: Type) -> Intrinsic:
     """One plain loop. Ufuncs and an assignment would take several times as long to compile."""
     new = types.Array(a.dtype, _ndim((a, a_min, a_max)), "F" if a.layout == "F" else "C")
     return (new if is_absent(out) else out)(a, a_min, a_max, out), _clip_each
@@ -142,7 +142,7 @@ def _fitting(a: Type, limit: Type, other: Type) -> Any:
 _as_it_is = jitable(lambda limit: limit)
 
 
-def _choose(own: Func, a: Type, a_min: Type, a_max: Type, out: Given = None) -> Any:
+def _choose(own: Func, a: Type, a_min: Type, a_max: Type, out: Given = None) -> Func | None:
     limits = [limit for limit in (a_min, a_max) if not is_absent(limit)]
     is_plain = all(
         isinstance(each, types.Array | types.Number | types.Boolean) or is_time(each) for each in limits

@@ -34,7 +34,7 @@ BY_RELEASE = True
 _EPS = np.finfo(np.float64).eps
 
 
-def _choose(own: Func, a: Type, b: Type, rcond: Given = None) -> Any:
+def _choose(own: Func, a: Type, b: Type, rcond: Given = None) -> Func | None:
     def lstsq(a: Any, b: Any, rcond: Any = None) -> Any:
         return own(a, b, _EPS * max(a.shape[0], a.shape[1]))
 

@@ -15,7 +15,6 @@ To avoid it: Write `is None`.
 
 import operator
 from functools import partial
-from typing import Any
 
 from numba.core import types
 
@@ -27,7 +26,7 @@ GROUP = "conformance"
 BY_RELEASE = True
 
 
-def _choose(wanted: bool, own: Func, a: Type, b: Type) -> Any:
+def _choose(wanted: bool, own: Func, a: Type, b: Type) -> Func | None:
     if isinstance(a, types.Optional) and isinstance(b, types.NoneType):
         return lambda a, b: (a is None) == wanted
     if isinstance(a, types.NoneType) and isinstance(b, types.Optional):

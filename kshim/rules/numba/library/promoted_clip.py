@@ -15,8 +15,6 @@ That changes the type where the limits are whole numbers too, so this rule is of
 To avoid it: Write `np.minimum(np.maximum(a, low), high)`.
 """
 
-from typing import Any
-
 import numpy as np
 from numba.core import types
 from numba.np.numpy_support import as_dtype
@@ -31,7 +29,7 @@ BY_RELEASE = True
 AFTER = {"numpy-clip": "it converts the array, and hands it to the cured function"}
 
 
-def _choose(own: Func, a: Type, a_min: Type, a_max: Type, out: Given = None) -> Any:
+def _choose(own: Func, a: Type, a_min: Type, a_max: Type, out: Given = None) -> Func | None:
     floats = [as_dtype(shape_of(limit)[1]) for limit in (a_min, a_max) if is_inexact(limit)]
     if not (floats and is_absent(out) and isinstance(a, types.Array)) or is_inexact(a):
         return None

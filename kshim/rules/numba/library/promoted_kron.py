@@ -17,8 +17,6 @@ operands are integers, both real or both complex, the result keeps Numba's type.
 To avoid it: Convert the first operand to the type of the result.
 """
 
-from typing import Any
-
 import numpy as np
 from numba.core import types
 from numba.np.numpy_support import as_dtype
@@ -33,7 +31,7 @@ BY_RELEASE = True
 _RANK = {"b": 0, "u": 1, "i": 1, "f": 2, "c": 3}
 
 
-def _choose(own: Func, a: Type, b: Type) -> Any:
+def _choose(own: Func, a: Type, b: Type) -> Func | None:
     first, second = (as_dtype(types.unliteral(shape_of(each)[1])) for each in (a, b))
     if _RANK.get(second.kind, 0) <= _RANK.get(first.kind, len(_RANK)):
         return None

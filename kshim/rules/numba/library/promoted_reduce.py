@@ -32,7 +32,7 @@ AFTER = {"exact-ufunc-reduce": "it chooses the dtype, and hands it to the cured 
 
 def _choose(
     own: Func, ufunc: Type, array: Type, axis: Given = 0, dtype: Given = None, initial: Given = None
-) -> Any:
+) -> Func | None:
     # Numba takes several axes one at a time, and already keeps the total of a vector in the right type.
     if array.ndim < 2 or not isinstance(axis, int | types.Integer) or not is_absent(dtype):
         return None

@@ -31,7 +31,7 @@ GROUP = "conformance"
 BY_RELEASE = True
 
 
-def _of_all_items(own: Func, a: Type, *more: Type, **named: Type) -> Any:
+def _of_all_items(own: Func, a: Type, *more: Type, **named: Type) -> Func | None:
     def reduced(a: Any) -> Any:
         found = own(a)
         if not has_nan(found) and has_nan(a):
@@ -43,12 +43,12 @@ def _of_all_items(own: Func, a: Type, *more: Type, **named: Type) -> Any:
     return reduced if (is_inexact(a) or is_time(a)) and not more and not named else None
 
 
-def _extremum(own: Func, a: Type, *more: Type, **named: Type) -> Any:
+def _extremum(own: Func, a: Type, *more: Type, **named: Type) -> Func | None:
     is_complex = isinstance(a, types.Array) and isinstance(a.dtype, types.Complex)
     return _of_all_items(own, a, *more, **named) if is_complex else None
 
 
-def _norm(own: Func, x: Type, ord: Given = None) -> Any:
+def _norm(own: Func, x: Type, ord: Given = None) -> Func | None:
     def norm(x: Any, ord: Any = None) -> Any:
         found = own(x, ord)
         compares = abs(ord) == np.inf or (x.ndim == 2 and abs(ord) == 1)

@@ -13,8 +13,6 @@ After::
 To avoid it: Index the records with `np.random.permutation(len(rows))`.
 """
 
-from typing import Any
-
 import numpy as np
 from numba.core import types
 
@@ -26,7 +24,7 @@ GROUP = "conformance"
 BY_RELEASE = True
 
 
-def _choose(own: Func, x: Type) -> Any:
+def _choose(own: Func, x: Type) -> Func | None:
     is_of_records = isinstance(x, types.Array) and x.ndim == 1 and isinstance(x.dtype, types.Record)
     return (lambda x: np.random.shuffle(np.expand_dims(x, 1))) if is_of_records else None
 

@@ -31,7 +31,7 @@ GROUP = "conformance"
 BY_RELEASE = True
 
 
-def _choose(comes_before: Any, own: Func, keys: Type) -> Any:
+def _choose(comes_before: Any, own: Func, keys: Type) -> Func | None:
     def argsort(keys: Any) -> Any:
         order = own(keys)
         count, at = len(order), 1

@@ -15,7 +15,6 @@ To avoid it: Write `not (a == b)`.
 """
 
 import operator
-from typing import Any
 
 from numba.core import types
 
@@ -29,7 +28,7 @@ BY_RELEASE = True
 AFTER = {"optional-equals-none": "it has the last word on strings"}
 
 
-def _choose(own: Func, a: Type, b: Type) -> Any:
+def _choose(own: Func, a: Type, b: Type) -> Func | None:
     inner = [each.type if isinstance(each, types.Optional) else each for each in (a, b)]
     if inner == [a, b] or not all(isinstance(each, STRINGS) for each in inner):
         return None

@@ -27,7 +27,7 @@ GROUP = "conformance"
 BY_RELEASE = True
 
 
-def _choose(own: Func, c: Type, m: Given = 1) -> Any:
+def _choose(own: Func, c: Type, m: Given = 1) -> Func | None:
     def integral(c: Any, m: Any = 1) -> Any:
         found = own(c, m)
         # NumPy leaves the polynomial [0] as it is.

@@ -30,8 +30,8 @@ GROUP = "miscompilation"
 CURED_BY_A_COPY = True
 BY_RELEASE = True
 _MODULE = "numba.np.arrayobj"
-_array = Note[Any]("array")
-_indexer = Note[Any]("indexer")
+_array = Note[Struct]("array")
+_indexer = Note[Indexer]("indexer")
 
 
 def _keep_array(

@@ -25,14 +25,14 @@ from numba.core import types
 from numba.core.registry import cpu_target
 
 from kshim.core.cures import Override
-from kshim.ir.hints import Jitted, Type
+from kshim.ir.hints import Func, Jitted, Type
 
 ID = "wide-running-totals"
 GROUP = "opt-in"
 BY_RELEASE = True
 
 
-def _choose(step: Any, start: int, own: Jitted, a: Type, *more: Type, **named: Type) -> Any:
+def _choose(step: Any, start: int, own: Jitted, a: Type, *more: Type, **named: Type) -> Func | None:
     def totals(a: Any) -> Any:
         found, total = np.empty(a.size, np.uintp), np.uintp(start)
         for at, item in enumerate(a.flat):

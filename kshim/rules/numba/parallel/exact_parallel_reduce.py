@@ -46,7 +46,7 @@ def _as_item(items: Any, value: Any) -> Any:
 
 
 @overload(_as_item, strict=False)
-def _convert_to_item(items: Type, value: Type) -> Any:
+def _convert_to_item(items: Type, value: Type) -> Func | None:
     if not (isinstance(items, types.Array) and isinstance(items.dtype, types.Number | types.Boolean)):
         return lambda items, value: value
     kind, is_exact = items.dtype, isinstance(items.dtype, types.Integer | types.Boolean)
@@ -66,7 +66,7 @@ def _as_start(items: Any, start: Any) -> Any:
 
 
 @overload(_as_start, strict=False)
-def _convert_start(items: Type, start: Type) -> Any:
+def _convert_start(items: Type, start: Type) -> Func | None:
     """A variable that holds both a `uint64` and a signed integer would be a float."""
     both = [getattr(items, "dtype", None), types.unliteral(start)]
     if types.uint64 not in both or not any(isinstance(k, types.Integer) and k.signed for k in both):

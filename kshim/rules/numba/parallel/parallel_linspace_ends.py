@@ -17,21 +17,20 @@ The other points keep their bits.
 To avoid it: Call `np.linspace` in a function without `parallel=True`.
 """
 
-from collections.abc import Callable
 from typing import Any
 
 import numba
 import numpy as np
 
 from kshim.core import journal
-from kshim.ir.hints import Type
+from kshim.ir.hints import Func, Type
 from kshim.rules.numba.support.replacements import replacing
 
 ID = "parallel-linspace-ends"
 GROUP = "miscompilation"
 
 
-def _choose(numba_choice: Callable[..., Any], result: Type, *arguments: Any, **keywords: Any) -> Any:
+def _choose(numba_choice: Func, result: Type, *arguments: Any, **keywords: Any) -> Any:
     chosen = numba_choice(result, *arguments, **keywords)
     # With two arguments, Numba's choice calls np.linspace again with three.
     if chosen is None or len(arguments) != 3:

@@ -21,7 +21,6 @@ A kernel whose `fastmath` promises that there is no NaN is left alone. So is a `
 To avoid it: Test `np.isnan(a).any()` first.
 """
 
-from collections.abc import Callable
 from typing import Any
 
 import numba
@@ -29,7 +28,7 @@ import numpy as np
 from numba.core import targetconfig, types
 
 from kshim.core import journal
-from kshim.ir.hints import Type
+from kshim.ir.hints import Func, Type
 from kshim.rules.numba.support.replacements import replacing
 
 ID = "parallel-nan-extrema"
@@ -41,7 +40,7 @@ def _promises_no_nan() -> bool:
     return bool(flags and flags.fastmath and flags.fastmath.flags & {"fast", "nnan"})
 
 
-def _choose(numba_choice: Callable[..., Any], result: Type, *arguments: Any, **keywords: Any) -> Any:
+def _choose(numba_choice: Func, result: Type, *arguments: Any, **keywords: Any) -> Any:
     chosen = numba_choice(result, *arguments, **keywords)
     if chosen is None or not isinstance(result, types.Float) or arguments[0].ndim == 0:
         return chosen

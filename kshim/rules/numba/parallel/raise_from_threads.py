@@ -55,7 +55,7 @@ def _fields(builder: Builder, address: Value) -> list[Any]:
     return [cgutils.gep_inbounds(builder, failure, 0, at) for at in range(2)]
 
 
-def _new_failure(builder: Builder) -> Any:
+def _new_failure(builder: Builder) -> Value:
     """It is cleared once, on entry to the function."""
     return builder.bitcast(cgutils.alloca_once(builder, _FAILURE), cgutils.voidptr_t)
 

@@ -1,7 +1,5 @@
 """What a library rule asks about the types of a call's arguments."""
 
-from typing import Any
-
 from numba.core import types
 
 from kshim.ir.hints import Given, Type
@@ -13,7 +11,7 @@ def is_absent(argument: Given) -> bool:
     return argument is None or isinstance(argument, types.NoneType | types.Omitted)
 
 
-def shape_of(kind: Type) -> tuple[int, Any]:
+def shape_of(kind: Type) -> tuple[int, Type]:
     """The dimensions and the item type that `np.asarray` gives a value."""
     if isinstance(kind, types.Array):
         return kind.ndim, kind.dtype

@@ -1,7 +1,6 @@
 """Which variables of a typed function are made from which."""
 
 from collections.abc import Callable, Iterable
-from typing import Any
 
 from kshim.ir.graphs import reached
 from kshim.ir.hints import Stmt
@@ -12,7 +11,7 @@ Edges = dict[str, list[str]]
 """For each variable, those that are one step away."""
 
 
-def edges(code: Code, sources_of: Callable[[Any], Iterable[str]]) -> Edges:
+def edges(code: Code, sources_of: Callable[[Stmt], Iterable[str]]) -> Edges:
     """To each variable from those that `sources_of` names for its assignments."""
     found: Edges = {}
     for statement in code.statements:

@@ -1,12 +1,11 @@
 """Release a function's arrays where it leaves with an exception. Numba itself lets them leak."""
 
 from collections.abc import Iterator
-from typing import Any
 
 from numba.core import ir
 from numba.core.analysis import compute_cfg_from_blocks, compute_live_map
 
-from kshim.ir.hints import Block, Blocks, Builder, Lower, Stmt
+from kshim.ir.hints import Block, Blocks, Builder, LLVMBlock, Lower, Stmt
 from kshim.ir.notes import Note
 
 _held = Note[dict[int, frozenset[str]]]("held")
@@ -42,7 +41,7 @@ def _replaced(statement: Stmt) -> str | None:
     return name if sum(each.name == name for each in statement.list_vars()) == 1 else None
 
 
-def returning_blocks(builder: Builder, since: int) -> list[Any]:
+def returning_blocks(builder: Builder, since: int) -> list[LLVMBlock]:
     """Those that the function has got since it had so many blocks. They must release something."""
     found = [b for b in builder.function.blocks[since:] if b.is_terminated and b.terminator.opname == "ret"]
     # This mark tells Numba's pruning of reference counts that nothing is released on the way out.

@@ -5,7 +5,6 @@ so does `inf - inf` or `0 * inf`, even if the result is not used.
 """
 
 import math
-from typing import Any
 
 from llvmlite import ir
 
@@ -44,5 +43,5 @@ class Bits:
         """Whether the magnitude does. That of NaN does not."""
         return (self.size > self.size_of(constant)) & (self.size <= self.size_of(math.inf))
 
-    def or_zero(self, is_kept: Word) -> Any:
+    def or_zero(self, is_kept: Word) -> Value:
         return self._builder.select(is_kept.value, self._number, self._kind(0))

@@ -5,11 +5,10 @@ The function's types have it signed. Numba types the loop's body again, mostly w
 
 from collections import defaultdict
 from collections.abc import Iterable
-from typing import Any
 
 from numba.core import ir, types
 
-from kshim.ir.hints import Stmt, TypeMap
+from kshim.ir.hints import Stmt, TypeMap, Var
 from kshim.ir.numba import kinds
 from kshim.ir.numba.callees import readers_in
 from kshim.ir.numba.code import expression, index_of
@@ -20,10 +19,10 @@ class IndexSign:
     def __init__(self, index: str, statements: Iterable[Stmt], typemap: TypeMap) -> None:
         statements = [each for each in statements if isinstance(each, ir.Assign | STORES)]
         self._typemap, self._readers, self._derived = typemap, readers_in(statements), {index}
-        sources: dict[str, list[Any]] = defaultdict(list)
+        sources: dict[str, list[Var]] = defaultdict(list)
         for statement in (each for each in statements if isinstance(each, ir.Assign)):
             sources[statement.target.name] += merged(statement.value)
-        self.relying: list[Any] = []
+        self.relying: list[Stmt] = []
         """The assignments in which the index, or a result of it, meets a `uint64` or goes to a helper."""
         waiting = [index]
         while waiting:

@@ -6,17 +6,17 @@ from typing import Any
 
 from numba.core import types
 
-from kshim.ir.hints import Builder, Signature, Type, Values
+from kshim.ir.hints import Builder, Context, Signature, Type, Values
 
 
 @dataclass(frozen=True)
 class Call:
     """One call that is being lowered."""
 
-    context: Any
-    builder: Any
-    signature: Any
-    args: Any
+    context: Context
+    builder: Builder
+    signature: Signature
+    args: Values
     find_own: Callable[[Any], Any]
 
     def own(self, args: Values | None = None, signature: Signature | None = None) -> Any:

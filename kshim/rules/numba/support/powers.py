@@ -1,14 +1,12 @@
 """The power of two integers, with no detour through a float."""
 
-from typing import Any
-
 from numba.core import cgutils, types
 
 from kshim.ir.hints import Builder, Value
 from kshim.rules.numba.support.lowerings import Call
 
 
-def exact_power(call: Call) -> Any:
+def exact_power(call: Call) -> Value:
     """It wraps round as a product does. Negative exponents still run Numba's code."""
     builder, (base_kind, exponent_kind) = call.builder, map(types.unliteral, call.signature.args)
     base = call.context.cast(builder, call.args[0], base_kind, call.signature.return_type)

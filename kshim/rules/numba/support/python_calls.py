@@ -1,15 +1,13 @@
 """Generated code that calls a function of the interpreter."""
 
-from collections.abc import Callable
 from functools import reduce
-from typing import Any
 
 from numba.core import cgutils
 
-from kshim.ir.hints import PythonAPI, Value
+from kshim.ir.hints import Func, PythonAPI, Value
 
 
-def call_python(python: PythonAPI, function: Callable[..., Any], objects: list[Value]) -> Any:
+def call_python(python: PythonAPI, function: Func, objects: list[Value]) -> Value:
     """Call a module-level function and release its arguments. A null argument gives a null result."""
     builder = python.builder
     result = cgutils.alloca_once_value(builder, python.get_null_object())

@@ -1,17 +1,16 @@
 """For rules that mend one of the parallel loops which Numba puts in place of a NumPy function."""
 
 from collections.abc import Callable, Collection
-from typing import Any
 
 from kshim.core import contract
 from kshim.core.cures import Patch
-from kshim.ir.hints import State
+from kshim.ir.hints import Func, State
 
 
-def replacing(rule: str, names: Collection[str], choose: Callable[..., Any]) -> Patch:
+def replacing(rule: str, names: Collection[str], choose: Func) -> Patch:
     """`choose(numba_choice, result_type, *argument_types)` returns the Python function to inline."""
 
-    def choosing(numba_choice: Callable[..., Any]) -> Callable[..., Any]:
+    def choosing(numba_choice: Func) -> Func:
         return lambda *types, **named: choose(numba_choice, *types, **named)
 
     def wrap(original: Callable[..., None]) -> Callable[..., None]:

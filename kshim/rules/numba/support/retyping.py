@@ -29,7 +29,7 @@ def operands_of(value: Expr) -> list[Any]:
     return [value.value] if value.op == "unary" else [value.lhs, value.rhs]
 
 
-def call_before(func_ir: FuncIR, block: Block, statement: Stmt, function: Any, arguments: list[Var]) -> Any:
+def call_before(func_ir: FuncIR, block: Block, statement: Stmt, function: Any, arguments: list[Var]) -> Var:
     """A new variable that holds the result of a call."""
     callee = define_before(func_ir, block, statement, ir.Global(function.__name__, function, statement.loc))
     return define_before(func_ir, block, statement, ir.Expr.call(callee, arguments, (), statement.loc))

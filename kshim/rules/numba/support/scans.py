@@ -5,6 +5,7 @@ from typing import Any
 from numba.core import types
 from numba.extending import overload
 
+from kshim.ir.hints import Func
 from kshim.rules.numba.support.arguments import is_inexact, is_time
 
 
@@ -15,7 +16,7 @@ def has_nan(values: Any) -> bool:
 
 # The caller's `fastmath` must not turn the test into a constant.
 @overload(has_nan, jit_options={"fastmath": False}, strict=False)
-def _has_nan(values: Any) -> Any:
+def _has_nan(values: Any) -> Func | None:
     if not (is_inexact(values) or is_time(values)):
         return lambda values: False
     if not isinstance(values, types.Array):

@@ -8,7 +8,7 @@ from numba.extending import intrinsic
 from kshim.ir.hints import Builder, CallConv, Context, Func, Intrinsic, Typing, Value
 from kshim.ir.notes import Note
 
-_slot = Note[Any]("caught")
+_slot = Note[Value]("caught")
 
 
 def _caught(builder: Builder) -> Any:

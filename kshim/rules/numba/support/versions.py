@@ -13,7 +13,7 @@ from typing import Any
 from llvmlite import ir as llvm
 from numba.core import cgutils, types
 
-from kshim.ir.hints import Builder, Context, Descriptor, LLVMFunction, Lower, Stmt
+from kshim.ir.hints import Builder, Context, Descriptor, LLVMFunction, Lower, Stmt, Value
 from kshim.ir.notes import Note
 from kshim.ir.numba.roots import Root
 from kshim.memory import overlap, routines
@@ -22,7 +22,7 @@ from kshim.memory.routines import Walk
 from kshim.memory.words import Word, any_of
 from kshim.rules.numba.support.launchers import is_loop_kernel, note_careful_version
 
-_flag = Note[Any]("careful")
+_flag = Note[Value]("careful")
 
 
 @dataclass

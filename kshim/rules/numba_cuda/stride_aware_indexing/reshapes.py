@@ -1,6 +1,5 @@
 """In a kernel, a reshaped view has the right strides but its source's layout, which indexing believes."""
 
-from collections.abc import Callable
 from contextvars import ContextVar
 from typing import Any
 
@@ -39,7 +38,7 @@ def retype_reshape(self: Launcher, ary: Array, *, original: Func) -> object:
     return bound_function("array.reshape")(resolve)(self, ary)
 
 
-def infer_either_way(original: Func) -> Callable[..., Any]:
+def infer_either_way(original: Func) -> Func:
     """A function that needs the view to have the declared layout keeps numba-cuda's own types."""
 
     def infer(retyped: list[Any] | None, *args: object, **kwargs: object) -> Any:

@@ -26,12 +26,12 @@ def view_of(builder: Builder, array: Struct) -> View:
     return View(address_of(builder, array.data), shape, strides, Word(builder, array.itemsize))
 
 
-def fortran_strides(builder: Builder, array: Struct) -> Any:
+def fortran_strides(builder: Builder, array: Struct) -> Value:
     view = view_of(builder, array)
     return cgutils.pack_array(builder, [step.value for step in dense_strides(view.shape, view.itemsize, "F")])
 
 
-def box(python: PythonAPI, typ: Type, value: Value, env_manager: Any) -> Any:
+def box(python: PythonAPI, typ: Type, value: Value, env_manager: Any) -> Value:
     """A Python array for a value of any strides. It takes over one reference, as all boxing does."""
     context, builder = python.context, python.builder
     array = context.make_array(typ)(context, builder, value)

@@ -39,7 +39,7 @@ def at_kernel_start(state: State, loop: Parfor) -> Iterator[Emitter]:
     loop.loop_body[min(loop.loop_body)].body[:0] = emit.body
 
 
-def signed(emit: Emitter, bound: Any) -> Any:
+def signed(emit: Emitter, bound: Any) -> Var:
     """A new variable for a loop's bound, which may be a number or a variable of any integer type."""
     return emit.assign(emit.integer(bound), types.intp)
 

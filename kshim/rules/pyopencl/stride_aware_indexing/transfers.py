@@ -1,7 +1,5 @@
 """Wrappers for the ways in which a PyOpenCL array moves between the host and the device."""
 
-from typing import Any
-
 import numpy as np
 
 from kshim.core import journal
@@ -15,7 +13,7 @@ def to_device(queue: Queue, ary: Array, *args: object, original: Func, **kwargs:
     return original(queue, ary if ary.flags.forc else _dense_host(ary), *args, **kwargs)
 
 
-def _dense_host(ary: Array) -> Any:
+def _dense_host(ary: Array) -> Array:
     journal.fired(RULE, "a strided host array is packed before it is sent", kernel="upload")
     return ary.copy(order=layout.nearest_order(ary))
 

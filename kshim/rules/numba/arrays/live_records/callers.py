@@ -1,11 +1,10 @@
 """Find the calls whose record can lie in one place on the caller's stack, however often they are made."""
 
 from collections import defaultdict
-from typing import Any
 
 from numba.core import ir, types
 
-from kshim.ir.hints import State, TypeMap
+from kshim.ir.hints import State, Stmt, TypeMap
 from kshim.ir.numba.callees import statements_of
 from kshim.ir.numba.code import Liveness, expression
 from kshim.rules.numba.arrays.live_records.lifetimes import borrows, is_plain
@@ -39,7 +38,7 @@ def mark_calls(state: State) -> None:
             ROOM[call], is_given_taken = "given", True
 
 
-def _holders(typemap: TypeMap, mentions: dict[str, list[Any]], first: str) -> set[str]:
+def _holders(typemap: TypeMap, mentions: dict[str, list[Stmt]], first: str) -> set[str]:
     """The variables that may hold the record's address. Empty if something else may keep it."""
     names, waiting = {first}, [first]
     while waiting:

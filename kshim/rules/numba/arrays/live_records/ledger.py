@@ -4,12 +4,10 @@ Their blocks are listed on the stack, and one loop serves all exits. To release 
 would take code, and LLVM's time, in proportion to both numbers.
 """
 
-from typing import Any
-
 from llvmlite.ir import ArrayType
 from numba.core import cgutils, ir, types
 
-from kshim.ir.hints import Lower, Stmt, Value
+from kshim.ir.hints import LLVMBlock, Lower, Stmt, Value
 from kshim.rules.numba.support.error_exits import released_by_rule, returning_blocks
 
 
@@ -17,7 +15,7 @@ class Ledger:
     def __init__(self, lowerer: Lower, names: set[str]) -> None:
         self._lowerer, self._builder = lowerer, lowerer.builder
         self._places = {name: at for at, name in enumerate(sorted(names))}
-        self._exits: list[Any] = []
+        self._exits: list[LLVMBlock] = []
         self._blocks = cgutils.alloca_once(
             self._builder, ArrayType(cgutils.voidptr_t, len(names)), zfill=True
         )
@@ -51,5 +49,5 @@ class Ledger:
                 builder.remove(leaving.terminator)
                 builder.branch(release)
 
-    def _entry(self, place: Value | int) -> Any:
+    def _entry(self, place: Value | int) -> Value:
         return cgutils.gep_inbounds(self._builder, self._blocks, 0, place)

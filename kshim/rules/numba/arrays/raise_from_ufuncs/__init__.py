@@ -19,7 +19,7 @@ that can is no longer vectorised.
 To avoid it: Check the input before calling the ufunc, and raise there.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from contextvars import ContextVar
 from copy import copy
 from typing import Any
@@ -61,7 +61,7 @@ class _Propagating:
         return status, result
 
 
-def _wrap(original: Func) -> Callable[..., Any]:
+def _wrap(original: Func) -> Func:
     def generate(self: Any, *args: object) -> Any:
         is_ignored = any(self.dufunc is each for each in _ignored.get())
         if is_ignored or self.cres.objectmode or not can_raise(self.cres):

@@ -1,7 +1,5 @@
 """Find the ufuncs that a function calls on values for which it may have no use."""
 
-from typing import Any
-
 import numpy as np
 from numba.core.unsafe.eh import mark_try_block
 
@@ -12,7 +10,7 @@ from kshim.ir.numba.discards import Discards
 from kshim.ir.numba.reading import read_code
 
 
-def ignored_ufuncs(state: State) -> list[Any]:
+def ignored_ufuncs(state: State) -> list[object]:
     code = read_code(state.func_ir.blocks, state.typemap)
     called = [(s, code.global_value(s.value.func.name)) for s in code.statements if expression(s, "call")]
     # A handler makes use of the exception itself.
@@ -27,5 +25,5 @@ def ignored_ufuncs(state: State) -> list[Any]:
     return [function for statement, function in called if _is_users(function) and is_ignored(statement)]
 
 
-def _is_users(function: Any) -> bool:
+def _is_users(function: object) -> bool:
     return (library.is_ufunc(function) or library.is_gufunc(function)) and not isinstance(function, np.ufunc)

@@ -6,7 +6,6 @@ plan has not looked at, such as the state of a random generator, takes the mark 
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
 
 from llvmlite import ir as llvm
 
@@ -56,7 +55,7 @@ def marking(lowerer: Lower, plan: Plan) -> Iterator[None]:
             jump.set_metadata("llvm.loop", identity)
 
 
-def _jumps_back(blocks: dict[int, LLVMBlock], loop: Loop) -> Iterator[Any]:
+def _jumps_back(blocks: dict[int, LLVMBlock], loop: Loop) -> Iterator[llvm.Instruction]:
     """One of Numba's blocks becomes several of LLVM's, so the loop is walked again."""
     header = blocks[loop.header]
     seen = {header, *(block for label, block in blocks.items() if label not in loop.labels)}

@@ -13,7 +13,7 @@ from numba.extending import intrinsic
 from numba.np import arrayobj
 
 from kshim.ir import hints
-from kshim.ir.hints import Block, Builder, Context, Parfor, Signature, Type, Typing, Value, Values
+from kshim.ir.hints import Block, Builder, Context, Intrinsic, Parfor, Signature, Type, Typing, Value, Values
 from kshim.ir.notes import Note
 from kshim.ir.numba import loops
 from kshim.ir.numba.callees import position
@@ -46,7 +46,7 @@ def _allocator(kind: Type) -> Any:
 
     @with_effect("none")
     @intrinsic
-    def temporary(typingctx: Typing, shape: Type, mask: Type) -> Any:
+    def temporary(typingctx: Typing, shape: Type, mask: Type) -> Intrinsic:
         return kind(shape, mask), generate
 
     return temporary
@@ -70,7 +70,7 @@ def _accessors(number: int) -> tuple[Any, Any]:
 
     @with_effect("none")
     @intrinsic
-    def store(typingctx: Typing, array: Type, index: Type, mask: Type, value: Type) -> Any:
+    def store(typingctx: Typing, array: Type, index: Type, mask: Type, value: Type) -> Intrinsic:
         def generate(context: Context, builder: Builder, signature: Signature, args: Values) -> Value:
             item = context.cast(builder, args[3], value, array.dtype)
             arrayobj.store_item(context, builder, array, item, place(context, builder, signature, args))
@@ -80,7 +80,7 @@ def _accessors(number: int) -> tuple[Any, Any]:
 
     @with_effect("none")
     @intrinsic
-    def load(typingctx: Typing, array: Type, index: Type, mask: Type) -> Any:
+    def load(typingctx: Typing, array: Type, index: Type, mask: Type) -> Intrinsic:
         def generate(context: Context, builder: Builder, signature: Signature, args: Values) -> Value:
             return arrayobj.load_item(context, builder, array, place(context, builder, signature, args))
 

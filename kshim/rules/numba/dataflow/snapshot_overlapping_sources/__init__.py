@@ -21,7 +21,6 @@ item before it writes it. With `_nrt=False`, a copy comes from `malloc`. The sou
 To avoid it: Copy the source first, as in `a += b.copy()`.
 """
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -85,7 +84,7 @@ def _protect_statements(state: State) -> bool:
     return in_statements.protect(state, candidates)
 
 
-def _protect_stencil(original: Func) -> Callable[..., Any]:
+def _protect_stencil(original: Func) -> Func:
     """For a stencil that Python calls."""
 
     def unshared(operand: Array, out: Array | None) -> Any:

@@ -1,7 +1,5 @@
 """Whether a source may lie on its target, as far as can be told before the call."""
 
-from typing import Any
-
 from numba.core import types
 
 from kshim.ir.numba.aliasing import Aliases, Overlap
@@ -15,7 +13,7 @@ def may_meet(
 ) -> bool:
     """The source may be a tuple, which then stands for its arrays."""
     kind, written = aliases.code.type(source), aliases.code.type(target)
-    arrays: list[Any] = [*filter(on_host, kind if isinstance(kind, types.BaseTuple) else [kind])]
+    arrays = [*filter(on_host, kind if isinstance(kind, types.BaseTuple) else [kind])]
     overlap = aliases.overlap(source, target) if arrays and on_host(written) else Overlap.NONE
     if overlap is Overlap.CALLER:
         # Nobody passes the bytes of an array as its mask, or the bytes of floats as their indices.

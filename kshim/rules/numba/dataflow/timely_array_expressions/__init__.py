@@ -33,7 +33,7 @@ ID = "timely-array-expressions"
 GROUP = "miscompilation"
 PRESERVED = "kshim_preserved"
 """The name of a variable that holds an operand or its copy."""
-_state = Note[Any]("state")
+_state = Note[State]("state")
 _aliases = Note[Aliases]("operand_aliases")
 
 

@@ -26,7 +26,7 @@ class _Comparison:
         builder.store(builder.or_(builder.load(self.differs), builder.not_(condition)), self.differs)
         return builder.if_then(condition, likely=True)
 
-    def _is_a(self, value: Value, kind: Value) -> Any:
+    def _is_a(self, value: Value, kind: Value) -> Value:
         signature = ir.FunctionType(cgutils.int32_t, [self.python.pyobj] * 2)
         test = cgutils.get_or_insert_function(self.builder.module, signature, "PyType_IsSubtype")
         return cgutils.is_not_null(self.builder, self.builder.call(test, [self.python.get_type(value), kind]))
@@ -75,7 +75,7 @@ class _Comparison:
             pass
 
 
-def _loaded_once(python: PythonAPI, block: Block) -> Any:
+def _loaded_once(python: PythonAPI, block: Block) -> Value:
     """Unpickling calls Python, so the constants are kept for the life of the code. Null if it fails."""
     builder = python.builder
     kept = cgutils.add_global_variable(builder.module, python.pyobj, "objmode_constants")
@@ -85,7 +85,7 @@ def _loaded_once(python: PythonAPI, block: Block) -> Any:
     return builder.load(kept)
 
 
-def checked(python: PythonAPI, block: Block, returned: Value) -> Any:
+def checked(python: PythonAPI, block: Block, returned: Value) -> Value:
     """Takes over the reference to what the block returned. Null stands for an exception, in and out."""
     builder = python.builder
     result = cgutils.alloca_once_value(builder, python.get_null_object())

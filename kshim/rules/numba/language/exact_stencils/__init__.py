@@ -29,7 +29,6 @@ To avoid it: Index each parameter under its own name with constant offsets or a 
 no parameter, and give `out` the dtype of the kernel's result.
 """
 
-from collections.abc import Callable
 from importlib import import_module
 from typing import Any
 
@@ -45,7 +44,7 @@ def _patch(target: str, params: str, module: str) -> Patch:
     """The wrapper is the function of the same name in `module`, which is loaded with the first stencil."""
     name = target.rpartition(".")[2].lstrip("_")
 
-    def wrap(original: Func) -> Callable[..., Any]:
+    def wrap(original: Func) -> Func:
         def cured(*args: Any, **kwargs: Any) -> Any:
             return getattr(import_module(f"{__name__}.{module}"), name)(original, *args, **kwargs)
 

@@ -22,7 +22,7 @@ _has_out: ContextVar[bool] = ContextVar("has_out", default=False)
 class _Untyped(Emitter):
     """The loop is typed later. Until then, Numba asks only whether a part of an index is a slice."""
 
-    def call(self, function: Any, arguments: Sequence[Var], name: str = "kshim") -> Any:
+    def call(self, function: Any, arguments: Sequence[Var], name: str = "kshim") -> Var:
         callee = self.assign(ir.Global(function.__name__, function, self.near.loc), types.Any)
         return self.assign(ir.Expr.call(callee, list(arguments), (), self.near.loc), types.intp)
 

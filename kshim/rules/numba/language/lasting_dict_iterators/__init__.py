@@ -21,7 +21,6 @@ To avoid it: Iterate over `list(table)` where the iterator is stored or the loop
 """
 
 from contextlib import suppress
-from typing import Any
 
 from numba.core import ir, types
 from numba.core.analysis import compute_cfg_from_blocks
@@ -68,7 +67,7 @@ def _keeps_its_operands(statement: Stmt, typemap: TypeMap) -> bool:
     return is_store or getattr(value, "op", None) == "build_list"
 
 
-def _needing_the_heap(state: State) -> list[Any]:
+def _needing_the_heap(state: State) -> list[Block]:
     """The blocks whose iterators cannot have a place on the stack."""
     blocks = state.func_ir.blocks
     given_or_returned = kinds.within([*state.args, state.return_type])

@@ -2,14 +2,13 @@
 
 import ctypes
 from collections.abc import Iterator, Sequence
-from typing import Any
 
 from llvmlite import ir
 from numba import _helperlib
 from numba.core import cgutils, types
 
 from kshim.core.cures import Pass
-from kshim.ir.hints import Func, LowerYield, State, Type
+from kshim.ir.hints import Func, LowerYield, State, Type, Value
 from kshim.rules.wrapping import around
 
 _BYTES = ctypes.CFUNCTYPE(ctypes.c_size_t)(_helperlib.c_helpers["dict_iter_sizeof"])()
@@ -28,7 +27,7 @@ def positions_in(kind: Type) -> list[list[int]]:
     return [[at, *path] for at, member in members for path in positions_in(member)]
 
 
-def _room_for(state_types: Sequence[Type]) -> Any:
+def _room_for(state_types: Sequence[Type]) -> Type | None:
     count = sum(len(positions_in(kind)) for kind in state_types)
     return types.UniTuple(types.UniTuple(types.intp, _WORDS), count) if count else None
 
@@ -48,7 +47,7 @@ def _add_room(state: State) -> bool:
     return True
 
 
-def _live_positions(point: LowerYield) -> Iterator[tuple[str, list[int], Any]]:
+def _live_positions(point: LowerYield) -> Iterator[tuple[str, list[int], Value]]:
     """Each variable that holds one, the path within it, and the place in the generator's state."""
     # In object mode, a generator has no type.
     *kinds, room = getattr(point.gentype, "state_types", None) or [None]

@@ -1,7 +1,5 @@
 """An iterator over a typed dictionary whose position is on the heap."""
 
-from typing import Any
-
 from llvmlite import ir
 from numba.core import cgutils, types
 from numba.core.imputils import call_getiter
@@ -14,12 +12,12 @@ _BLOCK = ir.LiteralStructType([cgutils.voidptr_t, POSITION])
 """A reference to the dictionary, and the position."""
 
 
-def _fields(builder: Builder, address: Value) -> list[Any]:
+def _fields(builder: Builder, address: Value) -> list[Value]:
     block = builder.bitcast(address, _BLOCK.as_pointer())
     return [cgutils.gep_inbounds(builder, block, 0, at) for at in range(2)]
 
 
-def _destructor(context: Context, module: LLVMModule) -> Any:
+def _destructor(context: Context, module: LLVMModule) -> Value:
     kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, cgutils.intp_t, cgutils.voidptr_t])
     function = cgutils.get_or_insert_function(module, kind, "kshim.release_dictionary")
     if function.is_declaration:

@@ -50,7 +50,7 @@ def _entering(
     return address
 
 
-def _function_behind(lowerer: Lower, value: Value, wrapper: Value, sig: Signature) -> Any:
+def _function_behind(lowerer: Lower, value: Value, wrapper: Value, sig: Signature) -> Value:
     context, builder = lowerer.context, lowerer.builder
     if not _has_own_field(context, sig):
         return entries.find(context, builder, wrapper, sig)
@@ -72,7 +72,7 @@ def _call_and_raise(lowerer: Lower, address: Value, sig: Signature, args: Values
 def _calling(self: Lower, fnty: Type, expr: Expr, signature: Signature, *, original: Func) -> object:
     builder, plain_call = self.builder, self.builder.call
 
-    def call(callee: Value, args: Values, *more: Any, **options: Any) -> Any:
+    def call(callee: Value, args: Values, *more: Any, **options: Any) -> Value:
         if not (isinstance(callee, ir.LoadInstr) and callee.type == self.context.get_value_type(fnty.ftype)):
             return plain_call(callee, args, *more, **options)
         journal.fired(ID, at=self.loc)

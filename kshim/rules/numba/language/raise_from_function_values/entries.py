@@ -52,7 +52,7 @@ def add(value: Jitted, sig: Signature, wrapper: int, code: int, bucket: int) -> 
         head.value = ctypes.addressof(entry)
 
 
-def _bucket(builder: Builder, wrapper: Value) -> Any:
+def _bucket(builder: Builder, wrapper: Value) -> Value:
     if (heads := builder.module.globals.get(_SYMBOL)) is None:
         heads = ir.GlobalVariable(builder.module, ir.ArrayType(_WORD, _BUCKETS), _SYMBOL)
         heads.linkage, heads.initializer = "common", heads.value_type(None)
@@ -61,7 +61,7 @@ def _bucket(builder: Builder, wrapper: Value) -> Any:
     )
 
 
-def _search(builder: Builder, wrapper: Value, code: int, missing: int) -> Any:
+def _search(builder: Builder, wrapper: Value, code: int, missing: int) -> Value:
     found = cgutils.alloca_once_value(builder, _WORD(missing))
     link = cgutils.alloca_once_value(builder, builder.load(_bucket(builder, wrapper)))
     loop, done = builder.append_basic_block(), builder.append_basic_block()

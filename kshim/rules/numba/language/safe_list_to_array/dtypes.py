@@ -7,7 +7,7 @@ from numba.core import types
 from numba.extending import overload
 
 from kshim.core import contract
-from kshim.ir.hints import Type
+from kshim.ir.hints import Func, Type
 
 
 def numpys_dtype(dtype: Any) -> Any:
@@ -16,7 +16,7 @@ def numpys_dtype(dtype: Any) -> Any:
 
 
 @overload(numpys_dtype, prefer_literal=True, strict=False)
-def _numpys_dtype(dtype: Type) -> Any:
+def _numpys_dtype(dtype: Type) -> Func | None:
     if isinstance(dtype, types.DTypeSpec | types.NoneType):
         return lambda dtype: dtype
     spelling = (

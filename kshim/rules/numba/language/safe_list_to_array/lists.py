@@ -3,7 +3,6 @@
 import operator
 from collections import defaultdict
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 from numba.core import ir, ir_utils
@@ -40,7 +39,7 @@ class _Variables:
             store if expression(s, "call") and s.value.func.name == append.name else s for s in readers
         ]
 
-    def uses(self, name: str) -> list[Any]:
+    def uses(self, name: str) -> list[Stmt]:
         """The statements that read the list under any name, but for those that only give it another."""
         names = reached([name], self._copies)
         return [
@@ -80,7 +79,7 @@ class Filled:
             return "it has other uses"
         return "" if self._ways_out == {self._loop.header} else "the loop may be cut short"
 
-    def spell_dtype(self) -> list[Any]:
+    def spell_dtype(self) -> list[Var]:
         """Put the conversion's second argument, if it has one, in a form that Numba takes. Gives that."""
         if not self._dtype:
             return []

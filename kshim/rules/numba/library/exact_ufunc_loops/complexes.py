@@ -7,6 +7,7 @@ import numba
 import numpy as np
 from numba.core import cgutils
 
+from kshim.ir.hints import Value
 from kshim.rules.numba.support.float_bits import Bits
 from kshim.rules.numba.support.lowerings import Call
 
@@ -14,7 +15,7 @@ _TANH_IS_ONE = 40.0
 """Beyond this real part, the result is 1 or -1 in both precisions."""
 
 
-def power(call: Call) -> Any:
+def power(call: Call) -> Value:
     builder, found = call.builder, call.own()
     (real, imaginary), (exponent, twist) = (cgutils.unpack_tuple(builder, each, 2) for each in call.args)
     is_zero = (Bits(builder, real).is_zero & Bits(builder, imaginary).is_zero).value
@@ -26,7 +27,7 @@ def power(call: Call) -> Any:
     return builder.select(vanishes, found.type(None), builder.select(is_undefined, nan, found))
 
 
-def tanh(call: Call) -> Any:
+def tanh(call: Call) -> Value:
     builder, found = call.builder, call.own()
     real, imaginary = (Bits(builder, each) for each in cgutils.unpack_tuple(builder, call.args[0], 2))
     # Numba divides by the square of cosh. Once that overflows, the result is zero or NaN.
@@ -44,7 +45,7 @@ def _direction(z: Any) -> Any:
     return z if length == 0 else complex(z.real / length, z.imag / length)
 
 
-def _sign(call: Call) -> Any:
+def _sign(call: Call) -> Value:
     return call.context.compile_internal(call.builder, _direction, call.signature, call.args)
 
 

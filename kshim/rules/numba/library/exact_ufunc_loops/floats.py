@@ -12,7 +12,7 @@ from kshim.rules.numba.support.float_bits import Bits
 from kshim.rules.numba.support.lowerings import Call
 
 
-def _intrinsic(call: Call, name: str, *operands: Any) -> Any:
+def _intrinsic(call: Call, name: str, *operands: Any) -> Value:
     kind = operands[0].type
     signature = ir.FunctionType(kind, [kind] * len(operands))
     whole_name = f"llvm.{name}.f{call.signature.args[0].bitwidth}"
@@ -21,7 +21,7 @@ def _intrinsic(call: Call, name: str, *operands: Any) -> Any:
     )
 
 
-def _floored(call: Call, quotient: Value) -> Any:
+def _floored(call: Call, quotient: Value) -> Value:
     builder, (a, b) = call.builder, call.args
     dividend, divisor, whole = (Bits(builder, each) for each in (a, b, quotient))
     # Where floats are half a unit apart or more, NumPy rounds too, and Numba's quotient is as good.
@@ -36,24 +36,24 @@ def _floored(call: Call, quotient: Value) -> Any:
     return builder.select(is_undefined.value, a.type(math.nan), floored)
 
 
-def _with_sign_of_divisor(call: Call, rest: Any) -> Any:
+def _with_sign_of_divisor(call: Call, rest: Any) -> Value:
     is_zero = call.builder.fcmp_ordered("==", rest, rest.type(0))
     return call.builder.select(is_zero, _intrinsic(call, "copysign", rest, call.args[1]), rest)
 
 
-def quotient(call: Call) -> Any:
+def quotient(call: Call) -> Value:
     return _floored(call, call.own())
 
 
-def remainder(call: Call) -> Any:
+def remainder(call: Call) -> Value:
     return _with_sign_of_divisor(call, call.own())
 
 
-def quotient_and_remainder(call: Call) -> Any:
+def quotient_and_remainder(call: Call) -> Value:
     whole, rest = cgutils.unpack_tuple(call.builder, call.own(), 2)
     return cgutils.pack_array(call.builder, [_floored(call, whole), _with_sign_of_divisor(call, rest)])
 
 
-def sign(call: Call) -> Any:
+def sign(call: Call) -> Value:
     found = call.own()
     return call.builder.fadd(found, found.type(0))  # -0.0 + 0.0 is 0.0

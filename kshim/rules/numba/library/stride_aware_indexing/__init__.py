@@ -21,7 +21,6 @@ To avoid it: Make the array contiguous in C order first, with `np.ascontiguousar
 to a device.
 """
 
-from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -47,7 +46,7 @@ def _guard_gufunc_loop(self: GufuncWrapper, builder: Builder, pyapi: PythonAPI, 
     original(self, builder, pyapi)
 
 
-def _pack_operands(original: Func) -> Callable[..., Any]:
+def _pack_operands(original: Func) -> Func:
     def generate(self: Any, *args: Any) -> Any:
         from kshim.rules.numba.library.stride_aware_indexing import gufunc
 

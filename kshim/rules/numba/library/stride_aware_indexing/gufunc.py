@@ -15,7 +15,7 @@ from numba.core import cgutils, types
 from numba.core.typing import signature
 
 from kshim.core import journal
-from kshim.ir.hints import Builder, GufuncWrapper, LLVMFunction, Type, Value
+from kshim.ir.hints import Builder, Func, GufuncWrapper, LLVMFunction, Type, Value
 from kshim.memory import words
 from kshim.memory.generated import dense_strides
 from kshim.memory.words import Word
@@ -61,7 +61,7 @@ def divert_strided_loops(wrapper: GufuncWrapper, builder: Builder) -> None:
     journal.fired(ID, detail, kernel=wrapper.py_func.__qualname__)
 
 
-def call_packed(kernel: Any, generate: Callable[..., Any], args: Sequence[Any]) -> Any:
+def call_packed(kernel: Any, generate: Func, args: Sequence[Any]) -> Any:
     """Emit one call of a gufunc's kernel from compiled code."""
     context, builder = kernel.context, kernel.builder
     given, declared = list(kernel.outer_sig.args), kernel.inner_sig.args
@@ -263,7 +263,7 @@ def _elements(builder: Builder, operand: _Operand, place: Value) -> Iterator[tup
     """Loop over an operand, yielding each element's own address and its address in the copy."""
     with cgutils.loop_nest(builder, operand.shape, _INTP) as index:
 
-        def address(base: Value, strides: list[Value]) -> Any:
+        def address(base: Value, strides: list[Value]) -> Value:
             offset = reduce(builder.add, map(builder.mul, index, strides))
             return builder.gep(base, [offset])
 
@@ -288,7 +288,7 @@ def _expected_strides(builder: Builder, shape: list[Value], itemsize: int, order
     return [stride.value for stride in dense_strides(lengths, Word(builder, itemsize), order)]
 
 
-def _item(builder: Builder, pointer: Value, index: int) -> Any:
+def _item(builder: Builder, pointer: Value, index: int) -> Value:
     return builder.load(builder.gep(pointer, [_INTP(index)]))
 
 

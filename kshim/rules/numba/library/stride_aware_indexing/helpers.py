@@ -13,7 +13,7 @@ from numba.core import ir
 from numba.core.dispatcher import Dispatcher
 from numba.stencils.stencil import StencilFunc
 
-from kshim.ir.hints import Signature, State, Type
+from kshim.ir.hints import Func, Signature, State, Type
 from kshim.ir.notes import Note
 from kshim.ir.numba import kinds
 from kshim.ir.numba.code import walk
@@ -48,7 +48,7 @@ def may_mislabel(function: Any, seen: set[Any]) -> bool:
     return "reshape" in names or any(may_mislabel(each, seen) for each in used)
 
 
-def behind(kind: Type, signature: Signature) -> Any:
+def behind(kind: Type, signature: Signature) -> Func | None:
     """The program's jitted function that a call runs, also through an `@overload`, or None."""
     caches = (getattr(template, "_impl_cache", {}) for template in getattr(kind, "templates", ()))
     found = [getattr(kind, "dispatcher", None), *(each for cache in caches for each, _ in cache.values())]

@@ -48,7 +48,7 @@ def _view(context: Context, builder: Builder, kind: Type, value: Value) -> View:
     return View.of(context, builder, loosened(kind), value)
 
 
-def _with_strides(context: Context, builder: Builder, kind: Type, value: Value, strides: list[Word]) -> Any:
+def _with_strides(context: Context, builder: Builder, kind: Type, value: Value, strides: list[Word]) -> Value:
     array = context.make_array(kind)(context, builder, value)
     array.strides = cgutils.pack_array(builder, [each.value for each in strides])
     return impl_ret_borrowed(context, builder, kind, array._getvalue())
@@ -94,7 +94,7 @@ def lie_alike(typing_context: Typing, arrays: Type) -> Intrinsic:
     return types.boolean(arrays), generate
 
 
-def _as_claimed(context: Context, builder: Builder, kind: Type, value: Value, in_any_order: Value) -> Any:
+def _as_claimed(context: Context, builder: Builder, kind: Type, value: Value, in_any_order: Value) -> Value:
     if _is_tuple(kind):
         items = zip(kind, cgutils.unpack_tuple(builder, value), strict=True)
         found = [_as_claimed(context, builder, *each, in_any_order) for each in items]

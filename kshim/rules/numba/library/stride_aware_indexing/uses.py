@@ -213,7 +213,7 @@ class _Mender:
         is_iterator = isinstance(kind, types.IteratorType)
         return self._relabel(emit, variable, kind) if is_iterator else emit.assign(variable, kind)
 
-    def _relabel(self, emit: Emitter, variable: Var, kind: Type) -> Any:
+    def _relabel(self, emit: Emitter, variable: Var, kind: Type) -> Var:
         wanted = emit.assign(ir.Global("layout", kind, variable.loc), types.TypeRef(kind))
         return emit.call(labels.relabelled, [variable, wanted])
 

@@ -31,7 +31,7 @@ from numba.np.numpy_support import as_dtype
 from numba.typed.typedobjectutils import _nonoptional
 
 from kshim.core.cures import Override
-from kshim.ir.hints import Builder, Context, Func, Given, Signature, Type, Typing, Value, Values
+from kshim.ir.hints import Builder, Context, Func, Given, Intrinsic, Signature, Type, Typing, Value, Values
 from kshim.memory.words import Word
 from kshim.rules.numba.library.values_as_text import floats, tables
 from kshim.rules.numba.support.jitable import jitable
@@ -56,7 +56,7 @@ def _has_method(kind: Type, name: str) -> bool:
 
 
 @intrinsic
-def _shown_item(typing_context: Typing, items: Type, place: Type) -> Any:
+def _shown_item(typing_context: Typing, items: Type, place: Type) -> Intrinsic:
     """The `repr` of an item of a tuple. It has one call for each type, however many items have it."""
     show, kinds = typing_context.resolve_value_type(repr), list(map(types.unliteral, items))
     calls = {kind: show.get_call_type(typing_context, (kind,), {}) for kind in dict.fromkeys(kinds)}
@@ -105,7 +105,7 @@ def _of_container(start: str, end: str, empty: str) -> Callable[[Any], str]:
 
 
 @intrinsic
-def _value_of(typing_context: Typing, member: Type) -> Any:
+def _value_of(typing_context: Typing, member: Type) -> Intrinsic:
     """Numba's `value` counts no reference, so each use of it would release a string once more."""
 
     def generate(context: Context, builder: Builder, signature: Signature, args: Values) -> Value:
@@ -137,7 +137,7 @@ def _of_member(kind: Type, show: Callable[[Any], str], otherwise: Any) -> Callab
     return shown
 
 
-def _repr(own: Func, obj: Type) -> Any:
+def _repr(own: Func, obj: Type) -> Func | None:
     # Numba's `str` ends here too.
     kind = types.unliteral(obj)
     if not _is_plain(kind):
@@ -163,7 +163,7 @@ def _repr(own: Func, obj: Type) -> Any:
     return (lambda obj: "None") if isinstance(kind, types.NoneType) else None
 
 
-def _str(own: Func, object: Given = "") -> Any:
+def _str(own: Func, object: Given = "") -> Func | None:
     kind = plain_type(object) if isinstance(object, types.Type) else None
     if not isinstance(kind, types.EnumMember) or any(_has_method(kind, n) for n in ("__str__", "__repr__")):
         return None

@@ -1,14 +1,13 @@
 """Constant tables in compiled code. Unlike a tuple's, their length adds little to the compile time."""
 
 from collections.abc import Sequence
-from typing import Any
 
 from llvmlite import ir
 from numba.core import cgutils, types
 from numba.cpython.unicode import compile_time_get_string_data
 from numba.extending import intrinsic
 
-from kshim.ir.hints import Builder, Context, Intrinsic, Signature, Type, Typing, Value, Values
+from kshim.ir.hints import Builder, Context, Func, Intrinsic, Signature, Type, Typing, Value, Values
 from kshim.memory.words import WORD, Word, address_of
 
 
@@ -20,7 +19,7 @@ def of_words(builder: Builder, numbers: Sequence[int]) -> Word:
     )
 
 
-def of_texts(texts: Sequence[str]) -> Any:
+def of_texts(texts: Sequence[str]) -> Func:
     """A function for compiled code that gives the text at a place, and allocates nothing."""
     characters, rows = bytearray(), []
     for text in texts:

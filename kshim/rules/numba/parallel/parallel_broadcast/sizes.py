@@ -154,7 +154,7 @@ def _stretch(
 ) -> None:
     """Replace each size along one axis by what it is stretched to. Numba then checks that those agree."""
 
-    def stretched(size: Var, to: Var) -> Any:
+    def stretched(size: Var, to: Var) -> Var:
         is_one = emit.binop(operator.eq, size, 1, types.boolean)
         return emit.binop(
             operator.add, size, emit.binop(operator.mul, is_one, emit.binop(operator.sub, to, 1))

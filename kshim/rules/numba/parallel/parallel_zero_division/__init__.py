@@ -22,13 +22,11 @@ NumPy's number too. It counts only in `//` and `%` of integers, where NumPy's 0 
 To avoid it: Test the divisor yourself, or divide in a serial loop.
 """
 
-from typing import Any
-
 from numba import prange
 from numba.core.cpu import CPUContext
 
 from kshim.core.cures import Pass
-from kshim.ir.hints import Descriptor, Func, Lower, State
+from kshim.ir.hints import Descriptor, Func, Lower, State, Value
 from kshim.ir.notes import Note
 from kshim.ir.numba.callees import calls_to
 from kshim.rules.wrapping import around
@@ -36,7 +34,7 @@ from kshim.rules.wrapping import around
 ID = "parallel-zero-division"
 GROUP = "opt-in"
 BY_RELEASE = True
-SAW_ZERO = Note[Any]("saw_zero")
+SAW_ZERO = Note[Value]("saw_zero")
 """On an LLVM function: where it keeps whether a divisor was zero."""
 
 
