@@ -1,8 +1,9 @@
-import gc
 import os
 import subprocess
 import sys
+import tempfile
 import textwrap
+import time
 from contextlib import closing
 from pathlib import Path
 
@@ -13,19 +14,51 @@ from kshim.hooks import policy
 from kshim.matrix import runner
 from kshim.rules.catalog import RULES
 from tests.harm.plugin import RULE_OF, check_for_harm, observe  # noqa: F401
+from tests.startup.sitecustomize import LLVM_CACHE
 
 ROOT = Path(__file__).parent.parent
+STARTUP = ROOT / "tests" / "startup"
 PRESENT = hooks.importable()
 
 # CI names the hosts that each environment must have, so that a broken install fails and does not skip.
 REQUIRED = [host for host in os.environ.get("REQUIRE_HOSTS", "").split(",") if host]
 
 
-def pytest_configure():
-    gc.set_threshold(50_000)  # at the default, collections are over a tenth of Numba's compile time
+def pytest_configure(config):
+    prepare_processes(config)
     missing = [host for host in REQUIRED if host not in PRESENT]
     if missing:
         raise pytest.UsageError(f"REQUIRE_HOSTS: not installed: {', '.join(missing)}")
+
+
+def prepare_processes(config):
+    """Set the variables that this process and all that it starts will share."""
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # each interpreter would compile kshim's source again
+    # Idle threads would spin on the other tests' cores.
+    os.environ.setdefault("OMP_WAIT_POLICY", "passive")
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    if str(STARTUP) not in os.environ.get("PYTHONPATH", ""):
+        os.environ["PYTHONPATH"] = search_path(os.environ.get("PYTHONPATH"))
+    sys.path.append(str(STARTUP))
+    if LLVM_CACHE not in os.environ:
+        os.environ[LLVM_CACHE] = str(llvm_folder(config))
+
+
+def llvm_folder(config):
+    """It lies in pytest's cache, so that `--cache-clear` empties it. An entry goes after a week without use."""
+    if not hasattr(config, "cache"):
+        temporary = tempfile.TemporaryDirectory(prefix="llvm-", ignore_cleanup_errors=True)
+        config.add_cleanup(temporary.cleanup)
+        return temporary.name
+    folder = config.cache.mkdir("llvm")
+    for path in folder.iterdir():
+        if time.time() - path.stat().st_mtime > 7 * 24 * 3600:
+            path.unlink()
+    return folder
+
+
+def search_path(*folders):
+    return os.pathsep.join(str(folder) for folder in (*folders, STARTUP) if folder)
 
 
 def pytest_addoption(parser):
@@ -79,7 +112,7 @@ def python(tmp_path):
                 script.write_text(text)
             code = [script]
         env = {name: value for name, value in os.environ.items() if not name.startswith("KSHIM")}
-        env["PYTHONPATH"] = os.pathsep.join(filter(None, [str(variables.pop("PYTHONPATH", "")), str(ROOT)]))
+        env["PYTHONPATH"] = search_path(variables.pop("PYTHONPATH", ""), ROOT)
         env.update({name: str(value) for name, value in variables.items()})
         command = [sys.executable, *map(str, code)]
         return subprocess.run(command, env=env, cwd=tmp_path, capture_output=True, text=True, timeout=600)

@@ -21,8 +21,6 @@ ENVIRONMENT = {
     "KSHIM_DUMP": "",
     "NUMBA_NRT_STATS": "1",
     "NUMBA_NUM_THREADS": "2",
-    "OMP_WAIT_POLICY": "passive",
-    "PYTHONPATH": str(ROOT),
 }
 
 
@@ -39,6 +37,7 @@ RULE_OF = {tests_of(module): rule for rule, entry in RULES.items() for module in
 def observe(tmp_path_factory):
     """A function that gives a program's answers without kshim and with it. The processes serve all tests."""
     env = {name: value for name, value in os.environ.items() if not name.startswith("KSHIM")} | ENVIRONMENT
+    env["PYTHONPATH"] = os.pathsep.join([str(ROOT), env["PYTHONPATH"]])
     workers = {"cold": [], "warm": []}
     for switch in "01":
         own = {"KSHIM": switch, "NUMBA_CACHE_DIR": str(tmp_path_factory.mktemp("cache"))}
