@@ -1,15 +1,15 @@
-"""Watch each patch of a host's rules while the rules' cases run, and then make each rule fail.
+"""Make each of a host's rules fail on one case, and watch its patches while that and further cases run.
 
 Run as a program, with the host's name. It prints one JSON object, by rule.
 """
 
-import gc
 import json
 import sys
 import warnings
 from contextlib import suppress
 from dataclasses import replace
 from importlib import import_module
+from itertools import takewhile
 from types import FunctionType
 
 import kshim
@@ -105,14 +105,6 @@ def call_pyopencl(rule):
 
 
 def probe(rule, own):
-    with kshim.configured(enable=rule):
-        for case in own:
-            outcome(case)
-            if not unreached(rule):
-                break
-        if HOST == "pyopencl":
-            call_pyopencl(rule)
-        missed = unreached(rule)
     case = next((c for c in CASES if c.name == OTHER_CASE.get(rule)), own[0])
     failing.add(rule)
     with warnings.catch_warnings(record=True) as caught, kshim.configured(enable=rule):
@@ -121,6 +113,13 @@ def probe(rule, own):
     failing.clear()
     with kshim.configured(disable=rule):
         without = outcome(case)
+    # The failing run has reached all that most rules have.
+    with kshim.configured(enable=rule):
+        for each in takewhile(lambda _: unreached(rule), own):
+            outcome(each)
+        if HOST == "pyopencl":
+            call_pyopencl(rule)
+        missed = unreached(rule)
     said = [str(each.message) for each in caught if each.category is kshim.KshimWarning]
     is_installed = any(each == rule for each, _ in installed)
     return {
@@ -133,7 +132,6 @@ def probe(rule, own):
     }
 
 
-gc.set_threshold(50_000)  # as in conftest.py
 HOST = sys.argv[1]
 patches_of = patching.patches_of
 patching.patches_of = lambda rule, host: [
