@@ -45,7 +45,7 @@ def prepare_processes(config):
 
 
 def llvm_folder(config):
-    """It lies in pytest's cache, so that `--cache-clear` empties it. An entry goes after a week without use."""
+    """A folder that `--cache-clear` empties. An entry is removed after a week without use."""
     if not hasattr(config, "cache"):
         temporary = tempfile.TemporaryDirectory(prefix="llvm-", ignore_cleanup_errors=True)
         config.add_cleanup(temporary.cleanup)
