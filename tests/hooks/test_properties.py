@@ -81,9 +81,10 @@ def test_never_silent_when_a_rule_fails(monkeypatch):
 
 
 def test_never_silent_when_a_result_does_not_verify(monkeypatch):
-    from kshim.rules.drivers.wrapping_integers import on_llvm
+    from kshim.rules.drivers import wrapping_integers
 
-    monkeypatch.setattr(on_llvm, "CURES", [kshim.Rewrite(lambda text, kernel: text + "\nnonsense")])
+    nonsense = kshim.Rewrite(lambda text, kernel: text + "\nnonsense")
+    monkeypatch.setattr(wrapping_integers, "CURES", {"llvm": (nonsense,)})
     with kshim.configured(enable="wrapping-integers"), pytest.warns(kshim.KshimWarning, match="wrapping-int"):
         assert numba.njit(lambda x: x + 1)(1) == 2
 
