@@ -16,6 +16,7 @@ from pathlib import Path
 
 import llvmlite
 import llvmlite.binding as llvm
+from llvmlite.binding.module import parse_bitcode  # kshim hooks the name in `llvmlite.binding`
 
 _NUMBERED = re.compile(r'@"?([\w.$]*_ZN[\w.$]+)')
 """Numba's own symbols. LLVM knows others by name, such as `sqrt` and `NRT_incref`."""
@@ -121,7 +122,7 @@ class _Entry:
 def _without_names(module, machine):
     """A module's text with numbers for its variables and for Numba's symbols, and those symbols in order."""
     # Bitcode resets the attributes of intrinsics, as it has done in any stored module that is linked in.
-    module = llvm.parse_bitcode(module.as_bitcode())
+    module = parse_bitcode(module.as_bitcode())
     module.name = ""
     if hasattr(llvm, "create_module_pass_manager"):  # before llvmlite 0.45
         passes = llvm.create_module_pass_manager()
@@ -137,7 +138,7 @@ def _without_names(module, machine):
 
 
 def _renamed_module(bitcode, new_names):
-    module = llvm.parse_bitcode(bitcode)
+    module = parse_bitcode(bitcode)
     symbols = [(each, new_names.get(each.name)) for each in (*module.functions, *module.global_variables)]
     symbols = [(symbol, name) for symbol, name in symbols if name]
     # LLVM would add a suffix to a name that is still taken.
