@@ -29,6 +29,25 @@ _FIRST_STEPS = (
     # A ufunc's loop is built even when its kernel comes from the cache.
     "numba.np.ufunc.ufuncbuilder:UFuncDispatcher.__init__",
 )
+EARLY_EVENTS: dict[str, tuple[str, Callable[..., object]]] = {
+    "keyword-only parameter": (
+        "numba.core.dispatcher:Dispatcher.__init__",
+        lambda _, py_func, *args, **kwargs: (
+            hasattr(py_func, "__code__") and py_func.__code__.co_kwonlyargcount
+        ),
+    ),
+    "tuple or signed zero as default": (
+        "numba.core.types.misc:Omitted.__init__",
+        lambda _, value: (
+            isinstance(value, tuple | complex) or (isinstance(value, float) and str(value) == "-0.0")
+        ),
+    ),
+    "function as value": (
+        "numba.core.dispatcher:Dispatcher.get_compile_result",
+        lambda *args, **kwargs: True,
+    ),
+}
+"""What Numba may meet though all code comes from the cache. A rule names one as `EARLY` to be loaded then."""
 
 
 def stack() -> Stack:
@@ -70,13 +89,12 @@ def install_rules(just_imported: bool) -> None:
 
         return first_step
 
-    def wrap_early(target: str, rules: list[str], original: Callable[..., Any]) -> Callable[..., Any]:
+    def wrap_early(event: str, original: Callable[..., Any]) -> Callable[..., Any]:
+        target, test = EARLY_EVENTS[event]
+        rules = [rule for rule, entry in catalog.RULES.items() if entry.early == event]
+
         def call(*args: Any, **kwargs: Any) -> Any:
-            if (
-                not waiting
-                or early.issuperset(rules)
-                or not any(catalog.is_due(r, *args, **kwargs) for r in rules)
-            ):
+            if not waiting or early.issuperset(rules) or not test(*args, **kwargs):
                 return original(*args, **kwargs)
             with global_compiler_lock, guard("kshim", "numba kernels"):
                 early.update(rules)
@@ -87,8 +105,8 @@ def install_rules(just_imported: bool) -> None:
 
         return call
 
-    for target, rules in catalog.early().items():
-        seam(target, None, partial(wrap_early, target, rules))
+    for event, (target, _) in EARLY_EVENTS.items():
+        seam(target, None, partial(wrap_early, event))
     if not all(seam(target, None, wrap, optional=True) for target in _FIRST_STEPS):
         waiting = False
         _install_rules()

@@ -10,7 +10,7 @@ from dataclasses import replace
 from functools import cache
 from importlib import import_module
 from importlib.metadata import entry_points
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from kshim.core import documents, journal
 from kshim.core.cures import GROUPS, Cure, Rule
@@ -36,7 +36,7 @@ class Entry(NamedTuple):
     only_overrides: bool = False
     """Whether it has no other cures, so that nothing else need load it."""
     early: str = ""
-    """For a rule that must act even if all code comes from the cache: the function whose call installs it."""
+    """For a rule that must act even if all code comes from the cache: the event that loads it."""
     by_design: bool = False
     """Whether the host's manual describes the behaviour that it changes."""
     cured_by_a_copy: bool = False
@@ -135,21 +135,6 @@ def cures(rule_id: str, part: str) -> Sequence[Cure]:
     module = RULES[rule_id].modules.get(part)
     found = import_module(f"kshim.rules.{module}").CURES if module else ()
     return found[part] if isinstance(found, dict) else found
-
-
-def early() -> dict[str, list[str]]:
-    """The rules that cannot wait for the first compilation, by the function whose call installs them."""
-    found: dict[str, list[str]] = {}
-    for rule_id, entry in RULES.items():
-        if entry.early:
-            found.setdefault(entry.early, []).append(rule_id)
-    return found
-
-
-def is_due(rule_id: str, /, *args: Any, **kwargs: Any) -> bool:
-    """Whether this call of its `early` function needs the rule. Its module may say no, which saves time."""
-    test = getattr(import_module(f"kshim.rules.{RULES[rule_id].modules['numba']}"), "is_due", None)
-    return test is None or bool(test(*args, **kwargs))
 
 
 def doc(rule_id: str) -> str:

@@ -15,6 +15,8 @@ from kshim.errors import KshimError
 FOLDER = documents.PACKAGE / "rules"
 PATH = FOLDER / "index.json"
 _OPTIONS = ("EARLY", "BY_DESIGN", "CURED_BY_A_COPY", "BY_RELEASE")
+_BY_RELEASE = ("numba.language.", "numba.library.")
+"""Faults in these folders lie in Numba's Python source, unless a rule says otherwise."""
 _PARAGRAPHS = ("\nBefore::\n", "\nAfter::\n", "\n\nTo avoid it: ")
 
 
@@ -83,7 +85,8 @@ def text() -> str:
             raise KshimError(f"{path}: another module puts {rule} in the group {entry['group']}")
         entry["homes"].append(home)
         entry["modules"] |= _modules(path, values.get("CURES"))
-        entry |= {name.lower(): said[name] for name in _OPTIONS if name in said}
+        said.setdefault("BY_RELEASE", home.startswith(_BY_RELEASE))
+        entry |= {name.lower(): said[name] for name in _OPTIONS if said.get(name)}
         if "Override" in ast.dump(values.get("CURES", ast.Pass())):
             entry |= _overrides(home)
         after.setdefault(rule, set()).update(said.get("AFTER", ()))

@@ -3,7 +3,6 @@
 A start from a warm cache runs this, so it imports none of the analyses.
 """
 
-import dis
 import inspect
 import os
 import re
@@ -31,42 +30,34 @@ _CONSTANTS = (int, float, complex, str, bytes, slice, range, np.dtype, type(None
 
 
 class Digests(NamedTuple):
-    quick: str
-    exact: str
+    values: str
     files: dict[str, str]
     """A digest of the source of each module that may have made what the function uses, by its name."""
     unfiled: list[Any]
-    """The code and the modules that it uses and that have no file, as in a notebook."""
+    """What has no file: the code of a notebook, and the constants of modules made at run time."""
 
 
 class _Walk(set[int]):
     """The `id` of each object that has been met."""
 
-    def __init__(self, is_exact: bool) -> None:
-        self.is_exact = is_exact
-        """Whether to read the source, which takes long, and leave out code that Numba does not compile."""
+    def __init__(self) -> None:
         self.modules: set[str] = set()
         self.unfiled: list[Any] = []
 
 
 def digests(function: FunctionType) -> Digests | None:
     """None if the function uses only NumPy, Numba and the standard library."""
-    if not (quick := _digest(function, seen := _Walk(is_exact=False))):
+    if not (values := _digest(function, seen := _Walk())):
         return None
     files = {name: _source_digest(name) for name in _with_imports(seen.modules)}
-    return Digests(quick, _digest(function, _Walk(is_exact=True)), files, seen.unfiled)
+    return Digests(values, files, seen.unfiled)
 
 
 def matches(function: FunctionType, saved: Digests) -> bool:
     """A value that differs though no source was edited, as a time does, stays frozen: the manual says so."""
-    return (
-        _digest(function, seen := _Walk(is_exact=False)) == saved.quick
-        or (
-            seen.unfiled == saved.unfiled
-            and all(_source_digest(n) in (d, "") for n, d in saved.files.items())
-        )
-        or _digest(function, _Walk(is_exact=True)) == saved.exact
-    )
+    if _digest(function, seen := _Walk()) == saved.values:
+        return True
+    return seen.unfiled == saved.unfiled and all(_source_digest(n) in (d, "") for n, d in saved.files.items())
 
 
 def _with_imports(modules: set[str]) -> list[str]:
@@ -106,14 +97,14 @@ def _all_names(code: CodeType) -> set[str]:
 def _of_globals(function: FunctionType, seen: _Walk) -> Iterator[Any]:
     names = _all_names(function.__code__)
     seen.modules.add(str(function.__module__))
-    if "__file__" not in function.__globals__:
+    if "__file__" not in function.__globals__ and function.__module__ == "__main__":
         seen.unfiled += _of_value(function.__code__, seen)
     for module in map(function.__globals__.get, sorted(names)):
         if isinstance(module, ModuleType) and not is_library(module.__name__):
             seen.modules.add(module.__name__)
             if "__file__" not in vars(module):
                 seen.unfiled += _of_value(tuple(v for v in _opened(module, names) if not callable(v)), seen)
-    for value in frozen_globals(function, seen.is_exact):
+    for value in frozen_globals(function):
         yield from _of_value(_opened(value, names), seen)
     for template in builtin_registry.attributes:
         overload = getattr(template, "_overload_func", None)
@@ -137,9 +128,6 @@ def _of_value(value: Any, seen: _Walk) -> Iterator[Any]:
         yield type(value).__name__, repr(value)
     elif isinstance(value, tuple):
         yield getattr(value, "_fields", ()), [list(_of_value(item, seen)) for item in value]
-    elif isinstance(value, CodeType) and seen.is_exact:
-        # No instruction loads the docstring.
-        yield [(step.opname, list(_of_value(step.argval, seen))) for step in dis.get_instructions(value)]
     elif isinstance(value, CodeType):
         yield value.co_code, value.co_names, list(_of_value(value.co_consts, seen))
     elif id(value) not in seen and not isinstance(value, ModuleType):
@@ -210,15 +198,7 @@ def _of_plain_function(function: FunctionType, seen: _Walk) -> Iterator[Any]:
     yield from _of_value(overloads, seen)
     if None in overloads:
         yield _source(function.__code__.co_filename)[0]
-    if not (seen.is_exact and overloads) or any(_may_choose(each, function) for each in overloads):
-        yield from _of_function(function, seen)
-
-
-def _may_choose(overload: Any, function: FunctionType) -> bool:
-    """Whether an overload may have the function's own body compiled, as `register_jitable` does."""
-    if not isinstance(overload, FunctionType) or overload.__closure__:
-        return True
-    return any(each is function for each in frozen_globals(overload, is_exact=True))
+    yield from _of_function(function, seen)
 
 
 def _of_function(function: FunctionType, seen: _Walk) -> Iterator[Any]:

@@ -1,4 +1,4 @@
-"""Integers wrap around, and shifts by the width or more empty the value, as in NumPy.
+"""Integers wrap around, and a shift by the width or more shifts out every bit, as in NumPy.
 
 Numba tells LLVM that signed arithmetic never overflows, and passes shift counts on as they are. LLVM then
 folds `x + 1 < x` to false, and a count of 64 or more gives whatever the processor does. Such promises also

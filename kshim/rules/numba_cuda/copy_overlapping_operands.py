@@ -75,10 +75,7 @@ def _guard_call(self: Launcher, *args: Any, original: Func, **options: Any) -> o
     outputs = [on_device(out) for out in (options.get("out"), *args[count:]) if out is not None]
     if targets := [_view(out) for out in outputs if out is not None]:
         stream = options.get("stream", 0)
-        args = (
-            *(_apart_from(targets, arg, stream, self.__name__) for arg in args[:count]),
-            *args[count:],
-        )
+        args = (*(_apart_from(targets, arg, stream, self.__name__) for arg in args[:count]), *args[count:])
     return original(self, *args, **options)
 
 

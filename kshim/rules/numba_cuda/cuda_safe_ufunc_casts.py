@@ -1,4 +1,4 @@
-"""A CUDA ufunc or gufunc takes a signature that holds its operands' values.
+"""A CUDA ufunc or gufunc picks a signature to which its operands cast safely.
 
 Trigger: no signature matches the operands exactly, and numba-cuda picks one that would change a value.
 For a gufunc it tests each cast in the wrong direction; for a ufunc it fits a scalar to the arrays' type.

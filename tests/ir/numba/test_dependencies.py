@@ -23,7 +23,7 @@ def digest(source, value):
     text, name = HEAD + source.replace("VALUE", str(value)) + "\n", f"<{source} {value}>"
     linecache.cache[name] = len(text), None, text.splitlines(keepends=True), name
     exec(compile(text, name, "exec"), scope)
-    return getattr(dependencies.digests(scope["f"]), "exact", None)
+    return getattr(dependencies.digests(scope["f"]), "values", None)
 
 
 @pytest.mark.parametrize(
@@ -58,60 +58,10 @@ def test_a_frozen_value_counts(source):
 @pytest.mark.parametrize(
     "source",
     [
-        "T = VALUE\ndef now(): return T\ndef f():\n with objmode(t='f8'): t = now()",
         "R = np.full(16, VALUE, 'u1').view(np.dtype('i1,f8', align=True)); R[:] = 0, 0\nf = lambda: R[0]",
-        "A = np.full(2, VALUE)\ndef f(): return len(A), np.zeros_like(A)",
-        "T = VALUE; ON = False\ndef f(): return T if ON else 0, ON and T",
-        "T = VALUE; ON = False\ndef f():\n if not ON: return 0\n return T",
-        "T = VALUE\ndef g(): return T\n@overload(g)\ndef _():\n def impl():\n  with objmode(): g()\n"
-        " return impl\ndef f(): return g()",
+        "A = np.full(2, VALUE)\ndef f(): return A.itemsize, A.shape",
+        "T = collections.namedtuple('T', 'a b')(1, VALUE)\ndef f(): return T.a",
     ],
 )
 def test_what_is_not_frozen_does_not_count(source):
-    assert digest(source, 8) == digest(source, 64)
-
-
-@pytest.mark.parametrize(
-    "source",
-    [
-        "T = (1, VALUE)\ndef f(): return T[0]",
-        "T = ((1, VALUE), 2)\ndef f(): return T[0][0]",
-        "T = (1, VALUE)\ndef f(): return len(T)",
-        "A = np.full(2, VALUE)\ndef f(): return A.itemsize, np.shape(A)",
-        "T = VALUE; ON = False\ndef f():\n assert not ON, T\n while ON: print(T)",
-        "A = np.array([(1, VALUE)], 'i8,f8')\ndef f(i): return A['f0'][i]",
-    ],
-)
-def test_a_part_that_no_subscript_takes_does_not_count(source):
     assert digest(source, 8) == digest(source, 64) is not None
-
-
-@pytest.mark.parametrize(
-    ("test", "is_reached"),
-    [
-        ("NAME in ('a', 'b')", True),
-        ("NAME not in ('a', 'b')", False),
-        ("NAME in ('b', x)", True),
-        ("0 < LEVEL < 3", True),
-        ("0 < LEVEL < 2", False),
-        ("FLAGS[0]", False),
-        ("FLAGS[1]", True),
-        ("FLAGS[x]", True),
-        ("MODE == Mode.A", True),
-        ("MODE == Mode.B", False),
-        ("MODE.value == 1", True),
-        ("captured", False),
-        ("not captured", True),
-    ],
-)
-def test_a_global_counts_only_in_a_branch_that_may_be_reached(test, is_reached):
-    source = f"""
-T, NAME, LEVEL, FLAGS = VALUE, 'a', 2, (False, True)
-Mode = enum.Enum('Mode', 'A B'); MODE = Mode.A
-def make(captured):
-    def f(x):
-# a comment at the margin
-        if {test}: return T
-    return f
-f = make(False)"""
-    assert (digest(source, 8) != digest(source, 64)) == is_reached

@@ -1,4 +1,4 @@
-"""A loop that holds a barrier gets one more at the end of each round.
+"""A loop that contains a barrier gets one more at the end of each iteration.
 
 PoCL before 7 can decide a branch near the end of such a loop once for all work-items. The textbook tree
 reduction has that shape once LLVM has merged its last barrier with the one before the loop.
@@ -17,7 +17,7 @@ After::
         barrier(CLK_LOCAL_MEM_FENCE);
     }
 
-The rule acts only where every item of the group ends each round.
+The rule acts only where every work-item of the group reaches the end of each iteration.
 
 To avoid it: Make `barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)` the last step of each round of the
 loop.

@@ -26,10 +26,6 @@ GROUP = "miscompilation"
 
 CURES = {
     "opencl-c": (
-        c_rule(
-            ID,
-            f"{__package__}.c_rewrite",
-            (*LOOP_WORDS, "__builtin_trap", "__builtin_unreachable"),
-        ),
+        c_rule(ID, f"{__package__}.c_rewrite", (*LOOP_WORDS, "__builtin_trap", "__builtin_unreachable")),
     )
 }

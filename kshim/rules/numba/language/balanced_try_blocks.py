@@ -41,6 +41,7 @@ from kshim.rules.wrapping import around
 
 ID = "balanced-try-blocks"
 GROUP = "miscompilation"
+BY_RELEASE = False
 _STEP = {eh.mark_try_block: 1, eh.end_try_block: -1}
 
 

@@ -29,7 +29,6 @@ from kshim.rules.wrapping import around
 
 ID = "bound-inner-arguments"
 GROUP = "miscompilation"
-BY_RELEASE = True
 
 
 def _bound(code: Any, call: Expr, defaults: list[Expr]) -> list[Any] | None:

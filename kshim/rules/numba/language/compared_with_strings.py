@@ -36,7 +36,6 @@ from kshim.rules.numba.support.retyping import INFERENCE, call_before, operands_
 
 ID = "compared-with-strings"
 GROUP = "conformance"
-BY_RELEASE = True
 
 
 def _names_of(dtype: DType, text: Type) -> tuple[str, ...]:

@@ -25,7 +25,6 @@ from kshim.rules.wrapping import around
 
 ID = "complete-cache-entries"
 GROUP = "miscompilation"
-BY_RELEASE = True
 _PRINTS = "PySys_FormatStdout"
 
 

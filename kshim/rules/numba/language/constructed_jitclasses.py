@@ -28,7 +28,6 @@ from kshim.rules.wrapping import around
 
 ID = "constructed-jitclasses"
 GROUP = "conformance"
-BY_RELEASE = True
 _CLASS_OFFSET = object.__basicsize__ - tuple.__itemsize__
 """An object's class is the last word of its header."""
 

@@ -29,6 +29,7 @@ from kshim.ir.hints import ByteCodeStep, Func, Interpreter, Type
 
 ID = "convert-to-bool"
 GROUP = "miscompilation"
+BY_RELEASE = False
 _PADDING = ("EXTENDED_ARG", "NOP", "CACHE")
 _TESTS_TRUTH = ("POP_JUMP_IF_TRUE", "POP_JUMP_IF_FALSE", "UNARY_NOT")
 

@@ -25,6 +25,7 @@ from kshim.rules.wrapping import around
 
 ID = "counted-boxes"
 GROUP = "miscompilation"
+BY_RELEASE = False
 AFTER = {"constructed-jitclasses": "its reference must span all of the boxing"}
 _KEPT_BY_THE_BOX = (types.DictType, types.ListType, types.ClassInstanceType, types.StructRef)
 

@@ -10,7 +10,7 @@ Before::
 
 After::
 
-    yield batch             # counted on its way to Python
+    yield batch             # given a reference of its own for Python
     total += batch[0]
 
 Only the wrapper that Python calls is changed, since a compiled caller counts its own reference. A value that
@@ -32,6 +32,7 @@ from kshim.rules.wrapping import around, holding
 
 ID = "counted-yields"
 GROUP = "miscompilation"
+BY_RELEASE = False
 _kept: ContextVar[tuple[Any, ...]] = ContextVar("kept", default=())
 """The yields of the function being wrapped whose value it uses again."""
 

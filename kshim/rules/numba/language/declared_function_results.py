@@ -25,8 +25,7 @@ from kshim.rules.wrapping import around
 
 ID = "declared-function-results"
 GROUP = "miscompilation"
-BY_RELEASE = True
-EARLY = "numba.core.dispatcher:Dispatcher.get_compile_result"
+EARLY = "function as value"
 AFTER = {"own-function-results": "it checks the version that is really chosen"}
 _twins = Note[dict[Signature, Jitted]]("twins")
 

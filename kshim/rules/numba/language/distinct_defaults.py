@@ -23,12 +23,7 @@ from kshim.rules.wrapping import around
 
 ID = "distinct-defaults"
 GROUP = "miscompilation"
-BY_RELEASE = True
-EARLY = "numba.core.types.misc:Omitted.__init__"
-
-
-def is_due(self: Any, value: Any) -> bool:
-    return isinstance(value, tuple | complex) or (isinstance(value, float) and str(value) == "-0.0")
+EARLY = "tuple or signed zero as default"
 
 
 def _kinds(value: Any) -> Any:

@@ -29,7 +29,6 @@ from kshim.rules.wrapping import around
 
 ID = "distinct-error-arguments"
 GROUP = "miscompilation"
-BY_RELEASE = True
 
 
 def _named_by_types(self: Any, module: Any, st_type: Any, nb_types: Any, *, original: Func) -> object:

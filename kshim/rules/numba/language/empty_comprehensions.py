@@ -31,7 +31,6 @@ from kshim.rules.wrapping import around
 
 ID = "empty-comprehensions"
 GROUP = "miscompilation"
-BY_RELEASE = True
 AFTER = {"safe-list-to-array": "it mends only the allocations that Numba is allowed to make"}
 _SHAPE = "size_tuple"
 """How Numba's name for the shape of the new array starts."""

@@ -29,7 +29,6 @@ from kshim.rules.wrapping import around
 
 ID = "exact-try-start"
 GROUP = "miscompilation"
-BY_RELEASE = True
 _handler = Note[object]("handler")
 
 

@@ -31,7 +31,6 @@ from kshim.rules.numba.support.uses import Uses
 
 ID = "fractional-powers"
 GROUP = "conformance"
-BY_RELEASE = True
 AFTER = {"signed-int-differences": "a difference may be the exponent, and must have its sign"}
 
 

@@ -13,8 +13,7 @@ After::
     ...                         # the entry holds a digest of `site.G`, and is used only while that matches
 
 The digest covers the values of the globals that the function loads, and the code, options and globals of its
-helpers, at any depth. What is read only in object mode, or in a branch that a global rules out, does not
-count.
+helpers, at any depth.
 
 It compiles again only if the digest differs and some source of the program has changed too. So a global that
 comes from the clock, the environment or a data file keeps the value of the first run, as Numba's manual says.
@@ -34,6 +33,7 @@ from kshim.rules.wrapping import around
 
 ID = "fresh-cached-code"
 GROUP = "miscompilation"
+BY_RELEASE = False
 
 
 def _save(self: Any, key: Any, data: Any, *, original: Func) -> None:

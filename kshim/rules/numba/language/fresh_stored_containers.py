@@ -36,7 +36,6 @@ from kshim.rules.wrapping import around, holding
 
 ID = "fresh-stored-containers"
 GROUP = "opt-in"
-BY_RELEASE = True
 _held: ContextVar[frozenset[Any]] = ContextVar("held", default=frozenset())
 """The types of the containers that the function which is being lowered can reach through a holder."""
 

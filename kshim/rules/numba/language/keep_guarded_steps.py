@@ -1,4 +1,4 @@
-"""A subscript or an unpacking inside `try` is carried out, even if its result is not used.
+"""A subscript or an unpacking inside `try` is evaluated, and can raise, even if its result is not used.
 
 Numba removes it as dead code in a function that is parallel or has had another inlined, and so the handler
 never runs.
@@ -29,7 +29,6 @@ from kshim.rules.wrapping import around, holding
 
 ID = "keep-guarded-steps"
 GROUP = "miscompilation"
-BY_RELEASE = True
 _MAY_RAISE = ("getitem", "static_getitem", "exhaust_iter")
 _is_guarded: ContextVar[bool] = ContextVar("is_guarded", default=False)
 

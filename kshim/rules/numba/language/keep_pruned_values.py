@@ -15,8 +15,8 @@ After::
     return bits + z
 
 The constant is the one that Numba computed to choose the branch, and the branch is still pruned. True and
-False stay 1 and 0 in arithmetic, subscripts and most calls, where those are as good, and in a function that
-would not compile otherwise.
+False stay 1 and 0 in arithmetic, subscripts, containers, most calls and results for compiled callers, and in
+a function that would not compile otherwise.
 
 To avoid it: Work the constant out outside the compiled function.
 """
@@ -27,41 +27,69 @@ from typing import Any
 
 import numpy as np
 from numba.core import ir, ir_utils, types
+from numba.core.registry import cpu_target
 
 from kshim.core import contract, journal
 from kshim.ir.hints import Block, Func, FuncIR, Stmt, Type
 from kshim.ir.numba.callees import define_before, is_call_of, readers_in, statements_of
+from kshim.rules.numba.support.uses import value_in
 from kshim.rules.wrapping import around
 
 ID = "keep-pruned-values"
 GROUP = "miscompilation"
+BY_RELEASE = False
 _SHOWING = (bool, print, str, repr, isinstance, type, np.full, np.where, np.array)
 _LOGIC = (operator.and_, operator.or_, operator.xor, operator.iand, operator.ior, operator.ixor)
 
 
 def _may_need_integer(func_ir: FuncIR, statement: Stmt) -> bool:
     """Whether a statement is right with 1 for True, and might have another type or value with True itself."""
-    value: Any = statement.value if isinstance(statement, ir.Assign) else None
+    value = value_in(statement)
     op = getattr(value, "op", "")
     if op == "call":
         return not is_call_of(func_ir, value, *_SHOWING)
     if op in ("binop", "inplace_binop"):
         return value.fn not in _LOGIC
-    return isinstance(statement, ir.SetItem) or op in ("unary", "getitem")
+    return isinstance(statement, ir.SetItem) or op in (
+        "unary",
+        "getitem",
+        "static_getitem",
+        "exhaust_iter",
+        "getiter",
+    )
+
+
+def _fixes_a_type(func_ir: FuncIR, statement: Stmt) -> bool:
+    """Whether a boolean here would keep out integers: of a container, or in a compiled caller."""
+    op = getattr(value_in(statement), "op", "")
+    is_for_python = not cpu_target.typing_context.callstack and journal.current_kernel().endswith(
+        f".{func_ir.func_id.func_qualname}"
+    )
+    leaves = op == "cast" or isinstance(value_in(statement), ir.Yield)
+    return op in ("build_list", "build_map", "build_set") or (leaves and not is_for_python)
 
 
 def _restore_truth(func_ir: FuncIR, block: Block, statement: Stmt, readers: dict[str, list[Stmt]]) -> bool:
     """Give True or False to the readers that show the difference, themselves or through their copies."""
 
+    def reached(reader: Any, through_logic: bool) -> list[Stmt]:
+        found = [reader]
+        for each in found:
+            value = value_in(each)
+            is_copy = isinstance(value, ir.Var) or getattr(value, "op", "") in ("phi", "build_tuple")
+            if is_copy or (through_logic and isinstance(value, ir.Expr) and value._kws.get("fn") in _LOGIC):
+                found += [new for new in readers[each.target.name] if not any(new is s for s in found)]
+        return found
+
     def shows(reader: Stmt) -> bool:
-        reached = [reader]
-        for each in reached:
-            if isinstance(each, ir.Assign) and isinstance(each.value, ir.Var):
-                reached += [new for new in readers[each.target.name] if not any(new is s for s in reached)]
         is_test = (
             is_call_of(func_ir, reader.value, bool) if isinstance(reader, ir.Assign) else reader.is_terminator
         )
-        return not is_test and not any(_may_need_integer(func_ir, each) for each in reached)
+        return not (
+            is_test
+            or any(_may_need_integer(func_ir, each) for each in reached(reader, False))
+            or any(_fixes_a_type(func_ir, each) for each in reached(reader, True))
+        )
 
     chosen = [reader for reader in readers[statement.target.name] if shows(reader)]
     if chosen:

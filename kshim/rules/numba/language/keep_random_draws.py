@@ -1,4 +1,4 @@
-"""A draw from `np.random` moves the generator on, even if its result is not used.
+"""A draw from `np.random` advances the generator, even if its result is not used.
 
 When Numba removes dead code, as it does under `parallel=True` and after inlining, it removes such a draw. All
 later numbers then come earlier than they do in NumPy, or in the same function without that option.
@@ -25,7 +25,6 @@ from kshim.rules.wrapping import around
 
 ID = "keep-random-draws"
 GROUP = "miscompilation"
-BY_RELEASE = True
 
 
 def _has_no_side_effect(rhs: Expr, lives: set[str], call_table: CallTable, *, original: Func) -> bool:

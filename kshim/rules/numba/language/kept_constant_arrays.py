@@ -23,7 +23,6 @@ from kshim.rules.wrapping import around
 
 ID = "kept-constant-arrays"
 GROUP = "miscompilation"
-BY_RELEASE = True
 _kept = Note[list[object]]("arrays")
 
 

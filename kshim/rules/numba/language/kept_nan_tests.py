@@ -30,7 +30,6 @@ from kshim.rules.wrapping import around
 
 ID = "kept-nan-tests"
 GROUP = "miscompilation"
-BY_RELEASE = True
 _TESTS = {
     *("isnan", "isinf", "isfinite", "isposinf", "isneginf", "nan_to_num", "nancumprod", "nancumsum"),
     *("nanmax", "nanmin", "nanmean", "nanmedian", "nanpercentile", "nanprod", "nanquantile", "nanstd"),

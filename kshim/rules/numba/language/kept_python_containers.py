@@ -14,7 +14,7 @@ After::
     rows[0]                 # that list
 
 It is off until enabled, since a program that never reads the list back would hold it for nothing. A list and
-its copy are let go by a later call that stores another.
+its copy are released by a later call that stores another.
 
 To avoid it: Store a `numba.typed.List`, or keep the Python list for as long as its holder.
 """
@@ -33,7 +33,6 @@ from kshim.rules.wrapping import around
 
 ID = "kept-python-containers"
 GROUP = "opt-in"
-BY_RELEASE = True
 _RECHECKED = 3
 """More than one, so that the search for copies that are out of use keeps up with new ones."""
 _kept: deque[tuple[object, Any]] = deque()
@@ -74,7 +73,4 @@ def _keeping(self: PythonAPI, typ: Type, obj: Value, *, original: Func) -> objec
     return native
 
 
-CURES = (
-    NOTING_HOLDERS,
-    around("numba.core.pythonapi:PythonAPI.to_native_value", _keeping),
-)
+CURES = (NOTING_HOLDERS, around("numba.core.pythonapi:PythonAPI.to_native_value", _keeping))

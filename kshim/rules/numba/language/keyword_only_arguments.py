@@ -28,12 +28,7 @@ from kshim.rules.wrapping import around
 
 ID = "keyword-only-arguments"
 GROUP = "conformance"
-BY_RELEASE = True
-EARLY = "numba.core.dispatcher:Dispatcher.__init__"
-
-
-def is_due(self: Jitted, py_func: Any, *args: object, **kwargs: object) -> bool:
-    return bool(getattr(getattr(py_func, "__code__", None), "co_kwonlyargcount", 0))
+EARLY = "keyword-only parameter"
 
 
 @dataclass(frozen=True)

@@ -25,7 +25,6 @@ from kshim.rules.wrapping import around
 
 ID = "linked-recursion"
 GROUP = "miscompilation"
-BY_RELEASE = True
 
 
 def _linking(self: Lower, fnty: Type, expr: Expr, signature: Signature, *, original: Func) -> object:

@@ -26,7 +26,6 @@ from kshim.rules.wrapping import around
 
 ID = "live-default-arrays"
 GROUP = "miscompilation"
-BY_RELEASE = True
 
 
 def _make_constant_array(self: Context, builder: Builder, typ: Type, ary: Array, *, original: Func) -> object:

@@ -24,7 +24,6 @@ from kshim.rules.wrapping import around
 
 ID = "matched-gufunc-caches"
 GROUP = "miscompilation"
-BY_RELEASE = True
 
 
 def _compile_wrapper(self: GufuncWrapper, wrapper_name: str, *, original: Func) -> object:

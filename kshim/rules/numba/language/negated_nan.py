@@ -20,7 +20,6 @@ from kshim.rules.wrapping import around
 
 ID = "negated-nan"
 GROUP = "conformance"
-BY_RELEASE = True
 
 
 def _negate_real(builder: Builder, val: Value, *, original: Func) -> object:

@@ -23,5 +23,6 @@ from kshim.rules.numba.support.nonlocals import cures
 
 ID = "ordered-nonlocals"
 GROUP = "miscompilation"
+BY_RELEASE = False
 
 CURES = cures(ID, "numba.core")

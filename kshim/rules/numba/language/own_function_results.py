@@ -15,8 +15,8 @@ After::
     chosen(x)                   # a float
     scale(1.0)                  # 2.5
 
-The version with another result type is compiled apart. A type that is declared, as by the signature of one
-function in a tuple, still holds for calls through the value. Functions of which one returns an int64 and
+The version with another result type is compiled separately. A type that is declared, as by the signature of
+one function in a tuple, still holds for calls through the value. Functions of which one returns an int64 and
 another a uint64 have no common type, and keep Numba's choice.
 
 To avoid it: Let functions that are used as one value return the same type, or call each by its name.
@@ -38,8 +38,7 @@ from kshim.rules.wrapping import around
 
 ID = "own-function-results"
 GROUP = "miscompilation"
-BY_RELEASE = True
-EARLY = "numba.core.dispatcher:Dispatcher.get_compile_result"
+EARLY = "function as value"
 _trial = Note[Jitted]("trial")
 _twins = Note[dict[Any, tuple[Any, Any]]]("results")
 _called = Note[Signature]("call")

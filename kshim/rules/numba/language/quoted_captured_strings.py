@@ -1,4 +1,4 @@
-"""A string that an inner function captures, or has as a default, stays a string when that is passed on.
+"""A string that an inner function captures, or has as a default, survives passing the function on.
 
 Numba writes such constants into source code without quotes, and runs it.
 
@@ -25,7 +25,6 @@ from kshim.rules.wrapping import around
 
 ID = "quoted-captured-strings"
 GROUP = "miscompilation"
-BY_RELEASE = True
 
 
 def _convert_code_obj_to_function(code_obj: Expr, caller_ir: FuncIR, *, original: Func) -> object:

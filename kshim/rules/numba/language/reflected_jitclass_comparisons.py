@@ -26,7 +26,6 @@ from kshim.rules.wrapping import around
 
 ID = "reflected-jitclass-comparisons"
 GROUP = "conformance"
-BY_RELEASE = True
 
 # Numba is right about `<`.
 _REFLECTED = {

@@ -29,7 +29,6 @@ from kshim.ir.hints import Func, PythonAPI, Type, Value
 
 ID = "reflected-tuple-members"
 GROUP = "conformance"
-BY_RELEASE = True
 _PY_EQ = 2
 
 

@@ -33,6 +33,7 @@ from kshim.rules.wrapping import around
 
 ID = "shared-iterators"
 GROUP = "miscompilation"
+BY_RELEASE = False
 _Path = tuple[int, ...]
 """The fields that lead from a variable's value to an iterator within it."""
 _code = Note[Code]("code")

@@ -38,7 +38,6 @@ from kshim.rules.numba.support.uses import COMPARISONS, STORES, Uses, merged, va
 
 ID = "signed-int-differences"
 GROUP = "conformance"
-BY_RELEASE = True
 Bounds = dict[str, tuple[int, int]]
 """The least and the greatest value that Python could give each variable."""
 

@@ -24,7 +24,6 @@ from kshim.rules.wrapping import around
 
 ID = "started-cached-threads"
 GROUP = "miscompilation"
-BY_RELEASE = True
 _NEED_THREADS = ("numba_parallel_for", "get_num_threads", "get_thread_id", "set_num_threads")
 
 

@@ -36,7 +36,6 @@ from kshim.rules.wrapping import around
 
 ID = "unrolled-exits"
 GROUP = "miscompilation"
-BY_RELEASE = True
 
 
 def _unroll_loop(self: Any, state: State, loop_info: Any, *, original: Func) -> None:

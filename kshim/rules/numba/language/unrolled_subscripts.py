@@ -29,7 +29,6 @@ from kshim.rules.wrapping import around
 
 ID = "unrolled-subscripts"
 GROUP = "miscompilation"
-BY_RELEASE = True
 AFTER = {"unrolled-exits": "the variables that it adds must count among the live ones"}
 
 

@@ -34,7 +34,6 @@ from kshim.rules.numba.support.uses import COMPARISONS, STORES, Uses, merged, va
 
 ID = "unsigned-merges"
 GROUP = "conformance"
-BY_RELEASE = True
 AFTER = {"signed-int-differences": "a difference that has become signed no longer mixes types"}
 
 

@@ -28,7 +28,6 @@ from kshim.rules.numba.support.jitable import jitable
 
 ID = "average-along-axis"
 GROUP = "conformance"
-BY_RELEASE = True
 AFTER = {"integers-as-floats": "that rule's average ignores the axis, as Numba's does"}
 
 

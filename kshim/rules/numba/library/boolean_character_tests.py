@@ -24,7 +24,6 @@ from kshim.ir.hints import Func, Type
 
 ID = "boolean-character-tests"
 GROUP = "conformance"
-BY_RELEASE = True
 
 _NAMES = ("_Py_ISALPHA", "_Py_ISALNUM", "_Py_ISUPPER")
 

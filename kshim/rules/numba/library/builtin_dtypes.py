@@ -24,7 +24,6 @@ from kshim.ir.hints import Func, Given, Type
 
 ID = "builtin-dtypes"
 GROUP = "opt-in"
-BY_RELEASE = True
 AFTER = {"converted-fill-values": "it chooses the dtype, and hands it to the cured function"}
 
 

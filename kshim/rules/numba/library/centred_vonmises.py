@@ -26,7 +26,6 @@ from kshim.ir.hints import Func, Given, Type
 ID = "centred-vonmises"
 GROUP = "opt-in"
 BY_DESIGN = True
-BY_RELEASE = True
 
 
 def _choose(own: Func, mu: Type, kappa: Type, size: Given = None) -> Func | None:

@@ -1,4 +1,4 @@
-"""A loop over a typed dict goes on when a key is added or deleted.
+"""A loop over a typed dict continues over the original keys when a key is added or deleted.
 
 Numba notices the change, but takes it for the end of the dict. In the interpreter, a loop over a typed dict
 visits the keys that it had at the start.
@@ -30,7 +30,6 @@ from kshim.rules.numba.support.lowerings import Call
 
 ID = "checked-dict-iteration"
 GROUP = "conformance"
-BY_RELEASE = True
 _DICT, _TABLE, _SIZE, _PLACE = range(4)
 """The words of `NB_DictIter`: the dict, the table and the size that it had, and the next entry."""
 _USED, _KEYS = range(2)

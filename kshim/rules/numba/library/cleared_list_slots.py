@@ -24,7 +24,6 @@ from kshim.rules.wrapping import around
 
 ID = "cleared-list-slots"
 GROUP = "miscompilation"
-BY_RELEASE = True
 
 
 def _move(self: Container, dest_idx: Value, src_idx: Value, count: Value, *, original: Func) -> None:

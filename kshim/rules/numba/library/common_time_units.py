@@ -1,4 +1,4 @@
-"""`np.maximum`, `np.minimum`, `np.fmax`, `np.fmin` and `np.mod` of times respect their units.
+"""`np.maximum`, `minimum`, `fmax`, `fmin` and `mod` respect the units of `datetime64` and `timedelta64`.
 
 Numba compares the bare counts, and gives a result with no unit. It also writes a count to an output as it is,
 whatever the output's unit.
@@ -30,7 +30,6 @@ from kshim.rules.wrapping import around
 
 ID = "common-time-units"
 GROUP = "conformance"
-BY_RELEASE = True
 AFTER = {"exact-ufunc-loops": "it converts the operands for the cured loops"}
 _UFUNCS = (np.maximum, np.minimum, np.fmax, np.fmin, np.remainder)
 _LOOPS = ("mm->m", "MM->M")

@@ -24,7 +24,6 @@ from kshim.rules.numba.support.arguments import is_absent
 
 ID = "constant-histogram"
 GROUP = "conformance"
-BY_RELEASE = True
 
 
 def _choose(own: Func, a: Type, bins: Given = 10, range: Given = None) -> Func | None:

@@ -26,7 +26,6 @@ from kshim.rules.numba.support.arguments import STRINGS
 
 ID = "container-attributes"
 GROUP = "opt-in"
-BY_RELEASE = True
 _NAMES = ("__len__", "__iter__", "__getitem__")
 _CLASSES = (
     (types.Buffer, np.ndarray),

@@ -25,7 +25,6 @@ from kshim.ir.hints import Func, Given, Type
 
 ID = "converted-fill-values"
 GROUP = "conformance"
-BY_RELEASE = True
 
 
 def _choose(own: Func, shape: Type, fill_value: Type, dtype: Given = None) -> Func | None:

@@ -24,7 +24,6 @@ from kshim.rules.numba.support.lowerings import Call
 
 ID = "converted-sum-items"
 GROUP = "conformance"
-BY_RELEASE = True
 
 
 def _emit(call: Call) -> Value:

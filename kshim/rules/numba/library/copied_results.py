@@ -24,7 +24,6 @@ from kshim.rules.numba.support.arguments import is_inexact
 
 ID = "copied-results"
 GROUP = "conformance"
-BY_RELEASE = True
 
 
 def _resize(own: Func, a: Type, new_shape: Type) -> Func | None:

@@ -39,7 +39,6 @@ from kshim.rules.numba.support import derived
 
 ID = "copies-and-views"
 GROUP = "conformance"
-BY_RELEASE = True
 AFTER = {
     "snapshot-overlapping-sources": "that rule's analysis cannot see through the calls that this one adds"
 }

@@ -22,7 +22,6 @@ from kshim.ir.hints import Func, Type
 
 ID = "empty-diagonal-values"
 GROUP = "conformance"
-BY_RELEASE = True
 
 
 def _choose(own: Func, a: Type, val: Type, wrap: Type) -> Func | None:

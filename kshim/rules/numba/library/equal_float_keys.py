@@ -27,7 +27,6 @@ from kshim.ir.hints import Builder, Context, Func, Given, Intrinsic, Signature, 
 
 ID = "equal-float-keys"
 GROUP = "conformance"
-BY_RELEASE = True
 _PLAIN = types.Number | types.Boolean | types.NPDatetime | types.NPTimedelta
 
 

@@ -1,4 +1,4 @@
-"""Equal strings have equal hashes, and `isascii` goes by the characters.
+"""Equal strings have equal hashes, and `isascii` depends only on the characters.
 
 A string that `join` or `replace` makes stays as wide as its ingredients, even if no wide character is left.
 Numba hashes its bytes, so a dict or a set does not find it. Numba also marks each `chr` below 256 as ASCII.
@@ -30,7 +30,6 @@ from kshim.rules.numba.support.lowerings import Call
 
 ID = "equal-string-hashes"
 GROUP = "conformance"
-BY_RELEASE = True
 
 
 def _codes(builder: Builder, data: Value, size: int) -> Value:

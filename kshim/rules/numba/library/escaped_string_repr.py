@@ -26,7 +26,6 @@ from kshim.rules.numba.support.jitable import jitable
 
 ID = "escaped-string-repr"
 GROUP = "conformance"
-BY_RELEASE = True
 
 _APOSTROPHE, _QUOTE, _BACKSLASH = map(ord, "'\"\\")
 _TAB, _NEWLINE, _RETURN = map(ord, "\t\n\r")

@@ -33,7 +33,6 @@ from kshim.rules.numba.support.scans import has_nan
 
 ID = "exact-histogram-bins"
 GROUP = "conformance"
-BY_RELEASE = True
 AFTER = {"constant-histogram": "it builds on the cured range"}
 _NO_VALUES = np.empty(0)
 _EPS = np.finfo(np.float64).eps

@@ -26,7 +26,6 @@ from kshim.rules.numba.support.powers import exact_power
 
 ID = "exact-integer-powers"
 GROUP = "conformance"
-BY_RELEASE = True
 
 
 def _choose(signature: Signature) -> Func | None:

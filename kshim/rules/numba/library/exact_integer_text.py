@@ -28,7 +28,6 @@ from kshim.rules.numba.support.jitable import jitable
 
 ID = "exact-integer-text"
 GROUP = "conformance"
-BY_RELEASE = True
 _SAFE_DIGITS = 14
 _LIMIT = np.uint64(10**_SAFE_DIGITS)
 _TEN = np.uint64(10)

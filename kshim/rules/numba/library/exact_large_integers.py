@@ -36,7 +36,6 @@ from kshim.rules.numba.support.lowerings import Call
 
 ID = "exact-large-integers"
 GROUP = "conformance"
-BY_RELEASE = True
 AFTER = {"infinite-values": "it builds on the cured `np.arange`"}
 _EXACT_IN_A_FLOAT = 2.0**53
 

@@ -34,7 +34,6 @@ from kshim.rules.numba.support.jitable import jitable
 
 ID = "exact-list-comparisons"
 GROUP = "conformance"
-BY_RELEASE = True
 AFTER = {"optional-equals-none": "it has the last word on typed lists"}
 _LISTS = types.List | types.ListType
 _CONTAINERS = types.BaseTuple | types.DictType | types.Set | types.RangeType | types.LiteralList

@@ -27,7 +27,6 @@ from kshim.rules.numba.support.lowerings import Call
 
 ID = "exact-list-slices"
 GROUP = "conformance"
-BY_RELEASE = True
 
 
 def _from_a_copy(call: Call) -> Value:

@@ -28,7 +28,6 @@ from kshim.rules.numba.support.lowerings import Call
 
 ID = "exact-set-members"
 GROUP = "conformance"
-BY_RELEASE = True
 _NUMBERS = types.Integer | types.Float
 
 

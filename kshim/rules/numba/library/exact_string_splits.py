@@ -34,7 +34,6 @@ from kshim.rules.numba.support.lowerings import Call
 
 ID = "exact-string-splits"
 GROUP = "conformance"
-BY_RELEASE = True
 
 
 @jitable

@@ -2,7 +2,7 @@
 
 | Call | Numba | The interpreter |
 | --- | --- | --- |
-| `add.reduce(a, axis=(1, 2, 3))` | other axes | these axes |
+| `add.reduce(a, axis=(1, 2, 3))` | the wrong axes | axes 1, 2 and 3 |
 | `add.reduce(m, axis=(0, 1), initial=5)` | 5 for each column | 5 once |
 
 Before::
@@ -36,7 +36,6 @@ from kshim.rules.numba.support.lowerings import plain_type
 
 ID = "exact-ufunc-reduce"
 GROUP = "conformance"
-BY_RELEASE = True
 
 
 @jitable

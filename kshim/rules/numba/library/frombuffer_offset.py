@@ -27,7 +27,6 @@ from kshim.rules.numba.support.arguments import is_absent
 
 ID = "frombuffer-offset"
 GROUP = "conformance"
-BY_RELEASE = True
 
 
 def _choose(

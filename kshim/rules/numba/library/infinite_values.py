@@ -35,7 +35,6 @@ from kshim.rules.numba.support.scans import has_nan
 
 ID = "infinite-values"
 GROUP = "conformance"
-BY_RELEASE = True
 AFTER = {"propagate-nan": "it builds on the cured norm"}
 
 

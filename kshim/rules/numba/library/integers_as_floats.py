@@ -27,7 +27,6 @@ from kshim.rules.numba.support.arguments import is_absent, is_unsigned, shape_of
 
 ID = "integers-as-floats"
 GROUP = "conformance"
-BY_RELEASE = True
 
 
 def _is_small(kind: Type) -> bool:

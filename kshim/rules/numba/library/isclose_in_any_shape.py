@@ -23,7 +23,6 @@ from kshim.ir.hints import Func, Given, Type
 
 ID = "isclose-in-any-shape"
 GROUP = "conformance"
-BY_RELEASE = True
 
 
 def _choose(

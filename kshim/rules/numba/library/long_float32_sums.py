@@ -37,7 +37,6 @@ from kshim.rules.numba.support.lowerings import Call
 
 ID = "long-float32-sums"
 GROUP = "conformance"
-BY_RELEASE = True
 AFTER = {"converted-sum-items": "it leaves other sums to the cured function"}
 _TOLERANCE = 1e-4
 _LONG = 2**14

@@ -26,7 +26,6 @@ from kshim.rules.numba.support.lowerings import Call, is_in_library
 ID = "math-domain-errors"
 GROUP = "opt-in"
 BY_DESIGN = True
-BY_RELEASE = True
 
 _NAMES = ("sqrt", "log", "log2", "log10", "log1p", "asin", "acos", "acosh", "atanh")
 

@@ -27,7 +27,6 @@ from kshim.rules.numba.support.scans import has_nan
 
 ID = "nan-sorts-last"
 GROUP = "conformance"
-BY_RELEASE = True
 
 
 def _unique(own: Func, ar: Type) -> Func | None:

@@ -26,7 +26,6 @@ from kshim.rules.wrapping import around
 
 ID = "nat-sorts-last"
 GROUP = "conformance"
-BY_RELEASE = True
 
 
 @cache

@@ -37,7 +37,6 @@ from kshim.memory.words import Word, all_of, any_of
 
 ID = "nditer-in-memory-order"
 GROUP = "opt-in"
-BY_RELEASE = True
 AFTER = {
     "snapshot-overlapping-sources": "that rule's analysis cannot see through the calls that this one adds"
 }

@@ -20,7 +20,6 @@ from kshim.rules.numba.support.flat_indices import cures
 
 ID = "negative-flat-index"
 GROUP = "conformance"
-BY_RELEASE = True
 AFTER = {
     "snapshot-overlapping-sources": "that rule's analysis cannot see through the calls that this one adds"
 }

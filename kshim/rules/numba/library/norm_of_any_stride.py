@@ -24,7 +24,6 @@ from kshim.ir.hints import Func, Type
 
 ID = "norm-of-any-stride"
 GROUP = "conformance"
-BY_RELEASE = True
 
 
 def _choose(own: Func, a: Type) -> Func | None:

@@ -37,7 +37,6 @@ from kshim.rules.numba.support.lowerings import Call, Emit
 
 ID = "numpy-advanced-indexing"
 GROUP = "conformance"
-BY_RELEASE = True
 _POSITIONS = types.Array(types.intp, 1, "C")
 
 _Part = tuple[int | None, int | None]

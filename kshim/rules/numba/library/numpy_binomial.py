@@ -30,7 +30,6 @@ from kshim.rules.numba.support.jitable import jitable
 
 ID = "numpy-binomial"
 GROUP = "conformance"
-BY_RELEASE = True
 
 
 @jitable

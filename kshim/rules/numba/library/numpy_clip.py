@@ -36,7 +36,6 @@ from kshim.rules.numba.support.scans import has_nan
 
 ID = "numpy-clip"
 GROUP = "conformance"
-BY_RELEASE = True
 
 
 def _broadcast(builder: Builder, views: list[View], ndim: int) -> list[Word]:

@@ -30,7 +30,6 @@ from kshim.rules.numba.support.arguments import is_absent
 
 ID = "numpy-lstsq-cutoff"
 GROUP = "opt-in"
-BY_RELEASE = True
 _EPS = np.finfo(np.float64).eps
 
 

@@ -23,7 +23,6 @@ from kshim.ir.hints import Func, Type
 
 ID = "optional-equals-none"
 GROUP = "conformance"
-BY_RELEASE = True
 
 
 def _choose(wanted: bool, own: Func, a: Type, b: Type) -> Func | None:

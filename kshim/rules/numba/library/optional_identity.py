@@ -1,4 +1,4 @@
-"""`is` looks inside a value that may be None.
+"""`is` compares the underlying value of an Optional.
 
 Numba says False whenever the two types differ, and an optional type differs from the type within it.
 
@@ -39,7 +39,6 @@ from kshim.rules.numba.support.lowerings import plain_type
 
 ID = "optional-identity"
 GROUP = "conformance"
-BY_RELEASE = True
 _WITH_IDENTITY = (types.Boolean, types.EnumMember, types.List, types.ListType, types.Set)
 _COVERED = (*_WITH_IDENTITY, types.Number, types.UnicodeType, types.Array)
 _GIVE_A_BOOL = (operator.not_, operator.is_, operator.is_not, operator.contains)

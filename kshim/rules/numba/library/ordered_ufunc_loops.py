@@ -33,6 +33,7 @@ from kshim.rules.wrapping import around
 
 ID = "ordered-ufunc-loops"
 GROUP = "miscompilation"
+BY_RELEASE = False
 
 
 def _build_gufunc_kernel(

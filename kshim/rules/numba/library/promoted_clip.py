@@ -25,7 +25,6 @@ from kshim.rules.numba.support.arguments import is_absent, is_inexact, shape_of
 
 ID = "promoted-clip"
 GROUP = "opt-in"
-BY_RELEASE = True
 AFTER = {"numpy-clip": "it converts the array, and hands it to the cured function"}
 
 

@@ -27,7 +27,6 @@ from kshim.rules.numba.support.arguments import shape_of
 
 ID = "promoted-kron"
 GROUP = "opt-in"
-BY_RELEASE = True
 _RANK = {"b": 0, "u": 1, "i": 1, "f": 2, "c": 3}
 
 

@@ -26,7 +26,6 @@ from kshim.rules.numba.support.arguments import is_absent
 
 ID = "promoted-reduce"
 GROUP = "opt-in"
-BY_RELEASE = True
 AFTER = {"exact-ufunc-reduce": "it chooses the dtype, and hands it to the cured function"}
 
 

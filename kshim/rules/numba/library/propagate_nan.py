@@ -28,7 +28,6 @@ from kshim.rules.numba.support.scans import has_nan
 
 ID = "propagate-nan"
 GROUP = "conformance"
-BY_RELEASE = True
 
 
 def _of_all_items(own: Func, a: Type, *more: Type, **named: Type) -> Func | None:

@@ -22,7 +22,6 @@ from kshim.rules.wrapping import around
 
 ID = "sets-with-free-slots"
 GROUP = "miscompilation"
-BY_RELEASE = True
 
 
 def _upsize(self: Container, nitems: Value, *, original: Func) -> None:

@@ -21,7 +21,6 @@ from kshim.ir.hints import Func, Type
 
 ID = "shuffled-records"
 GROUP = "conformance"
-BY_RELEASE = True
 
 
 def _choose(own: Func, x: Type) -> Func | None:

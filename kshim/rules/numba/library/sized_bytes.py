@@ -21,7 +21,6 @@ from kshim.rules.wrapping import around
 
 ID = "sized-bytes"
 GROUP = "conformance"
-BY_RELEASE = True
 
 
 def _make_constant_bytes(context: Context, builder: Builder, nbytes: Value, *, original: Func) -> object:

@@ -28,7 +28,6 @@ from kshim.ir.hints import Func, Type
 
 ID = "stable-key-sort"
 GROUP = "conformance"
-BY_RELEASE = True
 
 
 def _choose(comes_before: Any, own: Func, keys: Type) -> Func | None:

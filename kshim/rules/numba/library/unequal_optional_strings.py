@@ -24,7 +24,6 @@ from kshim.rules.numba.support.arguments import STRINGS
 
 ID = "unequal-optional-strings"
 GROUP = "conformance"
-BY_RELEASE = True
 AFTER = {"optional-equals-none": "it has the last word on strings"}
 
 

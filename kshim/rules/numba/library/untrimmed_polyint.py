@@ -24,7 +24,6 @@ from kshim.rules.numba.support.arguments import shape_of
 
 ID = "untrimmed-polyint"
 GROUP = "conformance"
-BY_RELEASE = True
 
 
 def _choose(own: Func, c: Type, m: Given = 1) -> Func | None:

@@ -28,7 +28,6 @@ from kshim.rules.wrapping import around
 ID = "whole-slice-bounds"
 GROUP = "miscompilation"
 CURED_BY_A_COPY = True
-BY_RELEASE = True
 _MODULE = "numba.np.arrayobj"
 _array = Note[Struct]("array")
 _indexer = Note[Indexer]("indexer")

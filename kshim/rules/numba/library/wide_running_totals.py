@@ -29,7 +29,6 @@ from kshim.ir.hints import Func, Jitted, Type
 
 ID = "wide-running-totals"
 GROUP = "opt-in"
-BY_RELEASE = True
 
 
 def _choose(step: Any, start: int, own: Jitted, a: Type, *more: Type, **named: Type) -> Func | None:

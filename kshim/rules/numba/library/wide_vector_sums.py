@@ -28,7 +28,6 @@ from kshim.ir.hints import Func
 
 ID = "wide-vector-sums"
 GROUP = "opt-in"
-BY_RELEASE = True
 
 
 def _wrap(original: Func) -> Callable[[Any, Any], Any]:

@@ -1,4 +1,4 @@
-"""`functools.reduce` under `parallel=True` gives what it gives without.
+"""`functools.reduce` under `parallel=True` gives the serial result.
 
 Numba's parallel loop returns the start as it is if the function chooses between its operands with `if`,
 `or` or `and`.

@@ -89,13 +89,7 @@ def _copy_if_shared(kind: tuple[str, str], queue: Any, source: Place, target: Pl
         return None
     journal.fired("copy-overlapping-operands", "a source shared elements with its target, and was copied")
     (dtype, layout), (address, shape, strides, itemsize), (low, high) = kind, source, given.extent
-    span = {
-        "version": 1,
-        "data": (low, False),
-        "shape": (high - low,),
-        "typestr": "|u1",
-        "syclobj": queue,
-    }
+    span = {"version": 1, "data": (low, False), "shape": (high - low,), "typestr": "|u1", "syclobj": queue}
     memory = dpctl.memory.as_usm_memory(SimpleNamespace(__sycl_usm_array_interface__=span))
     steps = tuple(stride // itemsize for stride in strides)
     offset = (address - low) // itemsize

@@ -67,7 +67,6 @@ EDITS = [
     ("FAST = 3000", "FAST = 4000", "(4304.0, 0) (11.0, 1) (50000.0, 1)"),
     ("inner(x) - 1", "inner(x) - 5", "(4304.0, 1) (7.0, 0) (50000.0, 1)"),
     ("50000", "60000", "(4304.0, 1) (7.0, 1) (60000.0, 0)"),
-    ("def inner(x):", "def inner(x):\n    'It adds.'", "(4304.0, 1) (7.0, 1) (60000.0, 1)"),
 ]
 
 
@@ -151,6 +150,8 @@ def test_what_the_arguments_rule_out_is_not_frozen(x, unused=None):
     return shifted(x, 1.0)
 
 
+exec(f"def generated(x): return x + 0 * {STARTED}", GENERATED := {})
+generated = njit(GENERATED["generated"])
 PAIR, NAMES, SCRATCH = (3, STARTED), tuple({"ash", "elm", "oak", "yew"}), np.full(4, STARTED)
 
 
@@ -161,7 +162,7 @@ def test_a_value_of_this_process_that_does_not_reach_the_result(x):
     copy[:] = size
     if is_verbose or x < 0:
         print(STARTED)
-    return copy, "elm" in NAMES
+    return copy, "elm" in NAMES, generated(x)
 
 
 test_the_advice = advice("numba/cache_callee__edited_constant", ("njit(cache=True)", "njit"))

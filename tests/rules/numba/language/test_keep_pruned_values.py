@@ -61,13 +61,32 @@ def test_a_truth_value_in_arithmetic(a, weights):
     return np.float32(a[0]) * is_plain, ~is_plain, (a[0] > 1) & is_plain == 1
 
 
-@right((vector(), None), callers=False)
+@right((vector(), None), fires=False, callers=False)
 def test_a_truth_value_in_a_tuple_of_integers(a, weights):
     is_plain = weights is None
     if is_plain:
         a[0] = 0
     for k in (is_plain, 2):
         a[k + 0] += 1
+
+
+@njit
+def with_flag(x, weights):
+    is_plain = weights is None
+    if is_plain:
+        x += 1
+    return x, is_plain
+
+
+@right((5, None), fires=False, callers=False)
+def test_a_truth_value_that_starts_a_container_or_reaches_a_caller(n, weights):
+    is_plain = weights is None
+    if is_plain:
+        n += 1
+    facts, counts = {"plain": is_plain}, [is_plain | False] * 2
+    facts["n"] = counts[0] = n
+    x, flag = with_flag(n, weights)
+    return facts["n"], counts[0], x * (2.0, 3.0)[flag]
 
 
 test_the_advice = advice(

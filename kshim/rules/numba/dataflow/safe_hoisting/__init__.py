@@ -78,7 +78,4 @@ def _hoist_one(
 
 
 _LOWERING = "numba.parfors.parfor_lowering"
-CURES = (
-    around(f"{_LOWERING}:hoist", _hoist),
-    around(f"{_LOWERING}:_hoist_internal", _hoist_one),
-)
+CURES = (around(f"{_LOWERING}:hoist", _hoist), around(f"{_LOWERING}:_hoist_internal", _hoist_one))

@@ -55,9 +55,7 @@ def preserve(
         ir_utils.replace_vars_inner(statement.value, {operand.name: kept})
         insert(block, statement, emit.body)
         journal.fired(
-            ID,
-            f"the operation on line {statement.loc.line} reads its operands in its turn",
-            at=statement.loc,
+            ID, f"the operation on line {statement.loc.line} reads its operands in its turn", at=statement.loc
         )
 
 

@@ -35,7 +35,6 @@ from kshim.rules.wrapping import around, holding
 
 ID = "checked-objmode-arrays"
 GROUP = "conformance"
-BY_RELEASE = True
 _block: ContextVar[Block | None] = ContextVar("objmode_block", default=None)
 _SHOW_MEMORY = {"view", "tobytes", "data", "strides", "flags"}
 _ROUND_BY_ORDER = {"sum", "mean", "prod", "var", "std"}

@@ -27,7 +27,6 @@ from kshim.rules.numba.support.retyping import operands_of, operations
 
 ID = "exact-identity-tests"
 GROUP = "conformance"
-BY_RELEASE = True
 AFTER = {"object-identity": "it takes the identity tests that are left"}
 
 

@@ -1,4 +1,4 @@
-"""A stencil computes each cell as its kernel says, from Python, in compiled code and in parallel.
+"""A stencil gives the right result from Python, from compiled code and in parallel.
 
 Numba pastes the kernel into a loop, and adds the cell's position to the indices of the parameters that it
 knows by name. It drops a slice's step, overflows its open end, keeps a parameter that the kernel assigns
@@ -37,7 +37,6 @@ from kshim.ir.hints import Func
 
 ID = "exact-stencils"
 GROUP = "miscompilation"
-BY_RELEASE = True
 
 
 def _patch(target: str, params: str, module: str) -> Patch:

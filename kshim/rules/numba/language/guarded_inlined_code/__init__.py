@@ -1,4 +1,4 @@
-"""An exception in inlined code stops that code, and reaches the `try` that is round the call.
+"""An exception in inlined code stops that code, and reaches the enclosing `try`.
 
 Numba inlines inner functions, functions with `inline="always"` and, before Python 3.12, comprehensions. It
 asks for an exception only at the end of their code. So they go on after a call that has failed, and their own
@@ -34,7 +34,6 @@ from kshim.rules.wrapping import around
 
 ID = "guarded-inlined-code"
 GROUP = "miscompilation"
-BY_RELEASE = True
 
 
 def _guard(

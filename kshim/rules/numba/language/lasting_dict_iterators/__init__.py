@@ -39,7 +39,6 @@ from kshim.rules.wrapping import around
 
 ID = "lasting-dict-iterators"
 GROUP = "miscompilation"
-BY_RELEASE = True
 AFTER = {"shared-iterators": "it restores positions into the iterators as they are after a yield"}
 _ITERABLES = (
     types.DictType,

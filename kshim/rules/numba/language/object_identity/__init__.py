@@ -28,7 +28,6 @@ from kshim.rules.numba.support.retyping import operands_of, operations
 
 ID = "object-identity"
 GROUP = "conformance"
-BY_RELEASE = True
 
 
 def _is_an_object(kind: Type) -> bool:

@@ -31,7 +31,6 @@ from kshim.rules.wrapping import around
 
 ID = "raise-from-function-values"
 GROUP = "miscompilation"
-BY_RELEASE = True
 
 
 def _has_own_field(context: Context, sig: Signature) -> bool:

@@ -37,6 +37,7 @@ from kshim.rules.wrapping import around
 
 ID = "safe-list-to-array"
 GROUP = "miscompilation"
+BY_RELEASE = False
 IS_APPEND = Note[bool]("is_append")
 """On the store that Numba has put in place of an `append`."""
 

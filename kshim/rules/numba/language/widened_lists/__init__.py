@@ -36,7 +36,6 @@ from kshim.rules.numba.support.uses import STORES, Uses
 
 ID = "widened-lists"
 GROUP = "conformance"
-BY_RELEASE = True
 AFTER = {"fractional-powers": "a power that has become a float may be stored in a list"}
 
 

@@ -42,7 +42,6 @@ from kshim.rules.wrapping import around
 
 ID = "exact-ufunc-loops"
 GROUP = "conformance"
-BY_RELEASE = True
 _SIGNED, _UNSIGNED = "bhilq", "BHILQ"
 _CORRECTIONS: dict[Any, dict[str, Emit]] = {
     np.floor_divide: {"fd": floats.quotient, _SIGNED: integers.quotient, "m": integers.quotient_of_times},

@@ -31,6 +31,7 @@ from kshim.rules.wrapping import around
 
 ID = "stride-aware-indexing"
 GROUP = "miscompilation"
+BY_RELEASE = False
 AFTER = {
     "copy-overlapping-operands": "that rule must get operands in the layout that the host expects",
     "cuda-safe-ufunc-casts": "that rule must get operands in the layout that the host expects",

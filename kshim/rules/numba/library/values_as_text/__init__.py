@@ -39,7 +39,6 @@ from kshim.rules.numba.support.lowerings import plain_type
 
 ID = "values-as-text"
 GROUP = "opt-in"
-BY_RELEASE = True
 
 _PLAIN = types.Number | types.Boolean | types.NoneType | types.UnicodeType | types.EnumMember
 

@@ -1,4 +1,4 @@
-"""Under `parallel=True`, an array has the shape that it has without.
+"""Array shapes are the same with and without `parallel=True`.
 
 Numba predicts shapes, and puts its predictions in place of `len(a)` and `a.shape` and in the bounds of its
 loops. These predictions are wrong:

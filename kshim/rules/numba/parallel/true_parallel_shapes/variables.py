@@ -196,7 +196,4 @@ def _statement(
     return before + pre, post
 
 
-PATCHES = (
-    around(f"{ANALYSIS}.run", _until_settled),
-    around(f"{ANALYSIS}._analyze_inst", _statement),
-)
+PATCHES = (around(f"{ANALYSIS}.run", _until_settled), around(f"{ANALYSIS}._analyze_inst", _statement))
