@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from functools import cache
 from importlib import import_module
 from pathlib import Path
-from types import CodeType, FunctionType
+from types import FunctionType
 from typing import Any
 
 import numba
@@ -14,6 +14,7 @@ from numba.core.registry import cpu_target
 from numba.core.typing.templates import builtin_registry
 
 from kshim.core.cures import name_of
+from kshim.ir.numba.frozen import global_names
 
 _PACKAGES = ("cpython", "misc", "np", "typed")
 _ROOT = Path(numba.__file__).parent
@@ -22,7 +23,7 @@ _ROOT = Path(numba.__file__).parent
 def sources_of(name: str) -> list[str]:
     """The lines of each overload and lowering of the name, and of the helpers beside them."""
     found = _implementations().get(name, set())
-    texts = {inspect.getsource(code) for function in found for code in _with_helpers(function)}
+    texts = {text for function in found for text in _with_helpers(function)}
     return "\n".join(sorted(texts or _inner_functions(name))).splitlines()
 
 
@@ -30,8 +31,9 @@ def sources_of(name: str) -> list[str]:
 def _implementations() -> dict[str, set[FunctionType]]:
     found: dict[str, set[FunctionType]] = {}
     for name, function in _registered():
-        is_numbas = isinstance(function, FunctionType) and str(function.__module__).startswith("numba.")
-        if is_numbas and function.__module__.split(".")[1] in _PACKAGES:
+        module = str(function.__module__) if isinstance(function, FunctionType) else ""
+        # Each ufunc that a program makes registers more functions.
+        if module.startswith(tuple(f"numba.{each}." for each in _PACKAGES)) and ".ufunc." not in module:
             found.setdefault(name, set()).add(function)
     return found
 
@@ -48,13 +50,14 @@ def _registered() -> Iterator[tuple[str, Any]]:
         yield from ((name_of(key), function) for _, function in selector.versions)
 
 
-def _with_helpers(function: FunctionType) -> Iterator[CodeType]:
+def _with_helpers(function: FunctionType) -> Iterator[str]:
     """Many lowerings are closures that one factory makes from a helper."""
     code = inspect.unwrap(function).__code__
-    inner = [each for each in code.co_consts if isinstance(each, CodeType)]
-    named = (function.__globals__.get(name) for each in (code, *inner) for name in each.co_names)
+    named = map(function.__globals__.get, global_names(code))
     helpers = (inspect.unwrap(each).__code__ for each in named if isinstance(each, FunctionType))
-    yield from (each for each in (code, *helpers) if each.co_filename == code.co_filename)
+    texts = (inspect.getsource(each) for each in helpers if each.co_filename == code.co_filename)
+    # A helper that is defined under an `if` differs between Pythons.
+    yield from (inspect.getsource(code), *(text for text in texts if not text[0].isspace()))
 
 
 def _inner_functions(name: str) -> set[str]:
