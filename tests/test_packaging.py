@@ -40,9 +40,8 @@ def test_no_host_is_a_dependency(site):
 
 
 def test_the_wheel_finds_its_own_tables(site):
-    done = run(
-        site, "-c", "from kshim import documents as d, policy; print(d.COMPAT, len(policy.bugs()) > 20)"
-    )
+    imports = "from kshim.core import documents; from kshim.hooks import policy"
+    done = run(site, "-c", f"{imports}; print(documents.COMPAT, len(policy.bugs()) > 20)")
     assert done.stdout.split() == [str(site / "kshim/compat"), "True"]
     assert run(site, "-m", "kshim", "matrix", "--recorded", "--html", "page.html").returncode == 0
 
