@@ -1,9 +1,8 @@
 import os
+import runpy
 import subprocess
 import sys
-import tempfile
 import textwrap
-import time
 from contextlib import closing
 from pathlib import Path
 
@@ -14,7 +13,6 @@ from kshim.hooks import policy
 from kshim.matrix import runner
 from kshim.rules.catalog import RULES
 from tests.harm.plugin import RULE_OF, check_for_harm, observe  # noqa: F401
-from tests.startup.sitecustomize import LLVM_CACHE
 
 ROOT = Path(__file__).parent.parent
 STARTUP = ROOT / "tests" / "startup"
@@ -24,14 +22,14 @@ PRESENT = hooks.importable()
 REQUIRED = [host for host in os.environ.get("REQUIRE_HOSTS", "").split(",") if host]
 
 
-def pytest_configure(config):
-    prepare_processes(config)
+def pytest_configure():
+    prepare_processes()
     missing = [host for host in REQUIRED if host not in PRESENT]
     if missing:
         raise pytest.UsageError(f"REQUIRE_HOSTS: not installed: {', '.join(missing)}")
 
 
-def prepare_processes(config):
+def prepare_processes():
     """Set the variables that this process and all that it starts will share."""
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # each interpreter would compile kshim's source again
     # Idle threads would spin on the other tests' cores.
@@ -39,22 +37,7 @@ def prepare_processes(config):
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     if str(STARTUP) not in os.environ.get("PYTHONPATH", ""):
         os.environ["PYTHONPATH"] = search_path(os.environ.get("PYTHONPATH"))
-    sys.path.append(str(STARTUP))
-    if LLVM_CACHE not in os.environ:
-        os.environ[LLVM_CACHE] = str(llvm_folder(config))
-
-
-def llvm_folder(config):
-    """A folder that `--cache-clear` empties. An entry is removed after a week without use."""
-    if not hasattr(config, "cache"):
-        temporary = tempfile.TemporaryDirectory(prefix="llvm-", ignore_cleanup_errors=True)
-        config.add_cleanup(temporary.cleanup)
-        return temporary.name
-    folder = config.cache.mkdir("llvm")
-    for path in folder.iterdir():
-        if time.time() - path.stat().st_mtime > 7 * 24 * 3600:
-            path.unlink()
-    return folder
+    runpy.run_path(str(STARTUP / "sitecustomize.py"))
 
 
 def search_path(*folders):

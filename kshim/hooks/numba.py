@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Callable
+from contextvars import Context
 from functools import partial
 from importlib.util import find_spec
 from types import FunctionType
@@ -60,7 +61,13 @@ def stack() -> Stack:
 def install() -> None:
     seam("numba.core.compiler:CompilerBase._compile_core", ("self",), name_kernel)
     seam("numba.core.compiler:compile_extra", ("typingctx", "targetctx", "func"), with_retries)
+    seam("numba.core.cpu:CPUContext.load_additional_registries", ("self",), _apart)
     numba_cache.install("numba.core.caching")
+
+
+def _apart(original: Callable[[Any], None]) -> Callable[[Any], None]:
+    """Numba loads its library only once, so a failed rule must not unwind that with the compilation."""
+    return lambda self: Context().run(original, self)
 
 
 def compiler_lock() -> Any:

@@ -138,9 +138,6 @@ patching.patches_of = lambda rule, host: [
     watched(rule, patch) if host == HOST else patch for patch in patches_of(rule, host)
 ]
 import_module(HOSTS[HOST].module)
-if HOSTS[HOST].uses_numba:
-    # Numba loads its library once, within the first compilation, and cannot resume if that is abandoned.
-    import_module("numba").njit(lambda: 0)()
 CASES = [case for case in cases.load(policy.bugs()) if case.host == HOST]
 found = {}
 for rule in sys.argv[2:] or catalog.ids(HOST):
