@@ -3,14 +3,13 @@
 import json
 from collections.abc import Collection
 from fnmatch import fnmatchcase
-from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 from typing import Any
 
 from kshim.check import conda_files, lock_files, pip_files, project_files
 from kshim.check.demands import Allowed as Allowed
 from kshim.check.demands import combined, version_range
-from kshim.core import documents
+from kshim.core import documents, machine
 from kshim.errors import KshimError
 
 _LOCKS = (
@@ -24,13 +23,7 @@ _UNREAD = (".py", ".cfg", ".ini", ".md", ".rst", ".ipynb", ".nix", ".sh")
 
 
 def installed(packages: Collection[str]) -> Allowed:
-    found = []
-    for package in packages:
-        try:
-            found.append((package, version_range(package, f"=={version(package)}")))
-        except PackageNotFoundError:
-            continue
-    return found
+    return [(name, version_range(name, f"=={found}")) for name, found in machine.installed(packages).items()]
 
 
 def read(path: Path, packages: Collection[str]) -> Allowed:

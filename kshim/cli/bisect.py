@@ -2,11 +2,10 @@
 
 import argparse
 import shlex
-import sys
 from dataclasses import asdict
 
 from kshim.cli import add_json, print_json
-from kshim.cli.terminal import printable
+from kshim.cli.terminal import printable, progress
 from kshim.errors import KshimError
 from kshim.verify import bisection
 
@@ -25,9 +24,7 @@ def run(args: argparse.Namespace) -> int:
     command = args.command[1:] if args.command[:1] == ["--"] else args.command
     if not command or args.repeat < 1:
         raise KshimError("--repeat must be 1 or more" if command else "name a COMMAND after --")
-    found = bisection.bisect(
-        command, args.repeat, args.timeout, lambda line: print(printable(line), file=sys.stderr)
-    )
+    found = bisection.bisect(command, args.repeat, args.timeout, progress)
     if args.json:
         print_json(asdict(found))
     else:

@@ -3,6 +3,7 @@
 import argparse
 import platform
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 
 from packaging.specifiers import SpecifierSet
@@ -36,35 +37,15 @@ def configure(parser: argparse.ArgumentParser) -> None:
         metavar="FILE",
         help="a project's folder, or a pyproject.toml, lock, requirements or environment file",
     )
-    add(
-        "--driver",
-        action="append",
-        default=[],
-        metavar="NAME=VERSION",
-        help="such as igc=2.11.43 (repeatable)",
-    )
-    add(
-        "--device",
-        action="append",
-        default=[],
-        metavar="KEY=VALUE",
-        help="such as platform=clvk (repeatable)",
-    )
+    add_many = partial(add, action="append", default=[])
+    add_many("--driver", metavar="NAME=VERSION", help="such as igc=2.11.43 (repeatable)")
+    add_many("--device", metavar="KEY=VALUE", help="such as platform=clvk (repeatable)")
     choices = "; ".join(f"{name}: {meaning}" for name, meaning in _CONDITIONS.items())
-    add(
-        "--fail-on", action="append", metavar="LIST", help=f"what gives status 1 (default uncured). {choices}"
-    )
-    add("--ignore", action="append", default=[], metavar="LIST", help="bug ids that never fail the build")
+    add_many("--fail-on", metavar="LIST", help=f"what gives status 1 (default uncured). {choices}")
+    add_many("--ignore", metavar="LIST", help="bug ids that never fail the build")
     add("--details", action="store_true", help="list each bug")
     add("--markdown", action="store_true", help="print Markdown, for a job summary or a comment")
     add_json(parser)
-
-
-def _listed(what: str, given: list[str], known: list[str]) -> set[str]:
-    names = {canonical(name) for each in given for name in each.split(",") if name.strip()}
-    for name in names.difference(known):
-        raise KshimError(documents.unknown(what, name, known))
-    return names
 
 
 def _pairs(flag: str, given: list[str], known: set[str]) -> dict[str, str]:
@@ -73,7 +54,7 @@ def _pairs(flag: str, given: list[str], known: set[str]) -> dict[str, str]:
         name, _, value = text.partition("=")
         if not value.strip("= "):
             raise KshimError(f"{flag} {text!r}: write a name, '=' and a value")
-        _listed(f"name for {flag}", [name], sorted(known))
+        documents.listed(f"name for {flag}", [name], sorted(known))
         pairs[canonical(name)] = value.strip("= ")
     return pairs
 
@@ -86,8 +67,8 @@ def run(args: argparse.Namespace) -> int:
         raise KshimError(problem)
     bugs = policy.bugs()
     recorded = results.load(results.RECORDED)
-    fail_on = _listed("condition for --fail-on", args.fail_on or ["uncured"], list(_CONDITIONS))
-    ignored = _listed("bug", args.ignore, [canonical(bug.id) for bug in bugs])
+    fail_on = documents.listed("condition for --fail-on", args.fail_on or ["uncured"], list(_CONDITIONS))
+    ignored = documents.listed("bug", args.ignore, [canonical(bug.id) for bug in bugs])
     components = {name for bug in bugs for name in bug.versions}
     components |= {name for stack in recorded.stacks.values() for name in stack.versions}
     device = _pairs(

@@ -1,14 +1,14 @@
 """`kshim matrix`: run the chosen cases on the chosen stacks, or report on results that exist."""
 
 import argparse
-import sys
 from collections.abc import Iterator, Sequence
 from fnmatch import fnmatchcase
+from functools import partial
 from pathlib import Path
 
 from kshim import hooks
 from kshim.cli import add_json
-from kshim.cli.terminal import print_table, printable
+from kshim.cli.terminal import print_table, printable, progress
 from kshim.core import documents
 from kshim.core.stack import Stack
 from kshim.errors import KshimError
@@ -24,39 +24,23 @@ _WRITERS = {"junit": reports.junit, "markdown": reports.markdown, "html": report
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("--stack", action="append", metavar="GLOB", help="only these stacks (repeatable)")
-    add("--rule", action="append", metavar="GLOB", help="only the cases of these rules (repeatable)")
-    add(
-        "--case",
-        action="append",
-        metavar="GLOB",
-        help="only these cases, such as 'numba/control*' (repeatable)",
-    )
+    add_globs = partial(add, action="append", metavar="GLOB")
+    add_file, add_folder = (partial(add, type=Path, metavar=kind) for kind in ("FILE", "DIR"))
+    add_globs("--stack", help="only these stacks (repeatable)")
+    add_globs("--rule", help="only the cases of these rules (repeatable)")
+    add_globs("--case", help="only these cases, such as 'numba/control*' (repeatable)")
     add("--here", action="store_true", help="test this Python's hosts and build no stack")
     add("--shard", type=_shard, default=(1, 1), metavar="K/N", help="run the Kth of N parts")
-    add("--results", type=Path, metavar="FILE", help="add each cell to this JSON file as it ends")
+    add_file("--results", help="add each cell to this JSON file as it ends")
     add("--resume", action="store_true", help="skip the cells that --results holds, unless stale")
-    add(
-        "--merge",
-        type=Path,
-        nargs="+",
-        metavar="FILE",
-        help="run nothing; join these results and report them",
-    )
+    add_file("--merge", nargs="+", help="run nothing; join these results and report them")
     add("--recorded", action="store_true", help="run nothing; report the results that ship with kshim")
     add("--timeout", type=float, default=runner.TIMEOUT, metavar="SECONDS", help="for one run of a case")
-    add("--stacks", type=Path, default=stacks.DECLARED, metavar="FILE", help="other stack declarations")
-    add(
-        "--cases",
-        type=Path,
-        action="append",
-        default=[],
-        metavar="DIR",
-        help="more cases, in a folder a host",
-    )
-    add("--build-dir", type=Path, default=Path(".stacks"), metavar="DIR", help="where stacks are built")
+    add_file("--stacks", default=stacks.DECLARED, help="other stack declarations")
+    add_folder("--cases", action="append", default=[], help="more cases, in a folder a host")
+    add_folder("--build-dir", default=Path(".stacks"), help="where stacks are built")
     for name in _WRITERS:
-        add(f"--{name}", type=Path, metavar="FILE", help=f"write the {name} report")
+        add_file(f"--{name}", help=f"write the {name} report")
     add_json(parser)
 
 
@@ -87,7 +71,7 @@ def run(args: argparse.Namespace) -> int:
     else:
         _print(seen)
     for message in broken:
-        print(f"kshim: {printable(message)}", file=sys.stderr)
+        progress(f"kshim: {message}")
     return 1 if seen.failures() else 2 if broken else 0
 
 
@@ -117,11 +101,7 @@ def _plan(args: argparse.Namespace) -> list[tuple[Recipe, Case]]:
 def _matching(what: str, globs: Sequence[str] | None, names: Sequence[str]) -> set[str]:
     found = set() if globs else set(names)
     for glob in (glob.strip().lower() for each in globs or () for glob in each.split(",")):
-        named = {
-            name
-            for name in names
-            if fnmatchcase(name.lower(), glob) or fnmatchcase(name.lower(), f"*/{glob}")
-        }
+        named = {name for name in names for each in (glob, f"*/{glob}") if fnmatchcase(name.lower(), each)}
         if not named:
             raise KshimError(documents.unknown(what, glob, names))
         found |= named
@@ -143,7 +123,7 @@ def _run_plan(args: argparse.Namespace, stored: Results, broken: list[str]) -> R
             if args.results:
                 stored.add(stack, cell)
                 results.save(args.results, stored)
-            _progress(f"[{len(seen.cells)}/{len(plan)}] {cell.stack} {cell.case}: {cell.verdict}")
+            progress(f"[{len(seen.cells)}/{len(plan)}] {cell.stack} {cell.case}: {cell.verdict}")
     return seen
 
 
@@ -156,7 +136,7 @@ def _is_up_to_date(cell: Cell, case: Case, stack: Stack) -> bool:
 def _run_stack(
     args: argparse.Namespace, recipe: Recipe, todo: Sequence[Case], stored: Results, broken: list[str]
 ) -> Iterator[tuple[Stack, Cell]]:
-    _progress(f"preparing {recipe.id}")
+    progress(f"preparing {recipe.id}")
     where = None
     try:
         where = (
@@ -174,10 +154,6 @@ def _run_stack(
         yield from ((stack, cell) for cell in runner.run(where, stack, todo, args.timeout, earlier))
 
 
-def _progress(line: str) -> None:
-    print(printable(line), file=sys.stderr, flush=True)
-
-
 def _print(seen: Results) -> None:
     for each in grid.grids(seen):
         print_table([each.host, *each.stacks], each.labels())
@@ -186,11 +162,8 @@ def _print(seen: Results) -> None:
     for stack, reason in sorted(reasons):
         print(printable(f"unavailable on {stack}: {reason}"))
     for cell in seen.failures():
-        print(
-            printable(
-                f"{cell.verdict}: {cell.case} on {cell.stack}: {cell.reason}\n{reports.account(cell)}\n"
-            )
-        )
+        print(printable(f"{cell.verdict}: {cell.case} on {cell.stack}: {cell.reason}"))
+        print(printable(reports.account(cell)), end="\n\n")
     if stale := freshness.notice(seen):
         print(printable(stale))
     print(grid.tally(seen))

@@ -8,6 +8,7 @@ import argparse
 import codecs
 import sys
 import warnings
+from functools import partial
 from importlib import import_module
 from pathlib import Path
 
@@ -25,27 +26,15 @@ _POCL = "portable computing language"
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("file", metavar="FILE", type=Path, help="LLVM IR (.ll) or OpenCL C (.cl)")
-    parser.add_argument(
-        "--rule", action="append", default=[], metavar="ID", help="apply only this rule; repeatable"
-    )
-    parser.add_argument("--pocl", action="store_true", help="also apply the rules that only PoCL needs")
-    for flag, value, meaning in (
-        ("-D", "NAME[=VALUE]", "define a macro"),
-        ("-U", "NAME", "undefine a macro"),
-        ("-I", "DIR", "search a folder for headers"),
-    ):
-        parser.add_argument(
-            flag,
-            dest="options",
-            action="append",
-            type=flag.__add__,
-            metavar=value,
-            help=f"{meaning} (OpenCL C)",
-        )
-    parser.add_argument(
-        "-cl-std", dest="standard", metavar="CLx.y", help="the OpenCL C version (default: CL1.2)"
-    )
+    add = parser.add_argument
+    add("file", metavar="FILE", type=Path, help="LLVM IR (.ll) or OpenCL C (.cl)")
+    add("--rule", action="append", default=[], metavar="ID", help="apply only this rule; repeatable")
+    add("--pocl", action="store_true", help="also apply the rules that only PoCL needs")
+    add_option = partial(add, dest="options", action="append", default=[])
+    add_option("-D", type="-D".__add__, metavar="NAME[=VALUE]", help="define a macro (OpenCL C)")
+    add_option("-U", type="-U".__add__, metavar="NAME", help="undefine a macro (OpenCL C)")
+    add_option("-I", type="-I".__add__, metavar="DIR", help="search a folder for headers (OpenCL C)")
+    add("-cl-std", dest="standard", metavar="CLx.y", help="the OpenCL C version (default: CL1.2)")
     add_json(parser)
 
 
@@ -55,11 +44,7 @@ def run(args: argparse.Namespace) -> int:
         raise KshimError(f"{path}: only .ll and .cl files can be rewritten")
     form, host, reader = _FORMS[path.suffix.lower()]
     rules = sorted(_rules(args.rule, form, path, args.pocl), key=catalog.position)
-    options = (
-        f"-I{path.parent}",
-        *(args.options or ()),
-        *([f"-cl-std={args.standard}"] if args.standard else ()),
-    )
+    options = (f"-I{path.parent}", *args.options, *([f"-cl-std={args.standard}"] if args.standard else ()))
     kernel = Kernel(path.name, Stack(host), options)
     try:
         data = _contents(path)

@@ -23,36 +23,26 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def python_arguments(args: argparse.Namespace) -> list[str]:
-    """What follows `python` to start the program that the command line names."""
-    for flag, words in (("-m", args.module), ("-c", getattr(args, "code", None))):
-        if words:
-            return [flag, *words, *args.script]
-    script = _named(args)
-    if not script:
-        raise KshimError("name a SCRIPT, a COMMAND, -m MODULE or -c CODE")
-    if not os.path.exists(script[0]):
-        raise KshimError(f"{script[0]}: no such file or command")
-    if script[0].lower().endswith(".ipynb"):
-        if not (find_spec("IPython") and find_spec("nbformat")):
-            raise KshimError(f"{script[0]}: a notebook needs IPython and nbformat; install kshim[notebook]")
-        return ["-m", "kshim.cli.notebook", *script]
-    return script
-
-
-def _named(args: argparse.Namespace) -> list[str]:
-    return list(args.script[1:] if args.script[:1] == ["--"] else args.script)
-
-
 def command_line(args: argparse.Namespace) -> list[str]:
     """A file of the name wins over a command, and a command of this environment over others on `PATH`."""
-    name, *rest = _named(args) or [""]
-    is_program = os.path.isfile(name) or os.path.isfile(os.path.join(name, "__main__.py"))
-    if name and not (args.module or args.code or is_program):
+    for flag, words in (("-m", args.module), ("-c", args.code)):
+        if words:
+            return [sys.executable, flag, *words, *args.script]
+    script = args.script[1:] if args.script[:1] == ["--"] else args.script
+    if not script:
+        raise KshimError("name a SCRIPT, a COMMAND, -m MODULE or -c CODE")
+    name, *rest = script
+    if name and not (os.path.isfile(name) or os.path.isfile(os.path.join(name, "__main__.py"))):
         search = os.pathsep.join([sysconfig.get_path("scripts"), *os.get_exec_path()])
         if command := shutil.which(name, path=search):
             return [command, *rest]
-    return [sys.executable, *python_arguments(args)]
+    if not os.path.exists(name):
+        raise KshimError(f"{name}: no such file or command")
+    if name.lower().endswith(".ipynb"):
+        if not (find_spec("IPython") and find_spec("nbformat")):
+            raise KshimError(f"{name}: a notebook needs IPython and nbformat; install kshim[notebook]")
+        return [sys.executable, "-m", "kshim.cli.notebook", *script]
+    return [sys.executable, *script]
 
 
 def run(args: argparse.Namespace) -> int:

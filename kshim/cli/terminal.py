@@ -1,5 +1,6 @@
 """Tables and lines for the terminal. Whatever goes in stays text: no markup, no control codes."""
 
+import sys
 from collections.abc import Iterable, Sequence
 
 from rich import box
@@ -8,6 +9,10 @@ from rich.table import Table
 from rich.text import Text
 
 from kshim.core.text import printable
+
+
+def progress(text: str) -> None:
+    print(printable(text), file=sys.stderr, flush=True)
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:

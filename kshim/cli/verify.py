@@ -11,7 +11,7 @@ import kshim
 from kshim import verify
 from kshim.cli import add_json, print_json
 from kshim.cli import run as run_command
-from kshim.cli.terminal import printable
+from kshim.cli.terminal import printable, progress
 from kshim.core import journal, settings
 from kshim.errors import KshimError
 from kshim.hooks import launch
@@ -25,15 +25,13 @@ def _positive(text: str) -> float:
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    add, defaults = parser.add_argument, verify.Budget("")
-    add(
-        "--calls",
-        type=_positive,
-        default=defaults.calls,
-        help="first calls to check for each signature and layout",
-    )
-    add("--seconds", type=_positive, default=defaults.seconds, help="time limit for one run of a reference")
-    add("--megabytes", type=_positive, default=defaults.megabytes, help="size limit for one call's arrays")
+    add = parser.add_argument
+    for name, meaning in (
+        ("calls", "first calls to check for each signature and layout"),
+        ("seconds", "time limit for one run of a reference"),
+        ("megabytes", "size limit for one call's arrays"),
+    ):
+        add(f"--{name}", type=_positive, default=getattr(verify.Budget, name), help=meaning)
     add("--output", type=Path, default=Path("kshim-findings"), metavar="DIR", help="where reproducers go")
     add(
         "--shrink-seconds",
@@ -54,10 +52,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.usage = "kshim verify [OPTIONS] (SCRIPT | NOTEBOOK | COMMAND | -m MODULE | -c CODE) [ARGUMENT ...]"
 
 
-def _progress(line: str) -> None:
-    print(printable(f"kshim: {line}"), file=sys.stderr, flush=True)
-
-
 def run(args: argparse.Namespace) -> int:
     command, fail_on = run_command.command_line(args), report.conditions(args.fail_on)
     if args.diff and args.json:
@@ -71,9 +65,8 @@ def run(args: argparse.Namespace) -> int:
         # With --json or --diff, standard output is the report's alone.
         status = subprocess.call(command, env=env, stdout=2 if args.json or args.diff else None)
         fired = journal.gather(events)
-        found = report.build(
-            Path(folder), args.output.resolve(), fired, _progress, max(args.shrink_seconds, 0)
-        )
+        output, seconds = args.output.resolve(), max(args.shrink_seconds, 0)
+        found = report.build(Path(folder), output, fired, lambda line: progress(f"kshim: {line}"), seconds)
     if args.json:
         print_json({"exit_status": status, **report.as_json(found)})
     else:

@@ -19,7 +19,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from functools import partial, wraps
-from inspect import isroutine
+from inspect import isroutine, signature
 from operator import is_
 from types import FunctionType
 from typing import Any, TypeVar
@@ -44,7 +44,7 @@ def _is_for_the_program(error: Exception) -> bool:
     return isinstance(error, KshimError | KshimWarning) or getattr(error, "kshim_refusal", False)
 
 
-def _cause(error: BaseException) -> str:
+def cause(error: BaseException) -> str:
     lines = [line.strip() for line in str(error).splitlines() if line.strip()]
     return f"{type(error).__name__}: {' '.join(lines[:2])}"
 
@@ -123,7 +123,7 @@ def compile_with_retries(compile_once: Callable[[], T], kernel: str) -> T:
         if isinstance(failure, _Withdrawn):
             journal.note(rule, str(failure), kernel)
         else:
-            journal.problem(rule, _cause(failure), kernel)
+            journal.problem(rule, cause(failure), kernel)
     return result
 
 
@@ -179,14 +179,14 @@ def run_step(rule: str, step: Callable[[], bool], state_of_work: Callable[[], ob
         _abandon_attempt(rule, error)
         if state_of_work() != before:
             raise _cannot_be_undone(rule, error) from error
-        journal.problem(rule, _cause(error))
+        journal.problem(rule, cause(error))
         return False
 
 
 def _cannot_be_undone(rule: str, error: Exception) -> KshimError:
     return KshimError(
         f"{rule} failed after it had begun to change {journal.current_kernel() or 'this call'}, and that "
-        f"cannot be undone: {_cause(error)}. Set KSHIM_DISABLE={rule} to do without it."
+        f"cannot be undone: {cause(error)}. Set KSHIM_DISABLE={rule} to do without it."
     )
 
 
@@ -231,7 +231,7 @@ class Layer:
             result = self.last[2]
         else:
             raise _cannot_be_undone(self.rule, error) from error
-        journal.problem(self.rule, _cause(error))
+        journal.problem(self.rule, cause(error))
         return result
 
 
@@ -244,7 +244,6 @@ def covers(original: Any, kernel: str, args: tuple[Any, ...]) -> bool:
 
 def _same_call(one: tuple[Any, ...], other: tuple[Any, ...], function: Function) -> bool:
     """Whether two calls pass the very same objects, by position, by name or by default."""
-    from inspect import signature
 
     def operands(args: tuple[Any, ...], kwargs: dict[str, Any]) -> list[Any]:
         try:

@@ -11,6 +11,7 @@ from io import BytesIO, TextIOWrapper
 from pathlib import Path
 from typing import Any, TypeVar
 
+from kshim.core.settings import canonical
 from kshim.errors import KshimError
 
 T = TypeVar("T")
@@ -106,3 +107,11 @@ def unknown(what: str, name: str, known: Collection[str]) -> str:
 
     nearest = [k for k in known if name and k.startswith(name)] or get_close_matches(name, known, 1, 0)
     return f"unknown {what} {name!r}" + (f"; the nearest is {nearest[0]!r}" if nearest else "")
+
+
+def listed(what: str, given: Iterable[str], known: Collection[str]) -> set[str]:
+    """The names in the comma-separated values of an option, each of which must be known."""
+    names = {canonical(name) for each in given for name in each.split(",") if name.strip()}
+    for name in names.difference(known):
+        raise KshimError(unknown(what, name, known))
+    return names

@@ -3,6 +3,7 @@
 import os
 import platform
 import re
+from collections.abc import Iterable
 from contextlib import suppress
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
@@ -26,12 +27,17 @@ def facts() -> dict[str, str]:
     }
 
 
-def packages() -> dict[str, str]:
-    found = {"kshim": kshim.__version__}
-    for name in ("numpy", *(host.package for host in HOSTS.values())):
+def installed(names: Iterable[str]) -> dict[str, str]:
+    """The version of each of these packages that is installed."""
+    found = {}
+    for name in names:
         with suppress(PackageNotFoundError):
             found[name] = version(name)
     return found
+
+
+def packages() -> dict[str, str]:
+    return {"kshim": kshim.__version__, **installed(["numpy", *(host.package for host in HOSTS.values())])}
 
 
 def variables() -> dict[str, str]:

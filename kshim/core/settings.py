@@ -75,14 +75,9 @@ def read(environ: Mapping[str, str]) -> Settings:
             problems.append(f"{name}={environ[name]!r} is ignored: use one of {', '.join(allowed)}")
         return value if value in allowed else None
 
-    def paths(text: str) -> tuple[str, ...]:
-        # Absolute, so that a later change of directory does not move them.
-        parts = (part.strip() for part in text.split(os.pathsep))
-        return tuple(os.path.abspath(os.path.expanduser(part)) for part in parts if part)
-
-    def folder(name: str) -> str | None:
-        value = environ.get(name, "").strip()
-        return os.path.abspath(os.path.expanduser(value)) if value else None
+    def path(text: str) -> str | None:
+        # Absolute, so that a later change of directory does not move it.
+        return os.path.abspath(os.path.expanduser(text.strip())) if text.strip() else None
 
     word("KSHIM", ON_WORDS + OFF_WORDS)
     log = word("KSHIM_LOG", _LOG_LEVELS + OFF_WORDS)
@@ -93,9 +88,9 @@ def read(environ: Mapping[str, str]) -> Settings:
         only=selectors(environ.get("KSHIM_ONLY", "")),
         strict=strict,
         log=log if log in _LOG_LEVELS else None,
-        dump=folder("KSHIM_DUMP"),
-        journal=folder("KSHIM_JOURNAL"),
-        compat=paths(environ.get("KSHIM_COMPAT", "")),
+        dump=path(environ.get("KSHIM_DUMP", "")),
+        journal=path(environ.get("KSHIM_JOURNAL", "")),
+        compat=tuple(filter(None, map(path, environ.get("KSHIM_COMPAT", "").split(os.pathsep)))),
         problems=tuple(problems),
     )
 

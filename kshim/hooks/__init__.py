@@ -22,8 +22,6 @@ if TYPE_CHECKING:
     from collections.abc import Callable
     from types import ModuleType
 
-MODULES = {name: host.module for name, host in HOSTS.items()}
-
 extensions: "list[Callable[[], None]]" = []
 """Tools that patch hosts too. Each is called again whenever the hooks are installed."""
 
@@ -57,17 +55,24 @@ def importable() -> list[str]:
 
 def hook(host: str) -> "ModuleType":
     # The hook imports its host. Were that the host's first import, it would meet a half-made hook.
-    _import(MODULES[host])
+    _import(HOSTS[host].module)
     return _import(f"{__name__}.{host.replace('-', '_')}")
 
 
 def install() -> None:
     """Hook every host, now or when it is imported. `import kshim` calls this; a second call does nothing."""
+    global _installed
     if _installed or switch.is_off():
         return
     if not switch.AT_START:
         _review_settings()
-    _install()
+    _installed = True
+    workers.install()
+    for name, host in HOSTS.items():
+        there = host.module in sys.modules
+        imports.when_imported(host.module, lambda name=name, there=there: _activate(name, there))  # type: ignore[misc]
+    for extension in extensions:
+        extension()
 
 
 def _review_settings() -> None:
@@ -104,17 +109,6 @@ def refresh(change: "Callable[[], None]" = lambda: None) -> None:
         change()
         for module in active().values():
             _install_rules(module, just_imported=False)
-
-
-def _install() -> None:
-    global _installed
-    _installed = True
-    workers.install()
-    for host, module in MODULES.items():
-        there = module in sys.modules
-        imports.when_imported(module, lambda host=host, there=there: _activate(host, there))  # type: ignore[misc]
-    for extension in extensions:
-        extension()
 
 
 def _install_rules(module: "ModuleType", just_imported: bool) -> None:

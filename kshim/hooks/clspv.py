@@ -1,13 +1,14 @@
 """pyclspv: take the source on its way into `compile`."""
 
-from collections.abc import Callable
-from functools import cache, wraps
-from importlib.metadata import PackageNotFoundError, version
+from functools import cache
 from typing import Any
 
+from kshim.core import machine
+from kshim.core.contract import Function
 from kshim.core.stack import Stack
 from kshim.hooks import opencl_c, pipeline
-from kshim.hooks.patching import seam
+from kshim.hooks.patching import add_seam
+from kshim.rules.wrapping import around
 
 # What clspv sets up before it reads a program, so that `#if` takes the same branches here.
 PREDEFINED = ("--target=spir", "-DVULKAN=100", "-D__OPENCL_VERSION__=120")
@@ -15,22 +16,15 @@ PREDEFINED = ("--target=spir", "-DVULKAN=100", "-D__OPENCL_VERSION__=120")
 
 @cache
 def stack() -> Stack:
-    try:
-        return Stack("clspv", {"pyclspv": version("pyclspv")})
-    except PackageNotFoundError:
-        return Stack("clspv", {"pyclspv": None})
+    return Stack("clspv", {"pyclspv": machine.installed(["pyclspv"]).get("pyclspv")})
 
 
 def install() -> None:
     # A pybind11 function has no signature to check.
-    seam("pyclspv:compile", None, _take_source)
+    add_seam(around("pyclspv:compile", _take_source, params=None))
 
 
-def _take_source(original: Callable[..., bytes]) -> Callable[..., bytes]:
-    @wraps(original)
-    def compile(src: Any, *args: Any, **kwargs: Any) -> bytes:
-        if type(src) in (str, bytes) and pipeline.due(stack()):
-            src = opencl_c.rewritten(src, stack(), PREDEFINED)
-        return original(src, *args, **kwargs)
-
-    return compile
+def _take_source(src: Any, *args: Any, original: Function, **kwargs: Any) -> bytes:
+    if type(src) in (str, bytes) and pipeline.due(stack()):
+        src = opencl_c.rewritten(src, stack(), PREDEFINED)
+    return original(src, *args, **kwargs)

@@ -10,10 +10,12 @@ from typing import Any
 from numba import cuda
 
 from kshim.core import journal
+from kshim.core.contract import Function
 from kshim.core.cures import Kernel
 from kshim.core.stack import Stack
 from kshim.hooks import numba, numba_cache, pipeline
-from kshim.hooks.patching import apply_rules, seam
+from kshim.hooks.patching import add_seam, apply_rules, seam
+from kshim.rules.wrapping import around
 
 _LIBRARY = "numba.cuda.codegen:CUDACodeLibrary"
 _ROUTES_TO_NVVM = ("get_asm_str", "get_asm_strs", "get_ltoir", "_get_ptxes")
@@ -53,12 +55,12 @@ def install() -> None:
     if find_spec("numba.cuda.core") and find_spec("numba.cuda.core.caching"):
         numba_cache.install("numba.cuda.core.caching")
 
-    seam(f"{_LIBRARY}.__init__", ("self",), _name_library)
-    seam(f"{_LIBRARY}.add_linking_library", ("self", "library"), _inherit_name)
+    add_seam(around(f"{_LIBRARY}.__init__", _name_library))
+    add_seam(around(f"{_LIBRARY}.add_linking_library", _inherit_name))
     for method in _ROUTES_TO_NVVM:
-        seam(f"{_LIBRARY}.{method}", ("self",), _under_name, optional=True)
+        add_seam(around(f"{_LIBRARY}.{method}", _under_name, optional=True))
     entry = "compile_ir" if hasattr(cuda.cudadrv.nvvm, "compile_ir") else "llvm_to_ptx"
-    seam(f"numba.cuda.cudadrv.nvvm:{entry}", ("llvmir",), _take_llvm)
+    add_seam(around(f"numba.cuda.cudadrv.nvvm:{entry}", _take_llvm))
 
 
 def install_rules(just_imported: bool) -> None:
@@ -114,43 +116,29 @@ def _capability(arch: str) -> str | None:
     return f"{digits[:-1]}.{digits[-1]}" if len(digits) > 1 else None
 
 
-def _name_library(original: Callable[..., None]) -> Callable[..., None]:
+def _name_library(self: Any, *args: Any, original: Function, **kwargs: Any) -> None:
     """NVVM runs after the compiler has returned, so the library carries the kernel's name there."""
-
-    def init(self: Any, *args: Any, **kwargs: Any) -> None:
-        original(self, *args, **kwargs)
-        self.kshim_kernel = journal.current_kernel()
-
-    return init
+    original(self, *args, **kwargs)
+    self.kshim_kernel = journal.current_kernel()
 
 
-def _inherit_name(original: Callable[[Any, Any], None]) -> Callable[[Any, Any], None]:
+def _inherit_name(self: Any, library: Any, *, original: Function) -> None:
     """A kernel's entry point is a library of its own, which first links the function that it wraps."""
-
-    def add_linking_library(self: Any, library: Any) -> None:
-        self.kshim_kernel = getattr(self, "kshim_kernel", "") or getattr(library, "kshim_kernel", "")
-        original(self, library)
-
-    return add_linking_library
+    self.kshim_kernel = getattr(self, "kshim_kernel", "") or getattr(library, "kshim_kernel", "")
+    original(self, library)
 
 
-def _under_name(original: Callable[..., Any]) -> Callable[..., Any]:
-    def method(self: Any, *args: Any, **kwargs: Any) -> Any:
-        with journal.compiling(getattr(self, "kshim_kernel", "") or self.name):
-            return original(self, *args, **kwargs)
-
-    return method
+def _under_name(self: Any, *args: Any, original: Function, **kwargs: Any) -> Any:
+    with journal.compiling(getattr(self, "kshim_kernel", "") or self.name):
+        return original(self, *args, **kwargs)
 
 
-def _take_llvm(original: Callable[..., Any]) -> Callable[..., Any]:
-    def compile_ir(llvmir: str | list[str], **options: Any) -> Any:
-        where = _target(_capability(options.get("arch", "")))
-        if pipeline.due(where):
-            kernel = Kernel(journal.current_kernel() or "an NVVM module", where)
-            if isinstance(llvmir, str):
-                llvmir = pipeline.rewrite(llvmir, kernel)
-            else:
-                llvmir = [pipeline.rewrite(module, kernel) for module in llvmir]
-        return original(llvmir, **options)
-
-    return compile_ir
+def _take_llvm(llvmir: str | list[str], *, original: Function, **options: Any) -> Any:
+    where = _target(_capability(options.get("arch", "")))
+    if pipeline.due(where):
+        kernel = Kernel(journal.current_kernel() or "an NVVM module", where)
+        if isinstance(llvmir, str):
+            llvmir = pipeline.rewrite(llvmir, kernel)
+        else:
+            llvmir = [pipeline.rewrite(module, kernel) for module in llvmir]
+    return original(llvmir, **options)

@@ -1,6 +1,5 @@
 """numba-dpex: take a kernel's LLVM IR before it is optimised, and again before the SPIR-V translator."""
 
-from collections.abc import Callable
 from functools import cache
 from importlib.metadata import version
 from typing import Any
@@ -10,10 +9,12 @@ import llvmlite.binding as llvm
 import numba_dpex
 
 from kshim.core import journal
+from kshim.core.contract import Function
 from kshim.core.cures import Kernel
 from kshim.core.stack import Stack
 from kshim.hooks import igc, numba, pipeline
-from kshim.hooks.patching import seam
+from kshim.hooks.patching import add_seam
+from kshim.rules.wrapping import around
 
 _SPIRV = "numba_dpex.kernel_api_impl.spirv"
 
@@ -43,29 +44,23 @@ def _devices() -> list[dict[str, str]]:
 
 
 def install() -> None:
-    seam(f"{_SPIRV}.codegen:SPIRVCodeLibrary.add_llvm_module", ("self", "ll_module"), _take_early)
-    seam(f"{_SPIRV}.spirv_generator:llvm_to_spirv", ("context", "llvmir", "llvmbc"), _take_last)
+    add_seam(around(f"{_SPIRV}.codegen:SPIRVCodeLibrary.add_llvm_module", _take_early))
+    add_seam(around(f"{_SPIRV}.spirv_generator:llvm_to_spirv", _take_last))
 
 
-def _take_early(original: Callable[[Any, Any], None]) -> Callable[[Any, Any], None]:
-    def add_llvm_module(self: Any, ll_module: Any) -> None:
-        where = target()
-        original(self, numba.rewritten(ll_module, where, ("early",)) if pipeline.due(where) else ll_module)
-
-    return add_llvm_module
+def _take_early(self: Any, ll_module: Any, *, original: Function) -> None:
+    where = target()
+    original(self, numba.rewritten(ll_module, where, ("early",)) if pipeline.due(where) else ll_module)
 
 
-def _take_last(original: Callable[[Any, str, bytes], bytes]) -> Callable[[Any, str, bytes], bytes]:
-    def llvm_to_spirv(context: Any, llvmir: str, llvmbc: bytes) -> bytes:
-        where = target()
-        if pipeline.due(where):
-            # The bitcode is what gets translated; the text is only for numba-dpex's own dumps.
-            module = llvm.module.parse_bitcode(llvmbc)
-            text = str(module)
-            name = journal.current_kernel() or next(f.name for f in module.functions if not f.is_declaration)
-            result = pipeline.rewrite(text, Kernel(name, where), ("last",))
-            if result is not text:
-                llvmir, llvmbc = result, llvm.module.parse_assembly(result).as_bitcode()
-        return original(context, llvmir, llvmbc)
-
-    return llvm_to_spirv
+def _take_last(context: Any, llvmir: str, llvmbc: bytes, *, original: Function) -> bytes:
+    where = target()
+    if pipeline.due(where):
+        # The bitcode is what gets translated; the text is only for numba-dpex's own dumps.
+        module = llvm.module.parse_bitcode(llvmbc)
+        text = str(module)
+        name = journal.current_kernel() or next(f.name for f in module.functions if not f.is_declaration)
+        result = pipeline.rewrite(text, Kernel(name, where), ("last",))
+        if result is not text:
+            llvmir, llvmbc = result, llvm.module.parse_assembly(result).as_bitcode()
+    return original(context, llvmir, llvmbc)

@@ -23,10 +23,12 @@ from numba.core.errors import NumbaPendingDeprecationWarning
 from numba.core.typing.templates import AbstractTemplate
 
 from kshim.core import journal
+from kshim.core.contract import Function
 from kshim.core.cures import Override, Patch, name_of
 from kshim.rules import catalog
 from kshim.rules.catalog import RULES
 from kshim.rules.numba.support.lowerings import Call, Emit, plain_type
+from kshim.rules.wrapping import around
 
 Found = tuple[Any, Any]
 """What Numba's `_get_impl` returns: a dispatcher, or None, and the argument types."""
@@ -101,24 +103,21 @@ _being_compiled: list[_Overload] = []
 """From caller to callee. Numba's compiler lock guards both."""
 
 
-def _overloading(original: Callable[..., Found]) -> Callable[..., Found]:
-    def get_impl(self: Any, args: Any, kws: Any) -> Found:
-        overload = _overloads.get(type(self)) or _overloads.setdefault(type(self), _described(self))
-        if overload.made_under:
-            overload.forget_if_rules_changed(self._impl_cache)
-        _being_compiled.append(overload)
-        try:
-            found = original(self, args, kws)
-            for rule in overload.rules if found[0] is not None else ():
-                compile_with = partial(_compiled, original, self, args, kws)
-                found = _under(rule, partial(_cured, rule, overload, found, compile_with)) or found
-            return found
-        finally:
-            _being_compiled.pop()
-            if _being_compiled:
-                _being_compiled[-1].made_under.update(overload.made_under)
-
-    return get_impl
+def _overloading(self: Any, args: Any, kws: Any, *, original: Function) -> Found:
+    overload = _overloads.get(type(self)) or _overloads.setdefault(type(self), _described(self))
+    if overload.made_under:
+        overload.forget_if_rules_changed(self._impl_cache)
+    _being_compiled.append(overload)
+    try:
+        found = original(self, args, kws)
+        for rule in overload.rules if found[0] is not None else ():
+            compile_with = partial(_compiled, original, self, args, kws)
+            found = _under(rule, partial(_cured, rule, overload, found, compile_with)) or found
+        return found
+    finally:
+        _being_compiled.pop()
+        if _being_compiled:
+            _being_compiled[-1].made_under.update(overload.made_under)
 
 
 def _cured(rule: str, overload: _Overload, own: Found, compile_with: Callable[..., Found]) -> Found:
@@ -194,21 +193,18 @@ def _chosen(rule: str, stage: str, key: Any, *given: Any) -> Any:
     return chooser and chooser(*given)
 
 
-def _lowering(original: Callable[..., Any]) -> Callable[..., Any]:
-    def get_function(self: Any, fn: Any, sig: Any, *args: Any, **kwargs: Any) -> Any:
-        key = fn.typing_key if isinstance(fn, types.Function | types.BoundFunction) else fn
-        rules = _rules_of(key)
-        # Numba calls itself once more, with a further argument, if it has to load its registries first.
-        for rule in rules if rules and isinstance(self, CPUContext) and not args and not kwargs else ():
-            signature = sig.as_function()
-            if emit := _under(rule, partial(_chosen, rule, "lowering", key, signature)):
-                find_own = partial(original, self, fn)
-                return partial(
-                    _emitted, rule, key, emit, partial(Call, self, signature=signature, find_own=find_own)
-                )
-        return original(self, fn, sig, *args, **kwargs)
-
-    return get_function
+def _lowering(self: Any, fn: Any, sig: Any, *args: Any, original: Function, **kwargs: Any) -> Any:
+    key = fn.typing_key if isinstance(fn, types.Function | types.BoundFunction) else fn
+    rules = _rules_of(key)
+    # Numba calls itself once more, with a further argument, if it has to load its registries first.
+    for rule in rules if rules and isinstance(self, CPUContext) and not args and not kwargs else ():
+        signature = sig.as_function()
+        if emit := _under(rule, partial(_chosen, rule, "lowering", key, signature)):
+            find_own = partial(original, self, fn)
+            return partial(
+                _emitted, rule, key, emit, partial(Call, self, signature=signature, find_own=find_own)
+            )
+    return original(self, fn, sig, *args, **kwargs)
 
 
 def _emitted(rule: str, key: Any, emit: Emit, call: Any, builder: Any, args: Any, loc: Any = None) -> Any:
@@ -216,29 +212,20 @@ def _emitted(rule: str, key: Any, emit: Emit, call: Any, builder: Any, args: Any
     return _under(rule, partial(emit, call(builder=builder, args=args)))
 
 
-def _typing(original: Callable[..., Any]) -> Callable[..., Any]:
-    def get_call_type(self: Any, context: Any, args: Any, kws: Any) -> Any:
-        found = original(self, context, args, kws)
-        rules = _rules_of(self.typing_key)
-        # Other targets have a subclass, and lower their calls in their own way.
-        for rule in rules if rules and found and type(context) is typing.Context and not kws else ():
-            choose = partial(_chosen, rule, "typing", self.typing_key, found, *map(plain_type, args))
-            if signature := _under(rule, choose):
-                self._impl_keys[signature.args] = self._impl_keys[found.args]
-                return signature
-        return found
-
-    return get_call_type
+def _typing(self: Any, context: Any, args: Any, kws: Any, *, original: Function) -> Any:
+    found = original(self, context, args, kws)
+    rules = _rules_of(self.typing_key)
+    # Other targets have a subclass, and lower their calls in their own way.
+    for rule in rules if rules and found and type(context) is typing.Context and not kws else ():
+        choose = partial(_chosen, rule, "typing", self.typing_key, found, *map(plain_type, args))
+        if signature := _under(rule, choose):
+            self._impl_keys[signature.args] = self._impl_keys[found.args]
+            return signature
+    return found
 
 
 SEAMS = (
-    Patch(
-        "numba.core.typing.templates:_OverloadFunctionTemplate._get_impl",
-        ("self", "args", "kws"),
-        _overloading,
-    ),
-    Patch("numba.core.base:BaseContext.get_function", ("self", "fn", "sig"), _lowering),
-    Patch(
-        "numba.core.types.functions:BaseFunction.get_call_type", ("self", "context", "args", "kws"), _typing
-    ),
+    around("numba.core.typing.templates:_OverloadFunctionTemplate._get_impl", _overloading),
+    around("numba.core.base:BaseContext.get_function", _lowering),
+    around("numba.core.types.functions:BaseFunction.get_call_type", _typing),
 )

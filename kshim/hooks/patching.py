@@ -10,7 +10,7 @@ from importlib.machinery import PathFinder
 from typing import TYPE_CHECKING, Any
 
 from kshim.core import journal
-from kshim.core.contract import Condition, guard
+from kshim.core.contract import Condition, Function, guard
 from kshim.core.cures import Pass, Patch
 from kshim.core.stack import Stack
 from kshim.hooks import imports
@@ -50,19 +50,17 @@ def changing() -> AbstractContextManager[Any]:
 
 
 def seam(
-    target: str,
-    params: tuple[str, ...] | None,
-    wrap: Callable[[Any], Any],
-    optional: bool = False,
-    *,
-    outermost: bool = False,
-    lasts: bool = False,
+    target: str, params: tuple[str, ...] | None, wrap: Function, optional: bool = False, **how: bool
 ) -> bool:
-    """Install a hook's or a tool's own wrapper, given as a `Patch` is, and say whether it is in place yet.
+    return add_seam(Patch(target, params, wrap, optional), **how)
+
+
+def add_seam(patch: Patch, *, outermost: bool = False, lasts: bool = False) -> bool:
+    """Install a hook's or a tool's own wrapper, and say whether it is in place yet.
 
     One that `lasts` is left in place by `undo`.
     """
-    wrapper = Wrapper(Patch(target, params, wrap, optional), _TOOLS if outermost else _HOOKS)
+    wrapper = Wrapper(patch, _TOOLS if outermost else _HOOKS)
     group = _LASTING if lasts else ""
     with _lock:
         known = _wanted.setdefault(group, [])
@@ -105,11 +103,6 @@ def patches_of(rule: str, host: str) -> Iterator[Patch | Pass]:
         yield import_module("kshim.hooks.numba_overrides").switch(rule)
     if not (entry and entry.only_overrides):
         yield from (cure for cure in catalog.cures(rule, host) if isinstance(cure, Patch | Pass))
-
-
-def original_of(target: str) -> Any:
-    """What the host itself has at a target."""
-    return (_sites.get(_key(*locate(target))) or Site(*locate(target))).original
 
 
 def _due(stack: Stack, target_of: TargetOf | None, only: Collection[str]) -> Iterator[Wrapper]:
@@ -165,10 +158,6 @@ def _exists(module: str) -> bool:
     return PathFinder.find_spec(module, getattr(sys.modules[parent], "__path__", [])) is not None
 
 
-def _key(owner: Any, name: str) -> tuple[int, str]:
-    return id(owner), name
-
-
 def _exchange(leaving: list[Wrapper], coming: list[Wrapper]) -> None:
     with _lock:
         gone = set(map(id, leaving))
@@ -188,7 +177,7 @@ def _exchange(leaving: list[Wrapper], coming: list[Wrapper]) -> None:
 def _site_for(patch: Patch | Pass) -> Site | None:
     try:
         owner, name = locate(patch.target)
-        site = _sites.get(_key(owner, name)) or _sites.setdefault(_key(owner, name), Site(owner, name))
+        site = _sites.get(key := (id(owner), name)) or _sites.setdefault(key, Site(owner, name))
     except AttributeError:
         if patch.optional:
             return None

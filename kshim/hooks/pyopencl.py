@@ -13,9 +13,11 @@ from typing import Any
 import pyopencl as cl
 
 from kshim.core import journal
+from kshim.core.contract import Function
 from kshim.core.stack import Stack
 from kshim.hooks import igc, pipeline
-from kshim.hooks.patching import guard, seam
+from kshim.hooks.patching import add_seam, guard
+from kshim.rules.wrapping import around
 
 _INTEL = 0x8086
 _POCL = "Portable Computing Language"
@@ -75,26 +77,22 @@ def _leading_version(text: str) -> str | None:
 
 
 def install() -> None:
-    seam("pyopencl:Program.build", ("self", "options", "devices"), _take_at_build)
-    seam("pyopencl:Program.compile", ("self", "options", "devices", "headers"), _take_at_compile)
+    add_seam(around("pyopencl:Program.build", _take_at_build))
+    add_seam(around("pyopencl:Program.compile", _take_at_compile))
 
 
-def _take_at_build(original: Callable[..., Any]) -> Callable[..., Any]:
-    def build(self: Any, options: Any = None, devices: Any = None, *args: Any, **kwargs: Any) -> Any:
-        with guard("kshim", "an OpenCL program"):
-            _rewrite(self, options, devices, ())
-        return _or_as_written(self, lambda: original(self, options, devices, *args, **kwargs))
-
-    return build
+def _take_at_build(
+    self: Any, options: Any = None, devices: Any = None, *args: Any, original: Function, **kwargs: Any
+) -> Any:
+    _rewrite(self, options, devices, ())
+    return _or_as_written(self, lambda: original(self, options, devices, *args, **kwargs))
 
 
-def _take_at_compile(original: Callable[..., Any]) -> Callable[..., Any]:
-    def compile(self: Any, options: Any = None, devices: Any = None, headers: Any = None) -> Any:
-        with guard("kshim", "an OpenCL program"):
-            _rewrite(self, options, devices, headers or ())
-        return _or_as_written(self, lambda: original(self, options, devices, headers))
-
-    return compile
+def _take_at_compile(
+    self: Any, options: Any = None, devices: Any = None, headers: Any = None, *, original: Function
+) -> Any:
+    _rewrite(self, options, devices, headers or ())
+    return _or_as_written(self, lambda: original(self, options, devices, headers))
 
 
 def _or_as_written(program: Any, build: Callable[[], Any]) -> Any:
@@ -123,6 +121,7 @@ def _set_source(program: Any, source: str | bytes) -> None:
         state["_prg"] = cl._cl._Program(_context(program), source)
 
 
+@guard("kshim", "an OpenCL program")
 def _rewrite(program: Any, options: Any, devices: Any, headers: Sequence[tuple[str, Any]]) -> None:
     # Program takes any attribute that it lacks for the name of a kernel.
     state, context = vars(program), _context(program)

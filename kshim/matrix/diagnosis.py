@@ -89,7 +89,7 @@ def _conclude(
 ) -> Diagnosis:
     cell = min(cells, key=lambda cell: verdicts.ALL.index(cell.verdict))
     if cell.verdict == verdicts.CURED:
-        wanted = next(d for d in policy.decisions(stack) if d.rule == bug.rule).on
+        wanted = policy.decision(bug.rule, stack).on
         return Diagnosis(bug, CURED) if wanted else Diagnosis(bug, OPT_IN, f"KSHIM_ENABLE={bug.rule}")
     if cell.verdict == verdicts.UNAVAILABLE:
         return Diagnosis(bug, ABSENT if cell.unpatched else NOT_RUN, cell.reason)
@@ -102,7 +102,7 @@ def _conclude(
             return Diagnosis(
                 bug, NOT_COVERED, f"the tables miss it here; {bug.rule} cures it", _entry(bug, stack)
             )
-    decision = next(d for d in policy.decisions(stack) if d.rule == bug.rule)
+    decision = policy.decision(bug.rule, stack)
     return Diagnosis(bug, NOT_COVERED, f"{cell.case}: {cell.reason if decision.on else decision.reason}")
 
 

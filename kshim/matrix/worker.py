@@ -20,7 +20,7 @@ from pathlib import Path
 from typing import Any
 
 from kshim import hooks
-from kshim.core import journal, settings
+from kshim.core import contract, journal, settings
 from kshim.core.hosts import HOSTS
 from kshim.matrix import observation, offline
 from kshim.memory import compare
@@ -135,8 +135,7 @@ def serve(jobs: Mapping[str, Callable[[str], dict[str, Any]]]) -> None:
         try:
             answer = jobs[job](argument)
         except Exception as error:
-            lines = [line.strip() for line in str(error).splitlines() if line.strip()]
-            answer = {"status": "error", "shown": f"{type(error).__name__}: {' '.join(lines[:2])}"[:_SHOWN]}
+            answer = {"status": "error", "shown": contract.cause(error)[:_SHOWN]}
         if diff := _take_diff():
             answer["diff"] = diff
         # Results are shared, and where a stack was built is nobody's business.

@@ -1,16 +1,17 @@
 """Watch the operators of PyOpenCL's arrays on views and mixed orders. The reference is NumPy."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
 from typing import Any
 
 import numpy as np
 
 from kshim import verify
 from kshim.core import places
-from kshim.hooks.patching import seam
-from kshim.verify import copies, judge, sampling
+from kshim.core.contract import Function
+from kshim.hooks.patching import add_seam
+from kshim.rules.wrapping import around
+from kshim.verify import choice, copies, judge, records, sampling
 from kshim.verify.copies import Unchecked
 
 _ARITHMETIC = ("add", "sub", "mul", "truediv", "and", "or", "xor")
@@ -19,32 +20,28 @@ _OPERATORS = (*_ARITHMETIC, *(f"i{name}" for name in _ARITHMETIC), "pow", "eq", 
 
 def install() -> None:
     for name in (*_OPERATORS, "setitem"):
-        seam(f"pyopencl.array:Array.__{name}__", None, partial(_watch, f"__{name}__"), outermost=True)
+        target = f"pyopencl.array:Array.__{name}__"
+        add_seam(around(target, _watch, params=None, method=f"__{name}__"), outermost=True)
 
 
-def _watch(method: str, original: Callable[..., Any]) -> Callable[..., Any]:
-    def operate(self: Any, *args: Any) -> Any:
-        *subscript, other = args
-        arrays = [each for each in (self, other) if hasattr(each, "base_data") and each.size]
-        layouts = tuple(
-            (each.flags.c_contiguous, each.flags.f_contiguous, each.offset > 0) for each in arrays
-        )
-        shares = len(arrays) == 2 and self.base_data == other.base_data and self is not other
-        # PyOpenCL's kernels are written for separate arrays in C order, and are watched as kernels.
-        if not shares and all(is_c for is_c, _, _ in layouts):
+def _watch(self: Any, *args: Any, original: Function, method: str) -> Any:
+    *subscript, other = args
+    arrays = [each for each in (self, other) if hasattr(each, "base_data") and each.size]
+    layouts = tuple((each.flags.c_contiguous, each.flags.f_contiguous, each.offset > 0) for each in arrays)
+    shares = len(arrays) == 2 and self.base_data == other.base_data and self is not other
+    # PyOpenCL's kernels are written for separate arrays in C order, and are watched as kernels.
+    if not shares and all(is_c for is_c, _, _ in layouts):
+        return original(self, *args)
+    file, line = places.here()
+    if not choice.due((file, line, method, layouts, shares), (), {}):
+        return original(self, *args)
+    identity = records.Identity("pyopencl", f"pyopencl.array.Array.{method}", file, line)
+
+    def call() -> Any:
+        with choice.busy():
             return original(self, *args)
-        file, line = places.here()
-        if not sampling.due((file, line, method, layouts, shares), (), {}):
-            return original(self, *args)
-        identity = sampling.Identity("pyopencl", f"pyopencl.array.Array.{method}", file, line)
 
-        def call() -> Any:
-            with sampling.busy():
-                return original(self, *args)
-
-        return sampling.checked(identity, _Subject(method, subscript, {"left": self, "right": other}), call)
-
-    return operate
+    return sampling.checked(identity, _Subject(method, subscript, {"left": self, "right": other}), call)
 
 
 @dataclass

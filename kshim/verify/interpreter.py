@@ -46,11 +46,13 @@ class Survey:
     """A digest of each global or closure value that Numba freezes when it compiles."""
 
 
-def _names(code: CodeType) -> Iterator[str]:
-    yield from code.co_names
-    for constant in code.co_consts:
-        if isinstance(constant, CodeType):
-            yield from _names(constant)
+def inner_codes(code: CodeType) -> Iterator[CodeType]:
+    for inner in (constant for constant in code.co_consts if isinstance(constant, CodeType)):
+        yield from (inner, *inner_codes(inner))
+
+
+def _names(code: CodeType) -> set[str]:
+    return {name for each in (code, *inner_codes(code)) for name in each.co_names}
 
 
 def _package(value: Any) -> str:
@@ -101,7 +103,7 @@ def survey(function: Any, arguments: Any = ()) -> Survey:
         if id(each) in visited:
             return
         visited.add(id(each))
-        used = set(_names(each.__code__))
+        used = _names(each.__code__)
         kept.append(used)
         found.names |= used
         cells = zip(each.__code__.co_freevars, each.__closure__ or (), strict=True)
@@ -158,15 +160,13 @@ def _substitute(value: Any) -> Any:
         return lambda *args, **kwargs: unwritten(value(*map(_numpy_type, args), **_numpy_types(kwargs)))
     if value is numba.prange:
         return _prange
-    if isinstance(value, numba.types.Number | numba.types.Boolean):
-        return _numpy_type(value)
     if value is sys.modules.get("dpnp", _substitute):
         return _Module(np)
     if value is np or value is numba:
         return _Module(value)
     if isinstance(value, FunctionType) and _package(value) not in (*TRUSTED, "kshim"):
         return lambda *args, **kwargs: interpreted(value)(*args, **kwargs)
-    return value
+    return _numpy_type(value)
 
 
 def _numpy_type(value: Any) -> Any:

@@ -209,12 +209,10 @@ def _nudged(arguments: Any, single: bool) -> Any:
     random = np.random.default_rng(0)
 
     def nudge(item: Any) -> Any:
-        if isinstance(item, np.ndarray | float | np.floating) and _epsilon(np.asarray(item)):
-            step = _NUDGE * max(_epsilon(np.asarray(item)), 1e-7 if single else 0)
+        if isinstance(item, np.ndarray | float | np.floating) and _epsilon(array := np.asarray(item)):
+            step = _NUDGE * max(_epsilon(array), 1e-7 if single else 0)
             with np.errstate(all="ignore"):
-                item *= np.asarray(1 + random.uniform(-step, step, np.shape(item))).astype(
-                    np.asarray(item).dtype
-                )[()]
+                item *= np.asarray(1 + random.uniform(-step, step, array.shape)).astype(array.dtype)[()]
         return item
 
     return copies.mapped(arguments, nudge)
@@ -248,6 +246,10 @@ def _is_the_programs(error: BaseException) -> bool:
     return is_raise and "print" in frame.f_globals and not isinstance(error, NotImplementedError | Unchecked)
 
 
+def named(error: BaseException) -> str:
+    return f"{type(error).__name__}: {str(error).strip().partition(chr(10))[0][:120]}"
+
+
 def _within(seconds: float, work: Callable[[], Any]) -> Any:
     """Run in a thread of its own, which can be stopped, and has NumPy's error settings to itself."""
     outcome: list[Any] = []
@@ -275,11 +277,8 @@ def _within(seconds: float, work: Callable[[], Any]) -> Any:
     if error is not None:
         if _is_the_programs(error):
             raise _ProgramRaised
-        cause = str(error).strip().partition("\n")[0][:120]
+        if isinstance(error, Unchecked):
+            raise error
         kind = _InputRefused if isinstance(error, LookupError | ValueError | ArithmeticError) else Unchecked
-        raise (
-            error
-            if isinstance(error, Unchecked)
-            else kind(f"its reference raised {type(error).__name__}: {cause}")
-        )
+        raise kind(f"its reference raised {named(error)}")
     return result

@@ -13,7 +13,7 @@ from numba.core import types
 
 from kshim import verify
 from kshim.hooks.patching import seam
-from kshim.verify import copies, dpex, interpreter, judge, reproducer, sampling
+from kshim.verify import choice, copies, dpex, interpreter, judge, records, reproducer, sampling
 from kshim.verify.copies import Unchecked
 from kshim.verify.launchers.with_numba import first_items
 
@@ -30,7 +30,7 @@ def _watch(original: Callable[..., Any]) -> Callable[..., Any]:
             return _interpret(self, args, kwargs)
         launches = self.py_func.__name__ == "call_kernel" and dpex.owns(self)
         kernel = args[0] if launches else self
-        if not sampling.due(kernel, args, kwargs) or _is_numbas_own(kernel):
+        if not choice.due(kernel, args, kwargs) or _is_numbas_own(kernel):
             return original(self, *args, **kwargs)
         subject = Subject(kernel, args[2:], {}, args[1]) if launches else Subject(self, args, kwargs, None)
         host = "numba-dpex" if dpex.owns(kernel) else "numba"
@@ -56,9 +56,9 @@ def _is_numbas_own(dispatcher: Any) -> bool:
     return str(dispatcher.py_func.__module__).startswith(("numba.", "numba_dpex."))
 
 
-def identity(function: Any, host: str = "numba") -> sampling.Identity:
+def identity(function: Any, host: str = "numba") -> records.Identity:
     name = f"{function.__module__}.{function.__qualname__}"
-    return sampling.Identity(host, name, function.__code__.co_filename, function.__code__.co_firstlineno)
+    return records.Identity(host, name, function.__code__.co_filename, function.__code__.co_firstlineno)
 
 
 def _as_declared(dispatcher: Any, function: Any, args: Sequence[Any], kwargs: Any) -> Any:

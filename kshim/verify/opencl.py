@@ -7,23 +7,18 @@ from typing import Any
 
 import numpy as np
 import pyopencl as cl
+from pyopencl import cltypes
 
 from kshim import verify
-from kshim.hooks.patching import seam
-from kshim.verify import choice, copies, judge, oclgrind, sampling
+from kshim.core.contract import Function
+from kshim.hooks.patching import add_seam
+from kshim.rules.wrapping import around
+from kshim.verify import choice, copies, judge, oclgrind, records, sampling
 from kshim.verify.copies import Unchecked
 from kshim.verify.launchers.with_opencl import launch
 
-_SCALARS = {
-    "char": "i1",
-    "short": "i2",
-    "int": "i4",
-    "long": "i8",
-    "half": "f2",
-    "float": "f4",
-    "double": "f8",
-}
-_SCALARS |= {f"u{name}": code.replace("i", "u") for name, code in _SCALARS.items() if code[0] == "i"}
+_INTEGERS = [sign + name for sign in ("", "u") for name in ("char", "short", "int", "long")]
+_SCALARS = {name: getattr(cltypes, name) for name in (*_INTEGERS, "half", "float", "double")}
 _SAME_DRIVER = "the same driver without optimisation, which may share its faults"
 
 
@@ -43,79 +38,72 @@ _set_arguments: dict[int, dict[int, Any]] = {}
 
 
 def install() -> None:
-    seam("pyopencl:Program.build", ("self", "options"), _remember_source, outermost=True)
-    seam("pyopencl:Kernel.__call__", None, _watch_call, outermost=True)
-    seam("pyopencl:Kernel.set_arg", None, _remember_argument, outermost=True)
-    seam("pyopencl:Kernel.set_args", None, _remember_arguments, outermost=True)
-    seam("pyopencl:enqueue_nd_range_kernel", None, _watch_enqueue, outermost=True)
+    add_seam(around("pyopencl:Program.build", _remember_source), outermost=True)
+    add_seam(around("pyopencl:Kernel.__call__", _watch_call, params=None), outermost=True)
+    add_seam(around("pyopencl:Kernel.set_arg", _remember_argument, params=None), outermost=True)
+    add_seam(around("pyopencl:Kernel.set_args", _remember_arguments, params=None), outermost=True)
+    add_seam(around("pyopencl:enqueue_nd_range_kernel", _watch_enqueue, params=None), outermost=True)
 
 
-def _remember_source(original: Callable[..., Any]) -> Callable[..., Any]:
-    def build(self: Any, options: Any = None, *args: Any, **kwargs: Any) -> Any:
-        source = vars(self).get("_source")
-        built = original(self, options, *args, **kwargs)
-        if source is not None and choice.is_on() and not sampling.state.busy:
-            caller = sys._getframe(1)
-            while caller.f_back and caller.f_globals.get("__name__", "").startswith(
-                ("pyopencl", "pytools", "kshim")
-            ):
-                caller = caller.f_back
-            words = [options] if isinstance(options, str) else list(options or ())
-            text = source if isinstance(source, str) else source.decode()
-            _programs[built.int_ptr] = _Built(text, words, caller.f_code.co_filename, caller.f_lineno, built)
-        return built
-
-    return build
+def _remember_source(self: Any, options: Any = None, *args: Any, original: Function, **kwargs: Any) -> Any:
+    source = vars(self).get("_source")
+    built = original(self, options, *args, **kwargs)
+    if source is not None and choice.is_on() and not choice.state.busy:
+        caller = sys._getframe(1)
+        while caller.f_back and caller.f_globals.get("__name__", "").startswith(
+            ("pyopencl", "pytools", "kshim")
+        ):
+            caller = caller.f_back
+        words = [options] if isinstance(options, str) else list(options or ())
+        text = source if isinstance(source, str) else source.decode()
+        _programs[built.int_ptr] = _Built(text, words, caller.f_code.co_filename, caller.f_lineno, built)
+    return built
 
 
-def _remember_argument(original: Callable[..., None]) -> Callable[..., None]:
-    def set_arg(self: Any, index: int, value: Any) -> None:
-        original(self, index, value)
-        _set_arguments.setdefault(self.int_ptr, {})[index] = value
-
-    return set_arg
+def _remember_argument(self: Any, index: int, value: Any, *, original: Function) -> None:
+    original(self, index, value)
+    _set_arguments.setdefault(self.int_ptr, {})[index] = value
 
 
-def _remember_arguments(original: Callable[..., None]) -> Callable[..., None]:
-    def set_args(self: Any, *values: Any) -> None:
-        original(self, *values)
-        _set_arguments[self.int_ptr] = dict(enumerate(values))
-
-    return set_args
+def _remember_arguments(self: Any, *values: Any, original: Function) -> None:
+    original(self, *values)
+    _set_arguments[self.int_ptr] = dict(enumerate(values))
 
 
-def _watch_call(original: Callable[..., Any]) -> Callable[..., Any]:
-    def call(self: Any, queue: Any, global_size: Any, local_size: Any, *args: Any, **kwargs: Any) -> Any:
-        subject = _Subject(self, queue, global_size, local_size, args, kwargs)
-        return _checked(subject, lambda: original(self, queue, global_size, local_size, *args, **kwargs))
+def _watch_call(
+    self: Any, queue: Any, global_size: Any, local_size: Any, *args: Any, original: Function, **kwargs: Any
+) -> Any:
+    subject = _Subject(self, queue, global_size, local_size, args, kwargs)
+    return _checked(subject, lambda: original(self, queue, global_size, local_size, *args, **kwargs))
 
-    return call
 
-
-def _watch_enqueue(original: Callable[..., Any]) -> Callable[..., Any]:
-    def enqueue(
-        queue: Any, kernel: Any, global_work_size: Any, local_work_size: Any, *args: Any, **kwargs: Any
-    ) -> Any:
-        known = _set_arguments.get(kernel.int_ptr, {})
-        keywords = dict(zip(("global_work_offset", "wait_for", "g_times_l"), args, strict=False), **kwargs)
-        keywords["global_offset"] = keywords.pop("global_work_offset", None)
-        values = [known[at] for at in sorted(known)]
-        subject = _Subject(kernel, queue, global_work_size, local_work_size, values, keywords)
-        return _checked(
-            subject, lambda: original(queue, kernel, global_work_size, local_work_size, *args, **kwargs)
-        )
-
-    return enqueue
+def _watch_enqueue(
+    queue: Any,
+    kernel: Any,
+    global_work_size: Any,
+    local_work_size: Any,
+    *args: Any,
+    original: Function,
+    **kwargs: Any,
+) -> Any:
+    known = _set_arguments.get(kernel.int_ptr, {})
+    keywords = dict(zip(("global_work_offset", "wait_for", "g_times_l"), args, strict=False), **kwargs)
+    keywords["global_offset"] = keywords.pop("global_work_offset", None)
+    values = [known[at] for at in sorted(known)]
+    subject = _Subject(kernel, queue, global_work_size, local_work_size, values, keywords)
+    return _checked(
+        subject, lambda: original(queue, kernel, global_work_size, local_work_size, *args, **kwargs)
+    )
 
 
 def _checked(subject: "_Subject", real_call: Callable[[], Any]) -> Any:
     kernel = subject.kernel
     # Each `program.name` makes a new kernel object, so the kernel is known by its program and name.
     address, name = kernel.get_info(cl.kernel_info.PROGRAM).int_ptr, kernel.function_name
-    if not sampling.due((address, name), tuple(subject.args), {}):
+    if not choice.due((address, name), tuple(subject.args), {}):
         return real_call()
     subject.built = built = _programs.get(address)
-    identity = sampling.Identity(
+    identity = records.Identity(
         "pyopencl", name, built.file if built else "a binary", built.line if built else 0
     )
     return sampling.checked(identity, subject, real_call)
@@ -157,7 +145,7 @@ class _Subject:
             elif isinstance(value, cl.LocalMemory):
                 named[name] = value.size
             elif type(value) in (int, float, bool) and dtype:
-                named[name] = np.dtype(dtype).type(value)
+                named[name] = dtype(value)
             elif isinstance(value, np.generic | np.ndarray | bytes | None):
                 named[name] = value.tobytes() if isinstance(value, np.ndarray) else value
             else:
@@ -207,13 +195,9 @@ class _Subject:
             self.reference = "Oclgrind"
             return
         self.reference = _SAME_DRIVER
-        with sampling.busy():
-            launch(
-                cl.CommandQueue(self.queue.context, self.queue.device),
-                self._plain_kernel(),
-                arguments,
-                self._sizes(),
-            )
+        with choice.busy():
+            queue = cl.CommandQueue(self.queue.context, self.queue.device)
+            launch(queue, self._plain_kernel(), arguments, self._sizes())
 
     def after(self, result: Any) -> judge.Leaves:
         result.wait()

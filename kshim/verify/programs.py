@@ -24,9 +24,8 @@ def parts_of(data: dict[str, Any]) -> dict[str, Any]:
             return
         functions[name] = _definition(name, function, options, signatures, data["sources"])
         cells = dict(zip(function.__code__.co_freevars, function.__closure__ or (), strict=True))
-        for used in {
-            node.id: None for node in ast.walk(ast.parse(functions[name])) if isinstance(node, ast.Name)
-        }:
+        nodes = ast.walk(ast.parse(functions[name]))
+        for used in dict.fromkeys(node.id for node in nodes if isinstance(node, ast.Name)):
             if used in cells or used in function.__globals__:
                 value = cells[used].cell_contents if used in cells else function.__globals__[used]
                 if hasattr(value, "py_func"):

@@ -16,16 +16,12 @@ class Identity:
 
 
 @dataclass(frozen=True)
-class Record:
+class Record(Identity):
     """`status` is agreed, differs, doubted, raised or unchecked. `reason` says why, or may excuse it.
 
     A record whose status is called only counts: it stands for so many `calls`, checked or not.
     """
 
-    host: str
-    kernel: str
-    file: str
-    line: int
     status: str
     reason: str = ""
     arguments: Sequence[str] = ()

@@ -10,11 +10,12 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, replace
 from importlib import import_module
 from typing import Any
 
-from kshim import verify
+from kshim import api, verify
+from kshim.core import journal
 from kshim.core.journal import Event
 from kshim.hooks.launch import environment
 
@@ -32,7 +33,7 @@ class Outcome:
     got: str = ""
     want: str = ""
     events: Sequence[Event] = ()
-    value: Any = field(default=None)
+    value: Any = None
 
     @property
     def is_right(self) -> bool:
@@ -59,7 +60,7 @@ class Server:
         answer = json.loads(self._process.stdout.readline() or '{"status": "crash"}')
         if not hasattr(os, "fork"):
             self._process.wait()
-        return Outcome(**{**answer, "events": [Event(*event) for event in answer.get("events", ())]})
+        return Outcome(**{**answer, "events": [Event(**event) for event in answer.get("events", ())]})
 
     def close(self) -> None:
         if self._process:
@@ -69,18 +70,14 @@ class Server:
 
 
 def _answer(job: str, settings: dict[str, Any], arguments: dict[str, Any]) -> str:
-    from dataclasses import astuple
-
-    from kshim import api
-    from kshim.core import journal
-    from kshim.verify import replay_jobs
+    from kshim.verify import judge, replay_jobs
 
     with api.configured(**settings), journal.listening() as events:
         try:
             answer = getattr(replay_jobs, job)(**arguments)
         except Exception as error:
-            answer = {"status": "error", "got": replay_jobs.named(error)}
-    return json.dumps({**answer, "events": [astuple(event) for event in events if event.action == "fired"]})
+            answer = Outcome("error", got=judge.named(error))
+    return json.dumps(asdict(replace(answer, events=[event for event in events if event.action == "fired"])))
 
 
 def _serve(host: str) -> None:

@@ -1,22 +1,18 @@
-"""What a process of `replay` can be asked to do. Each job returns the fields of an `Outcome`."""
+"""What a process of `replay` can be asked to do."""
 
 import os
 import pickle
 import runpy
 import sys
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from importlib import import_module
 from pathlib import Path
-from types import CodeType
 from typing import Any
 
 from kshim import verify
 from kshim.verify import judge
-
-
-def named(error: Exception) -> str:
-    return f"{type(error).__name__}: {str(error).strip().partition(chr(10))[0][:120]}"
+from kshim.verify.replay import Outcome
 
 
 def _load(script: str) -> dict[str, Any]:
@@ -29,7 +25,7 @@ def _load(script: str) -> dict[str, Any]:
 
 def repeat(
     scripts: Sequence[str], texts: dict[str, str] | None = None, serial: Sequence[Any] = ()
-) -> dict[str, Any]:
+) -> Outcome:
     """Repeat calls of one kernel. `texts` replace its files; `serial` names functions by file and line."""
     kernel = None
     for index, script in enumerate(scripts):
@@ -40,23 +36,14 @@ def repeat(
             got = judge.observed(*import_module(f"kshim.verify.launchers.{data['launcher']}").run(data))
         except Exception as error:
             if data["expected"].keys() != judge.RAISED.keys():
-                return {"status": "error", "index": index, "got": named(error)}
+                return Outcome("error", index, got=judge.named(error))
             got = judge.RAISED
         want, tolerance = ({path: pair[at] for path, pair in data["expected"].items()} for at in (0, 1))
         found = judge.first_difference(got, want, tolerance)
         if found := found or (judge.first_other_type(got, want) if data["checks_types"] else None):
-            return {
-                "status": "wrong",
-                "index": index,
-                **dict(zip(("where", "got", "want"), found, strict=True)),
-            }
+            return Outcome("wrong", index, *found)
         kernel = data["kernel"]
-    return {"status": "right"}
-
-
-def _codes(code: CodeType) -> Iterator[CodeType]:
-    for inner in (constant for constant in code.co_consts if isinstance(constant, CodeType)):
-        yield from (inner, *_codes(inner))
+    return Outcome("right")
 
 
 def _edit(data: dict[str, Any], texts: dict[str, str], serial: Sequence[Any]) -> None:
@@ -68,7 +55,7 @@ def _edit(data: dict[str, Any], texts: dict[str, str], serial: Sequence[Any]) ->
     edited = {
         (file, code.co_firstlineno, code.co_name): code
         for file, text in texts.items()
-        for code in _codes(compile(text, file, "exec"))
+        for code in interpreter.inner_codes(compile(text, file, "exec"))
     }
     for function, options in [(data["function"], data.get("options", {})), *functions]:
         old = function.__code__
@@ -77,17 +64,17 @@ def _edit(data: dict[str, Any], texts: dict[str, str], serial: Sequence[Any]) ->
             options["parallel"] = False
 
 
-def sources(script: str) -> dict[str, Any]:
-    return {"status": "right", "value": _load(script).get("sources", {})}
+def sources(script: str) -> Outcome:
+    return Outcome("right", value=_load(script).get("sources", {}))
 
 
-def as_program(script: str) -> dict[str, Any]:
+def as_program(script: str) -> Outcome:
     from kshim.verify import programs
 
-    return {"status": "right", "value": programs.parts_of(_load(script))}
+    return Outcome("right", value=programs.parts_of(_load(script)))
 
 
-def check_program(text: str) -> dict[str, Any]:
+def check_program(text: str) -> Outcome:
     """Judge a program that defines `kernel` and `arguments`, as a watched call would be judged."""
     from kshim.verify import numba
 
@@ -102,9 +89,4 @@ def check_program(text: str) -> dict[str, Any]:
         call = subject.before()
         verdict = judge.judge(call, subject.after(kernel(*arguments)), budget)
     is_wrong = verdict.where and not verdict.doubt and not verdict.excuse
-    return {
-        "status": "wrong" if is_wrong else "right",
-        "where": verdict.where,
-        "got": verdict.got,
-        "want": verdict.want,
-    }
+    return Outcome("wrong" if is_wrong else "right", 0, verdict.where, verdict.got, verdict.want)

@@ -10,8 +10,6 @@ from pathlib import Path
 from typing import Any
 
 from kshim.core import documents, journal, machine
-from kshim.core.settings import canonical
-from kshim.errors import KshimError
 from kshim.verify import records, reproducer, shrinking, wording
 from kshim.verify.records import Record
 from kshim.verify.replay import Server
@@ -56,10 +54,7 @@ class Report:
 
 def conditions(given: Iterable[str] | None) -> set[str]:
     """The words of `--fail-on`. A wrong result always fails."""
-    words = {canonical(word) for each in given or () for word in each.split(",") if word.strip()}
-    for word in words.difference(CONDITIONS):
-        raise KshimError(documents.unknown("condition for --fail-on", word, CONDITIONS))
-    return {"wrong", *words}
+    return {"wrong", *documents.listed("condition for --fail-on", given or (), CONDITIONS)}
 
 
 def build(

@@ -7,11 +7,8 @@ from typing import Any, Protocol
 
 from kshim import verify
 from kshim.verify import choice, copies, judge, records, reproducer
-from kshim.verify.choice import busy, due, state
 from kshim.verify.copies import Unchecked
 from kshim.verify.records import Identity, Record
-
-__all__ = ["Identity", "Subject", "busy", "checked", "due", "state"]
 
 
 class Subject(Protocol):
@@ -32,17 +29,17 @@ def checked(identity: Identity, subject: Subject, real_call: Callable[[], Any]) 
     call = None
     choice.name_chosen(identity)
     choice.record_counts()
-    with _recording_failure(identity), busy():
+    with _recording_failure(identity), choice.busy():
         call = subject.before()
     try:
         result = real_call()
     except Exception as error:
         if call is not None:
-            with _recording_failure(identity), busy():
+            with _recording_failure(identity), choice.busy():
                 _write(_raised(identity, subject, call, type(error).__name__))
         raise
     if call is not None:
-        with _recording_failure(identity), busy():
+        with _recording_failure(identity), choice.busy():
             _write(
                 _record(identity, subject, call, judge.judge(call, subject.after(result), verify.budget()))
             )

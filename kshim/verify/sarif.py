@@ -44,12 +44,8 @@ def write(report: Report, path: Path) -> None:
 
 
 def _result(rule: str, level: str, text: str, file: str, line: int) -> dict[str, Any]:
-    path = Path(file).resolve()
-    uri = (
-        quote(path.relative_to(edits.root()).as_posix())
-        if path.is_relative_to(edits.root())
-        else path.as_uri()
-    )
+    path, root = Path(file).resolve(), edits.root()
+    uri = quote(path.relative_to(root).as_posix()) if path.is_relative_to(root) else path.as_uri()
     location = {"physicalLocation": {"artifactLocation": {"uri": uri}, "region": {"startLine": max(line, 1)}}}
     # In a message, brackets would make a link and braces a placeholder.
     plain = text.translate({ord("["): r"\[", ord("]"): r"\]", ord("{"): "{{", ord("}"): "}}"})

@@ -11,7 +11,7 @@ from numba.core import types
 
 from kshim import verify
 from kshim.hooks.patching import seam
-from kshim.verify import copies, interpreter, judge, sampling
+from kshim.verify import choice, copies, interpreter, judge, sampling
 from kshim.verify.copies import Unchecked
 from kshim.verify.numba import identity
 
@@ -30,7 +30,7 @@ def install() -> None:
 def _watch(method: str, original: Callable[..., Any]) -> Callable[..., Any]:
     def call(self: Any, /, *args: Any, **kwargs: Any) -> Any:
         # Within a reference, a ufunc runs compiled: it is checked when the program calls it.
-        if interpreter.running.variant or not sampling.due((id(self), method), args, kwargs):
+        if interpreter.running.variant or not choice.due((id(self), method), args, kwargs):
             return original(self, *args, **kwargs)
         subject = _Subject(self, method, args, kwargs)
         return sampling.checked(identity(subject.function), subject, lambda: original(self, *args, **kwargs))
