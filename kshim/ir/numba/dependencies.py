@@ -26,15 +26,18 @@ _IDENTITY = re.compile(r"(0x|#)[0-9a-f]{6,}")
 """The name of a jitclass's type, for one, holds an address."""
 _LARGEST_FROZEN = 10**6
 """Numba compiles the address of a larger array, and so cannot cache a function that reads it."""
-_CONSTANTS = (int, float, complex, str, bytes, slice, range, np.dtype, type(None))
+_PROCESS = os.urandom(8)
+_CONSTANTS = (float, complex, str, bytes, slice, range, np.dtype, type(None))
 
 
 class Digests(NamedTuple):
     values: str
     files: dict[str, str]
     """A digest of the source of each module that may have made what the function uses, by its name."""
-    unfiled: list[Any]
-    """What has no file: the code of a notebook, and the constants of modules made at run time."""
+    cells: list[Any]
+    """The code that a notebook holds, and no file."""
+    made: dict[bytes, list[Any]]
+    """The constants of modules that the program has made, for this process. Another may well have others."""
 
 
 class _Walk(set[int]):
@@ -42,7 +45,8 @@ class _Walk(set[int]):
 
     def __init__(self) -> None:
         self.modules: set[str] = set()
-        self.unfiled: list[Any] = []
+        self.cells: list[Any] = []
+        self.made: list[Any] = []
 
 
 def digests(function: FunctionType) -> Digests | None:
@@ -50,14 +54,15 @@ def digests(function: FunctionType) -> Digests | None:
     if not (values := _digest(function, seen := _Walk())):
         return None
     files = {name: _source_digest(name) for name in _with_imports(seen.modules)}
-    return Digests(values, files, seen.unfiled)
+    return Digests(values, files, seen.cells, {_PROCESS: seen.made})
 
 
 def matches(function: FunctionType, saved: Digests) -> bool:
     """A value that differs though no source was edited, as a time does, stays frozen: the manual says so."""
     if _digest(function, seen := _Walk()) == saved.values:
         return True
-    return seen.unfiled == saved.unfiled and all(_source_digest(n) in (d, "") for n, d in saved.files.items())
+    is_same = (seen.cells, seen.made) == (saved.cells, saved.made.get(_PROCESS, seen.made))
+    return is_same and all(_source_digest(name) in (digest, "") for name, digest in saved.files.items())
 
 
 def _with_imports(modules: set[str]) -> list[str]:
@@ -98,12 +103,12 @@ def _of_globals(function: FunctionType, seen: _Walk) -> Iterator[Any]:
     names = _all_names(function.__code__)
     seen.modules.add(str(function.__module__))
     if "__file__" not in function.__globals__ and function.__module__ == "__main__":
-        seen.unfiled += _of_value(function.__code__, seen)
+        seen.cells += _of_value(function.__code__, seen)
     for module in map(function.__globals__.get, sorted(names)):
         if isinstance(module, ModuleType) and not is_library(module.__name__):
             seen.modules.add(module.__name__)
             if "__file__" not in vars(module):
-                seen.unfiled += _of_value(tuple(v for v in _opened(module, names) if not callable(v)), seen)
+                seen.made += _of_value(tuple(v for v in _opened(module, names) if not callable(v)), seen)
     for value in frozen_globals(function):
         yield from _of_value(_opened(value, names), seen)
     for template in builtin_registry.attributes:
@@ -124,6 +129,8 @@ def _of_value(value: Any, seen: _Walk) -> Iterator[Any]:
         yield from _of_value(value.value, seen)
     elif isinstance(value, np.ndarray | np.generic):
         yield str(value.dtype), value.shape, value.nbytes <= _LARGEST_FROZEN and _contents(value)
+    elif isinstance(value, int):
+        yield type(value).__name__, hex(value)  # `repr` refuses a huge one
     elif isinstance(value, _CONSTANTS):
         yield type(value).__name__, repr(value)
     elif isinstance(value, tuple):

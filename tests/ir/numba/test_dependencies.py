@@ -45,6 +45,7 @@ def digest(source, value):
         "T = VALUE; ON = True\ndef f(x):\n if x: return 0\n return ON and (T if ON else 0)",
         "T = VALUE\n@register_jitable\ndef g(): return T\ndef f(): return g()",
         "T = VALUE\ndef g(): return T\n@overload(g)\ndef _(): return g\ndef f(): return g()",
+        "T = 1000 ** (VALUE * 500)\ndef f(): return T",
         "T = (1,) * VALUE\ndef f(): return len(T)",
         "T = ((1, VALUE), 2)\ndef f(): return T[0][1]",
         "T = VALUE\ndef f(x):\n while x: return T",

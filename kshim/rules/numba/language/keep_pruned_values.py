@@ -15,8 +15,8 @@ After::
     return bits + z
 
 The constant is the one that Numba computed to choose the branch, and the branch is still pruned. True and
-False stay 1 and 0 in arithmetic, subscripts, containers, most calls and results for compiled callers, and in
-a function that would not compile otherwise.
+False stay 1 and 0, since a boolean could narrow other types, unless they are printed, tested for their type,
+given to `np.full` or combined with a mask.
 
 To avoid it: Work the constant out outside the compiled function.
 """
@@ -27,10 +27,9 @@ from typing import Any
 
 import numpy as np
 from numba.core import ir, ir_utils, types
-from numba.core.registry import cpu_target
 
 from kshim.core import contract, journal
-from kshim.ir.hints import Block, Func, FuncIR, Stmt, Type
+from kshim.ir.hints import Block, Func, FuncIR, Stmt, Type, Var
 from kshim.ir.numba.callees import define_before, is_call_of, readers_in, statements_of
 from kshim.rules.numba.support.uses import value_in
 from kshim.rules.wrapping import around
@@ -38,60 +37,28 @@ from kshim.rules.wrapping import around
 ID = "keep-pruned-values"
 GROUP = "miscompilation"
 BY_RELEASE = False
-_SHOWING = (bool, print, str, repr, isinstance, type, np.full, np.where, np.array)
-_LOGIC = (operator.and_, operator.or_, operator.xor, operator.iand, operator.ior, operator.ixor)
+_SHOWING = (print, str, repr, isinstance, type, np.full)
+_LOGIC = (operator.and_, operator.or_, operator.xor)
 
 
-def _may_need_integer(func_ir: FuncIR, statement: Stmt) -> bool:
-    """Whether a statement is right with 1 for True, and might have another type or value with True itself."""
-    value = value_in(statement)
-    op = getattr(value, "op", "")
-    if op == "call":
-        return not is_call_of(func_ir, value, *_SHOWING)
-    if op in ("binop", "inplace_binop"):
-        return value.fn not in _LOGIC
-    return isinstance(statement, ir.SetItem) or op in (
-        "unary",
-        "getitem",
-        "static_getitem",
-        "exhaust_iter",
-        "getiter",
-    )
+def _shows_a_boolean(func_ir: FuncIR, reader: Any, readers: dict[str, list[Stmt]]) -> bool:
+    """Whether 1 for True is surely wrong here. Elsewhere it may be right, and give a wider type than True."""
+    value = value_in(reader)
+    if isinstance(value, ir.Expr) and value._kws.get("fn") in _LOGIC:
+        uses = readers[reader.target.name]
+        return bool(uses) and all(_is_the_subscript(reader.target, each) for each in uses)
+    return isinstance(reader, ir.Print) or is_call_of(func_ir, value, *_SHOWING)
 
 
-def _fixes_a_type(func_ir: FuncIR, statement: Stmt) -> bool:
-    """Whether a boolean here would keep out integers: of a container, or in a compiled caller."""
-    op = getattr(value_in(statement), "op", "")
-    is_for_python = not cpu_target.typing_context.callstack and journal.current_kernel().endswith(
-        f".{func_ir.func_id.func_qualname}"
-    )
-    leaves = op == "cast" or isinstance(value_in(statement), ir.Yield)
-    return op in ("build_list", "build_map", "build_set") or (leaves and not is_for_python)
+def _is_the_subscript(variable: Var, statement: Any) -> bool:
+    access = statement if isinstance(statement, ir.SetItem) else value_in(statement)
+    is_access = access is statement or getattr(access, "op", "") == "getitem"
+    return is_access and access.index.name == variable.name
 
 
 def _restore_truth(func_ir: FuncIR, block: Block, statement: Stmt, readers: dict[str, list[Stmt]]) -> bool:
-    """Give True or False to the readers that show the difference, themselves or through their copies."""
-
-    def reached(reader: Any, through_logic: bool) -> list[Stmt]:
-        found = [reader]
-        for each in found:
-            value = value_in(each)
-            is_copy = isinstance(value, ir.Var) or getattr(value, "op", "") in ("phi", "build_tuple")
-            if is_copy or (through_logic and isinstance(value, ir.Expr) and value._kws.get("fn") in _LOGIC):
-                found += [new for new in readers[each.target.name] if not any(new is s for s in found)]
-        return found
-
-    def shows(reader: Stmt) -> bool:
-        is_test = (
-            is_call_of(func_ir, reader.value, bool) if isinstance(reader, ir.Assign) else reader.is_terminator
-        )
-        return not (
-            is_test
-            or any(_may_need_integer(func_ir, each) for each in reached(reader, False))
-            or any(_fixes_a_type(func_ir, each) for each in reached(reader, True))
-        )
-
-    chosen = [reader for reader in readers[statement.target.name] if shows(reader)]
+    """Give True or False to the readers that show the difference."""
+    chosen = [each for each in readers[statement.target.name] if _shows_a_boolean(func_ir, each, readers)]
     if chosen:
         truth = define_before(func_ir, block, statement, ir.Const(bool(statement.value.value), statement.loc))
         for reader in chosen:

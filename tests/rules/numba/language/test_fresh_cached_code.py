@@ -2,6 +2,7 @@
 
 import time
 from collections import namedtuple
+from types import ModuleType
 
 import numpy as np
 import pytest
@@ -152,6 +153,8 @@ def test_what_the_arguments_rule_out_is_not_frozen(x, unused=None):
 
 exec(f"def generated(x): return x + 0 * {STARTED}", GENERATED := {})
 generated = njit(GENERATED["generated"])
+made = ModuleType("made")
+made.SEED = STARTED
 PAIR, NAMES, SCRATCH = (3, STARTED), tuple({"ash", "elm", "oak", "yew"}), np.full(4, STARTED)
 
 
@@ -161,7 +164,7 @@ def test_a_value_of_this_process_that_does_not_reach_the_result(x):
     copy, is_verbose = SCRATCH.copy(), False
     copy[:] = size
     if is_verbose or x < 0:
-        print(STARTED)
+        print(STARTED, made.SEED)
     return copy, "elm" in NAMES, generated(x)
 
 

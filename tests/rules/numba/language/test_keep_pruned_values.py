@@ -23,13 +23,23 @@ def fraction(z):
 
 def truth(z):
     bigger = HI > LO
-    return bigger if bigger else z > 0
+    return str(bigger) if bigger else ""
 
 
 @pytest.mark.parametrize("kernel", [fraction, truth])
 def test_the_value_survives(kernel):
     got = njit(kernel)(2)
     assert (type(got), got) == (type(kernel(2)), kernel(2))
+
+
+def test_a_flag_that_is_combined_with_a_mask():
+    def kernel(a, weights):
+        is_plain = weights is None
+        if is_plain:
+            a = a + 1
+        return a[(a > 2) & is_plain]
+
+    agree(kernel, lambda: [np.arange(4.0), None])
 
 
 def test_a_branch_that_cannot_be_typed_is_still_pruned():
@@ -53,7 +63,7 @@ def test_none_is_found_only_in_a_tuple_that_has_it():
     agree(kernel, lambda: [None])
 
 
-@right((vector(), None))
+@right((vector(), None), fires=False)
 def test_a_truth_value_in_arithmetic(a, weights):
     is_plain = weights is None
     if is_plain:
