@@ -14,7 +14,8 @@ import llvmlite.binding as llvm
 from kshim.core.cures import Kernel
 from kshim.core.hosts import HOSTS
 from kshim.core.stack import Stack
-from kshim.hooks.patching import seam
+from kshim.hooks.patching import add_seam
+from kshim.rules.wrapping import around
 
 _NOT_A_PROGRAM = {"kshim", *(host.top_level for host in HOSTS.values() if host.form == "llvm")}
 
@@ -26,8 +27,8 @@ def stack() -> Stack:
 
 
 def install() -> None:
-    seam("llvmlite.binding:parse_assembly", ("llvmir", "context"), _take_text)
-    seam("llvmlite.binding:parse_bitcode", ("bitcode", "context"), _take_bitcode)
+    add_seam(around("llvmlite.binding:parse_assembly", _take_text))
+    add_seam(around("llvmlite.binding:parse_bitcode", _take_bitcode))
 
 
 def _due_target() -> Stack | None:
@@ -41,21 +42,15 @@ def _due_target() -> Stack | None:
     return target if pipeline.due(target) else None
 
 
-def _take_text(original: Callable[..., Any]) -> Callable[..., Any]:
-    def parse_assembly(llvmir: str, context: Any = None) -> Any:
-        target = _due_target()
-        return original(_rewritten(llvmir, target, original) or llvmir if target else llvmir, context)
-
-    return parse_assembly
+def _take_text(llvmir: str, context: Any = None, *, original: Callable[..., Any]) -> Any:
+    target = _due_target()
+    return original(_rewritten(llvmir, target, original) or llvmir if target else llvmir, context)
 
 
-def _take_bitcode(original: Callable[..., Any]) -> Callable[..., Any]:
-    def parse_bitcode(bitcode: bytes, context: Any = None) -> Any:
-        target = _due_target()
-        result = target and _rewritten(bitcode, target, original)
-        return llvm.module.parse_assembly(result, context) if result else original(bitcode, context)
-
-    return parse_bitcode
+def _take_bitcode(bitcode: bytes, context: Any = None, *, original: Callable[..., Any]) -> Any:
+    target = _due_target()
+    result = target and _rewritten(bitcode, target, original)
+    return llvm.module.parse_assembly(result, context) if result else original(bitcode, context)
 
 
 def _rewritten(given: str | bytes, target: Stack, parse: Callable[..., Any]) -> str | None:

@@ -18,9 +18,10 @@ from kshim.core import contract, journal, settings
 from kshim.core.cures import STAGES, Kernel
 from kshim.core.stack import Stack
 from kshim.hooks import depth, numba_cache
-from kshim.hooks.patching import apply_rules, guard, seam
+from kshim.hooks.patching import add_seam, apply_rules, guard, seam
 from kshim.hooks.sites import locate
 from kshim.rules import catalog
+from kshim.rules.wrapping import around
 
 _INTERNAL = ("numba", "numba_dpex", "kshim")
 _FIRST_STEPS = (
@@ -59,15 +60,15 @@ def stack() -> Stack:
 
 
 def install() -> None:
-    seam("numba.core.compiler:CompilerBase._compile_core", ("self",), name_kernel)
-    seam("numba.core.compiler:compile_extra", ("typingctx", "targetctx", "func"), with_retries)
-    seam("numba.core.cpu:CPUContext.load_additional_registries", ("self",), _apart)
+    add_seam(around("numba.core.compiler:CompilerBase._compile_core", name_kernel))
+    add_seam(around("numba.core.compiler:compile_extra", with_retries))
+    add_seam(around("numba.core.cpu:CPUContext.load_additional_registries", _apart))
     numba_cache.install("numba.core.caching")
 
 
-def _apart(original: Callable[[Any], None]) -> Callable[[Any], None]:
+def _apart(self: Any, *, original: Callable[[Any], None]) -> None:
     """Numba loads its library only once, so a failed rule must not unwind that with the compilation."""
-    return lambda self: Context().run(original, self)
+    Context().run(original, self)
 
 
 def compiler_lock() -> Any:
@@ -129,7 +130,7 @@ def _install_rules() -> None:
             seam(patch.target, patch.params, patch.wrap)
     with guard("kshim", "numba kernels"):
         if pipeline.due(stack()):
-            seam("numba.core.codegen:CPUCodeLibrary.add_llvm_module", ("self", "ll_module"), _take_llvm)
+            add_seam(_TAKING_LLVM)
         apply_rules(stack())
 
 
@@ -144,57 +145,53 @@ def _kernel_name(module: str, qualname: str) -> str:
     return (internal and journal.current_kernel()) or f"{module}.{qualname}"
 
 
-def with_retries(original: Callable[..., Any]) -> Callable[..., Any]:
+def with_retries(
+    typingctx: Any,
+    targetctx: Any,
+    func: Any,
+    args: Any,
+    return_type: Any,
+    flags: Any,
+    *rest: Any,
+    original: Callable[..., Any],
+    **named: Any,
+) -> Any:
     """Numba starts from bytecode here, so this is where a function whose cure has failed can start again."""
+    # A pipeline edits its flags. The first attempt gets the caller's own, as it does without kshim.
+    spare, unused = flags.copy(), [flags]
 
-    def compile_extra(
-        typingctx: Any,
-        targetctx: Any,
-        func: Any,
-        args: Any,
-        return_type: Any,
-        flags: Any,
-        *rest: Any,
-        **named: Any,
-    ) -> Any:
-        # A pipeline edits its flags. The first attempt gets the caller's own, as it does without kshim.
-        spare, unused = flags.copy(), [flags]
+    def compile_once() -> Any:
+        given = unused.pop() if unused else spare.copy()
+        try:
+            return original(typingctx, targetctx, func, args, return_type, given, *rest, **named)
+        except ForceLiteralArg as request:
+            # It asks the caller for a constant. A search for a rule to blame would double at each level.
+            contract.refusal(request)
+            raise
 
-        def compile_once() -> Any:
-            given = unused.pop() if unused else spare.copy()
-            try:
-                return original(typingctx, targetctx, func, args, return_type, given, *rest, **named)
-            except ForceLiteralArg as request:
-                # It asks the caller for a constant. A search for a rule to blame would double at each level.
-                contract.refusal(request)
-                raise
-
-        name = _kernel_name(getattr(func, "__module__", None) or "", getattr(func, "__qualname__", ""))
-        with depth.own_frames_not_counted(), journal.listening(own_thread=True) as events:
-            result = contract.compile_with_retries(compile_once, name)
-        if events and isinstance(func, FunctionType):
-            numba_cache.fired_in[func] = events
-        return result
-
-    return compile_extra
+    name = _kernel_name(getattr(func, "__module__", None) or "", getattr(func, "__qualname__", ""))
+    with depth.own_frames_not_counted(), journal.listening(own_thread=True) as events:
+        result = contract.compile_with_retries(compile_once, name)
+    if events and isinstance(func, FunctionType):
+        numba_cache.fired_in[func] = events
+    return result
 
 
-def name_kernel(original: Callable[[Any], Any]) -> Callable[[Any], Any]:
-    def compile_core(self: Any) -> Any:
-        numba_cache.remember_rules()
-        function = self.state.func_id
-        # Numba has no name for a module that is not imported, as that of an unpickled function may be.
-        module = function.modname if function.module else function.func.__module__ or function.modname
-        with journal.compiling(_kernel_name(module, function.func_qualname)):
-            return original(self)
-
-    return compile_core
+def name_kernel(self: Any, *, original: Callable[..., Any]) -> Any:
+    numba_cache.remember_rules()
+    function = self.state.func_id
+    # Numba has no name for a module that is not imported, as that of an unpickled function may be.
+    module = function.modname if function.module else function.func.__module__ or function.modname
+    with journal.compiling(_kernel_name(module, function.func_qualname)):
+        return original(self)
 
 
 def rewritten(module: Any, target: Stack, stages: tuple[str, ...] = STAGES) -> Any:
     """An llvmlite module after the due rules; the same one where none matched."""
     from kshim.hooks import pipeline
 
+    if not pipeline.due(target):
+        return module
     text = str(module)
     result = pipeline.rewrite(text, Kernel(journal.current_kernel() or module.name, target), stages)
     if result is text:
@@ -204,14 +201,9 @@ def rewritten(module: Any, target: Stack, stages: tuple[str, ...] = STAGES) -> A
     return parsed
 
 
-def _take_llvm(original: Callable[[Any, Any], None]) -> Callable[[Any, Any], None]:
-    from kshim.hooks import pipeline
+def _take_llvm(self: Any, ll_module: Any, *, original: Callable[[Any, Any], None]) -> None:
+    # numba-dpex's libraries inherit this method, and belong to another stack.
+    original(self, ll_module if ll_module.triple.startswith("spir") else rewritten(ll_module, stack()))
 
-    target = stack()
 
-    def add_llvm_module(self: Any, ll_module: Any) -> None:
-        # numba-dpex's libraries inherit this method, and belong to another stack.
-        on_cpu = not ll_module.triple.startswith("spir")
-        original(self, rewritten(ll_module, target) if on_cpu and pipeline.due(target) else ll_module)
-
-    return add_llvm_module
+_TAKING_LLVM = around("numba.core.codegen:CPUCodeLibrary.add_llvm_module", _take_llvm)

@@ -15,9 +15,11 @@ from weakref import WeakKeyDictionary
 import kshim
 from kshim import hooks
 from kshim.core import cache_entries, documents, journal, settings
+from kshim.core.cures import Patch
 from kshim.core.hosts import HOSTS
-from kshim.hooks.patching import guard, seam
+from kshim.hooks.patching import add_seam, guard
 from kshim.rules import catalog
+from kshim.rules.wrapping import around, holding
 
 _HOSTS = [name for name, host in HOSTS.items() if host.uses_numba]
 _rule_sets: list[str] = []
@@ -30,12 +32,20 @@ def install(module: str) -> None:
     numba = hooks.hook("numba")
     if not _rule_sets and numba.compiled_already():
         _rule_sets.append("none")
-    for method in ("load", "save", "flush", "_load_index"):
-        seam(f"{module}:IndexDataCacheFile.{method}", ("self",), _redirect, lasts=True)
-    for method in ("_load_overload", "_save_overload"):
-        seam(f"{module}:Cache.{method}", ("self", "sig"), _name_function, lasts=True)
-    seam(f"{module}:IndexDataCacheFile.load", ("self", "key"), _unwrap, lasts=True)
-    seam(f"{module}:IndexDataCacheFile.save", ("self", "key", "data"), _save_events, lasts=True)
+    for patch in _seams(module):
+        add_seam(patch, lasts=True)
+
+
+@cache
+def _seams(module: str) -> list[Patch]:
+    """They outlast `uninstall`, and a second `install` must find them to be the same."""
+    file = f"{module}:IndexDataCacheFile"
+    return [
+        *(around(f"{file}.{name}", _redirect) for name in ("load", "save", "flush", "_load_index")),
+        *(around(f"{module}:Cache.{name}", _name_function) for name in ("_load_overload", "_save_overload")),
+        around(f"{file}.load", _unwrap),
+        around(f"{file}.save", _save_events),
+    ]
 
 
 def stays_apart() -> bool:
@@ -55,27 +65,18 @@ def remember_rules() -> list[str]:
     return _rule_sets
 
 
-def _redirect(original: Callable[..., Any]) -> Callable[..., Any]:
-    def method(self: Any, *args: Any) -> Any:
-        history = remember_rules()
-        if history == ["none"] or ".kshim-" in self._index_name:
-            return original(self, *args)
-        mark = sha256(repr((history, _in_force(), _source_digest())).encode()).hexdigest()[:12]
-        base = f"{self._index_name.removesuffix('.nbi')}.kshim-{mark}"
-        return original(type(self)(self._cache_path, base, self._source_stamp), *args)
-
-    return method
+def _redirect(self: Any, *args: Any, original: Callable[..., Any]) -> Any:
+    history = remember_rules()
+    if history == ["none"] or ".kshim-" in self._index_name:
+        return original(self, *args)
+    mark = sha256(repr((history, _in_force(), _source_digest())).encode()).hexdigest()[:12]
+    base = f"{self._index_name.removesuffix('.nbi')}.kshim-{mark}"
+    return original(type(self)(self._cache_path, base, self._source_stamp), *args)
 
 
-def _name_function(original: Callable[..., Any]) -> Callable[..., Any]:
-    def method(self: Any, *args: Any) -> Any:
-        token = cache_entries.function.set(self._py_func)
-        try:
-            return original(self, *args)
-        finally:
-            cache_entries.function.reset(token)
-
-    return method
+def _name_function(self: Any, sig: Any, *args: Any, original: Callable[..., Any]) -> Any:
+    with holding(cache_entries.function, self._py_func):
+        return original(self, sig, *args)
 
 
 class _WithEvents(NamedTuple):
@@ -85,27 +86,21 @@ class _WithEvents(NamedTuple):
     facts: list[tuple[Any, ...]]
 
 
-def _save_events(original: Callable[[Any, Any, Any], None]) -> Callable[[Any, Any, Any], None]:
-    def save(self: Any, key: Any, data: Any) -> None:
-        function = cache_entries.function.get(None)
-        events = fired_in.get(function, ()) if function else ()
-        facts = [(e.rule, e.detail, e.kernel, e.file, e.line) for e in events if e.action == "fired"]
-        original(self, key, _WithEvents(data, facts) if facts else data)
-
-    return save
+def _save_events(self: Any, key: Any, data: Any, *, original: Callable[..., Any]) -> None:
+    function = cache_entries.function.get(None)
+    events = fired_in.get(function, ()) if function else ()
+    facts = [(e.rule, e.detail, e.kernel, e.file, e.line) for e in events if e.action == "fired"]
+    original(self, key, _WithEvents(data, facts) if facts else data)
 
 
-def _unwrap(original: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
-    def load(self: Any, key: Any) -> Any:
-        entry = original(self, key)
-        entry, facts = entry if isinstance(entry, _WithEvents) else (entry, [])
-        while isinstance(entry, cache_entries.Conditional):
-            entry = entry.data if _holds(entry) else None
-        for rule, detail, kernel, file, line in facts if entry is not None else ():
-            journal.fired(rule, detail, kernel, file=file, line=line)
-        return entry
-
-    return load
+def _unwrap(self: Any, key: Any, *, original: Callable[..., Any]) -> Any:
+    entry = original(self, key)
+    entry, facts = entry if isinstance(entry, _WithEvents) else (entry, [])
+    while isinstance(entry, cache_entries.Conditional):
+        entry = entry.data if _holds(entry) else None
+    for rule, detail, kernel, file, line in facts if entry is not None else ():
+        journal.fired(rule, detail, kernel, file=file, line=line)
+    return entry
 
 
 def _holds(entry: cache_entries.Conditional) -> bool:

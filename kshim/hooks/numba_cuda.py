@@ -14,7 +14,7 @@ from kshim.core.contract import Function
 from kshim.core.cures import Kernel
 from kshim.core.stack import Stack
 from kshim.hooks import numba, numba_cache, pipeline
-from kshim.hooks.patching import add_seam, apply_rules, seam
+from kshim.hooks.patching import add_seam, apply_rules
 from kshim.rules.wrapping import around
 
 _LIBRARY = "numba.cuda.codegen:CUDACodeLibrary"
@@ -47,11 +47,9 @@ def install() -> None:
     if _simulated():
         return
     # numba-cuda has copied ever more of Numba. What it has not copied, Numba's own hook covers.
-    seam("numba.cuda.core.compiler:CompilerBase._compile_core", ("self",), numba.name_kernel, optional=True)
+    add_seam(around("numba.cuda.core.compiler:CompilerBase._compile_core", numba.name_kernel, optional=True))
     for module in ("compiler", "dispatcher"):
-        seam(
-            f"numba.cuda.{module}:compile_extra", ("typingctx", "targetctx", "func"), numba.with_retries, True
-        )
+        add_seam(around(f"numba.cuda.{module}:compile_extra", numba.with_retries, optional=True))
     if find_spec("numba.cuda.core") and find_spec("numba.cuda.core.caching"):
         numba_cache.install("numba.cuda.core.caching")
 

@@ -50,7 +50,7 @@ def install() -> None:
 
 def _take_early(self: Any, ll_module: Any, *, original: Function) -> None:
     where = target()
-    original(self, numba.rewritten(ll_module, where, ("early",)) if pipeline.due(where) else ll_module)
+    original(self, numba.rewritten(ll_module, where, ("early",)))
 
 
 def _take_last(context: Any, llvmir: str, llvmbc: bytes, *, original: Function) -> bytes:

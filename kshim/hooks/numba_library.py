@@ -14,7 +14,7 @@ from numba.core.registry import cpu_target
 from numba.core.typing.templates import builtin_registry
 
 from kshim.core.cures import name_of
-from kshim.ir.numba.frozen import global_names
+from kshim.ir.numba.dependencies import global_names
 
 _PACKAGES = ("cpython", "misc", "np", "typed")
 _ROOT = Path(numba.__file__).parent

@@ -3,6 +3,7 @@
 A start from a warm cache runs this, so it imports none of the analyses.
 """
 
+import dis
 import inspect
 import os
 import re
@@ -12,6 +13,7 @@ from contextlib import suppress
 from enum import Enum
 from functools import cache
 from hashlib import sha256
+from itertools import pairwise
 from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
 from typing import Any, NamedTuple
@@ -20,12 +22,13 @@ import numpy as np
 from numba.core.typing.templates import builtin_registry
 
 from kshim.core.documents import code_digest
-from kshim.ir.numba.frozen import frozen_globals, is_library
 
 _IDENTITY = re.compile(r"(0x|#)[0-9a-f]{6,}")
 """The name of a jitclass's type, for one, holds an address."""
 _LARGEST_FROZEN = 10**6
 """Numba compiles the address of a larger array, and so cannot cache a function that reads it."""
+_LIBRARIES = {"numba", "numpy", "kshim", *sys.stdlib_module_names}
+_SIZES = ("shape", "size", "ndim", "dtype", "itemsize", "nbytes")
 _PROCESS = os.urandom(8)
 _CONSTANTS = (float, complex, str, bytes, slice, range, np.dtype, type(None))
 
@@ -95,6 +98,44 @@ def _digest(function: FunctionType, seen: _Walk) -> str:
     return sha256(repr(facts).encode()).hexdigest() if facts else ""
 
 
+def is_library(module: object) -> bool:
+    return str(module).partition(".")[0] in _LIBRARIES
+
+
+def global_names(code: CodeType) -> set[str]:
+    return {chain[0] for chain in _loads(code)}
+
+
+def _frozen(function: FunctionType, chain: tuple[str, ...]) -> Any:
+    """It follows the attributes of the program's modules, the fields of tuples and the sizes of arrays."""
+    value = function.__globals__[chain[0]]
+    for attribute in chain[1:]:
+        if isinstance(value, ModuleType) and not is_library(value.__name__):
+            value = getattr(value, attribute, None)
+        elif attribute in (_SIZES if isinstance(value, np.ndarray) else getattr(type(value), "_fields", ())):
+            value = getattr(value, attribute)
+        else:
+            return value
+    return value
+
+
+@cache
+def _loads(code: CodeType) -> list[tuple[str, ...]]:
+    """Each loaded global, with the attributes then taken. One that is also assigned is no constant."""
+    steps = [step for step in dis.get_instructions(code) if step.opname != "EXTENDED_ARG"]
+    assigned = {step.argval for step in steps if step.opname == "STORE_GLOBAL"}
+    loads, chain = list[tuple[str, ...]](), tuple[str, ...]()
+    for step, following in pairwise(steps):
+        if step.opname == "LOAD_GLOBAL" and step.argval not in assigned:
+            chain = (step.argval,)
+        elif chain:
+            chain += (step.argval,)
+        if chain and following.opname not in ("LOAD_ATTR", "LOAD_METHOD"):
+            loads.append(chain)
+            chain = ()
+    return loads + [load for each in code.co_consts if isinstance(each, CodeType) for load in _loads(each)]
+
+
 def _all_names(code: CodeType) -> set[str]:
     return set(code.co_names).union(*(_all_names(c) for c in code.co_consts if isinstance(c, CodeType)))
 
@@ -109,8 +150,9 @@ def _of_globals(function: FunctionType, seen: _Walk) -> Iterator[Any]:
             seen.modules.add(module.__name__)
             if "__file__" not in vars(module):
                 seen.made += _of_value(tuple(v for v in _opened(module, names) if not callable(v)), seen)
-    for value in frozen_globals(function):
-        yield from _of_value(_opened(value, names), seen)
+    for chain in _loads(function.__code__):
+        if chain[0] in function.__globals__:
+            yield from _of_value(_opened(_frozen(function, chain), names), seen)
     for template in builtin_registry.attributes:
         overload = getattr(template, "_overload_func", None)
         if overload and getattr(template, "_attr", None) in names and not is_library(overload.__module__):

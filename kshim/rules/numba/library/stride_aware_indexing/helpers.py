@@ -17,8 +17,7 @@ from kshim.ir.hints import Func, Signature, State, Type
 from kshim.ir.notes import Note
 from kshim.ir.numba import kinds
 from kshim.ir.numba.code import walk
-from kshim.ir.numba.dependencies import is_inlined
-from kshim.ir.numba.frozen import global_names, is_library
+from kshim.ir.numba.dependencies import global_names, is_inlined, is_library
 
 DOUBTS = Note["Doubts"]("doubts")
 """On the Python function of a helper's other version."""
