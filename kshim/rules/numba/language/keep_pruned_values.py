@@ -15,8 +15,8 @@ After::
     return bits + z
 
 The constant is the one that Numba computed to choose the branch, and the branch is still pruned. True and
-False stay 1 and 0, since a boolean could narrow other types, unless they are printed, tested for their type,
-given to `np.full` or combined with a mask.
+False stay 1 and 0, since a boolean could narrow other types, unless they are printed, or make a mask
+that is only inverted or indexes an array argument.
 
 To avoid it: Work the constant out outside the compiled function.
 """
@@ -29,45 +29,38 @@ import numpy as np
 from numba.core import ir, ir_utils, types
 
 from kshim.core import contract, journal
-from kshim.ir.hints import Block, Func, FuncIR, Stmt, Type, Var
+from kshim.ir.hints import Func, FuncIR, Stmt, Type, Var
 from kshim.ir.numba.callees import define_before, is_call_of, readers_in, statements_of
+from kshim.rules.numba.support.retyping import operator_of
 from kshim.rules.numba.support.uses import value_in
 from kshim.rules.wrapping import around
 
 ID = "keep-pruned-values"
 GROUP = "miscompilation"
 BY_RELEASE = False
-_SHOWING = (print, str, repr, isinstance, type, np.full)
 _LOGIC = (operator.and_, operator.or_, operator.xor)
 
 
-def _shows_a_boolean(func_ir: FuncIR, reader: Any, readers: dict[str, list[Stmt]]) -> bool:
+def _shows_a_boolean(func_ir: FuncIR, reader: Any, readers: dict[str, list[Stmt]], arrays: set[str]) -> bool:
     """Whether 1 for True is surely wrong here. Elsewhere it may be right, and give a wider type than True."""
     value = value_in(reader)
-    if isinstance(value, ir.Expr) and value._kws.get("fn") in _LOGIC:
+    if (isinstance(value, ir.Expr) and value._kws.get("fn") in _LOGIC) or is_call_of(func_ir, value, np.full):
         uses = readers[reader.target.name]
-        return bool(uses) and all(_is_the_subscript(reader.target, each) for each in uses)
-    return isinstance(reader, ir.Print) or is_call_of(func_ir, value, *_SHOWING)
+        return bool(uses) and all(_takes_a_mask(each, reader.target, arrays) for each in uses)
+    return isinstance(reader, ir.Print) or is_call_of(func_ir, value, print, str, repr)
 
 
-def _is_the_subscript(variable: Var, statement: Any) -> bool:
-    access = statement if isinstance(statement, ir.SetItem) else value_in(statement)
-    is_access = access is statement or getattr(access, "op", "") == "getitem"
-    return is_access and access.index.name == variable.name
+def _takes_a_mask(statement: Any, mask: Var, arrays: set[str]) -> bool:
+    if isinstance(statement, ir.SetItem):
+        return statement.index.name == mask.name and statement.target.name in arrays
+    value = value_in(statement)
+    if getattr(value, "op", "") == "getitem":
+        return value.index.name == mask.name and value.value.name in arrays
+    return operator_of(value) is operator.invert
 
 
-def _restore_truth(func_ir: FuncIR, block: Block, statement: Stmt, readers: dict[str, list[Stmt]]) -> bool:
-    """Give True or False to the readers that show the difference."""
-    chosen = [each for each in readers[statement.target.name] if _shows_a_boolean(func_ir, each, readers)]
-    if chosen:
-        truth = define_before(func_ir, block, statement, ir.Const(bool(statement.value.value), statement.loc))
-        for reader in chosen:
-            ir_utils.replace_vars_stmt(reader, {statement.target.name: truth})
-            contract.put_on_trial(ID)
-    return bool(chosen)
-
-
-def _restore(func_ir: FuncIR, folded: list[tuple[Any, Any, Any]]) -> None:
+def _restore(func_ir: FuncIR, folded: list[tuple[Any, Any, Any]], arrays: set[str]) -> None:
+    """`arrays` names the parameters that are arrays."""
     readers = readers_in(statements_of(func_ir))
     for block, statement, operation in folded:
         # The test of the branch is one.
@@ -81,13 +74,17 @@ def _restore(func_ir: FuncIR, folded: list[tuple[Any, Any, Any]]) -> None:
         value = bool(constant.value) if left is None or right is None else operation.fn(left, right)
         if (type(value), value) == (type(constant.value), constant.value):
             continue
+        name = statement.target.name
         if not (isinstance(value, bool) and value == constant.value):
             constant.value = value
-            contract.put_on_trial(ID)
-        elif _restore_truth(func_ir, block, statement, readers):
+        elif chosen := [each for each in readers[name] if _shows_a_boolean(func_ir, each, readers, arrays)]:
+            truth = define_before(func_ir, block, statement, ir.Const(value, statement.loc))
+            for reader in chosen:
+                ir_utils.replace_vars_stmt(reader, {name: truth})
             func_ir._definitions = ir_utils.build_definitions(func_ir.blocks)
         else:
             continue
+        contract.put_on_trial(ID)
         journal.fired(ID, f"the expression on line {statement.loc.line} is {value!r}", at=statement.loc)
 
 
@@ -114,7 +111,8 @@ def _dead_branch_prune(func_ir: FuncIR, called_args: Sequence[Type], *, original
         for search in searches:
             search.fn = operator.contains
     if folded := [each for each in operations if isinstance(each[1].value, ir.Const)]:
-        _restore(func_ir, folded)
+        given = zip(func_ir.arg_names, called_args, strict=False)
+        _restore(func_ir, folded, {name for name, kind in given if isinstance(kind, types.Array)})
 
 
 CURES = (

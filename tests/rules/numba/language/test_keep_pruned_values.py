@@ -99,6 +99,16 @@ def test_a_truth_value_that_starts_a_container_or_reaches_a_caller(n, weights):
     return facts["n"], counts[0], x * (2.0, 3.0)[flag]
 
 
+@right((np.ones(2, np.float32), None), fires=False, callers=False)
+def test_a_truth_value_that_serves_as_a_number(a, weights):
+    is_plain = weights is None
+    if is_plain:
+        a[0] = 2
+    table = {}
+    table[is_plain & (a[0] > 0)] = 1
+    return isinstance(is_plain, int), np.full(4, is_plain).max() + a[0], [key * a[0] for key in table]
+
+
 test_the_advice = advice(
     "numba/prune__const_or_default",
     ("((HI - LO) or 100)", "SPAN"),
