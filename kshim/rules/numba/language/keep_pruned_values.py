@@ -16,7 +16,7 @@ After::
 
 The constant is the one that Numba computed to choose the branch, and the branch is still pruned. True and
 False stay 1 and 0, since a boolean could narrow other types, unless they are printed, or make a mask
-that is only inverted or indexes an array argument.
+for an array argument, or fill an array that is only inverted.
 
 To avoid it: Work the constant out outside the compiled function.
 """
@@ -44,19 +44,21 @@ _LOGIC = (operator.and_, operator.or_, operator.xor)
 def _shows_a_boolean(func_ir: FuncIR, reader: Any, readers: dict[str, list[Stmt]], arrays: set[str]) -> bool:
     """Whether 1 for True is surely wrong here. Elsewhere it may be right, and give a wider type than True."""
     value = value_in(reader)
-    if (isinstance(value, ir.Expr) and value._kws.get("fn") in _LOGIC) or is_call_of(func_ir, value, np.full):
-        uses = readers[reader.target.name]
-        return bool(uses) and all(_takes_a_mask(each, reader.target, arrays) for each in uses)
+    is_array = is_call_of(func_ir, value, np.full)
+    if is_array or (isinstance(value, ir.Expr) and value._kws.get("fn") in _LOGIC):
+        uses = [each for each in readers[reader.target.name] if not _indexes(each, reader.target, arrays)]
+        # In Python, `~True` is -2.
+        return all(is_array and operator_of(value_in(each)) is operator.invert for each in uses)
     return isinstance(reader, ir.Print) or is_call_of(func_ir, value, print, str, repr)
 
 
-def _takes_a_mask(statement: Any, mask: Var, arrays: set[str]) -> bool:
+def _indexes(statement: Any, mask: Var, arrays: set[str]) -> bool:
     if isinstance(statement, ir.SetItem):
         return statement.index.name == mask.name and statement.target.name in arrays
     value = value_in(statement)
-    if getattr(value, "op", "") == "getitem":
-        return value.index.name == mask.name and value.value.name in arrays
-    return operator_of(value) is operator.invert
+    return (
+        getattr(value, "op", "") == "getitem" and value.index.name == mask.name and value.value.name in arrays
+    )
 
 
 def _restore(func_ir: FuncIR, folded: list[tuple[Any, Any, Any]], arrays: set[str]) -> None:

@@ -106,6 +106,7 @@ def test_a_truth_value_that_serves_as_a_number(a, weights):
         a[0] = 2
     table = {}
     table[is_plain & (a[0] > 0)] = 1
+    a[1] = 6 & ~(is_plain & (len(a) > 0))
     return isinstance(is_plain, int), np.full(4, is_plain).max() + a[0], [key * a[0] for key in table]
 
 
