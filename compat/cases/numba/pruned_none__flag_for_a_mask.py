@@ -4,15 +4,15 @@ import numpy as np
 from numba import njit
 
 
-def kernel(weights):
+def kernel(values, weights):
     has_weights = weights is not None
     first = weights[0] if has_weights else 1.0
-    return first, ~np.full(2, has_weights)
+    return first, values[~np.full(3, has_weights)]
 
 
 def compiled():
-    return njit(kernel)(None)
+    return njit(kernel)(np.arange(3.0), None)
 
 
 def reference():
-    return kernel(None)
+    return kernel(np.arange(3.0), None)

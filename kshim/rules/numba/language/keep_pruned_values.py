@@ -16,7 +16,7 @@ After::
 
 The constant is the one that Numba computed to choose the branch, and the branch is still pruned. True and
 False stay 1 and 0, since a boolean could narrow other types, unless they are printed, or make a mask
-for an array argument, or fill an array that is only inverted.
+for an array argument.
 
 To avoid it: Work the constant out outside the compiled function.
 """
@@ -44,21 +44,23 @@ _LOGIC = (operator.and_, operator.or_, operator.xor)
 def _shows_a_boolean(func_ir: FuncIR, reader: Any, readers: dict[str, list[Stmt]], arrays: set[str]) -> bool:
     """Whether 1 for True is surely wrong here. Elsewhere it may be right, and give a wider type than True."""
     value = value_in(reader)
-    is_array = is_call_of(func_ir, value, np.full)
-    if is_array or (isinstance(value, ir.Expr) and value._kws.get("fn") in _LOGIC):
-        uses = [each for each in readers[reader.target.name] if not _indexes(each, reader.target, arrays)]
-        # In Python, `~True` is -2.
-        return all(is_array and operator_of(value_in(each)) is operator.invert for each in uses)
+    if is_call_of(func_ir, value, np.full) or (getattr(value, "op", "") == "binop" and value.fn in _LOGIC):
+        return _is_a_mask(reader.target, readers, arrays)
     return isinstance(reader, ir.Print) or is_call_of(func_ir, value, print, str, repr)
 
 
-def _indexes(statement: Any, mask: Var, arrays: set[str]) -> bool:
-    if isinstance(statement, ir.SetItem):
-        return statement.index.name == mask.name and statement.target.name in arrays
-    value = value_in(statement)
-    return (
-        getattr(value, "op", "") == "getitem" and value.index.name == mask.name and value.value.name in arrays
-    )
+def _is_a_mask(mask: Var, readers: dict[str, list[Stmt]], arrays: set[str]) -> bool:
+    """Whether it, or its inverse, only indexes arrays."""
+
+    def indexes(statement: Any) -> bool:
+        if isinstance(statement, ir.SetItem):
+            return statement.index.name == mask.name and statement.target.name in arrays
+        if operator_of(value := value_in(statement)) is operator.invert:
+            return statement.target.is_temp and _is_a_mask(statement.target, readers, arrays)
+        is_read = getattr(value, "op", "") == "getitem"
+        return is_read and value.index.name == mask.name and value.value.name in arrays
+
+    return all(map(indexes, readers[mask.name]))
 
 
 def _restore(func_ir: FuncIR, folded: list[tuple[Any, Any, Any]], arrays: set[str]) -> None:

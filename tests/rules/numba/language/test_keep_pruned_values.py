@@ -104,7 +104,11 @@ def test_a_truth_value_that_serves_as_a_number(a, weights):
     is_plain = weights is None
     if is_plain:
         a[0] = 2
+    is_weighted = weights is not None
+    if is_weighted:
+        a[0] = 3
     table = {}
+    a[0] = -int(((~np.full(2, is_weighted) & (a > 0)) * np.uint8(3)).sum())
     table[is_plain & (a[0] > 0)] = 1
     a[1] = 6 & ~(is_plain & (len(a) > 0))
     return isinstance(is_plain, int), np.full(4, is_plain).max() + a[0], [key * a[0] for key in table]
