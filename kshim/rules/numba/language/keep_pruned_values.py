@@ -14,9 +14,9 @@ After::
     bits = 6
     return bits + z
 
-The constant is the one that Numba computed to choose the branch, and the branch is still pruned. True and
-False stay 1 and 0, since a boolean could narrow other types, unless they are printed, or make a mask
-for an array argument.
+The constant is the one that Numba computed to choose the branch, and the branch is still pruned. A value that
+equals 1 or 0, such as True, stays that integer, since its own type could change others. The exceptions are
+printing, and a mask for an array argument.
 
 To avoid it: Work the constant out outside the compiled function.
 """
@@ -79,7 +79,7 @@ def _restore(func_ir: FuncIR, folded: list[tuple[Any, Any, Any]], arrays: set[st
         if (type(value), value) == (type(constant.value), constant.value):
             continue
         name = statement.target.name
-        if not (isinstance(value, bool) and value == constant.value):
+        if value != constant.value:
             constant.value = value
         elif chosen := [each for each in readers[name] if _shows_a_boolean(func_ir, each, readers, arrays)]:
             truth = define_before(func_ir, block, statement, ir.Const(value, statement.loc))

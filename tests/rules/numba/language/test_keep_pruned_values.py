@@ -114,6 +114,21 @@ def test_a_truth_value_that_serves_as_a_number(a, weights):
     return isinstance(is_plain, int), np.full(4, is_plain).max() + a[0], [key * a[0] for key in table]
 
 
+GAIN, LOSS, TOLERANCE = 2.5, 1.5, np.float64(1e-3)
+
+
+@right.script(fires=False)
+def test_a_constant_that_equals_one():
+    @njit
+    def kernel(a, pixels):
+        net, is_active = GAIN - LOSS, TOLERANCE > 0
+        if net:
+            a = a * net
+        return a, (pixels * is_active).sum() if is_active else 0
+
+    return lambda: kernel(np.ones(2, np.float32), np.ones(2, np.uint8))
+
+
 test_the_advice = advice(
     "numba/prune__const_or_default",
     ("((HI - LO) or 100)", "SPAN"),
