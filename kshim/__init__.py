@@ -12,14 +12,20 @@ __version__ = "0.2.0"
 
 TYPE_CHECKING = False  # importing `typing` would double the time of `import kshim`
 if TYPE_CHECKING:
-    from kshim.api import configured, decisions
-    from kshim.core.cures import Kernel, Pass, Patch, Rewrite, Rule
-    from kshim.core.gate import Decision
-    from kshim.core.journal import Event, events, gather
-    from kshim.core.stack import Stack
-    from kshim.errors import KshimError, KshimWarning
-    from kshim.rules.drivers.volatile_loop_flags.named import mark_volatile
-    from kshim.verify.block import verifying
+    from kshim.api import configured as configured, decisions as decisions
+    from kshim.core.cures import (
+        Kernel as Kernel,
+        Pass as Pass,
+        Patch as Patch,
+        Rewrite as Rewrite,
+        Rule as Rule,
+    )
+    from kshim.core.gate import Decision as Decision
+    from kshim.core.journal import Event as Event, events as events, gather as gather
+    from kshim.core.stack import Stack as Stack
+    from kshim.errors import KshimError as KshimError, KshimWarning as KshimWarning
+    from kshim.rules.drivers.volatile_loop_flags.named import mark_volatile as mark_volatile
+    from kshim.verify.block import verifying as verifying
 
 _HOMES = {
     "api": ("configured", "decisions"),
@@ -31,28 +37,8 @@ _HOMES = {
     "core.stack": ("Stack",),
     "verify.block": ("verifying",),
 }
-
-__all__ = [
-    "Decision",
-    "Event",
-    "Kernel",
-    "KshimError",
-    "KshimWarning",
-    "Pass",
-    "Patch",
-    "Rewrite",
-    "Rule",
-    "Stack",
-    "configured",
-    "decisions",
-    "events",
-    "gather",
-    "install",
-    "installed",
-    "mark_volatile",
-    "uninstall",
-    "verifying",
-]
+__all__ = ["install", "installed", "uninstall"]
+__all__ += [name for names in _HOMES.values() for name in names]
 
 
 def __getattr__(name: str) -> object:

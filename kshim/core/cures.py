@@ -93,10 +93,6 @@ class Override:
     choose: Callable[..., Any]
     stage: Literal["overload", "lowering", "typing"] = "overload"
 
-    @property
-    def name(self) -> str:
-        return name_of(self.function)
-
 
 def name_of(function: object) -> str:
     """What a function of Numba's library is filed under."""

@@ -1,7 +1,7 @@
 """Install and remove every patch. Each host has a module here with these functions:
 
 - `stack()`: the `Stack` of the host itself, without a device.
-- `install()`: put in the host's own seams, through `patching.seam`. Due rules' patches follow.
+- `install()`: put in the host's own seams, through `patching.add_seam`. Due rules' patches follow.
 - `install_rules(just_imported)` (optional): put those in, for a host that chooses when.
 - `targets(args, kwargs)` (optional): the stacks, with their devices, that a patched call may run on.
 - `compiler_lock()` (optional): what the host holds while it compiles.

@@ -3,7 +3,6 @@
 import sys
 from collections.abc import Callable
 from contextvars import Context
-from functools import partial
 from importlib.util import find_spec
 from types import FunctionType
 from typing import Any
@@ -18,7 +17,7 @@ from kshim.core import contract, journal, settings
 from kshim.core.cures import STAGES, Kernel
 from kshim.core.stack import Stack
 from kshim.hooks import depth, numba_cache
-from kshim.hooks.patching import add_seam, apply_rules, guard, seam
+from kshim.hooks.patching import add_seam, apply_rules, guard
 from kshim.hooks.sites import locate
 from kshim.rules import catalog
 from kshim.rules.wrapping import around
@@ -85,37 +84,32 @@ def install_rules(just_imported: bool) -> None:
         return _install_rules()
     waiting, early = True, set[str]()
 
-    def wrap(original: Callable[..., Any]) -> Callable[..., Any]:
-        def first_step(*args: Any, **kwargs: Any) -> Any:
-            nonlocal waiting
-            if waiting:
-                with global_compiler_lock:
-                    if waiting:
-                        _install_rules()
-                        waiting = False
-            return original(*args, **kwargs)
-
-        return first_step
-
-    def wrap_early(event: str, original: Callable[..., Any]) -> Callable[..., Any]:
-        target, test = EARLY_EVENTS[event]
-        rules = [rule for rule, entry in catalog.RULES.items() if entry.early == event]
-
-        def call(*args: Any, **kwargs: Any) -> Any:
-            if not waiting or early.issuperset(rules) or not test(*args, **kwargs):
-                return original(*args, **kwargs)
-            with global_compiler_lock, guard("kshim", "numba kernels"):
-                early.update(rules)
+    def first_step(*args: Any, original: Callable[..., Any], **kwargs: Any) -> Any:
+        nonlocal waiting
+        if waiting:
+            with global_compiler_lock:
                 if waiting:
-                    apply_rules(stack(), only=early)
-            # The rules' own wrappers lie outside this one.
-            return getattr(*locate(target))(*args, **kwargs)
+                    _install_rules()
+                    waiting = False
+        return original(*args, **kwargs)
 
-        return call
+    def early_step(
+        *args: Any, event: str, rules: set[str], original: Callable[..., Any], **kwargs: Any
+    ) -> Any:
+        target, test = EARLY_EVENTS[event]
+        if not waiting or rules <= early or not test(*args, **kwargs):
+            return original(*args, **kwargs)
+        with global_compiler_lock, guard("kshim", "numba kernels"):
+            early.update(rules)
+            if waiting:
+                apply_rules(stack(), only=early)
+        # The rules' own wrappers lie outside this one.
+        return getattr(*locate(target))(*args, **kwargs)
 
     for event, (target, _) in EARLY_EVENTS.items():
-        seam(target, None, partial(wrap_early, event))
-    if not all(seam(target, None, wrap, optional=True) for target in _FIRST_STEPS):
+        rules = {rule for rule, entry in catalog.RULES.items() if entry.early == event}
+        add_seam(around(target, early_step, event=event, rules=rules))
+    if not all(add_seam(around(target, first_step, optional=True)) for target in _FIRST_STEPS):
         waiting = False
         _install_rules()
 
@@ -127,7 +121,7 @@ def _install_rules() -> None:
         from kshim.hooks.numba_overrides import SEAMS
 
         for patch in SEAMS:
-            seam(patch.target, patch.params, patch.wrap)
+            add_seam(patch)
     with guard("kshim", "numba kernels"):
         if pipeline.due(stack()):
             add_seam(_TAKING_LLVM)

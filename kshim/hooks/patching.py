@@ -10,7 +10,7 @@ from importlib.machinery import PathFinder
 from typing import TYPE_CHECKING, Any
 
 from kshim.core import journal
-from kshim.core.contract import Condition, Function, guard
+from kshim.core.contract import Condition, guard
 from kshim.core.cures import Pass, Patch
 from kshim.core.stack import Stack
 from kshim.hooks import imports
@@ -47,12 +47,6 @@ if hasattr(os, "register_at_fork"):
 def changing() -> AbstractContextManager[Any]:
     """Held while the settings change. Rules are imported under it, so a host's import never waits for it."""
     return _settings_lock
-
-
-def seam(
-    target: str, params: tuple[str, ...] | None, wrap: Function, optional: bool = False, **how: bool
-) -> bool:
-    return add_seam(Patch(target, params, wrap, optional), **how)
 
 
 def add_seam(patch: Patch, *, outermost: bool = False, lasts: bool = False) -> bool:
@@ -101,7 +95,7 @@ def patches_of(rule: str, host: str) -> Iterator[Patch | Pass]:
     entry = catalog.RULES.get(rule)
     if entry and entry.functions and host == "numba":
         yield import_module("kshim.hooks.numba_overrides").switch(rule)
-    if not (entry and entry.only_overrides):
+    else:
         yield from (cure for cure in catalog.cures(rule, host) if isinstance(cure, Patch | Pass))
 
 

@@ -33,8 +33,6 @@ class Entry(NamedTuple):
     """Where its cures are, for each host or text form."""
     functions: Sequence[str] = ()
     """The names of the library functions whose compilation loads it."""
-    only_overrides: bool = False
-    """Whether it has no other cures, so that nothing else need load it."""
     early: str = ""
     """For a rule that must act even if all code comes from the cache: the event that loads it."""
     by_design: bool = False

@@ -12,7 +12,8 @@ import numpy as np
 from numba.core import types
 
 from kshim import verify
-from kshim.hooks.patching import seam
+from kshim.core.cures import Patch
+from kshim.hooks.patching import add_seam
 from kshim.verify import choice, copies, dpex, interpreter, judge, records, reproducer, sampling
 from kshim.verify.copies import Unchecked
 from kshim.verify.launchers.with_numba import first_items
@@ -21,7 +22,7 @@ _frozen: WeakKeyDictionary[Any, dict[str, int]] = WeakKeyDictionary()
 
 
 def install() -> None:
-    seam("numba.core.dispatcher:Dispatcher.__call__", None, _watch, outermost=True)
+    add_seam(Patch("numba.core.dispatcher:Dispatcher.__call__", None, _watch), outermost=True)
 
 
 def _watch(original: Callable[..., Any]) -> Callable[..., Any]:

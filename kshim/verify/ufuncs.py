@@ -10,7 +10,8 @@ import numpy as np
 from numba.core import types
 
 from kshim import verify
-from kshim.hooks.patching import seam
+from kshim.core.cures import Patch
+from kshim.hooks.patching import add_seam
 from kshim.verify import choice, copies, interpreter, judge, sampling
 from kshim.verify.copies import Unchecked
 from kshim.verify.numba import identity
@@ -21,10 +22,10 @@ _PACKAGE = "numba.np.ufunc"
 
 def install() -> None:
     for method in _METHODS:
-        seam(f"{_PACKAGE}.dufunc:DUFunc.{method}", None, partial(_watch, method), outermost=True)
-    seam(f"{_PACKAGE}.gufunc:GUFunc.__call__", None, partial(_watch, "__call__"), outermost=True)
+        add_seam(Patch(f"{_PACKAGE}.dufunc:DUFunc.{method}", None, partial(_watch, method)), outermost=True)
+    add_seam(Patch(f"{_PACKAGE}.gufunc:GUFunc.__call__", None, partial(_watch, "__call__")), outermost=True)
     for builder in ("ParallelUFuncBuilder", "ParallelGUFuncBuilder"):
-        seam(f"{_PACKAGE}.parallel:{builder}.build_ufunc", ("self",), _watch_built, outermost=True)
+        add_seam(Patch(f"{_PACKAGE}.parallel:{builder}.build_ufunc", ("self",), _watch_built), outermost=True)
 
 
 def _watch(method: str, original: Callable[..., Any]) -> Callable[..., Any]:

@@ -99,7 +99,7 @@ def test_never_silent_when_a_result_does_not_verify(monkeypatch):
 )
 def test_never_silent_when_a_seam_moved(target, params, cause):
     with pytest.warns(kshim.KshimWarning, match=cause):
-        patching.seam(target, params, lambda original: pytest.fail("it was installed"))
+        patching.add_seam(kshim.Patch(target, params, lambda original: pytest.fail("it was installed")))
 
 
 def test_caches(python):

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from kshim.core import documents
-from kshim.core.cures import GROUPS, Override
+from kshim.core.cures import GROUPS, Override, name_of
 from kshim.errors import KshimError
 
 FOLDER = documents.PACKAGE / "rules"
@@ -50,8 +50,9 @@ def _modules(path: Path, cures: ast.expr | None) -> dict[str, str]:
 
 def _overrides(module: str) -> dict[str, Any]:
     cures = import_module(f"kshim.rules.{module}").CURES
-    names = sorted({each.name for each in cures if isinstance(each, Override)})
-    return {"functions": names, "only_overrides": all(isinstance(each, Override) for each in cures)}
+    if not all(isinstance(each, Override) for each in cures):
+        raise KshimError(f"{module}: a rule with an Override is loaded late, and so can have no other cure")
+    return {"functions": sorted({name_of(each.function) for each in cures})}
 
 
 def ordered(after: dict[str, set[str]]) -> list[str]:

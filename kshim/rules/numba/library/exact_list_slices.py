@@ -32,10 +32,11 @@ GROUP = "conformance"
 def _from_a_copy(call: Call) -> Value:
     context, builder, kind = call.context, call.builder, call.signature.args[2]
     target, source = (ListInstance(context, builder, call.signature.args[at], call.args[at]) for at in (0, 2))
+    plain = kind.copy(reflected=False)  # Numba warns of a reflected argument
     is_itself = builder.icmp_unsigned("==", target.meminfo, source.meminfo)
     chosen = cgutils.alloca_once_value(builder, source.value)
     with builder.if_then(is_itself, likely=False):
-        builder.store(context.compile_internal(builder, _copied, kind(kind), [source.value]), chosen)
+        builder.store(context.compile_internal(builder, _copied, plain(plain), [source.value]), chosen)
     items = builder.load(chosen)
     result = call.own([*call.args[:2], items])
     with builder.if_then(is_itself, likely=False):

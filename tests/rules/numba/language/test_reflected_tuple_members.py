@@ -48,6 +48,21 @@ def test_numbers_that_end_up_as_they_were():
     return run
 
 
+@right.script
+def test_numpys_items_stay_after_a_change_that_is_undone():
+    @numba.njit
+    def probe(lists):
+        flags, pairs, values = lists
+        flags[0], pairs[0], values[0] = True, pairs[0], values[0]
+
+    def run():
+        lists = [np.True_], [(np.int32(1), np.float32(0.1))], list(np.array([0.1, np.nan], "f4"))
+        probe(lists)
+        return [repr(type(item)) for item in (lists[0][0], *lists[1][0], *lists[2])]
+
+    return run
+
+
 test_the_advice = advice(
     "numba/list_in_tuple__append",
     (

@@ -53,4 +53,9 @@ def test_a_slice_of_a_typed_list_that_runs_forwards(items, start):
     items[start:2] = [8, 9]
 
 
+@right((([1, 2], [1, 2]),), callers=False)
+def test_reflected_lists_draw_no_warning(parts):
+    parts[1][:] = parts[0]
+
+
 test_the_advice = advice("numba/list_slice__reversed_in_place", ("= items\n", "= items.copy()\n"))
