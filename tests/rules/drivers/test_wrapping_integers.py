@@ -20,14 +20,15 @@ def test_wrapping_integers():
 
 @pytest.mark.host("numba")
 def test_wrapping_integers_twice_is_once():
-    from kshim.rules.drivers.wrapping_integers.on_llvm import CURES
+    from kshim.rules.drivers.wrapping_integers import CURES
 
+    (rewrite,) = CURES["llvm"]
     text = "define i8 @f(i8 %a) {\n  %1 = add nuw nsw i8 %a, 1\n  %2 = shl nsw i8 %1, %a\n  ret i8 %2\n}\n"
     near_miss = "define i8 @f(i8 %a) {\n  %1 = add i8 %a, 1\n  %2 = shl i8 %1, 7\n  ret i8 %2\n}\n"
-    once = CURES[0].apply(text, None)
+    once = rewrite.apply(text, None)
     assert "nsw" not in once and "icmp ult i8 %a, 8" in once
-    assert CURES[0].apply(once, None) == once
-    assert CURES[0].apply(near_miss, None) == near_miss
+    assert rewrite.apply(once, None) == once
+    assert rewrite.apply(near_miss, None) == near_miss
 
 
 test_the_advice = advice(

@@ -42,4 +42,5 @@ def test_one_error_with_a_variable(x):
 test_the_advice = advice(
     "numba/error_argument__two_messages",
     ("raise ValueError(text)\n    if", "raise ValueError('too low')\n    if"),
+    ("raise ValueError(text)", "raise ValueError('too high')"),
 )
