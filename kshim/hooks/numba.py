@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Callable
 from contextvars import Context
+from importlib import import_module
 from importlib.util import find_spec
 from types import FunctionType
 from typing import Any
@@ -118,9 +119,7 @@ def _install_rules() -> None:
     from kshim.hooks import pipeline
 
     with guard("kshim", "numba kernels"):
-        from kshim.hooks.numba_overrides import SEAMS
-
-        for patch in SEAMS:
+        for patch in import_module("kshim.hooks.numba_overrides").SEAMS:
             add_seam(patch)
     with guard("kshim", "numba kernels"):
         if pipeline.due(stack()):

@@ -4,12 +4,12 @@ import ast
 import inspect
 from collections.abc import Iterator
 from functools import cache
-from importlib import import_module
 from pathlib import Path
 from types import FunctionType
 from typing import Any
 
-import numba
+import numba.typed.typeddict  # what is registered must not depend on what the program has imported
+import numba.typed.typedlist
 from numba.core.registry import cpu_target
 from numba.core.typing.templates import builtin_registry
 
@@ -39,8 +39,6 @@ def _implementations() -> dict[str, set[FunctionType]]:
 
 
 def _registered() -> Iterator[tuple[str, Any]]:
-    # What is registered must not depend on what the program has imported.
-    import_module("numba.typed.typedlist"), import_module("numba.typed.typeddict")
     cpu_target.target_context.refresh()
     for template in (*builtin_registry.functions, *builtin_registry.attributes):
         name = getattr(template, "_attr", None) or name_of(getattr(template, "key", None))

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -81,25 +82,20 @@ class _NamedStack:
 def to_json(results: Results) -> str:
     """One line a stack and a cell, so that a change to a recorded file reads as a diff."""
     stacks = [json.dumps({"id": name, **asdict(stack)}) for name, stack in sorted(results.stacks.items())]
-    cells = [json.dumps(asdict(cell, dict_factory=_filled)) for _, cell in sorted(results.cells.items())]
+    filled = partial(asdict, dict_factory=lambda pairs: {key: value for key, value in pairs if value})
+    cells = [json.dumps(filled(cell)) for _, cell in sorted(results.cells.items())]
     lines = ",\n".join
     return f'{{"format": {FORMAT},\n"stacks": [\n{lines(stacks)}\n],\n"cells": [\n{lines(cells)}\n]}}\n'
-
-
-def _filled(pairs: Iterable[tuple[str, Any]]) -> dict[str, Any]:
-    return {key: value for key, value in pairs if value}
 
 
 def save(path: Path, results: Results) -> None:
     """The file that ships with kshim holds only the verdicts, and not the values and diffs behind them."""
     if path.resolve() == RECORDED:
-        results = Results(results.stacks, {key: _verdict_of(cell) for key, cell in results.cells.items()})
+        results = Results(results.stacks, dict(results.cells))
+        for key, cell in results.cells.items():
+            unpatched, patched = (run and Run(run.status) for run in (cell.unpatched, cell.patched))
+            results.cells[key] = replace(cell, want="", diff="", unpatched=unpatched, patched=patched)
     documents.write_text(path, to_json(results))
-
-
-def _verdict_of(cell: Cell) -> Cell:
-    unpatched, patched = (run and Run(run.status) for run in (cell.unpatched, cell.patched))
-    return replace(cell, want="", diff="", unpatched=unpatched, patched=patched)
 
 
 def load(path: Path) -> Results:

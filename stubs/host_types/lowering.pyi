@@ -67,6 +67,7 @@ class Context:
     add_linking_libs: Callable[..., Any]
     call_internal: Callable[..., Any]
     compile_internal: Callable[..., Value]
+    compile_subroutine: Callable[..., Any]
     get_constant: Callable[..., Value]
     get_constant_generic: Callable[..., Value]
     codegen: Callable[..., Any]

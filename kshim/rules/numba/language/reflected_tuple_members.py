@@ -11,7 +11,8 @@ After::
 
     def kernel(pair): pair[0].append(1)     # the caller's list has grown
 
-One whose items end up as they were, as after sorting a sorted list, keeps its own items.
+One whose items end up as they were, as after sorting a sorted list, keeps its own items. It covers
+lists of numbers, of tuples of numbers and of strings, and sets of integers and of strings.
 
 To avoid it: Pass the list as an argument of its own, or use `numba.typed.List`.
 """
@@ -31,13 +32,16 @@ ID = "reflected-tuple-members"
 GROUP = "conformance"
 _PY_EQ = 2
 _PLAIN = types.Number | types.Boolean
+_EXACT = types.Integer | types.Boolean | types.UnicodeType
 
 
 def _is_written_back(kind: Type) -> bool:
     if isinstance(kind, types.BaseTuple):
         return any(map(_is_written_back, kind))
-    # Numba can read a list of lists, but not write it back.
-    return isinstance(kind, types.List | types.Set) and kind.reflected and not kind.dtype.reflected
+    # Other items cannot be compared with the old ones, nor can a NaN in a set.
+    is_list = isinstance(kind, types.List) and _is_plain(kind.dtype)
+    is_exact = isinstance(kind, types.List | types.Set) and isinstance(kind.dtype, _EXACT)
+    return (is_list or is_exact) and kind.reflected
 
 
 def _has_its_old_items(python: PythonAPI, kind: Type, items: ListInstance) -> Value:
@@ -90,9 +94,7 @@ def _reflect(self: PythonAPI, typ: Type, val: Value, *args: Any, original: Func,
     for at, member in enumerate(typ):
         if _is_written_back(member):
             value = self.builder.extract_value(val, at)
-            if isinstance(member, types.List | types.Set) and (
-                _is_plain(member.dtype) or member.dtype == types.unicode_type
-            ):
+            if not isinstance(member, types.BaseTuple):
                 _mark_clean_if_equal(self, member, value)
             failed = self.builder.or_(
                 failed, _reflect(self, member, value, *args, original=original, **kwargs)

@@ -17,7 +17,7 @@ To avoid it: Assign a copy of the list.
 import operator
 from typing import Any
 
-from numba.core import cgutils, types
+from numba.core import types
 from numba.cpython.listobj import ListInstance
 from numba.typed.listobject import handle_slice
 
@@ -27,25 +27,37 @@ from kshim.rules.numba.support.lowerings import Call
 
 ID = "exact-list-slices"
 GROUP = "conformance"
+_MISFIT = "cannot resize extended list slice with step != 1"
 
 
 def _from_a_copy(call: Call) -> Value:
-    context, builder, kind = call.context, call.builder, call.signature.args[2]
+    context, builder, (kind, index, _) = call.context, call.builder, call.signature.args
+    if builder.function.name.startswith("_ZN5kshim"):
+        return call.own()
     target, source = (ListInstance(context, builder, call.signature.args[at], call.args[at]) for at in (0, 2))
-    plain = kind.copy(reflected=False)  # Numba warns of a reflected argument
     is_itself = builder.icmp_unsigned("==", target.meminfo, source.meminfo)
-    chosen = cgutils.alloca_once_value(builder, source.value)
-    with builder.if_then(is_itself, likely=False):
-        builder.store(context.compile_internal(builder, _copied, plain(plain), [source.value]), chosen)
-    items = builder.load(chosen)
-    result = call.own([*call.args[:2], items])
-    with builder.if_then(is_itself, likely=False):
-        context.nrt.decref(builder, kind, items)
-    return result
+    with builder.if_else(is_itself, likely=False) as (itself, other):
+        # Counting references here would keep Numba from pruning its own, which an exception then leaks.
+        with itself:
+            kinds = kind.copy(reflected=False), index  # Numba warns of a reflected argument
+            helper = context.compile_subroutine(builder, _assign_a_copy, types.boolean(*kinds)).fndesc
+            callee = context.declare_function(builder.module, helper)
+            status, is_done = context.call_conv.call_function(
+                builder, callee, types.boolean, kinds, call.args[:2], ("noinline",)
+            )
+            with builder.if_then(builder.or_(status.is_error, builder.not_(is_done)), likely=False):
+                context.call_conv.return_user_exc(builder, ValueError, (_MISFIT,))
+            target.set_dirty(True)
+        with other:
+            call.own()
+    return context.get_dummy_value()
 
 
-def _copied(items: Any) -> Any:
-    return items[:]
+def _assign_a_copy(items: Any, index: Any) -> bool:
+    start, stop, step = index.indices(len(items))
+    if fits := step == 1 or len(range(start, stop, step)) == len(items):
+        items[index] = items[:]
+    return fits
 
 
 def _of_plain_list(signature: Signature) -> Func | None:

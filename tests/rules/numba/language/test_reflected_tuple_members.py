@@ -63,6 +63,22 @@ def test_numpys_items_stay_after_a_change_that_is_undone():
     return run
 
 
+@right.script(fires=False)
+def test_items_that_cannot_be_compared_stay():
+    @numba.njit
+    def probe(pair):
+        pair[0][0] = pair[0][0]
+        pair[1].add(2.0)
+        pair[1].remove(2.0)
+
+    def run():
+        labelled, members = [("a", np.float32(0.1))], {np.nan, 1.0}
+        probe((labelled, members))
+        return type(labelled[0][1]).__name__, np.nan in members
+
+    return run
+
+
 test_the_advice = advice(
     "numba/list_in_tuple__append",
     (

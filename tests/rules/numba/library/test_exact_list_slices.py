@@ -58,4 +58,19 @@ def test_reflected_lists_draw_no_warning(parts):
     parts[1][:] = parts[0]
 
 
+@numba.njit
+def spread(items):
+    items[::2] = items
+
+
+@right((4,), callers=False)
+def test_a_refused_assignment_leaks_no_copy(n):
+    items = list(range(n))
+    try:
+        spread(items)
+    except Exception:
+        n = -1
+    return n
+
+
 test_the_advice = advice("numba/list_slice__reversed_in_place", ("= items\n", "= items.copy()\n"))
