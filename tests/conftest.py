@@ -11,7 +11,6 @@ import pytest
 from kshim import hooks
 from kshim.hooks import policy
 from kshim.matrix import runner
-from kshim.rules.catalog import RULES
 from tests.harm.plugin import RULE_OF, check_for_harm, observe  # noqa: F401
 
 ROOT = Path(__file__).parent.parent
@@ -59,8 +58,7 @@ def mark_by_rule(items):
     for item in (item for item in items if item.path in RULE_OF and not item.get_closest_marker("advice")):
         if RULE_OF[item.path] not in everywhere:
             item.add_marker("narrow_gate")
-        if RULES[RULE_OF[item.path]].by_release or item.path.parent.name == "library":
-            item.add_marker("by_release")
+        item.add_marker("of_a_rule")
 
 
 @pytest.hookimpl(tryfirst=True)
