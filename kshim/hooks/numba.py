@@ -137,7 +137,7 @@ def _install_rules() -> None:
         # those for strings first, each subscript of an array would try them.
         for module in ("listdecl", "arraydecl"):
             import_module(f"numba.core.typing.{module}")
-        for module in ("numba_overrides", "numba_arguments"):
+        for module in ("numba_overrides", "numba_arguments", "numba_linking"):
             for patch in import_module(f"kshim.hooks.{module}").SEAMS:
                 add_seam(patch)
     with guard("kshim", "numba kernels"):

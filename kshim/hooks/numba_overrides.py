@@ -20,6 +20,7 @@ import numpy as np
 from numba.core import types, typing
 from numba.core.cpu import CPUContext
 from numba.core.errors import NumbaPendingDeprecationWarning
+from numba.core.imputils import lower_cast
 from numba.core.typing.templates import AbstractTemplate
 
 from kshim.core import journal
@@ -108,6 +109,11 @@ _being_compiled: list[_Overload] = []
 """From caller to callee. Numba's compiler lock guards both."""
 
 
+def is_under_a_rule() -> bool:
+    """Whether Numba is compiling an overload on which a rule bears, or a function that this calls."""
+    return any(any(each.made_under.values()) for each in _being_compiled)
+
+
 def _overloading(self: Any, args: Any, kws: Any, *, original: Function) -> Found:
     overload = _overloads.get(type(self)) or _overloads.setdefault(type(self), _described(self))
     if overload.made_under:
@@ -155,12 +161,25 @@ def _asked(chooser: Callable[..., Any], dispatcher: Any, /, *args: Any, **kws: A
         key = dispatcher.py_func
 
         def generic(self, args: Any, kws: Any) -> Any:
-            return kind.get_call_type(self.context, args, kws)
+            return kind.get_call_type(self.context, _as_compiled(dispatcher, args), kws)
 
         def get_impl_key(self, sig: Any) -> Any:
             return kind.get_overload(sig)
 
     return chooser(_Function(types.Function(Own), dispatcher.py_func), *args, **kws)
+
+
+def _as_compiled(dispatcher: Any, given: tuple[Any, ...]) -> tuple[Any, ...]:
+    """A cure passes None for an argument that the program left out. That needs no second compilation."""
+    for known in dispatcher.signatures:
+        if given == tuple(types.none if each == types.Omitted(None) else each for each in known):
+            return tuple(known)
+    return given
+
+
+@lower_cast(types.NoneType, types.Omitted)
+def _left_out(context: Any, builder: Any, given: Any, wanted: Any, value: Any) -> Any:
+    return context.get_constant_null(wanted)
 
 
 def _compiled(

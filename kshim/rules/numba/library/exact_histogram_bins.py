@@ -34,7 +34,6 @@ from kshim.rules.numba.support.scans import has_nan
 ID = "exact-histogram-bins"
 GROUP = "conformance"
 AFTER = {"constant-histogram": "it builds on the cured range"}
-_NO_VALUES = np.empty(0)
 _EPS = np.finfo(np.float64).eps
 _BLOCK = 512
 _MOST_BINS = 2.0**31 - 1
@@ -48,6 +47,13 @@ def _room_for_places(typing_context: Typing) -> Intrinsic:
         return cgutils.alloca_once(builder, cgutils.int32_t, size=_BLOCK)
 
     return types.CPointer(types.int32)(), generate
+
+
+@intrinsic
+def _no_values(typing_context: Typing, values: Type) -> Intrinsic:
+    """An empty array. Where it has the type of `values`, Numba has already compiled its function for it."""
+    kind = values if isinstance(values, types.Array) and values.ndim else types.float64[::1]
+    return kind(values), lambda context, *_: context.get_constant_null(kind)
 
 
 @partial(jitable, fastmath=False)
@@ -98,7 +104,7 @@ def _fits_double_edges(kind: Type) -> bool:
 
 def _choose(own: Func, a: Type, bins: Given = 10, range: Given = None) -> Func | None:
     def exact(a: Any, bins: Any = 10, range: Any = None) -> Any:
-        counts, edges = own(_NO_VALUES, bins, range)
+        counts, edges = own(_no_values(a), bins, range)
         if has_nan(edges):
             raise ValueError("histogram(): range is not finite")
         if edges[0] < edges[-1]:

@@ -39,8 +39,8 @@ def _choose(
         # With a count, the bytes that are left over need not make whole items.
         size = len(whole) - start
         if count >= 0:
-            size -= size % own(whole[:0], dtype).itemsize
-        return own(whole[start : start + size], dtype, count)
+            size -= size % own(whole[:0], dtype, 0, 0).itemsize
+        return own(whole[start : start + size], dtype, count, 0)
 
     if is_absent(offset):
         return None

@@ -32,8 +32,10 @@ def _choose(own: Func, c: Type, m: Given = 1) -> Func | None:
         # NumPy leaves the polynomial [0] as it is.
         if len(found) >= len(c) + m or (len(c) == 1 and c[0] == 0):
             return found
-        whole = np.zeros(len(c) + m, found.dtype)
-        whole[: len(found)] = found
+        # An assignment to a slice would take three times as long to compile as all the rest.
+        whole = np.empty((len(c) + m,), found.dtype)
+        for at in range(len(whole)):
+            whole[at] = found[at] if at < len(found) else 0
         return whole
 
     return integral if shape_of(c)[0] == 1 else None

@@ -31,7 +31,7 @@ from numba.core import callconv, cgutils
 from kshim.core import journal
 from kshim.ir import hints
 from kshim.ir.hints import Builder, CallConv, Context, Func, Lower, Parfor, Status, Value, Values
-from kshim.rules.numba.support import error_exits, snapshot_cures
+from kshim.rules.numba.support import error_exits, launchers, snapshot_cures
 from kshim.rules.numba.support.failures import can_raise
 from kshim.rules.wrapping import around, holding
 
@@ -109,6 +109,7 @@ def _launch_parfor(
     if launches is None or not can_raise(cres):
         return original(lowerer, cres, *args, **kwargs)
     address = _new_failure(builder)
+    launchers.note_change(cres.library)
     with holding(_in_threads, True):
         original(lowerer, cres, *args, **kwargs)
     calls = (each for each in reversed(builder.block.instructions) if isinstance(each, ir.CallInstr))

@@ -1,18 +1,20 @@
-"""Spare a parallel loop that has two versions the work that Numba would do on each several times over.
+"""Spare a parallel loop that a rule has changed the work that Numba would do on it several times over.
 
 Numba wraps a loop's function in a second library, that in a third, and links all into the user's function.
-Each compiles everything again. Only the second gains from that, by inlining the fast version, and only the
-last needs a copy of everything.
+Each compiles everything again. Only the second gains from that, by inlining the loop's fast version, and only
+the last needs a copy of everything. The two in between need no machine code.
 """
 
 from typing import Any
 
 from kshim.ir.hints import CompileResult, Context, Descriptor, Func, Library
 from kshim.ir.notes import Note
+from kshim.memory.linking import link_for_callers
+from kshim.rules.numba.support import link_only
 from kshim.rules.wrapping import around
 
 _careful = Note[str]("careful_version")
-_has_versions = Note[bool]("has_versions")
+_is_changed = Note[bool]("is_changed")
 
 
 def is_loop_kernel(fndesc: Descriptor) -> bool:
@@ -23,6 +25,12 @@ def is_loop_kernel(fndesc: Descriptor) -> bool:
 def note_careful_version(library: Any, name: str) -> None:
     """The library of a loop has two versions of it, and the one of this name need not be inlined."""
     _careful[library] = name
+    note_change(library)
+
+
+def note_change(library: Library) -> None:
+    """A rule has changed the loop of this library, or the way in which it is launched."""
+    _is_changed[library] = True
 
 
 class _Nothing:
@@ -51,7 +59,7 @@ def _build_gufunc_wrapper(
     if careful is None:
         return original(py_func, cres, *args, **kwargs)
     whole = library._get_module_for_linking()
-    library._shared_module, _has_versions[library] = whole.clone(), True
+    library._shared_module = whole.clone()
     library._shared_module.get_function(careful).linkage = "available_externally"
     try:
         return original(py_func, cres, *args, **kwargs)
@@ -60,16 +68,16 @@ def _build_gufunc_wrapper(
 
 
 def _build_gufunc_kernel(library: Library, ctx: Context, info: Any, *args: object, original: Func) -> object:
-    if not _has_versions.pop(library):
+    if not _is_changed.pop(library):
         return original(library, ctx, info, *args)
-    from kshim.memory.linking import link_for_callers
-
+    link_only.library(info.library)
     launcher = original(_Nothing(library), ctx, info._replace(library=_Nothing(info.library)), *args)
+    launcher.library._finalized = True  # its caller optimises and compiles it
     link_for_callers(launcher.library, [info.library, library])
     return launcher
 
 
-CURES = (
+SEAMS = (
     around("numba.np.ufunc.parallel:build_gufunc_wrapper", _build_gufunc_wrapper),
     around("numba.np.ufunc.parallel:build_gufunc_kernel", _build_gufunc_kernel),
 )

@@ -6,7 +6,6 @@ from typing import Any
 from kshim.core.cures import Pass
 from kshim.ir.hints import Descriptor, Func, Lower, Parfor, State
 from kshim.ir.notes import Note
-from kshim.rules.numba.support import launchers
 from kshim.rules.numba.support.snapshot_use import any_taken
 from kshim.rules.wrapping import around
 
@@ -74,5 +73,4 @@ CURES = (
     Pass("numba.core.typed_passes:ParforPreLoweringPass", _release, "after"),
     around(KERNEL, _create_gufunc, KERNEL_PARAMS),
     around(LOWERING, _lower_normal_function),
-    *launchers.CURES,
 )

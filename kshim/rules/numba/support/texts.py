@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from numba.core import types
+
 from kshim.core.cures import Override
 from kshim.ir.hints import Func
 
@@ -10,6 +12,7 @@ def str_without_repr(kind: type) -> Override:
     """Numba's `str` also compiles a `repr` that it never calls, and each slice assignment compiles `str`."""
 
     def choose(object: Any = "") -> Func | None:
-        return (lambda object="": object.__str__()) if type(object) is kind else None
+        inner = object.type if isinstance(object, types.Optional) else object
+        return (lambda object="": object.__str__()) if type(inner) is kind else None
 
     return Override(str, choose, "shortcut")

@@ -1,8 +1,8 @@
 """Lower a function once, and have LLVM make two versions of it: a fast one, and one for arrays that overlap.
 
 A test of the arguments chooses between them. The fast version is the code that Numba makes alone. The
-careful one stays out of line. It is optimised only for size, so that it costs little to compile, unless the
-call that is being compiled shows that it will be used.
+careful one stays out of line. It is optimised only for size, so that it costs little to compile, unless a
+rule or the call that is being compiled says that it will be used.
 """
 
 import copy
@@ -39,6 +39,8 @@ class Assumptions:
     """Arguments that must not be `noalias` even there."""
     outer_counters: Collection[str] = ()
     """Knowing these, LLVM would test whole arrays for overlap in the careful version, and not single rows."""
+    often_broken: bool = False
+    """Whether right programs commonly need the careful version, as for two views of one array."""
     skipped: list[Any] = field(default_factory=list)
     """Statements that get `is_careful` to tell them whether their own test is needed."""
 
@@ -65,7 +67,7 @@ def lower(
     def declare(variant: Descriptor) -> _Function:
         return _Function(lowerer.context, fndesc, lowerer.context.declare_function(lowerer.module, variant))
 
-    is_expected = first_call.has_overlap()
+    is_expected = assumed.often_broken or first_call.has_overlap()
     hidden = assumed.outer_counters if is_expected else ()
     body = _lower_with_flag(lowerer, fndesc, lower_body, assumed.skipped, hidden)
     fast = declare(_variant(fndesc, "_fast", fndesc.noalias))
@@ -85,8 +87,6 @@ def lower(
             careful.function.attributes.add(attribute)
     if is_loop_kernel(fndesc):
         note_careful_version(lowerer.library, careful.function.name)
-        # Nothing calls these, and leaving them out pays for much of the second version.
-        lowerer.flags.no_cpython_wrapper = lowerer.flags.no_cfunc_wrapper = True
 
     entry = declare(_variant(fndesc, "") if fndesc.noalias else fndesc)
     with entry.breaks(assumed).then(likely=False):

@@ -120,9 +120,8 @@ def _lower_normal_function(self: Lower, fndesc: Descriptor, *, original: Func) -
             f"the loop of line {launch.line} allows for arrays that overlap",
             at=self.func_ir.loc.with_lineno(launch.line),
         )
-    assumed = Assumptions(
-        {}, {launch.mask: segment_mask.ALL} if launch.mask else {}, chosen.shared, chosen.outer_counters
-    )
+    known = {launch.mask: segment_mask.ALL} if launch.mask else {}
+    assumed = Assumptions({}, known, chosen.shared, chosen.outer_counters, often_broken=bool(chosen.tests))
     for (one, other), walk in chosen.tests.items():
         assumed.add((fndesc.args.index(one),), (fndesc.args.index(other),), walk)
     with parallel_loops.marking(self, chosen):
@@ -132,5 +131,4 @@ def _lower_normal_function(self: Lower, fndesc: Descriptor, *, original: Func) -
 CURES = (
     around(KERNEL, _create_gufunc, KERNEL_PARAMS),
     around(LOWERING, _lower_normal_function),
-    *launchers.CURES,
 )
