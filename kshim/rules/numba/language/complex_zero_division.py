@@ -12,7 +12,7 @@ After::
 
 It applies to a function that sets `error_model="numpy"` itself, to the kernel of a ufunc, and to an
 expression of arrays. A helper that only inherits the model still raises, since its other callers may rely
-on that. So does a division within `try`.
+on that. So does a division of numbers in an inlined helper, and one within `try`.
 
 To avoid it: Divide with `np.divide`.
 """
@@ -26,6 +26,7 @@ from numba.core import cgutils, types
 from kshim.core import journal
 from kshim.ir.hints import Expr, Func, Lower, Type
 from kshim.rules.numba.support.float_bits import Bits
+from kshim.rules.numba.support.inlined import is_own
 from kshim.rules.numba.support.lowerings import plain_type
 from kshim.rules.wrapping import around, holding
 
@@ -40,17 +41,19 @@ def _compile(self: Any, args: Any, return_type: Any, *, original: Func) -> objec
         return original(self, args, return_type)
 
 
-def _is_asked_for(lower: Lower) -> bool:
+def _is_asked_for(lower: Lower, division: Expr) -> bool:
     function = lower.func_ir.func_id
+    if lower.context.error_model.raise_on_fp_zero_division or getattr(lower.builder, "_in_try_block", 0):
+        return False
     # The body of a parallel loop always has NumPy's model.
-    is_its_code = function.func is _undecided.get() or "parfor_gufunc" in function.func_name
-    raises = lower.context.error_model.raise_on_fp_zero_division or getattr(lower.builder, "_in_try_block", 0)
-    return not raises and not (_undecided.get() and is_its_code)
+    if "parfor_gufunc" in function.func_name:
+        return not _undecided.get()
+    return function.func is not _undecided.get() and is_own(lower.func_ir, division.loc)
 
 
 def _lower_binop(self: Lower, resty: Type, expr: Expr, op: Any, *, original: Func) -> object:
     is_division = op is operator.truediv or op is operator.itruediv
-    if not (is_division and isinstance(resty, types.Complex) and _is_asked_for(self)):
+    if not (is_division and isinstance(resty, types.Complex) and _is_asked_for(self, expr)):
         return original(self, resty, expr, op)
     kinds, builder = [self.typeof(each.name) for each in (expr.lhs, expr.rhs)], self.builder
     if not all(isinstance(plain_type(kind), types.Number | types.Boolean) for kind in kinds):

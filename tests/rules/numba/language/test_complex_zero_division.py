@@ -54,4 +54,33 @@ def test_a_division_whose_error_is_caught(a, b):
         return 0j
 
 
+@right.script(fires=False)
+def test_an_inlined_helper_still_raises():
+    inherits = njit(inline="always")(lambda a, b: a / b)
+    asks = njit(inline="always", error_model="python")(lambda a, b: a / b)
+    caller = njit(error_model="numpy")(lambda a, b, c: inherits(a, b) + asks(a, c))
+
+    def run():
+        for divisors in ((0j, 1j), (1j, 0j)):
+            with pytest.raises(ZeroDivisionError):
+                caller(1j, *divisors)
+        return caller(1j, 2j, 4j)
+
+    return run
+
+
+def test_arrays_in_an_inlined_helper_and_numbers_in_an_inner_function():
+    helper = njit(inline="always")(lambda a, b: a / b + 1)
+
+    def kernel(a, b):
+        def first():
+            return a[0] / b[0]
+
+        return helper(a, b), first()
+
+    with np.errstate(all="ignore"):
+        expected = TOPS / BOTTOMS + 1, TOPS[0] / BOTTOMS[0]
+    np.testing.assert_equal(njit(error_model="numpy")(kernel)(TOPS, BOTTOMS), expected)
+
+
 test_the_advice = advice("numba/complex_quotient__by_zero", ("a[0] / b[0]", "np.divide(a[0], b[0])"))

@@ -9,11 +9,12 @@ from numba.core import ir, types
 from numba.core.analysis import compute_cfg_from_blocks
 from numba.core.ir_utils import build_definitions
 
-from kshim.ir.hints import Expr, FuncIR, Loc, State, Stmt, Var
+from kshim.ir.hints import Expr, State, Stmt, Var
 from kshim.ir.numba import kinds
 from kshim.ir.numba.callees import is_call_of, value_of
 from kshim.ir.numba.emit import Emitter, insert
 from kshim.rules.numba.parallel.parallel_zero_division.flags import note_divisor
+from kshim.rules.numba.support.inlined import is_own
 from kshim.rules.numba.support.pranges import prange_of
 from kshim.rules.numba.support.retyping import operands_of, operator_of
 
@@ -88,13 +89,6 @@ def _is_watched(state: State, statement: Stmt) -> bool:
     return _Numbers(state.func_ir, typemap, is_whole).are_pythons(operands)
 
 
-def _is_own(func_ir: FuncIR, loc: Loc) -> bool:
-    """A function that was inlined may have asked for NumPy's rules."""
-    code = func_ir.func_id.code
-    last = max(line or 0 for _, _, line in code.co_lines())
-    return bool(loc.filename == code.co_filename and code.co_firstlineno <= loc.line <= last)
-
-
 def watch(state: State) -> bool:
     func_ir, blocks = state.func_ir, state.func_ir.blocks
     loops = compute_cfg_from_blocks(blocks).loops().values()
@@ -103,7 +97,7 @@ def watch(state: State) -> bool:
         (blocks[label], statement)
         for label in sorted(labels)
         for statement in blocks[label].find_insts(ir.Assign)
-        if _is_watched(state, statement) and _is_own(func_ir, statement.loc)
+        if _is_watched(state, statement) and is_own(func_ir, statement.loc)
     ]
     for block, statement in found:
         emitter = Emitter.of(state, statement.target)
