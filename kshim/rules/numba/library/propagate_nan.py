@@ -51,7 +51,12 @@ def _norm(own: Func, x: Type, ord: Given = None) -> Func | None:
     def norm(x: Any, ord: Any = None) -> Any:
         found = own(x, ord)
         compares = abs(ord) == np.inf or (x.ndim == 2 and abs(ord) == 1)
-        return type(found)(np.nan) if compares and has_nan(x) else found
+        if compares and has_nan(x):
+            for item in x.flat:
+                # A complex number with an infinite part has an infinite magnitude, whatever its other part.
+                if has_nan(item) and has_nan(abs(item)):
+                    return type(found)(np.nan)
+        return found
 
     return norm if not is_absent(ord) and not isinstance(ord, types.Optional) else None
 

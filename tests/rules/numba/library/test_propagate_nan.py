@@ -38,6 +38,11 @@ def test_a_median_keeps_its_type(v):
     return np.median(v)
 
 
+@right((np.array([[complex(inf, nan), 1], [2, complex(nan, -inf)]]),), callers=False)
+def test_an_infinite_magnitude_with_a_nan_part(z):
+    return np.linalg.norm(z[0], inf), np.linalg.norm(z[1], -inf), np.linalg.norm(z, 1)
+
+
 test_the_advice = advice(
     "numba/median_nan__gap",
     ("return np.median(values)", "return np.nan if np.isnan(values).any() else np.median(values)"),
