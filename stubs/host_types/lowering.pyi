@@ -228,6 +228,8 @@ class Container:
     _payload: Any
     _datamodel: Any
     zfill: Callable[..., Any]
+    getitem: Callable[..., Any]
+    decref_value: Callable[..., Any]
 
 class Status:
     """How a call has ended."""

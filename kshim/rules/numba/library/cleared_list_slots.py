@@ -13,29 +13,46 @@ After::
     window.pop(0)           # and clears the place that has become free
     window.append(row)
 
-Assigning fewer items to a slice still leaks the old ones.
+Where fewer items are assigned to a slice than it had, the others are released.
 
 To avoid it: Use `numba.typed.List`, or make a new list by slicing.
 """
 
+from numba.core import cgutils, ir
+
 from kshim.core import journal
-from kshim.ir.hints import Container, Func, Value
+from kshim.ir.hints import Container, Func, Lower, Stmt, Value
+from kshim.ir.notes import Note
 from kshim.rules.wrapping import around
 
 ID = "cleared-list-slots"
 GROUP = "miscompilation"
+_is_storing = Note[bool]("is_storing")
+"""On a builder that is at an assignment to a subscript. `del` and `pop` see to the items that they drop."""
+
+
+def _lower_inst(self: Lower, inst: Stmt, *, original: Func) -> None:
+    _is_storing[self.builder] = isinstance(inst, ir.SetItem | ir.StaticSetItem)
+    original(self, inst)
 
 
 def _move(self: Container, dest_idx: Value, src_idx: Value, count: Value, *, original: Func) -> None:
+    builder = self._builder
+    if not self._datamodel.contains_nrt_meminfo():
+        return original(self, dest_idx, src_idx, count)
+    if _is_storing.get(builder):
+        with cgutils.for_range_slice(builder, dest_idx, src_idx, dest_idx.type(1)) as (dropped, _):
+            self.decref_value(self.getitem(dropped))
     original(self, dest_idx, src_idx, count)
-    if self._datamodel.contains_nrt_meminfo():
-        builder = self._builder
-        is_upwards = builder.icmp_signed(">", dest_idx, src_idx)
-        self.zfill(
-            builder.select(is_upwards, src_idx, builder.add(dest_idx, count)),
-            builder.select(is_upwards, dest_idx, builder.add(src_idx, count)),
-        )
-        journal.fired(ID)
+    is_upwards = builder.icmp_signed(">", dest_idx, src_idx)
+    self.zfill(
+        builder.select(is_upwards, src_idx, builder.add(dest_idx, count)),
+        builder.select(is_upwards, dest_idx, builder.add(src_idx, count)),
+    )
+    return journal.fired(ID)
 
 
-CURES = (around("numba.cpython.listobj:ListInstance.move", _move),)
+CURES = (
+    around("numba.core.lowering:Lower.lower_inst", _lower_inst),
+    around("numba.cpython.listobj:ListInstance.move", _move),
+)

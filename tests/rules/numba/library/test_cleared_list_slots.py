@@ -33,4 +33,13 @@ def test_items_that_move_and_are_not_overwritten(at):
     return rows.pop(at)[0] + rows[at][0]
 
 
+@right((4, 6), (2, 6), (4, 5))
+def test_items_that_a_shorter_slice_drops_do_not_leak(start, stop):
+    rows = [np.full(2, 1.0 * i) for i in range(6)]
+    rows[start:stop] = [np.full(2, 9.0)]
+    while len(rows) < 6:
+        rows.append(np.full(2, 7.0))
+    return rows[4][0] + rows[5][0]
+
+
 test_the_advice = advice("numba/list_slot__sliding_window", ("window.pop(0)", "window = window[1:]"))
