@@ -67,4 +67,10 @@ def test_rows_of_no_items_are_not_copied(table):
         table[row] += table[row]
 
 
+@right((np.arange(27.0).reshape(9, 3).T,), (np.arange(27.0).reshape(9, 3).T[:, ::-1],), callers=False)
+def test_a_shift_between_rows_that_interleave(t):
+    t[0, 3:] = t[2, :-3]
+    return t
+
+
 test_the_advice = advice("numba/row_overlap__insert_in_row", ("at:-1]", "at:-1].copy()"))
