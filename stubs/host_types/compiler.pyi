@@ -93,6 +93,7 @@ class EquivSet:
     defs: dict[str, int]
     obj_to_ind: dict[str, int]
     rel_map: Any
+    ind_to_var: dict[int, list[Any]]
     define: Callable[..., Any]
     get_equiv_const: Callable[..., Any]
     get_equiv_set: Callable[..., Any]

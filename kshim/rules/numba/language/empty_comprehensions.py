@@ -10,23 +10,24 @@ After::
 
     np.array([f(i) for i in range(n - 1)])      # max(n - 1, 0) items
 
-This covers a length that is a difference. Any other keeps its variable, so that parallel loops still fuse.
+This covers a length that is a difference. Parallel loops fuse as they do without the rule.
 
 To avoid it: Keep the end of the range from passing its start, with `max`.
 """
 
 import operator
+from functools import partial
 from itertools import pairwise
 from typing import Any
 
-import numpy as np
 from numba.core import inline_closurecall, ir
 from numba.core.ir_utils import get_definition, guard
 
 from kshim.core import journal
-from kshim.ir.hints import FlowLoop, Func, FuncIR, Var
+from kshim.ir.hints import Analysis, EquivSet, FlowLoop, Func, FuncIR, Scope, Stmt, Var
+from kshim.ir.notes import Note
 from kshim.ir.numba.callees import define_before
-from kshim.rules.numba.support.retyping import call_before, operator_of
+from kshim.rules.numba.support.retyping import operator_of
 from kshim.rules.wrapping import around
 
 ID = "empty-comprehensions"
@@ -34,6 +35,7 @@ GROUP = "miscompilation"
 AFTER = {"safe-list-to-array": "it mends only the allocations that Numba is allowed to make"}
 _SHAPE = "size_tuple"
 """How Numba's name for the shape of the new array starts."""
+_is_clamp = Note[bool]("is_clamp")
 
 
 def _clamp(func_ir: FuncIR, length: Var) -> Var:
@@ -44,10 +46,14 @@ def _clamp(func_ir: FuncIR, length: Var) -> Var:
         for each, following in pairwise(block.body)
         if isinstance(each, ir.Assign) and each.target.name == length.name
     )
-    zero = define_before(func_ir, block, following, ir.Const(0, following.loc))
-    # Between unsigned bounds, the difference has wrapped round.
-    signed = call_before(func_ir, block, following, np.intp, [length])
-    return call_before(func_ir, block, following, max, [signed, zero])
+    define, loc = partial(define_before, func_ir, block, following), following.loc
+    zero = define(ir.Const(0, loc))
+    # Between unsigned bounds the difference has wrapped round, and its sum with zero is signed.
+    signed = define(ir.Expr.binop(operator.add, length, zero, loc))
+    # A call of `max` would keep the loops on either side of it from fusing.
+    clamp = ir.Expr.binop(operator.mul, signed, define(ir.Expr.binop(operator.gt, signed, zero, loc)), loc)
+    _is_clamp[clamp] = True
+    return define(clamp)
 
 
 def _is_a_row(func_ir: FuncIR, loop: FlowLoop) -> bool:
@@ -76,4 +82,22 @@ def _inline_arraycall(
     return changed
 
 
-CURES = (around("numba.core.inline_closurecall:_inline_arraycall", _inline_arraycall),)
+def _analyze_inst(
+    self: Analysis, label: int, scope: Scope, equiv_set: EquivSet, inst: Stmt, *rest: object, original: Func
+) -> object:
+    """A loop up to the difference has as many turns as one up to the clamped length, so the two may fuse."""
+    found = original(self, label, scope, equiv_set, inst, *rest)
+    is_clamp = isinstance(inst, ir.Assign) and inst.value in _is_clamp
+    signed = guard(get_definition, self.func_ir, inst.value.lhs) if is_clamp else None
+    if signed and operator_of(signed) is operator.add:
+        equiv_set.insert_equiv(inst.target, signed.lhs)
+        # Numba puts the first of the equal variables in place of an array's size.
+        equal = equiv_set.ind_to_var[equiv_set._get_or_add_ind(inst.target.name)]
+        equal.sort(key=lambda each: each.name != inst.target.name)
+    return found
+
+
+CURES = (
+    around("numba.core.inline_closurecall:_inline_arraycall", _inline_arraycall),
+    around("numba.parfors.array_analysis:ArrayAnalysis._analyze_inst", _analyze_inst),
+)

@@ -43,6 +43,39 @@ def test_rows_over_an_empty_range():
     agree(kernel, (0,))
 
 
+@right((9,), (1,), parallel=True, callers=False)
+def test_the_loop_still_fuses_with_one_over_its_array(n):
+    return np.array([i * 0.5 for i in range(n - 1)]) * 2
+
+
+def two_of_one_length(v):
+    n = len(v) - 1
+    left = np.array([v[i] for i in range(n)])
+    right = np.array([-v[i] for i in range(n)])
+    return left, right, len(left), right.shape
+
+
+def beside_a_prange(v):
+    n, total = len(v) - 1, 0.0
+    items = np.array([v[i] for i in range(n)])
+    for i in numba.prange(n):
+        total += v[i]
+    return items, total
+
+
+def shorter_in_each_turn(v):
+    total = 0.0
+    for j in range(3):
+        items = np.array([v[i] for i in range(len(v) - j)])
+        total += (items + 1).sum() + len(items)
+    return total
+
+
+@pytest.mark.parametrize("kernel", [two_of_one_length, beside_a_prange, shorter_in_each_turn])
+def test_loops_fuse_and_may_be_empty(kernel):
+    assert agree(kernel, (np.arange(5.0),), (np.zeros(0),), parallel=True).loops == 1
+
+
 test_the_advice = advice(
     "numba/negative_comprehension__no_gaps", ("range(len(v) - 1)", "range(max(len(v) - 1, 0))")
 )
