@@ -175,6 +175,22 @@ def test_a_dtype_that_is_known_only_at_run_time(a, dtype):
     return np.array([x * 2 for x in a], dtype)
 
 
+@right((vector(),), (np.zeros(0),), fires=False, callers=False)
+def test_the_length_after_the_loop(a):
+    items = []
+    for x in a:
+        items.append(x * 2)
+    count = len(items)
+    return np.array(items), count, len(items)
+
+
+def test_a_dtype_by_position_still_fuses():
+    def kernel(a):
+        return np.array([a[i] + 1 for i in range(len(a))], np.float64) * 2
+
+    assert agree(kernel, distinct(1), parallel=True).loops == 1
+
+
 test_the_advice = advice(
     "numba/list_to_array__two_loops",
     ("acc = []", "acc = np.empty(4)"),

@@ -18,9 +18,9 @@ After::
     np.array(items)
 
 The program runs as written. Plain comprehensions and append loops are still built in place, and in parallel,
-also with a sum beside them, with `len(items)` in the loop or with a dtype. Where the turns only might depend
-on each other, the loop stays parallel if running it in order could change the last bits of a sum of floats,
-or what its unsigned index gives with a `uint64`.
+also with a sum beside them, with `len(items)` in or right after the loop, or with a dtype. Where the turns
+only might depend on each other, the loop stays parallel if running it in order could change the last bits of
+a sum of floats, or what its unsigned index gives with a `uint64`.
 
 To avoid it: Allocate the array, and fill it by index.
 """

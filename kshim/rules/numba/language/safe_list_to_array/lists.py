@@ -11,7 +11,7 @@ from numba.core.registry import cpu_target
 from kshim.ir.graphs import reached
 from kshim.ir.hints import Block, FlowGraph, FlowLoop, FuncIR, Stmt, Var
 from kshim.ir.notes import Note
-from kshim.ir.numba.callees import define_before, is_call_of, position, readers_in, statements_of
+from kshim.ir.numba.callees import define_before, is_call_of, position, readers_in, statements_of, value_of
 from kshim.ir.numba.code import expression
 from kshim.rules.numba.language.safe_list_to_array import IS_APPEND
 from kshim.rules.numba.language.safe_list_to_array.dtypes import numpys_dtype
@@ -63,6 +63,7 @@ class Filled:
         self._dtype = list(self._call.args[1:2]) if self._call else []
         self._variables = _variables.ensure(cfg, lambda: _Variables(func_ir))
         self._uses = [each for each in self._variables.uses(name) if each is not conversion]
+        self._has_inner_loop = len(cfg.loops().keys() & loop.body) > 1
         self._ways_out = {label for label, _ in cfg.predecessors(next(iter(loop.exits)))}
         self._homes = {
             id(s): func_ir.blocks[label] for label in loop.body for s in func_ir.blocks[label].body
@@ -75,7 +76,9 @@ class Filled:
         """Why the list must stay a list."""
         if not self.appends:
             return ""
-        if len(self._uses) > len(self._lengths) + 1:
+        # After the loop, the array is as long as the list.
+        after = {id(s) for s in self._end.find_insts(ir.Assign) if is_call_of(self._func_ir, s.value, len)}
+        if sum(id(each) not in after for each in self._uses) > len(self._lengths) + 1:
             return "it has other uses"
         return "" if self._ways_out == {self._loop.header} else "the loop may be cut short"
 
@@ -90,9 +93,19 @@ class Filled:
         )
         return [self._call.args[1]]
 
+    def _name_dtype(self) -> bool:
+        """Numba heeds `dtype=np.int32` as a keyword. A conversion would keep loops from fusing."""
+        if not self._dtype or self._has_inner_loop:
+            return False
+        given = ir_utils.guard(ir_utils.get_definition, self._func_ir, self._dtype[0])
+        if getattr(given, "op", None) != "getattr" or value_of(self._func_ir, given.value) is not np:
+            return False
+        self._call.args, self._call.kws = self._call.args[:1], [("dtype", self._dtype.pop())]
+        return True
+
     def build(self, as_numba_does: Callable[[], bool]) -> bool:
         """Says whether there was anything to mend. Numba raises if it declines."""
-        func_ir = self._func_ir
+        func_ir, is_named = self._func_ir, self._name_dtype()
         as_numba_does()
         blocks = (func_ir.blocks[label] for label in self._loop.body)
         stores = [
@@ -114,4 +127,4 @@ class Filled:
             self._conversion.value = call_before(func_ir, self._end, self._conversion, np.asarray, given)
         if dtype or self._lengths:
             func_ir._definitions = ir_utils.build_definitions(func_ir.blocks)
-        return bool(dtype or self._lengths)
+        return bool(is_named or dtype or self._lengths)
