@@ -10,7 +10,8 @@ After::
 
     np.array([f(i) for i in range(n - 1)])      # max(n - 1, 0) items
 
-This covers a length that is a difference. Parallel loops fuse as they do without the rule.
+This covers a length that is a difference. Parallel loops fuse as they do without the rule, unless the
+function computes the bound of a slice.
 
 To avoid it: Keep the end of the range from passing its start, with `max`.
 """
@@ -26,7 +27,7 @@ from numba.core.ir_utils import get_definition, guard
 from kshim.core import journal
 from kshim.ir.hints import Analysis, EquivSet, FlowLoop, Func, FuncIR, Scope, Stmt, Var
 from kshim.ir.notes import Note
-from kshim.ir.numba.callees import define_before
+from kshim.ir.numba.callees import calls_to, define_before
 from kshim.rules.numba.support.retyping import operator_of
 from kshim.rules.wrapping import around
 
@@ -82,6 +83,12 @@ def _inline_arraycall(
     return changed
 
 
+def _has_computed_slices(func_ir: FuncIR) -> bool:
+    """As the bound of a slice, a negative difference counts from the end, and so is not like zero."""
+    bounds = (bound for _, call in calls_to(func_ir, slice) for bound in call.value.args)
+    return not all(isinstance(guard(get_definition, func_ir, bound), ir.Const) for bound in bounds)
+
+
 def _analyze_inst(
     self: Analysis, label: int, scope: Scope, equiv_set: EquivSet, inst: Stmt, *rest: object, original: Func
 ) -> object:
@@ -89,7 +96,7 @@ def _analyze_inst(
     found = original(self, label, scope, equiv_set, inst, *rest)
     is_clamp = isinstance(inst, ir.Assign) and inst.value in _is_clamp
     signed = guard(get_definition, self.func_ir, inst.value.lhs) if is_clamp else None
-    if signed and operator_of(signed) is operator.add:
+    if signed and operator_of(signed) is operator.add and not _has_computed_slices(self.func_ir):
         equiv_set.insert_equiv(inst.target, signed.lhs)
         # Numba puts the first of the equal variables in place of an array's size.
         equal = equiv_set.ind_to_var[equiv_set._get_or_add_ind(inst.target.name)]

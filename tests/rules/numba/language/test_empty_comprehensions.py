@@ -76,6 +76,15 @@ def test_loops_fuse_and_may_be_empty(kernel):
     assert agree(kernel, (np.arange(5.0),), (np.zeros(0),), parallel=True).loops == 1
 
 
+def test_a_negative_length_still_counts_from_the_end_in_a_slice():
+    def kernel(w, k):
+        n = k - 3
+        items = np.array([x * 1.0 for x in range(n)])
+        return w[:n] * 2, w[: len(items)] + 1, items
+
+    agree(kernel, (np.arange(5.0), 1), (np.arange(5.0), 5), parallel=True)
+
+
 test_the_advice = advice(
     "numba/negative_comprehension__no_gaps", ("range(len(v) - 1)", "range(max(len(v) - 1, 0))")
 )
