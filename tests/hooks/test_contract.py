@@ -25,19 +25,16 @@ LIBRARY_SAMPLE = ("converted-fill-values", "exact-set-members", "equal-float-key
 
 
 def probed(host):
-    """The host's rules, in groups that each end well within the time that a process is given."""
-    rules = [
+    """One process serves them all, so that they share what it compiles of the host's library."""
+    return [
         rule
         for rule, entry in sorted(RULES.items())
         if host in entry.modules and (rule in LIBRARY_SAMPLE or not entry.functions)
     ]
-    return [rules[start : start + 30] for start in range(0, len(rules), 30)]
 
 
 PROBES = [
-    pytest.param(host, rules, marks=pytest.mark.host(host), id=f"{host}-{rules[0]}")
-    for host in HOSTS
-    for rules in probed(host)
+    pytest.param(host, probed(host), marks=pytest.mark.host(host), id=host) for host in HOSTS if probed(host)
 ]
 REWRITES = [(rule, form) for form in pipeline.READERS for rule in catalog.ids(form)]
 
