@@ -18,11 +18,14 @@ Where fewer items are assigned to a slice than it had, the others are released.
 To avoid it: Use `numba.typed.List`, or make a new list by slicing.
 """
 
+import operator
+
 from numba.core import cgutils, ir
 
 from kshim.core import journal
 from kshim.ir.hints import Container, Func, Lower, Stmt, Value
 from kshim.ir.notes import Note
+from kshim.ir.numba.code import expression
 from kshim.rules.wrapping import around
 
 ID = "cleared-list-slots"
@@ -32,7 +35,9 @@ _is_storing = Note[bool]("is_storing")
 
 
 def _lower_inst(self: Lower, inst: Stmt, *, original: Func) -> None:
-    _is_storing[self.builder] = isinstance(inst, ir.SetItem | ir.StaticSetItem)
+    call = expression(inst, "call")
+    callee = call and getattr(self.typeof(call.func.name), "typing_key", None)
+    _is_storing[self.builder] = callee is operator.setitem or isinstance(inst, ir.SetItem | ir.StaticSetItem)
     original(self, inst)
 
 

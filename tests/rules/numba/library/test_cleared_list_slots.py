@@ -1,3 +1,5 @@
+import operator
+
 import numpy as np
 import pytest
 
@@ -37,6 +39,15 @@ def test_items_that_move_and_are_not_overwritten(at):
 def test_items_that_a_shorter_slice_drops_do_not_leak(start, stop):
     rows = [np.full(2, 1.0 * i) for i in range(6)]
     rows[start:stop] = [np.full(2, 9.0)]
+    while len(rows) < 6:
+        rows.append(np.full(2, 7.0))
+    return rows[4][0] + rows[5][0]
+
+
+@right((4,), (2,))
+def test_items_that_a_call_of_setitem_drops_do_not_leak(start):
+    rows = [np.full(2, 1.0 * i) for i in range(6)]
+    operator.setitem(rows, slice(start, None), [np.full(2, 9.0)])
     while len(rows) < 6:
         rows.append(np.full(2, 7.0))
     return rows[4][0] + rows[5][0]
