@@ -184,6 +184,41 @@ def test_the_length_after_the_loop(a):
     return np.array(items), count, len(items)
 
 
+SECONDS = np.arange(3).astype("m8[s]")
+
+
+@right((SECONDS,), callers=False)
+def test_a_dtype_with_no_unit(a):
+    return np.array([a[i] for i in range(len(a))], np.timedelta64)
+
+
+@right((SECONDS,), callers=False)
+def test_a_name_with_no_unit_for_a_list_with_other_uses(a):
+    items = []
+    for x in a:
+        items.append(x)
+    first = items[0]
+    return np.array(items, "m8"), first
+
+
+@right((np.array(["a", "bc"]),), callers=False)
+def test_a_dtype_with_no_length(a):
+    return np.array([a[i] for i in range(len(a))], np.str_)
+
+
+@right((np.ones(3, "i4,f8"),), fires=False, callers=False)
+def test_records_as_void(a):
+    return np.array([a[i] for i in range(len(a))], np.void)
+
+
+@right.script
+def test_numpy_as_an_attribute_of_another_module():
+    settings = type(np)("settings")
+    settings.np = np
+    kernel = numba.njit(lambda a: np.array([a[i] for i in range(len(a))], settings.np.float64))
+    return lambda: kernel(np.arange(3.0))
+
+
 def test_a_dtype_by_position_still_fuses():
     def kernel(a):
         return np.array([a[i] + 1 for i in range(len(a))], np.float64) * 2

@@ -3,6 +3,7 @@
 import operator
 from collections import defaultdict
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 from numba.core import ir, ir_utils
@@ -14,10 +15,11 @@ from kshim.ir.notes import Note
 from kshim.ir.numba.callees import define_before, is_call_of, position, readers_in, statements_of, value_of
 from kshim.ir.numba.code import expression
 from kshim.rules.numba.language.safe_list_to_array import IS_APPEND
-from kshim.rules.numba.language.safe_list_to_array.dtypes import numpys_dtype
+from kshim.rules.numba.language.safe_list_to_array.dtypes import leave_if_incomplete, numpys_dtype
 from kshim.rules.numba.support.retyping import call_before
 
 _variables = Note["_Variables"]("variables")
+_NUMBERS = [np.dtype(code).type for code in "?bBhHiIlLqQfdFD"]
 
 
 class _Variables:
@@ -86,6 +88,8 @@ class Filled:
         """Put the conversion's second argument, if it has one, in a form that Numba takes. Gives that."""
         if not self._dtype:
             return []
+        if value_of(self._func_ir, self._dtype[0]) is np.void:  # Numba has no type for it
+            leave_if_incomplete(np.dtype(np.void))
         # The overload may have been defined after this compilation began.
         cpu_target.typing_context.refresh()
         self._call.args[1] = call_before(
@@ -97,8 +101,12 @@ class Filled:
         """Numba heeds `dtype=np.int32` as a keyword. A conversion would keep loops from fusing."""
         if not self._dtype or self._has_inner_loop:
             return False
-        given = ir_utils.guard(ir_utils.get_definition, self._func_ir, self._dtype[0])
-        if getattr(given, "op", None) != "getattr" or value_of(self._func_ir, given.value) is not np:
+        definition = partial(ir_utils.guard, ir_utils.get_definition, self._func_ir)
+        given, named = definition(self._dtype[0]), value_of(self._func_ir, self._dtype[0])
+        if getattr(given, "op", None) != "getattr" or not any(named is each for each in _NUMBERS):
+            return False
+        # Numba repeats the module's definition before the loop, where it can read no other variable.
+        if not isinstance(definition(given.value), ir.Global | ir.FreeVar):
             return False
         self._call.args, self._call.kws = self._call.args[:1], [("dtype", self._dtype.pop())]
         return True
