@@ -62,3 +62,10 @@ def test_a_cure_does_not_compile_numbas_function_again_for_an_argument_left_out(
         numba.njit(lambda a: np.clip(a, 0.5, 2.0))(np.ones((2, 2, 2), np.float32))
     names = [each.data["dispatcher"].__name__ for _, each in recorder.buffer if each.is_start]
     assert names.count("clip") == names.count("np_clip_ss") == 1
+
+
+def test_debug_information_brings_no_warning_about_a_cure(python):
+    program = "import kshim, numba, numpy; print(numba.njit(lambda a: numpy.median(a))(numpy.ones(3)))"
+    run = python(program, NUMBA_DEBUGINFO=1)
+    assert run.stdout == "1.0\n", run.stderr
+    assert run.stderr.count("Could not find source") == 1  # the program's own lambda
