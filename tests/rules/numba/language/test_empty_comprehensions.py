@@ -85,6 +85,36 @@ def test_a_negative_length_still_counts_from_the_end_in_a_slice():
     agree(kernel, (np.arange(5.0), 1), (np.arange(5.0), 5), parallel=True)
 
 
+def zeros_before(n):
+    size = n - 1
+    zeros = np.zeros(size)
+    return np.array([1.0 for i in range(size)]) + zeros
+
+
+def ones_after(n):
+    return np.array([1.0 for i in range(n - 1)]) + np.ones((n - 1,))
+
+
+def of_two_variables(n, k=1):
+    return np.array([1.0 for i in range(n - k)]) + np.zeros(n - k)
+
+
+def test_an_array_of_a_known_length_leaves_the_comprehension_empty():
+    def kernel(v):
+        gaps = np.array([v[i + 1] - v[i] for i in range(len(v) - 1)])
+        return gaps, np.zeros(len(v)), np.ones((2, v.shape[0])), np.zeros(gaps.shape) + gaps
+
+    agree(kernel, (np.zeros(0),), (np.arange(4.0),), parallel=True)
+
+
+@pytest.mark.parametrize("kernel", [zeros_before, ones_after, of_two_variables])
+def test_another_array_of_a_negative_size_is_still_refused(kernel):
+    compiled = numba.njit(parallel=True)(kernel)
+    assert compiled(4).tolist() == kernel(4).tolist()
+    with pytest.raises(ValueError, match="negative dimensions"):
+        compiled(0)
+
+
 test_the_advice = advice(
     "numba/negative_comprehension__no_gaps", ("range(len(v) - 1)", "range(max(len(v) - 1, 0))")
 )
