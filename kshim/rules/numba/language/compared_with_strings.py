@@ -14,6 +14,7 @@ After::
 
 A dtype is compared with any name of it that is a constant. A name in a variable must be one of NumPy's own.
 A function whose result would get another type, as by `return names == "elm"`, is left as Numba compiles it.
+So is an enum that defines its own comparison, or whose values are not its members' text.
 
 To avoid it: Compare item by item, compare a dtype with `np.dtype(...)`, and an enum by its `value`.
 """
@@ -26,6 +27,8 @@ from zlib import crc32
 
 import numpy as np
 from numba.core import types
+from numba.cpython.charseq import charseq_eq
+from numba.extending import overload
 from numba.np.numpy_support import as_dtype
 
 from kshim.core.cures import Pass
@@ -49,18 +52,30 @@ def _names_of(dtype: DType, text: Type) -> tuple[str, ...]:
     return tuple(sorted(names))
 
 
+def _is_equal(a: Any, b: Any) -> Any:
+    """Numba's comparison of characters. For `==`, it would first allocate a string for the array's item."""
+
+
+overload(_is_equal, strict=False)(charseq_eq)
+
+
+def _compares_as_its_value(members: Any) -> bool:
+    is_plain = members.__eq__ is str.__eq__ and members.__ne__ is str.__ne__
+    return is_plain and all(each == each.value for each in members)
+
+
 def _comparison(kind: Type, text: Type, wanted: bool) -> Any:
     """A function of a value of this kind and a string, or None. It tells whether `==` gives `wanted`."""
 
     def of_array(array: Any, text: Any) -> Any:
         found = np.empty(array.shape, np.bool_)
         for at in np.ndindex(array.shape):
-            found[at] = (array[at] == text) == wanted
+            found[at] = _is_equal(array[at], text) == wanted
         return found
 
     if isinstance(kind, types.Array) and isinstance(kind.dtype, types.UnicodeCharSeq):
-        return of_array if kind.ndim else lambda array, text: (array[()] == text) == wanted
-    if isinstance(kind, types.EnumMember) and issubclass(kind.instance_class, str):
+        return of_array if kind.ndim else lambda array, text: _is_equal(array[()], text) == wanted
+    if isinstance(kind, types.EnumMember) and _compares_as_its_value(kind.instance_class):
         return lambda member, text: (member.value == text) == wanted
     if isinstance(kind, types.DType) and (names := _names_of(as_dtype(kind.dtype), text)):
         return lambda dtype, text: (str(text) in names) == wanted

@@ -55,4 +55,32 @@ def test_a_dtype_and_an_enum_are_compared_by_name():
     agree(kernel, *product([np.ones(1), np.ones(1, np.int32)], ["float64", "<i4", "oak"]))
 
 
+class Coded(str, enum.Enum):
+    def __new__(cls, text, code):
+        member = str.__new__(cls, text)
+        member._value_ = code
+        return member
+
+    OAK = "oak", "o"
+
+
+class Aloof(str, enum.Enum):
+    OAK = "o"
+    __hash__ = str.__hash__
+
+    def __eq__(self, other):
+        return self is other
+
+
+@right(("o",), fires=False)
+def test_members_that_are_not_equal_to_their_values(name):
+    return name == Coded.OAK, name != Coded.OAK, name == Aloof.OAK
+
+
+def test_no_string_is_made_of_an_item():
+    kernel = numba.njit(lambda names, name: np.where(names == name, 1, 0).sum())
+    assert kernel(NAMES, "oak") == 1
+    assert "_empty_string" not in kernel.inspect_llvm(kernel.signatures[0])
+
+
 test_the_advice = advice("numba/string_comparison__dtype", ('== "float64"', '== np.dtype("float64")'))
