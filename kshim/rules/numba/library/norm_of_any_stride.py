@@ -29,9 +29,9 @@ GROUP = "conformance"
 def _choose(own: Func, a: Type) -> Func | None:
     def norm(a: Any) -> Any:
         step = a.strides[0]
-        if step >= 0 and step % a.itemsize == 0:
+        if len(a) < 2 or (step >= 0 and step % a.itemsize == 0):
             found = own(a)
-            if step or found != 0:
+            if step >= a.itemsize or found != 0 or len(a) == 0 or a[0] == 0:
                 return found
         return linalg._oneD_norm_2(a.copy())
 

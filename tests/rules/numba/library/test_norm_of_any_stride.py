@@ -22,4 +22,9 @@ def test_a_vector_that_blas_steps_through(v, w):
     return np.linalg.norm(v), np.linalg.norm(w[::3])
 
 
+@right((np.broadcast_to(np.float32(0), 50), 50), (np.ones(8, "f4")[::-1], 1), (np.ones(3, "f4,i2")["f0"], 1))
+def test_zeros_and_single_items_are_not_copied(v, count):
+    return np.linalg.norm(v[:count])
+
+
 test_the_advice = advice("numba/norm_stride__reversed", ("v[1::-1]", "v[1::-1].copy()"))
