@@ -19,13 +19,13 @@ To avoid it: Use `numba.typed.List`, or make a new list by slicing.
 """
 
 import operator
+from typing import Any
 
-from numba.core import cgutils, ir
+from numba.core import cgutils, types
 
 from kshim.core import journal
-from kshim.ir.hints import Container, Func, Lower, Stmt, Value
+from kshim.ir.hints import Builder, Container, Context, Func, Signature, Value
 from kshim.ir.notes import Note
-from kshim.ir.numba.code import expression
 from kshim.rules.wrapping import around
 
 ID = "cleared-list-slots"
@@ -34,11 +34,18 @@ _is_storing = Note[bool]("is_storing")
 """On a builder that is at an assignment to a subscript. `del` and `pop` see to the items that they drop."""
 
 
-def _lower_inst(self: Lower, inst: Stmt, *, original: Func) -> None:
-    call = expression(inst, "call")
-    callee = call and getattr(self.typeof(call.func.name), "typing_key", None)
-    _is_storing[self.builder] = callee is operator.setitem or isinstance(inst, ir.SetItem | ir.StaticSetItem)
-    original(self, inst)
+def _get_function(self: Context, fn: Any, sig: Signature, *rest: Any, original: Func, **options: Any) -> Func:
+    found = original(self, fn, sig, *rest, **options)
+    if getattr(fn, "typing_key", fn) is not operator.setitem or not isinstance(sig.args[0], types.List):
+        return found
+
+    def store(builder: Builder, *args: Any, **kwargs: Any) -> object:
+        _is_storing[builder] = True
+        result = found(builder, *args, **kwargs)
+        _is_storing[builder] = False
+        return result
+
+    return store
 
 
 def _move(self: Container, dest_idx: Value, src_idx: Value, count: Value, *, original: Func) -> None:
@@ -58,6 +65,6 @@ def _move(self: Container, dest_idx: Value, src_idx: Value, count: Value, *, ori
 
 
 CURES = (
-    around("numba.core.lowering:Lower.lower_inst", _lower_inst),
+    around("numba.core.base:BaseContext.get_function", _get_function),
     around("numba.cpython.listobj:ListInstance.move", _move),
 )

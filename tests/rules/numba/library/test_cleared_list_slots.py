@@ -53,4 +53,21 @@ def test_items_that_a_call_of_setitem_drops_do_not_leak(start):
     return rows[4][0] + rows[5][0]
 
 
+@numba.extending.intrinsic
+def assign(typing_context, items, index, source):
+    def generate(context, builder, signature, args):
+        return context.get_function(operator.setitem, signature)(builder, args)
+
+    return numba.none(items, index, source), generate
+
+
+@right((4,), (2,), promised="the manual describes intrinsics")
+def test_items_that_an_intrinsic_drops_do_not_leak(start):
+    rows = [np.full(2, 1.0 * i) for i in range(6)]
+    assign(rows, slice(start, None), [np.full(2, 9.0)])
+    while len(rows) < 6:
+        rows.append(np.full(2, 7.0))
+    return rows[4][0] + rows[5][0]
+
+
 test_the_advice = advice("numba/list_slot__sliding_window", ("window.pop(0)", "window = window[1:]"))
