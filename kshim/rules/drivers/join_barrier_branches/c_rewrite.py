@@ -6,7 +6,7 @@ from itertools import pairwise
 
 from kshim.ir.opencl.accesses import is_place
 from kshim.ir.opencl.barriers import LABELS, Barriers
-from kshim.ir.opencl.changes import Change
+from kshim.ir.opencl.changes import Change, Writer
 from kshim.ir.opencl.divergence import Divergence, loop_body, owner_of, runs_once
 from kshim.ir.opencl.flow import JUMPS
 from kshim.ir.opencl.tree import LOOPS, Node, Program, body
@@ -18,7 +18,6 @@ from kshim.rules.drivers.support.arms import (
     close_arm,
     close_round,
     end_of,
-    hide_condition,
     is_skipped_by_all,
     last_of,
     statements_of,
@@ -35,7 +34,7 @@ def changes(program: Program) -> Iterator[Change]:
             if node.kind not in ("IF_STMT", "SWITCH_STMT", *LOOPS):
                 continue
             if (condition := _split_condition(program, node)) and not _is_joined(condition):
-                yield Change(condition, "the condition", partial(hide_condition, condition))
+                yield Change(condition, "the condition", partial(_join, condition))
             if node.kind not in LOOPS and barriers.within(node):
                 arms = arms_of(program, node)
                 waiting = sum(any(map(barriers.within, arm)) for arm in arms)
@@ -155,6 +154,11 @@ def _is_free(node: Node) -> bool:
     if node.kind.endswith("_OPERATOR"):
         return node.operator in _FREE_OPERATORS
     return node.kind == "DECL_REF_EXPR" or not (node.kind == "CALL_EXPR" or is_place(node))
+
+
+def _join(condition: Node, writer: Writer) -> None:
+    """LLVM then makes one branch of it, and merges that with no other."""
+    writer.wrap(condition, "(volatile int){!!(", ")}")
 
 
 def _is_joined(condition: Node) -> bool:

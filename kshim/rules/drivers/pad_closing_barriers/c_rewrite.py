@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from kshim.ir.opencl.barriers import Barriers
-from kshim.ir.opencl.changes import Change, Writer
+from kshim.ir.opencl.changes import Change
 from kshim.ir.opencl.tree import Node, Program, body
 from kshim.ir.opencl.uses import assignment, root
 from kshim.rules.drivers.support.arms import STORE, append_to_arm, arms_of, statements_of
@@ -25,7 +25,7 @@ def changes(program: Program) -> Iterator[Change]:
             arms.append([block])
         for last in (one for arm in arms for one in statements_of(arm)[-1:]):
             if barriers.within(last):
-                yield Change(last, "the barrier", partial(_pad, last))
+                yield Change(last, "the barrier", partial(append_to_arm, last, STORE))
 
 
 def _hands_on_a_value(program: Program, branch: Node) -> bool:
@@ -37,7 +37,3 @@ def _hands_on_a_value(program: Program, branch: Node) -> bool:
             if variable and variable.type.is_private and variable.index < branch.index:
                 return True
     return False
-
-
-def _pad(last: Node, writer: Writer) -> None:
-    append_to_arm(last, STORE, writer)

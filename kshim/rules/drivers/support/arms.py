@@ -82,11 +82,6 @@ def is_in_arm_left_by_goto(program: Program, statement: Node) -> bool:
     )
 
 
-def hide_condition(condition: Node, writer: Writer) -> None:
-    """LLVM then makes one branch of it, and merges that with no other."""
-    writer.wrap(condition, "(volatile int){!!(", ")}")
-
-
 def continues_of(program: Program, loop: Node) -> list[Node]:
     return [one for one in program.inside(loop) if one.kind == "CONTINUE_STMT" and owner_of(one) is loop]
 
