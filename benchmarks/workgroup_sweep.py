@@ -1,6 +1,7 @@
 """Run generated work-group kernels on PoCL, without kshim and with it, against Oclgrind.
 
 python -m benchmarks.workgroup_sweep [--first SEED] [--count N] [--keep FOLDER] [--quick] [--no-barriers]
+    [--tall]
 
 `OCL_ICD_VENDORS` and `PYOPENCL_CTX` choose the PoCL. Oclgrind also looks for races and divergent barriers,
 and a kernel in which it finds one is not counted. The exit status is 1 if kshim broke a kernel.
@@ -8,10 +9,12 @@ and a kernel in which it finds one is not counted. The exit status is 1 if kshim
 
 import argparse
 import math
+import re
 import sys
 import tempfile
 from collections import Counter
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -32,6 +35,12 @@ def launch_of(seed: int, barriers: bool = True) -> Launch:
     buffers = [np.zeros(items, np.uint32), numbers, np.ones(items, np.uint32), angles.astype(np.float32)]
     size = (GROUPS * kernel.group[0], *kernel.group[1:])
     return Launch(kernel.source, size, kernel.group, [*buffers, np.int32(kernel.n), np.int32(100)])
+
+
+def _tall(launch: Launch) -> Launch:
+    """The same work in groups that are one work-item wide."""
+    source = re.sub(r"(get_\w+)\((\d)\)", lambda call: f"{call[1]}({int(call[2]) + 1})", str(launch.source))
+    return replace(launch, source=source, items=(1, *launch.items), group=(1, *launch.group))
 
 
 def _status(got: Outcome, want: Outcome) -> str:
@@ -58,7 +67,12 @@ def _verdict(without: Outcome, patched: Outcome, want: Outcome) -> str:
 
 
 def sweep(
-    seeds: Iterable[int], folder: Path, oclgrind: str = OCLGRIND, quick: bool = False, barriers: bool = True
+    seeds: Iterable[int],
+    folder: Path,
+    oclgrind: str = OCLGRIND,
+    quick: bool = False,
+    barriers: bool = True,
+    tall: bool = False,
 ) -> Counter[str]:
     """Count the verdicts, and print each kernel that is not right with kshim."""
     log = folder / "oclgrind.log"
@@ -82,11 +96,12 @@ def sweep(
         if want.failure:
             print(f"seed {seed}: not valid: {want.failure}", flush=True)
             return ["not valid"]
+        launch = _tall(launch) if tall else launch
         with_kshim = patched.run(launch)
         notes = [f"edited by {rule}" for rule in with_kshim.fired] + ["warned"] * bool(with_kshim.warned)
         if quick and _status(with_kshim, want) == "right":
             return ["right with kshim", *notes]
-        without = kept(folder, (plain.driver, key), lambda: plain.run(launch))
+        without = kept(folder, (plain.driver, key, tall), lambda: plain.run(launch))
         verdict = _verdict(without, with_kshim, want)
         if verdict.startswith(("not", "broken")):
             statuses = f"{_status(without, want)}, then {_status(with_kshim, want)}"
@@ -111,6 +126,7 @@ def main() -> int:
     parser.add_argument("--oclgrind", default=OCLGRIND, metavar="LIBRARY", help="default: %(default)s")
     parser.add_argument("--quick", action="store_true", help="run without kshim only what is wrong with it")
     parser.add_argument("--no-barriers", action="store_true", help="generate kernels that have none")
+    parser.add_argument("--tall", action="store_true", help="make each group one work-item wide")
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as temporary:
         folder = (args.keep or Path(temporary)).resolve()
@@ -121,6 +137,7 @@ def main() -> int:
             args.oclgrind,
             args.quick,
             not args.no_barriers,
+            args.tall,
         )
     print(*(f"{count:5} {what}" for what, count in sorted(counts.items())), sep="\n")
     return int(counts["broken"] > 0)

@@ -104,7 +104,9 @@ def _due(stack: Stack, target_of: TargetOf | None, only: Collection[str]) -> Ite
 
     for decision in policy.decisions_on(only, stack) if only else policy.decisions(stack):
         rule = decision.rule
-        by_device = target_of if target_of and policy.depends_on_device(rule, stack) else None
+        by_device = (
+            target_of if target_of and policy.depends_on_device(rule, stack, by_default=True) else None
+        )
         if decision.on or by_device:
             condition = _condition(decision, by_device)
             with guard(rule, f"{stack.host} kernels"):

@@ -63,9 +63,10 @@ def decision(rule: str, stack: Stack) -> gate.Decision:
     return next(each for each in decisions(stack) if each.rule == rule)
 
 
-def depends_on_device(rule: str, stack: Stack) -> bool:
+def depends_on_device(rule: str, stack: Stack, by_default: bool = False) -> bool:
     """Whether an entry for the rule names a device, or a component that only a device's stack has."""
     own = (bug for bug in bugs() if (bug.rule, bug.host) == (rule, stack.host))
+    own = (bug for bug in own if bug.default or not by_default)
     return any(bug.device or bug.versions.keys() - stack.versions.keys() for bug in own)
 
 

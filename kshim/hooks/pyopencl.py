@@ -15,7 +15,7 @@ import pyopencl as cl
 from kshim.core import journal
 from kshim.core.contract import Function
 from kshim.core.stack import Stack, leading_version
-from kshim.hooks import igc, intel_cpu, pipeline, pocl, policy
+from kshim.hooks import igc, intel_cpu, pipeline, pocl
 from kshim.hooks import pyopencl_links as links
 from kshim.hooks.patching import add_seam, apply_rules, guard
 from kshim.rules.drivers.named_cpu_target import target as cpu_target
@@ -23,6 +23,8 @@ from kshim.rules.wrapping import around, holding
 
 _INTEL = 0x8086
 _ORIGINAL = "_kshim_source"
+_FIRED = "_kshim_fired"
+_LAUNCHES = "kshim.hooks.pyopencl_launches"
 
 
 def stack() -> Stack:
@@ -113,7 +115,10 @@ def _take_at_build(
     self: Any, options: Any = None, devices: Any = None, *args: Any, original: Function, **kwargs: Any
 ) -> Any:
     _rewrite(self, options, devices, ())
-    return _or_as_written(self, lambda: original(self, options, devices, *args, **kwargs))
+    built = _or_as_written(self, lambda: original(self, options, devices, *args, **kwargs))
+    with guard("kshim", "an OpenCL program"):
+        _watch_launches(self, _unit(self, options, devices, ()) if vars(self).get(_FIRED) else None)
+    return built
 
 
 def _take_at_compile(
@@ -121,17 +126,18 @@ def _take_at_compile(
 ) -> Any:
     _rewrite(self, options, devices, headers or ())
     compiled = _or_as_written(self, lambda: original(self, options, devices, headers))
-    _remember_unit(self, options, devices, headers or ())
+    with guard("kshim", "an OpenCL program"):
+        if unit := _unit(self, options, devices, headers or ()):
+            links.remember(self, unit)
     return compiled
 
 
-@guard("kshim", "an OpenCL program")
-def _remember_unit(program: Any, options: Any, devices: Any, headers: Sequence[tuple[str, Any]]) -> None:
+def _unit(program: Any, options: Any, devices: Any, headers: Sequence[tuple[str, Any]]) -> links.Unit | None:
     state, context = vars(program), _context(program)
     stacks = {device: device_stack(device) for device in devices or context.devices}
     device = next((one for one, at in stacks.items() if "pocl" in at.versions and pipeline.due(at)), None)
     if device is None or "_source" not in state:
-        return
+        return None
     given = os.fsdecode(program._process_build_options(context, options)[0])
 
     @contextmanager
@@ -143,7 +149,8 @@ def _remember_unit(program: Any, options: Any, devices: Any, headers: Sequence[t
             yield found
 
     text, compiled = map(os.fsdecode, (state.get(_ORIGINAL, state["_source"]), state["_source"]))
-    links.remember(program, links.Unit(text, compiled, (options, devices, headers), reading))
+    fired = state.get(_FIRED, ()) if text != compiled else ()
+    return links.Unit(text, compiled, (options, devices, headers), reading, stacks[device], fired)
 
 
 def _take_at_link(context: Any, programs: Any, *args: Any, original: Function, **kwargs: Any) -> Any:
@@ -156,6 +163,7 @@ def _take_at_link(context: Any, programs: Any, *args: Any, original: Function, *
     linked = link(parts)
     with guard("kshim", "a linked OpenCL program"):
         links.remember_library(linked, parts, link)
+        _watch_launches(linked, links.library(parts, link))
     return linked
 
 
@@ -199,12 +207,13 @@ def _rewrite(program: Any, options: Any, devices: Any, headers: Sequence[tuple[s
 
     # A second build may have other options, so it starts from what the user wrote.
     source = written = state.get(_ORIGINAL, state["_source"])
+    state.pop(_FIRED, None)
     if targets:
         given = os.fsdecode(program._process_build_options(context, options)[0])
-        with _include_options(headers) as includes:
+        with _include_options(headers) as includes, journal.listening(own_thread=True) as events:
             for target, device in targets.items():
                 source = _rewritten(source, target, context, device, includes, given)
-                _watch_launches(source, source != written, target, device, given)
+        state[_FIRED] = [event for event in events if event.action == "fired"]
     if source != state["_source"]:
         state[_ORIGINAL] = written
         _set_source(program, source)
@@ -217,16 +226,15 @@ def _rewritten(source: Any, target: Stack, context: Any, device: Any, includes: 
         return rewrite_cache.rewritten(source, target, options, compiler.identity)
 
 
-def _watch_launches(source: str | bytes, is_edited: bool, target: Stack, device: Any, given: str) -> None:
-    from kshim.ir.opencl import BARRIER_WORDS, may_spell
-    from kshim.ir.opencl.options import split
-
-    is_pocls_cpu = "pocl" in target.versions and target.device["type"] == "cpu"
-    is_wanted = is_pocls_cpu and (is_edited or policy.decision("looped-small-groups", target).on)
-    if is_wanted and may_spell(os.fsdecode(source), split(given), BARRIER_WORDS):
+def _watch_launches(program: Any, origin: links.Unit | links.Library | None) -> None:
+    kernels = [name for unit in links.units(origin) for name in unit.parted]
+    if kernels or _LAUNCHES in sys.modules:
         from kshim.hooks import pyopencl_launches
 
-        pyopencl_launches.watch(device, target, _reading, os.fsdecode(source))
+        pyopencl_launches.forget(program)
+        if origin and kernels:
+            # One unit does not know which kernels of the others call it.
+            pyopencl_launches.watch(program, origin, kernels if isinstance(origin, links.Unit) else None)
 
 
 @contextmanager

@@ -1,149 +1,185 @@
-"""PyOpenCL: look at the launches on PoCL whose groups are at most two work-items wide."""
+"""PyOpenCL: launch a stand-in for a kernel whose barriers were edited, if its group is one work-item wide.
 
-import os
-from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager, suppress
+A group of one runs the kernel without those edits. A taller group runs it with them, turned on its side.
+"""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
+from functools import cache, lru_cache
 from math import prod
-from typing import Any, NamedTuple
+from operator import index
+from typing import Any
 
+import numpy as np
 import pyopencl as cl
 
 from kshim.core import journal
 from kshim.core.contract import Function
-from kshim.core.gate import release
-from kshim.core.stack import Stack
-from kshim.hooks import policy
+from kshim.hooks import pyopencl_arguments as arguments
+from kshim.hooks import pyopencl_links as links
 from kshim.hooks.patching import add_seam, guard
-from kshim.ir.opencl import BARRIER_WORDS, driver_macros, may_spell
-from kshim.rules.drivers.looped_small_groups import ID, threshold
+from kshim.ir.opencl import may_spell
+from kshim.rules.drivers.support.narrow_groups import SHAPE_WORDS, turned
 from kshim.rules.wrapping import around
 
-Reading = Callable[[Stack, Any, Any, list[str], str], AbstractContextManager[tuple[Sequence[str], Any]]]
-"""Gives the options to parse a program with, for a context, a device, includes and build options."""
+_STATE = "_kshim_stand_ins"
 _PARAMETERS = ("queue", "kernel", "global_work_size", "local_work_size")
-_LAST = "_kshim_launch"
-_BRANCH_RULE = "join-barrier-branches"
-_TWICE = "in a group that is one work-item wide, PoCL runs the code round it twice for the first item"
+_OPTIONAL = {"global_work_offset": None, "wait_for": None, "g_times_l": False, "allow_empty_ndrange": False}
+_PROBE = b"""kernel void k(global ulong *sizes) {
+  if (!(get_global_id(0) | get_global_id(1) | get_global_id(2)))
+    vstore3((ulong3)(get_local_size(0), get_local_size(1), get_local_size(2)), 0, sizes);
+}"""
 
 
-class _Findings(NamedTuple):
-    """The lines of a statement that can skip a barrier, and of one that is unsafe to run twice, or 0."""
+@dataclass
+class _Edited:
+    """A program, the kernels whose barriers were edited (None for all), and its stand-ins for each axis."""
 
-    skipping: int = 0
-    repeated: int = 0
-
-
-_devices: dict[Any, tuple[Stack, Reading]] = {}
-_sources: set[int] = set()
-_found: dict[tuple[int, str, Any, str], _Findings] = {}
-_reviewed: set[tuple[int, str, Any, tuple[int, ...]]] = set()
+    program: Any
+    kernels: Collection[str] | None
+    origin: links.Unit | links.Library
+    made: dict[int, Any] = field(default_factory=dict)
 
 
-def watch(device: Any, target: Stack, reading: Reading, source: str) -> None:
-    """For a program with a barrier, if rules have edited it or `looped-small-groups` is on."""
-    _sources.add(hash(source))
-    _devices[device] = target, reading
-    # The new program may get the address of one that is gone.
-    _reviewed.clear()
+@dataclass
+class _StandIns:
+    edited: _Edited
+    given: arguments.Arguments = field(default_factory=dict)
+    kernels: dict[int, Any] = field(default_factory=dict)
+
+
+_edited: dict[int, _Edited] = {}
+
+
+def watch(program: Any, origin: links.Unit | links.Library, kernels: Collection[str] | None) -> None:
+    _edited[program.int_ptr] = _Edited(cl._cl._Program.from_int_ptr(program.int_ptr), kernels, origin)
     for seam in _SEAMS:
         add_seam(seam)
 
 
+def forget(program: Any) -> None:
+    """Also those that nothing else refers to. A kernel may outlive the Python object of its program."""
+    _edited.pop(program.int_ptr, None)
+    for address, edited in list(_edited.items()):
+        if edited.program.get_info(cl.program_info.REFERENCE_COUNT) == 1:
+            _edited.pop(address, None)
+
+
+def _state(kernel: Any) -> _StandIns | None:
+    if _STATE not in (known := vars(kernel)):
+        edited = _edited.get(kernel.get_info(cl.kernel_info.PROGRAM).int_ptr)
+        is_edited = edited and (edited.kernels is None or kernel.function_name in edited.kernels)
+        known[_STATE] = _StandIns(edited) if edited and is_edited else None
+    return known[_STATE]
+
+
+def _take_arguments(self: Any, *args: Any, original: Function, step: int) -> None:
+    original(self, *args)
+    if state := _state(self):
+        arguments.note(state.given, args[0] if len(args) == 1 else args, step)
+
+
+def _take_clone(self: Any, *, original: Function) -> Any:
+    clone = original(self)
+    if (state := _state(self)) and (copy := _state(clone)):
+        copy.given.update(state.given)
+    return clone
+
+
 def _take_at_launch(*args: Any, original: Function, **kwargs: Any) -> Any:
     group = args[3] if len(args) > 3 else kwargs.get("local_work_size")
-    if type(group) is not tuple or not group or type(group[0]) is not int or group[0] <= 2:
-        sizes = args[2] if group is None and len(args) > 3 else group
-        if len(args) < 4 or type(sizes) is not tuple:
-            _look(dict(zip(_PARAMETERS, args, strict=False)) | kwargs)
-        elif getattr(args[1], _LAST, None) != (launch := (id(args[0]), group, sizes)):
-            _look(dict(zip(_PARAMETERS, args, strict=False)))
-            if isinstance(args[1], cl.Kernel):
-                setattr(args[1], _LAST, launch)
+    if type(group) is not tuple or not group or type(group[0]) is not int or group[0] == 1:
+        kernel = args[1] if len(args) > 1 else kwargs.get("kernel")
+        if isinstance(kernel, cl.Kernel) and (state := _state(kernel)):
+            given = _OPTIONAL | dict(zip((*_PARAMETERS, *_OPTIONAL), args, strict=False)) | kwargs
+            with guard("kshim", "the launch of an OpenCL kernel"):
+                if changed := _changed(state, given):
+                    args, kwargs = (), given | changed
     return original(*args, **kwargs)
 
 
 _SEAMS = [
-    around(f"{at}:enqueue_nd_range_kernel", _take_at_launch, None) for at in ("pyopencl", "pyopencl._cl")
+    *(around(f"{at}:enqueue_nd_range_kernel", _take_at_launch, None) for at in ("pyopencl", "pyopencl._cl")),
+    *(around(f"pyopencl:Kernel.{at}", _take_arguments, None, step=n) for at, n in arguments.SETTERS.items()),
+    around("pyopencl:Kernel.clone", _take_clone, None, optional=True),
 ]
 
 
-def _look(given: dict[str, Any]) -> None:
-    """Where PoCL chooses the group, its sizes divide those of the launch. PyOpenCL refuses bad sizes."""
-    group = given.get("local_work_size")
+def _changed(state: _StandIns, given: dict[str, Any]) -> dict[str, Any]:
+    """What differs in the launch of a stand-in, if one is due. PyOpenCL refuses bad sizes itself."""
     try:
-        width, *others = map(int, given["global_work_size"] if group is None else group)
-    except (TypeError, ValueError, LookupError, OverflowError):
-        return
-    height = prod(others)
-    if (width % 2 == 1 and height % 2 == 0) if group is None else (width, height) == (1, 2):
-        # Not every kernel that the loop gets wrong in such a group can be read, or told from its text.
-        threshold.restore(for_good=True)
-    if 0 < width <= 2:
-        _review(given.get("queue"), given.get("kernel"), (width, *others))
+        sizes, group, offset = (
+            None if given[name] is None else list(map(index, given[name]))
+            for name in (*_PARAMETERS[2:], "global_work_offset")
+        )
+        queue, kernel = given["queue"], given["kernel"]
+        if not sizes or len(sizes) > 3 or min(sizes) < 1 or not isinstance(queue, cl.CommandQueue):
+            return {}
+    except (TypeError, LookupError):
+        return {}
+    if group is None:
+        group = list(_chosen_group(queue.device, tuple(sizes)))
+    elif given["g_times_l"]:
+        group, sizes = group + [1] * (len(sizes) - len(group)), sizes + [1] * (len(group) - len(sizes))
+        sizes = [count * size for count, size in zip(sizes, group, strict=True)]
+    if len(group) != len(sizes) or group[0] != 1 or len(offset or sizes) != len(sizes):
+        return {}
+    axis = next((at for at, size in enumerate(group[:3]) if size > 1), 0)
+    if axis and not _can_be_turned(state, kernel, axis):
+        axis = 0
+    if not (stand_in := _stand_in(state, kernel, queue.device, axis)):
+        return {}
+    arguments.give(state.given, stand_in)
+    for each in filter(None, (sizes, group, offset)):
+        each[0], each[axis] = each[axis], each[0]
+    changed = {"kernel": stand_in, "global_work_offset": offset, "g_times_l": False}
+    return changed | {"global_work_size": sizes, "local_work_size": group}
 
 
-@guard("kshim", "the launch of an OpenCL kernel")
-def _review(queue: Any, kernel: Any, shape: tuple[int, ...]) -> None:
-    is_launch = isinstance(queue, cl.CommandQueue) and isinstance(kernel, cl.Kernel)
-    if not is_launch or (shape[0] == 2 and prod(shape) > 2) or (device := queue.device) not in _devices:
-        return
-    program, name = kernel.get_info(cl.kernel_info.PROGRAM), kernel.function_name
-    launch = program.int_ptr, name, device, (shape[0], min(prod(shape), 3), threshold.writes_out(prod(shape)))
-    if launch not in _reviewed:
-        _judge(queue, program, name, shape)
-        _reviewed.add(launch)
+def _can_be_turned(state: _StandIns, kernel: Any, axis: int) -> bool:
+    for unit in () if axis in state.edited.made else links.units(state.edited.origin):
+        with unit.reading() as options:
+            if may_spell(unit.text, options, SHAPE_WORDS):
+                cause = "a group that is one work-item wide runs without the cures for barriers"
+                journal.problem("kshim", f"{cause}, since it may ask for its shape", kernel.function_name)
+                return False
+    return True
 
 
-def _judge(queue: Any, program: Any, name: str, shape: tuple[int, ...]) -> None:
-    device = queue.device
-    source = program.get_info(cl.program_info.SOURCE)
-    if hash(source) not in _sources:
-        return
-    options = program.get_build_info(device, cl.program_build_info.OPTIONS)
-    key = hash(source), options, device, name
-    if key not in _found:
-        # Reading a program can launch a kernel that asks the driver for its macros.
-        if driver_macros.driver.get(None):
-            return
-        _found[key] = _findings(source, options, queue, name)
-    if not (found := _found[key]).skipping:
-        return
-    target = _devices[device][0]
-    is_tall = shape[0] == 1 and prod(shape) > 1
-    if is_tall or not policy.decision(ID, target).covers(name):
-        threshold.restore(for_good=is_tall)
-    elif threshold.lower():
-        journal.fired(ID, "its group is run by a loop", name, line=found.skipping)
-    if _is_from_7(target) and os.environ.get("POCL_WORK_GROUP_METHOD") == "cbs":
-        return
-    runs_twice = shape[0] == 1 and (_is_from_7(target) or not threshold.writes_out(prod(shape)))
-    if runs_twice and found.repeated and policy.decision(_BRANCH_RULE, target).covers(name):
-        cause = f"the branch on line {found.repeated} is left: {_TWICE}"
-        journal.problem(_BRANCH_RULE, cause, name, line=found.repeated)
+def _stand_in(state: _StandIns, kernel: Any, device: Any, axis: int) -> Any:
+    if axis not in state.kernels:
+        edited, name = state.edited, kernel.function_name
+        if edited.program.get_build_info(device, cl.program_build_info.GLOBAL_VARIABLE_TOTAL_SIZE):
+            cause = (
+                "in a group that is one work-item wide, PoCL may run the code round an added barrier twice"
+            )
+            journal.problem("kshim", f"{cause}, and its program's variables rule out another build", name)
+            return None
+        if axis not in edited.made:
+            edited.made[axis] = links.built_again(
+                edited.origin, kernel.context, lambda one: turned(one.compiled, axis) if axis else one.alone()
+            )
+        state.kernels[axis] = cl.Kernel(edited.made[axis], name)
+    return state.kernels[axis]
 
 
-def _findings(source: str, given: str, queue: Any, name: str) -> _Findings:
-    """A program that cannot be read has drawn its warning as it was built."""
-    from kshim.ir.source import SourceError
-
-    target, reading = _devices[queue.device]
-    with reading(target, queue.context, queue.device, [], given) as (options, _), suppress(SourceError):
-        if may_spell(source, options, BARRIER_WORDS):
-            from kshim.ir.opencl.options import joined
-            from kshim.ir.opencl.parser import parse
-            from kshim.ir.opencl.tree import body
-            from kshim.rules.drivers.support.skipped_barriers import repeated, skipping
-
-            program = parse(source, joined(options))
-            for kernel in (one for one in program.functions if one.name == name and body(one)):
-                nodes = (
-                    next(iter(skipping(program, kernel)), None),
-                    repeated(program, kernel, _is_from_7(target)),
-                )
-                return _Findings(*(program.line(one) if one else 0 for one in nodes))
-    return _Findings()
+@lru_cache(256)
+def _chosen_group(device: Any, sizes: tuple[int, ...]) -> Sequence[int]:
+    """The group that PoCL chooses, or none if that is sure to be wide. No query gives it."""
+    if prod(sizes) == sizes[0]:
+        limit = min(device.max_work_group_size, device.max_work_item_sizes[0])
+        return () if any(sizes[0] % width == 0 for width in range(2, limit + 1)) else [1] * len(sizes)
+    queue, program = _probe(device)
+    group = np.zeros(3, np.uint64)
+    buffer = cl.Buffer(queue.context, cl.mem_flags.WRITE_ONLY, group.nbytes)
+    cl.Kernel(program, "k")(queue, sizes, None, buffer)
+    cl.enqueue_copy(queue, group, buffer)
+    return group.tolist()[: len(sizes)]
 
 
-def _is_from_7(target: Stack) -> bool:
-    version = release(target.versions["pocl"])
-    return version is None or version.major >= 7
+@cache
+def _probe(device: Any) -> tuple[Any, Any]:
+    context = cl.Context([device])
+    program = cl._cl._Program(context, _PROBE)
+    program._build(b"", None)
+    return cl.CommandQueue(context), cl.Program(program)

@@ -1,12 +1,19 @@
-"""PyOpenCL: when programs are linked, compile again those whose barriers depend on another."""
+"""PyOpenCL: how to make a program again. At a link, that is done if its barriers depend on another."""
 
 import os
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
+from itertools import product
 from typing import TYPE_CHECKING, Any
 
 import pyopencl as cl
+
+from kshim.core.cures import STAGES, Kernel
+from kshim.core.journal import Event
+from kshim.core.stack import Stack
+from kshim.hooks import pipeline
+from kshim.rules.drivers.support.narrow_groups import PARTING_RULES
 
 if TYPE_CHECKING:
     from kshim.ir.opencl.tree import Program
@@ -22,6 +29,23 @@ class Unit:
     compiled: str
     arguments: tuple[Any, ...]
     reading: Callable[[], AbstractContextManager[Sequence[str]]]
+    target: Stack
+    fired: Sequence[Event]
+
+    @property
+    def parted(self) -> list[str]:
+        """The kernels in which rules have changed where a group waits on PoCL."""
+        is_cpu = self.target.device["type"] == "cpu"
+        return [event.kernel for event in self.fired if is_cpu and event.rule in PARTING_RULES]
+
+    def alone(self) -> str:
+        """The text with only those edits that a group of one work-item needs."""
+        text, events = self.text, {one.rule: one for one in self.fired if one.rule not in PARTING_RULES}
+        with self.reading() as options:
+            for stage, event in product(STAGES, events.values()):
+                kernel = Kernel(event.kernel, self.target, tuple(options))
+                text = pipeline.apply(event.rule, "opencl-c", text, kernel, stage)
+        return text
 
     @property
     def gained_barrier(self) -> bool:
@@ -59,20 +83,40 @@ def remember(program: Any, origin: Unit | Library) -> None:
     vars(program)[_ORIGIN] = origin
 
 
+def library(programs: Sequence[Any], link: Callable[[list[Any]], Any]) -> Library:
+    return Library(tuple(map(_origin, programs)), link)
+
+
+def built_again(origin: Any, context: Any, text_of: Callable[[Unit], str], is_part: bool = False) -> Any:
+    """The program from another text for each unit, past the rules and without the compiler's warnings."""
+    if isinstance(origin, Library):
+        return origin.link([built_again(part, context, text_of, is_part=True) for part in origin.parts])
+    if not isinstance(origin, Unit):
+        return origin
+    options, devices, headers = origin.arguments
+    options = cl.Program._process_build_options(context, options)[0] + b" -w"
+    program = cl._cl._Program(context, os.fsencode(text_of(origin)))
+    if is_part:
+        program.compile(options, devices, [(name, header._get_prg()) for name, header in headers])
+    else:
+        program._build(options, devices)
+    return cl.Program(program)
+
+
 def remember_library(linked: Any, programs: Sequence[Any], link: Callable[[list[Any]], Any]) -> None:
     """Do nothing unless `link` made a library of the programs, and a rule may yet edit one of them."""
-    library = Library(tuple(map(_origin, programs)), link)
-    if _units(library):
+    made = library(programs, link)
+    if units(made):
         devices = linked.get_info(cl.program_info.DEVICES)
         kinds = (linked.get_build_info(one, cl.program_build_info.BINARY_TYPE) for one in devices)
         if cl.program_binary_type.LIBRARY in kinds:
-            remember(linked, library)
+            remember(linked, made)
 
 
 def knowing_barriers(context: Any, programs: Sequence[Any]) -> list[Any]:
     """The programs to link. One that the rules treat no differently for what it calls stays as it is."""
     origins = list(map(_origin, programs))
-    again = _compiled_again(context, [unit for origin in origins for unit in _units(origin)])
+    again = _compiled_again(context, [unit for origin in origins for unit in units(origin)])
 
     def made(origin: Any) -> Any:
         if isinstance(origin, Unit):
@@ -80,23 +124,23 @@ def knowing_barriers(context: Any, programs: Sequence[Any]) -> list[Any]:
         if not isinstance(origin, Library):
             return origin
         parts = list(map(made, origin.parts))
-        library = origin.link(parts)
-        remember_library(library, parts, origin.link)
-        return library
+        linked = origin.link(parts)
+        remember_library(linked, parts, origin.link)
+        return linked
 
     return [
-        made(origin) if any(unit in again for unit in _units(origin)) else program
+        made(origin) if any(unit in again for unit in units(origin)) else program
         for program, origin in zip(programs, origins, strict=True)
     ]
 
 
-def _compiled_again(context: Any, units: Sequence[Unit]) -> dict[Unit, Any]:
-    if len(units) < 2 or not any(unit.may_wait() or unit.gained_barrier for unit in units):
+def _compiled_again(context: Any, parts: Sequence[Unit]) -> dict[Unit, Any]:
+    if len(parts) < 2 or not any(unit.may_wait() or unit.gained_barrier for unit in parts):
         return {}
     from kshim.ir.opencl.units import barrier_marks, caller_marks
 
-    again, readers = {}, [unit.read for unit in units]
-    for unit, marks in zip(units, barrier_marks(readers), strict=True):
+    again, readers = {}, [unit.read for unit in parts]
+    for unit, marks in zip(parts, barrier_marks(readers), strict=True):
         if unit.gained_barrier:
             marks += caller_marks(unit.read, readers)
         if marks:
@@ -110,7 +154,7 @@ def _origin(program: Any) -> Any:
     return vars(program).get(_ORIGIN, program)
 
 
-def _units(origin: Any) -> list[Unit]:
+def units(origin: Any) -> list[Unit]:
     if isinstance(origin, Library):
-        return [unit for part in origin.parts for unit in _units(part)]
+        return [unit for part in origin.parts for unit in units(part)]
     return [origin] if isinstance(origin, Unit) else []

@@ -1,106 +1,172 @@
-"""The warning for a group that is one work-item wide, in which PoCL runs some code twice."""
+"""The stand-ins for groups that are one work-item wide, in which PoCL runs some code twice."""
+
+import gc
 
 import pytest
 
 import kshim
 from tests.rules.drivers import pocl
-from tests.rules.drivers.kernel_text import build, group_kernel, queue
+from tests.rules.drivers.kernel_text import build, context, group_kernel, queue
 
 pytestmark = pytest.mark.host("pyopencl")
-TWICE = "if (n > 9) { WAIT } out[get_global_id(1)] += 1;"
+GAINS_A_BARRIER = """
+kernel void k(global int *in, global int *out, int n) {
+  int id = get_global_id(0), x = in[id];
+  if (in[get_group_id(0)] < 99) {
+    if (n > 9) { for (int i = 0; i < (in[id] & 3); i++) x += in[i]; }
+    else { out[id] += 1; for (int i = 0; i < n; i++) x += in[i]; }
+  }
+  if (x < 0) return;
+  out[id] += x;
+}"""
+# The update before the branch is what PoCL runs twice.
+UPDATE = "out[get_global_id(A)] += 1; if (n > 2) { WAIT if (get_local_id(A) == 1) out[1] += n; }"
 
 
-def all_rules():
-    return pocl.all_rules("looped-small-groups")
-
-
-def ready(body):
+def arrays():
     import numpy as np
     import pyopencl.array as cla
 
-    kernel, out = build(group_kernel(body)).k, cla.zeros(queue(), 8, np.int32)
-    return kernel, (out.data, out.data, np.int32(8))
+    return cla.arange(queue(), 8, dtype=np.int32), cla.zeros(queue(), 8, np.int32)
 
 
-@pytest.mark.parametrize("body", [TWICE, "out[get_global_id(1)]++; if (n > 9) { WAIT }"])
-@pytest.mark.parametrize("group", [(1, 4), [1, 4], None])
-def test_an_update_beside_a_barrier_that_may_be_skipped_is_reported(body, group):
-    with all_rules(), pytest.raises(kshim.KshimError, match="line 4 is left: in a group that is one"):
-        kernel, arguments = ready(body)
-        kernel(queue(), (1, 4), group, *arguments)
+def ready(text, options=("-DA=1",)):
+    import numpy as np
 
-
-def test_by_default_only_an_edited_program_is_reported():
     with pocl.all_rules():
-        kernel, arguments = ready(TWICE.replace("global", "local"))
-        kernel(queue(), (1, 4), (1, 4), *arguments).wait()
-        kernel, arguments = ready(f"{pocl.TREE} {TWICE}")
-        with pytest.raises(kshim.KshimError, match="line 4 is left: in a group that is one"):
-            kernel(queue(), (1, 4), (1, 4), *arguments)
+        program = build(text, options)
+    given, out = arrays()
+    return program.k, (given.data, out.data, np.int32(8)), out
 
 
-def test_a_launch_by_keywords_is_seen():
+def stand_ins(kernel):
+    """The axes for which one was made."""
+    state = vars(kernel).get("_kshim_stand_ins")
+    return state and sorted(state.kernels)
+
+
+@pytest.mark.parametrize("group", [(1,), [1], None])
+def test_a_group_of_one_runs_without_the_added_barriers(group):
+    kernel, arguments, out = ready(GAINS_A_BARRIER)
+    with pocl.all_rules():
+        kernel(queue(), (1,), group, *arguments)
+    assert out.get()[0] == 29 and stand_ins(kernel) == [0]
+
+
+def test_it_keeps_the_cures_that_one_item_needs():
+    from kshim.hooks import pyopencl_launches
+
+    kernel, *_ = ready(group_kernel(f"int h = t[me]; {pocl.TREE} t[me] = h;"))
+    text = pyopencl_launches._state(kernel).edited.origin.alone()
+    assert "kshim_keep_int" in text and text.count("barrier(") == 1
+
+
+@pytest.mark.parametrize(
+    ("axis", "sizes", "group", "keywords"),
+    [
+        (1, (1, 8), (1, 8), {}),
+        (1, (1, 8), None, {}),
+        (1, (1,), (1, 8), {"g_times_l": True}),
+        (2, (1, 1, 8), (1, 1, 8), {}),
+    ],
+)
+def test_a_tall_group_is_turned_and_cured(axis, sizes, group, keywords):
+    kernel, arguments, out = ready(group_kernel(UPDATE), [f"-DA={axis}"])
+    with pocl.all_rules():
+        kernel(queue(), sizes, group, *arguments, **keywords)
+    assert out.get().tolist() == [1, 9, 1, 1, 1, 1, 1, 1] and stand_ins(kernel) == [axis]
+
+
+def test_a_turned_group_sees_the_shape_that_was_asked_for():
+    asked = "get_global_offset(1), get_global_size(0), get_num_groups(0), get_local_size(n - 7), me"
+    body = f"{pocl.TREE} int seen[] = {{{asked}, get_group_id(0), get_global_id(1), get_local_id(1)}};"
+    body += "if (seen[5] == 2 && seen[7] == 3) for (int i = 0; i < 8; i++) out[i] = seen[i];"
+    text = group_kernel(body).replace("kernel", "kernel __attribute__((reqd_work_group_size(1, 4, 1)))")
+    kernel, arguments, out = ready(text)
+    kernel(queue(), (3, 4), (1, 4), *arguments, global_offset=(0, 10))
+    assert out.get().tolist() == [10, 3, 3, 4, 0, 2, 13, 3]
+
+
+def test_arguments_stay_in_step_however_they_are_set():
+    import numpy as np
     import pyopencl as cl
 
-    with all_rules(), pytest.raises(kshim.KshimError, match="line 4"):
-        kernel, arguments = ready(TWICE)
-        kernel.set_args(*arguments)
-        cl.enqueue_nd_range_kernel(queue(), kernel, global_work_size=(1, 4), local_work_size=(1, 4))
+    text = group_kernel(f"{pocl.TREE} own[0] = n + v.y; out[0] += own[0];")
+    kernel, arguments, out = ready(text.replace("int n)", "int n, local int *own, int2 v)"))
+    vector = np.array([0, 100], np.int32)
+    kernel.set_scalar_arg_dtypes([None, None, np.int32, None, None])
+    kernel.set_args(None, arguments[1], 5, cl.LocalMemory(4), vector)
+    vector[1] = 0
+    cl.enqueue_nd_range_kernel(queue(), kernel, global_work_size=(1,), local_work_size=(1,))
+    kernel.set_arg(2, np.int32(1000))
+    cl.enqueue_nd_range_kernel(queue(), kernel.clone(), (1,), (1,))
+    assert out.get()[0] == 105 + 1100
 
 
-@pytest.mark.parametrize(
-    ("body", "group"),
-    [
-        (TWICE, (2, 2)),
-        ("if (n > 9) { WAIT } out[get_global_id(1)] = 1;", (1, 4)),
-        ("if (n > 9) { WAIT } WAIT out[get_global_id(1)] += 1;", (1, 4)),
-        ("for (int i = 0; i < 3; i++) { WAIT } out[get_global_id(1)] += 1;", (1, 4)),
-    ],
-)
-def test_a_near_miss_is_not(body, group):
-    with all_rules():
-        kernel, arguments = ready(body)
-        kernel(queue(), group, group, *arguments).wait()
+def test_shared_virtual_memory_is_passed_on():
+    import numpy as np
+    import pyopencl as cl
+
+    kernel, arguments, _ = ready(group_kernel(f"{pocl.TREE} out[0] = n;"))
+    out = cl.fsvm_empty(context(), 8, np.int32)
+    kernel(queue(), (1,), (1,), None, cl.SVM(out), arguments[2]).wait()
+    assert out[0] == 8
 
 
-@pytest.mark.parametrize("group", [(), ("1",), 1, (1, None)])
+def test_no_buffer_and_no_dropped_program_is_kept():
+    import sys
+
+    from kshim.hooks import pyopencl_launches
+
+    kernel, arguments, _ = ready(group_kernel(pocl.TREE))
+    before, address = sys.getrefcount(arguments[0]), kernel.program.int_ptr
+    kernel.set_args(*arguments)
+    after = sys.getrefcount(arguments[0])
+    assert after == before and address in pyopencl_launches._edited
+    del kernel
+    gc.collect()
+    build(group_kernel(""))
+    assert address not in pyopencl_launches._edited
+
+
+@pytest.mark.filterwarnings("ignore:Pre-build attribute access")
+def test_a_linked_program_has_stand_ins_too():
+    import numpy as np
+    import pyopencl as cl
+
+    head = "void work(global int *out, int n)"
+    texts = f"{head} {{ {UPDATE} }}".replace("WAIT", "barrier(0);"), group_kernel("work(out, n);", f"{head};")
+    with pocl.all_rules():
+        kernel = cl.link_program(context(), [cl.Program(context(), one).compile("-DA=1") for one in texts]).k
+        given, out = arrays()
+        kernel(queue(), (1, 8), (1, 8), given.data, out.data, np.int32(8))
+    assert out.get().tolist() == [1, 9, 1, 1, 1, 1, 1, 1]
+
+
+def test_a_group_that_cannot_be_turned_draws_a_warning():
+    kernel, arguments, _ = ready(group_kernel(UPDATE, "int sub_group_count(void) { return 1; }"))
+    with pocl.all_rules(), pytest.raises(kshim.KshimError, match="runs without the cures for barriers"):
+        kernel(queue(), (1, 8), (1, 8), *arguments)
+
+
+@pytest.mark.parametrize(("sizes", "group"), [((2, 4), (2, 4)), ((8,), None), ((8, 2), None)])
+def test_a_wider_group_runs_the_kernel_itself(sizes, group):
+    kernel, arguments, _ = ready(group_kernel(UPDATE))
+    kernel(queue(), sizes, group, *arguments).wait()
+    assert stand_ins(kernel) == []
+
+
+def test_so_does_an_unedited_kernel_of_an_edited_program():
+    edited = group_kernel(UPDATE).replace("void k(", "void other(")
+    kernel, arguments, _ = ready(edited + group_kernel("out[me] = n;"))
+    kernel(queue(), (1,), (1,), *arguments).wait()
+    assert stand_ins(kernel) is None
+
+
+@pytest.mark.parametrize("group", [(), ("1",), 1, (1, None), (1,), (1, 3)])
 def test_a_bad_size_gets_pyopencls_own_error(group):
-    def outcome(kernel, arguments):
-        try:
-            kernel(queue(), (1, 4), group, *arguments).wait()
-        except Exception as error:
-            return type(error)
-        return None
+    import pyopencl as cl
 
-    with all_rules():
-        assert outcome(*ready("WAIT")) not in (None, kshim.KshimError)
-
-
-def test_a_repeated_launch_is_looked_at_once(monkeypatch):
-    from kshim.hooks import pyopencl_launches
-
-    looks = []
-    with all_rules():
-        kernel, arguments = ready("WAIT")
-        monkeypatch.setattr(pyopencl_launches, "_look", looks.append)
-        for group in ((1,), (1,), None, None):
-            kernel(queue(), (1,), group, *arguments).wait()
-    assert len(looks) == 2
-
-
-@pytest.mark.parametrize(
-    ("name", "value"),
-    [
-        ("POCL_FULL_REPLICATION_THRESHOLD", "8"),
-        ("POCL_WORK_GROUP_METHOD", "repl"),
-        ("POCL_WORK_GROUP_METHOD", "cbs"),
-    ],
-)
-def test_a_group_that_the_user_has_run_another_way_is_not_reported(monkeypatch, name, value):
-    from kshim.hooks import pyopencl_launches
-
-    monkeypatch.setenv(name, value)
-    monkeypatch.setattr(pyopencl_launches, "_is_from_7", lambda _: value == "cbs")
-    with all_rules():
-        kernel, arguments = ready(TWICE)
-        kernel(queue(), (1, 4), (1, 4), *arguments).wait()
+    kernel, arguments, _ = ready(group_kernel(UPDATE))
+    with pocl.all_rules(), pytest.raises((cl.Error, TypeError, RuntimeError)):
+        kernel(queue(), (1, 4), group, *arguments).wait()

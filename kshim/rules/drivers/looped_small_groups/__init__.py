@@ -14,17 +14,12 @@ After::
 
 A value of your own is kept. kshim's does not appear in `os.environ`, but child processes inherit it, and only
 those with kshim drop it. It is taken back for good once any launch may have a group like `(1, 2)`, which the
-loop gets wrong. Kernels from binaries or from `link_program` are not cured. While the rule is on, the warning
-for a group that is one work-item wide covers every program, and not only those that rules have edited.
+loop gets wrong. Kernels from binaries or from `link_program` are not cured.
 
-It is off by default, since the variable can make a right launch wrong in a child process, and the warning
-also reaches right kernels.
+It is off by default, since the variable can make a right launch wrong in a child process.
 
 To avoid it: Set `POCL_FULL_REPLICATION_THRESHOLD=0`, if no group has the shape `(1, 2)`.
 """
 
 ID = "looped-small-groups"
 GROUP = "opt-in"
-
-# A patch would have to find the device of every launch. `hooks/pyopencl_launches.py` looks at few.
-CURES = {"pyopencl": ()}

@@ -12,14 +12,6 @@ if os.environ.get(VARIABLE) == _OURS:
     del os.environ[VARIABLE]
 
 
-def writes_out(items: int) -> bool:
-    """Whether PoCL writes out a group of this size, if kshim does not ask otherwise."""
-    given = os.environ.get(VARIABLE, "")
-    return os.environ.get("POCL_WORK_GROUP_METHOD") == "repl" or items <= (
-        int(given) if given.isdecimal() else 2
-    )
-
-
 def lower() -> bool:
     """Whether kshim's value is now in force."""
     global _is_lowered
@@ -31,9 +23,9 @@ def lower() -> bool:
     return True
 
 
-def restore(for_good: bool = False) -> None:
+def restore() -> None:
     """PoCL compiles some time after a launch, so a kernel that needs its own value needs it from then on."""
     global _is_lowered, _is_barred
     if _is_lowered and VARIABLE not in os.environ:
         os.unsetenv(VARIABLE)
-    _is_lowered, _is_barred = False, _is_barred or for_good
+    _is_lowered, _is_barred = False, True
