@@ -1,6 +1,6 @@
 """PyOpenCL: launch a stand-in for a kernel whose barriers were edited, if its group is one work-item wide.
 
-A group of one runs the kernel without those edits. A taller group runs it with them, turned on its side.
+A group of one runs the kernel with no barriers. A taller group runs it as edited, turned on its side.
 """
 
 from collections.abc import Collection, Sequence
@@ -156,8 +156,11 @@ def _stand_in(state: _StandIns, kernel: Any, device: Any, axis: int) -> Any:
             journal.problem("kshim", f"{cause}, and its program's variables rule out another build", name)
             return None
         if axis not in edited.made:
+            is_whole = isinstance(edited.origin, links.Unit)
             edited.made[axis] = links.built_again(
-                edited.origin, kernel.context, lambda one: turned(one.compiled, axis) if axis else one.alone()
+                edited.origin,
+                kernel.context,
+                lambda one: turned(one.compiled, axis) if axis else one.alone(is_whole),
             )
         state.kernels[axis] = cl.Kernel(edited.made[axis], name)
     return state.kernels[axis]

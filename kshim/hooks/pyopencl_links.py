@@ -38,14 +38,16 @@ class Unit:
         is_cpu = self.target.device["type"] == "cpu"
         return [event.kernel for event in self.fired if is_cpu and event.rule in PARTING_RULES]
 
-    def alone(self) -> str:
-        """The text with only those edits that a group of one work-item needs."""
+    def alone(self, is_whole: bool) -> str:
+        """The text for a group of one work-item. Only in a whole program can all barriers be seen."""
+        from kshim.rules.drivers.support.lone_item import without_barriers
+
         text, events = self.text, {one.rule: one for one in self.fired if one.rule not in PARTING_RULES}
         with self.reading() as options:
             for stage, event in product(STAGES, events.values()):
                 kernel = Kernel(event.kernel, self.target, tuple(options))
                 text = pipeline.apply(event.rule, "opencl-c", text, kernel, stage)
-        return text
+            return without_barriers(text, options) if is_whole else text
 
     @property
     def gained_barrier(self) -> bool:

@@ -53,12 +53,20 @@ def test_a_group_of_one_runs_without_the_added_barriers(group):
     assert out.get()[0] == 29 and stand_ins(kernel) == [0]
 
 
+@pytest.mark.parametrize("group", [(1,), (1, 1)])
+def test_nor_does_it_run_code_twice_for_its_own_barriers(group):
+    body = f"out[0] += 1; if (n > 2 && in[0] < 9) {{ if (n < 9) {{ WAIT if (me) out[1] = 1; }} {pocl.TREE} }}"
+    kernel, arguments, out = ready(group_kernel(body))
+    kernel(queue(), group, group, *arguments)
+    assert out.get()[0] == 1
+
+
 def test_it_keeps_the_cures_that_one_item_needs():
     from kshim.hooks import pyopencl_launches
 
     kernel, *_ = ready(group_kernel(f"int h = t[me]; {pocl.TREE} t[me] = h;"))
-    text = pyopencl_launches._state(kernel).edited.origin.alone()
-    assert "kshim_keep_int" in text and text.count("barrier(") == 1
+    text = pyopencl_launches._state(kernel).edited.origin.alone(is_whole=True)
+    assert "kshim_keep_int" in text and pocl.ADDED not in text
 
 
 @pytest.mark.parametrize(
