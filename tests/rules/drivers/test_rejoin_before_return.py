@@ -6,6 +6,7 @@ from tests.rules.drivers.kernel_text import (
     checked_run,
     group_kernel,
     left_alone,
+    rewritten,
 )
 from tests.rules.drivers.pocl import (
     check_near_miss,
@@ -39,6 +40,29 @@ def test_a_trigger_is_edited_and_keeps_its_lines(body, part):
 )
 def test_a_near_miss_is_untouched(body):
     check_near_miss(RULE, body)
+
+
+GUARDED = """if (me >= {}) return; int s = me; // a comment
+    for (int r = 0; r < n; r++) {{ if (n == {}) {{ t[me] = s; WAIT s = t[me ^ 1]; WAIT }} s += r; }}
+    out[me] = s;"""
+
+
+def test_a_group_that_no_item_leaves_gets_a_copy_that_is_not_in_lockstep():
+    copy = rewritten(RULE, group_kernel(GUARDED.format("n", 8))).partition("if (!kshim_left)")[2]
+    copy, _, rest = copy.partition("return; }")
+    assert copy.count("barrier") == 2 and "r < n" in rest and "barrier(CLK_LOCAL_MEM_FENCE)" not in rest
+
+
+@pytest.mark.parametrize("more", ["\n#define X\n", "end: ;", "local int u[8];", "out[9] = __LINE__;"])
+def test_a_rest_that_cannot_be_copied_runs_in_lockstep(more):
+    result = rewritten(RULE, group_kernel(GUARDED.format("n", 8) + more))
+    assert "kshim_left" not in result and "goto kshim_meet" in result
+
+
+@pytest.mark.host("pyopencl")
+@pytest.mark.parametrize(("staying", "waits_at"), [(8, 8), (8, 0), (4, 0)])
+def test_both_copies_give_the_same(staying, waits_at):
+    check_result(GUARDED.format(f"n - {8 - staying}", waits_at), lambda me: (me + 28) * (me < staying))
 
 
 def test_a_return_ahead_of_a_helper_that_may_never_wait_draws_a_warning():

@@ -21,7 +21,9 @@ An item that would have returned does nothing more but wait, so the added barrie
 `return` in a helper that only some work-items call is left, with a warning. So is one ahead of a helper whose
 barriers are each under an `if` in a loop.
 
-A loop with barriers that follows such a `return` can run up to five times slower, even if no item returns.
+A loop with barriers that follows such a `return` can run up to five times slower. So after a plain guard in a
+kernel's own block, a group that no item leaves runs a copy of the rest as it was written, and other groups run
+it without its barriers. No copy is made of a rest with a directive, or in a kernel with a label.
 
 To avoid it: Put the rest under a condition in place of the `return`, so that all work-items reach the
 barrier.
@@ -35,4 +37,8 @@ GROUP = "miscompilation"
 AFTER = {"escapable-traps": "a trap that can be left is one more way to return"}
 
 
-CURES = {"opencl-c": (c_rule(ID, f"{__package__}.c_rewrite", BARRIER_WORDS, ["return"]),)}
+CURES = {
+    "opencl-c": tuple(
+        c_rule(ID, f"{__package__}.{step}", BARRIER_WORDS, ["return"]) for step in ("c_copy", "c_rewrite")
+    )
+}

@@ -9,13 +9,17 @@ from kshim.ir.opencl.tree import LOOPS, Node, Program, ancestors, body
 from kshim.rules.drivers.support import lockstep
 
 
-def changes(program: Program) -> list[Change]:
-    returns = [
+def triggers(program: Program) -> list[Node]:
+    return [
         node
         for function in program.analysis(Barriers).functions
         for node in program.inside(function)
         if node.kind == "RETURN_STMT" and _is_trigger(program, node)
     ]
+
+
+def changes(program: Program) -> list[Change]:
+    returns = triggers(program)
     stuck = {jump: call for jump in returns if (call := _helper_that_may_not_wait(program, jump))}
     left = [Change(jump, "the return", partial(lockstep.refuse_call, call)) for jump, call in stuck.items()]
     return lockstep.changes(program, [one for one in returns if one not in stuck], "the return") + left
@@ -25,7 +29,7 @@ def _helper_that_may_not_wait(program: Program, jump: Node) -> Node | None:
     """A call ahead that some items may really miss by this return. The others cannot wait for them in it."""
     calls = program.analysis(Barriers).between(jump.last, program.function_of(jump).last)
     call = next((one for one in calls if program.target(one)), None)
-    return call if call and _may_pass_all_barriers(program, jump) else None
+    return call if call and may_pass_all_barriers(program, jump) else None
 
 
 def _is_trigger(program: Program, jump: Node) -> bool:
@@ -35,12 +39,12 @@ def _is_trigger(program: Program, jump: Node) -> bool:
         return (
             _is_nested(program, jump)
             or _is_in_barrier_loop(program, jump)
-            or _may_pass_all_barriers(program, jump)
+            or may_pass_all_barriers(program, jump)
         )
     return _follows_optional_barrier(program, jump)
 
 
-def _may_pass_all_barriers(program: Program, jump: Node) -> bool:
+def may_pass_all_barriers(program: Program, jump: Node) -> bool:
     """Whether each barrier ahead stands under an `if` in a loop. Then some items may really return."""
     barriers = program.analysis(Barriers)
 
