@@ -62,7 +62,7 @@ class Macros:
     def written_out(self, uses: Iterable[Use]) -> str:
         """The program, with each use replaced by its macro's body. Macros within that stay."""
         edits = Edits(self._program)
-        for use in uses:
+        for use in {use.span: use for use in uses}.values():
             edits.replace(use.span, f" {' '.join(self._body(use))} ")
         return str(edits.render())
 

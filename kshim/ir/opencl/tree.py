@@ -24,6 +24,7 @@ MAIN_AFTER_HEADERS = "source"
 LOOPS = ("FOR_STMT", "WHILE_STMT", "DO_STMT")
 VARIABLES = ("VAR_DECL", "PARM_DECL")
 
+_OPERATORS = ("UNARY_OPERATOR", "BINARY_OPERATOR", "COMPOUND_ASSIGNMENT_OPERATOR")
 _MAY_BE_ARRAYS = (
     *("UNEXPOSED_EXPR", "MEMBER_REF_EXPR", "STRING_LITERAL", "COMPOUND_LITERAL_EXPR", "INIT_LIST_EXPR"),
     *("FIELD_DECL", "TYPEDEF_DECL", "TYPE_REF"),
@@ -55,11 +56,13 @@ class Node:
 
     __slots__ = (
         *("_is_wrapper", "_referenced", "_type", "_variables"),
-        *("children", "cursor", "index", "kind", "last", "parent"),
+        *("children", "cursor", "index", "kind", "last", "operator", "parent"),
     )
 
     def __init__(self, cursor: Any, parent: Node | None, index: int) -> None:
         self.cursor, self.kind = cursor, cursor_kind(cursor.kind)
+        self.operator = _operator(cursor, self.kind) if self.kind in _OPERATORS else ""
+        """As written, for unary, binary and assigning operators; else empty."""
         self.parent: Node = parent or self
         self.children: list[Node] = []
         self.index = self.last = index
@@ -123,15 +126,6 @@ class Node:
         return CType(lib.getCursorResultType(self.cursor))
 
     @property
-    def operator(self) -> str:
-        """As written, for unary, binary and assigning operators; else empty."""
-        if self.kind == "UNARY_OPERATOR":
-            return _spelled("Unary", lib.getCursorUnaryOperatorKind(self.cursor))
-        if self.kind in ("BINARY_OPERATOR", "COMPOUND_ASSIGNMENT_OPERATOR"):
-            return _spelled("Binary", lib.getCursorBinaryOperatorKind(self.cursor))
-        return ""
-
-    @property
     def field_offset(self) -> int:
         """Of the member that this expression names, in bytes."""
         return int(lib.Cursor_getOffsetOfField(self.referenced)) // 8
@@ -185,6 +179,12 @@ class Node:
         )
         lib.EvalResult_dispose(result)
         return value
+
+
+def _operator(cursor: Any, kind: str) -> str:
+    if kind == "UNARY_OPERATOR":
+        return _spelled("Unary", lib.getCursorUnaryOperatorKind(cursor))
+    return _spelled("Binary", lib.getCursorBinaryOperatorKind(cursor))
 
 
 @cache

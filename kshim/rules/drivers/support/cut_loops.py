@@ -23,6 +23,14 @@ class _AsPoclSees(Divergence):
         return None
 
 
+def _as_pocl_sees(program: Program) -> Divergence:
+    """Most programs have nothing that PoCL overlooks, and need no second analysis."""
+    divergence = program.analysis(Divergence)
+    jumps = ("BREAK_STMT", "CONTINUE_STMT", "GOTO_STMT")
+    differs = any(one.kind in jumps or _may_be_entered_by_all(program, one) for one in divergence.cause)
+    return _AsPoclSees(program) if differs else divergence
+
+
 class CutLoops:
     """`even` are those that the whole group runs, with the calls that lead to them. Others are `mistaken`."""
 
@@ -50,7 +58,7 @@ class CutLoops:
         program = self._program
         barriers, divergence = program.analysis(Barriers), program.analysis(Divergence)
         jumps = [one for one in program.inside(function) if one.kind in _JUMPS and one in divergence.cause]
-        seen = program.analysis(_AsPoclSees) if divergence.cause else divergence
+        seen = program.analysis(_as_pocl_sees)
         jumps = [jump for jump in jumps if jump in seen.cause]
         self._found[function] = {}
         for node in program.inside(function):
