@@ -184,9 +184,16 @@ class _Splitter:
 
     def _pick(self, choices: dict[Path, str], rest: Path = ()) -> str:
         *others, last = choices
-        chain = "".join(f"{choices[path]} ? {self._names[path + rest]} : " for path in others)
-        name = self._names[last + rest]
-        return f"({self._types[last + rest]})({chain}{name})" if others else name
+        of, name = self._types[last + rest], self._names[last + rest]
+        if len(others) < 2:
+            return (
+                "".join(f"({of})({choices[one]} ? {self._names[one + rest]} : {name})" for one in others)
+                or name
+            )
+        # A chain of `?:` would become a switch, with three times the instructions.
+        value = self._temporary(of)
+        steps = (f"{value} = {choices[one]} ? {self._names[one + rest]} : {value}" for one in others)
+        return f"({value} = {name}, {', '.join(steps)})"
 
     def _value(self, of: CType, choices: dict[Path, str]) -> str:
         if not of.is_aggregate:

@@ -28,7 +28,7 @@ kernel void k(global const pair *restrict in, global pair *restrict out, int n) 
     ("body", "part"),
     [
         (f"if (n) {{ {BY_FIELDS} }} {READ_BACK}", "kshim_volatile((out[i].re)) = n;"),
-        (f"if (n) out[i] = (pair){{n, i}}; {READ_BACK}", ".im = kshim_value"),
+        (f"if (n) out[i] = (pair){{n, i}}; {READ_BACK}", "((__global kshim_word4_2 *)kshim_to"),
         (f"if (n) {{ SET(out[i].re, n); SET(out[i].im, i); }} {READ_BACK}", "kshim_volatile(("),
         (f"vstore2((short2)(n, i), i, (global short *)out); {READ_BACK}", "kshim_vstore2_short2_global("),
         ("global char2 *v = (global char2 *)out; if (n) { v->x = n; v[1].y = i; } v[2] = *v;", "(*(v))"),
@@ -63,7 +63,7 @@ def test_what_cannot_be_protected_is_reported_with_its_line():
 def test_scalarizing_protects_the_narrow_stores_that_it_makes():
     body = """short bins[2] = {0, 0}; for (int j = 0; j < n; j++) bins[in[j].re & 1]++;
         if (n) out[i] = (pair){bins[0], bins[1]};"""
-    assert "kshim_volatile(" in rewritten("scalarize-small-aggregates", kernel(body + READ_BACK))
+    assert "kshim_word4" in rewritten("scalarize-small-aggregates", kernel(body + READ_BACK))
 
 
 @pytest.mark.host("llvmlite")
@@ -81,6 +81,25 @@ def test_each_side_of_a_rewritten_assignment_is_evaluated_once():
     result, data = rewritten(RULE, text), np.arange(64, dtype=np.int16).reshape(32, 2)
     got = run_opencl(build(result), "k", data, np.zeros((64, 2), np.int16), np.int32(5))
     assert result != text and got.tolist() == [[5, im] for im in data[:, 1]] + [[5, 6]] * 32
+
+
+@pytest.mark.host("pyopencl")
+def test_a_struct_is_stored_in_words_and_only_its_tail_is_volatile():
+    import numpy as np
+
+    text = kernel("if (n) out[i] = (pair){n, i, 2, 3, 4, 5, in[i].re}; out[i + 32] = out[i];", field="uchar")
+    result = rewritten(RULE, text.replace("re, im;", "re, im, c, d, e, f, g;"))
+    assert "volatile __global kshim_word4" not in result and "volatile __global kshim_word2" in result
+    got = run_opencl(
+        build(result), "k", np.full((32, 7), 9, np.uint8), np.zeros((64, 7), np.uint8), np.int32(1)
+    )
+    assert got.tolist() == [[1, i, 2, 3, 4, 5, 9] for i in range(32)] * 2
+
+
+def test_a_variable_index_into_a_split_array_is_no_chain_of_choices():
+    text = kernel("uchar h[4] = {0}; for (int j = 0; j < n; j++) h[in[j].re & 3]++; out[i].re = h[0];")
+    result = rewritten("scalarize-small-aggregates", text)
+    assert "? kshim_h_0 : kshim_h_t" in result and "kshim_h_0 : kshim_h_t0 ==" not in result
 
 
 @pytest.mark.parametrize("seed", range(20))

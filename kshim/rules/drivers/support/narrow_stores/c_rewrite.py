@@ -5,14 +5,16 @@ from functools import partial
 from kshim.ir.opencl.accesses import Access
 from kshim.ir.opencl.changes import Change, Writer
 from kshim.ir.opencl.edits import Uneditable
-from kshim.ir.opencl.fields import leaves, suffix
+from kshim.ir.opencl.fields import leaves
 from kshim.ir.opencl.tree import Node, Program, Span
 from kshim.ir.opencl.types import CType
 from kshim.rules.drivers.support import volatile
+from kshim.rules.drivers.support.builtin_calls import qualifier
 from kshim.rules.drivers.support.narrow_stores import c_uses
 from kshim.rules.drivers.support.narrow_stores.choice import endangered
 
-_MOST_PARTS = 64
+_WORDS = {4: "uint", 2: "ushort", 1: "uchar"}
+_LARGEST = 256
 """A larger struct is not taken apart by the compiler either."""
 
 
@@ -33,25 +35,37 @@ def _protect(store: Access, writer: Writer) -> None:
         _initialise(node, writer)
     elif volatile.packed_holder(node):
         volatile.make_volatile(node, writer)
-    elif store.write and node.type.kind == "RECORD" and (parts := _parts(node.type)):
-        _assign_by_parts(store.write, parts, writer)
+    elif store.write and _is_plain(node.type):
+        _assign_in_words(store, store.write, writer)
     else:
         volatile.make_volatile(node, writer)
 
 
-def _parts(of: CType) -> list[str]:
+def _is_plain(of: CType) -> bool:
+    """Whether it is a small struct or array of numbers."""
     try:
-        parts = [suffix(path) for path, _ in leaves(of)] if of.size <= _MOST_PARTS * 4 else []
+        return of.is_aggregate and of.size <= _LARGEST and bool(list(leaves(of)))
     except Uneditable:
-        return []
-    return parts if len(parts) <= _MOST_PARTS else []
+        return False
 
 
-def _copies(target: str, source: str, parts: list[str]) -> str:
-    return " ".join(f"kshim_volatile(({target})){part} = {source}{part};" for part in parts)
+def _copies(target: str, space: str, source: str, of: CType, writer: Writer) -> str:
+    """In words, which IGC does not pack. What is left over is volatile."""
+    copies, done = [], 0
+    while done < of.size:
+        width = next(one for one in _WORDS if one <= of.size - done)
+        alignment = min(width, of.alignment)
+        word = f"kshim_word{width}_{alignment}"
+        writer.edits.prepend(
+            f"typedef {_WORDS[width]} __attribute__((may_alias, aligned({alignment}))) {word};"
+        )
+        to = f"(({'volatile ' * (width < 4)}{qualifier(space)}{word} *){target})"
+        copies.append(f"{to}[{done // width}] = ((__private {word} *)&{source})[{done // width}];")
+        done += width
+    return " ".join(copies)
 
 
-def _assign_by_parts(write: Node, parts: list[str], writer: Writer) -> None:
+def _assign_in_words(store: Access, write: Node, writer: Writer) -> None:
     """A volatile copy of the whole would force its source into memory, with narrow stores of its own."""
     left, right = (writer.span(side) for side in write.children)
     to, value = f"kshim_to{write.index}", f"kshim_value{write.index}"
@@ -60,23 +74,22 @@ def _assign_by_parts(write: Node, parts: list[str], writer: Writer) -> None:
         if write.parent.kind == "COMPOUND_STMT" and write.parent.parent.kind != "StmtExpr"
         else f" {value};"
     )
-    volatile.define(writer)
-    writer.wrap(write, f"({{ __auto_type {to} = &", f"); {_copies(f'*{to}', value, parts)}{result} }})")
+    copies = _copies(to, store.space, value, store.node.type, writer)
+    writer.wrap(write, f"({{ __auto_type {to} = &", f"); {copies}{result} }})")
     writer.edits.replace(Span(left.file, left.end, right.start), f"; __auto_type {value} = (")
 
 
 def _initialise(variable: Node, writer: Writer) -> None:
-    """The first value goes to a variable that stays in registers, and from there part by part."""
-    statement, parts = variable.parent, _parts(variable.type)
+    """The first value goes to a variable that stays in registers, and from there in words."""
+    statement = variable.parent
     name = writer.program.name_token(variable)
     is_last = statement.children[-1] is variable and statement.parent.kind == "COMPOUND_STMT"
-    if not (parts and name and is_last) or variable.type.is_const:
+    if not (_is_plain(variable.type) and name and is_last) or variable.type.is_const:
         raise Uneditable("its first value cannot be stored part by part")
     writer.check(name.span)
     first = f"kshim_first_{variable.name}"
-    volatile.define(writer)
     writer.edits.replace(name.span, first)
-    copies = _copies(variable.name, first, parts)
+    copies = _copies(f"&{variable.name}", "private", first, variable.type, writer)
     writer.edits.insert_after(writer.statement(statement), f" __typeof__({first}) {variable.name}; {copies}")
 
 
