@@ -5,7 +5,7 @@ A group of one runs the kernel with no barriers. A taller group runs it as edite
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
 from math import prod
 from operator import index
 from typing import Any
@@ -18,11 +18,12 @@ from kshim.core.contract import Function
 from kshim.hooks import pyopencl_arguments as arguments
 from kshim.hooks import pyopencl_links as links
 from kshim.hooks.patching import add_seam, guard
-from kshim.ir.opencl import may_spell
+from kshim.ir.opencl.lazy import cached_property
 from kshim.rules.drivers.support.narrow_groups import SHAPE_WORDS, turned
 from kshim.rules.wrapping import around
 
 _STATE = "_kshim_stand_ins"
+_NARROW = "a group that is one work-item wide"
 _PARAMETERS = ("queue", "kernel", "global_work_size", "local_work_size")
 _OPTIONAL = {"global_work_offset": None, "wait_for": None, "g_times_l": False, "allow_empty_ndrange": False}
 _PROBE = b"""kernel void k(global ulong *sizes) {
@@ -40,12 +41,25 @@ class _Edited:
     origin: links.Unit | links.Library
     made: dict[int, Any] = field(default_factory=dict)
 
+    @cached_property
+    def can_be_turned(self) -> bool:
+        return not any(unit.calls_any(SHAPE_WORDS) for unit in links.units(self.origin))
+
+    def text(self, axis: int, unit: links.Unit) -> str:
+        """`axis` is the first in which the group is longer than 1, or else 0."""
+        if axis and self.can_be_turned:
+            return turned(unit.compiled, axis)
+        # Of a linked program, no unit shows all the ways in which it waits.
+        return unit.unparted(drops_barriers=not axis and isinstance(self.origin, links.Unit))
+
 
 @dataclass
 class _StandIns:
     edited: _Edited
     given: arguments.Arguments = field(default_factory=dict)
     kernels: dict[int, Any] = field(default_factory=dict)
+    wide: object = None
+    """The queue and sizes of the last launch for which PoCL chose a wide group."""
 
 
 _edited: dict[int, _Edited] = {}
@@ -91,10 +105,15 @@ def _take_at_launch(*args: Any, original: Function, **kwargs: Any) -> Any:
     if type(group) is not tuple or not group or type(group[0]) is not int or group[0] == 1:
         kernel = args[1] if len(args) > 1 else kwargs.get("kernel")
         if isinstance(kernel, cl.Kernel) and (state := _state(kernel)):
-            given = _OPTIONAL | dict(zip((*_PARAMETERS, *_OPTIONAL), args, strict=False)) | kwargs
-            with guard("kshim", "the launch of an OpenCL kernel"):
-                if changed := _changed(state, given):
-                    args, kwargs = (), given | changed
+            is_plain = group is None and len(args) > 3 and type(args[2]) is tuple
+            launch = (id(args[0]), args[2]) if is_plain else None
+            if launch is None or launch != state.wide:
+                given = _OPTIONAL | dict(zip((*_PARAMETERS, *_OPTIONAL), args, strict=False)) | kwargs
+                with guard("kshim", "the launch of an OpenCL kernel"):
+                    if changed := _changed(state, given):
+                        args, kwargs = (), given | changed
+                    else:
+                        state.wide = launch
     return original(*args, **kwargs)
 
 
@@ -125,43 +144,27 @@ def _changed(state: _StandIns, given: dict[str, Any]) -> dict[str, Any]:
     if len(group) != len(sizes) or group[0] != 1 or len(offset or sizes) != len(sizes):
         return {}
     axis = next((at for at, size in enumerate(group[:3]) if size > 1), 0)
-    if axis and not _can_be_turned(state, kernel, axis):
-        axis = 0
     if not (stand_in := _stand_in(state, kernel, queue.device, axis)):
         return {}
     arguments.give(state.given, stand_in)
-    for each in filter(None, (sizes, group, offset)):
+    for each in filter(None, (sizes, group, offset)) if axis and state.edited.can_be_turned else ():
         each[0], each[axis] = each[axis], each[0]
     changed = {"kernel": stand_in, "global_work_offset": offset, "g_times_l": False}
     return changed | {"global_work_size": sizes, "local_work_size": group}
-
-
-def _can_be_turned(state: _StandIns, kernel: Any, axis: int) -> bool:
-    for unit in () if axis in state.edited.made else links.units(state.edited.origin):
-        with unit.reading() as options:
-            if may_spell(unit.text, options, SHAPE_WORDS):
-                cause = "a group that is one work-item wide runs without the cures for barriers"
-                journal.problem("kshim", f"{cause}, since it may ask for its shape", kernel.function_name)
-                return False
-    return True
 
 
 def _stand_in(state: _StandIns, kernel: Any, device: Any, axis: int) -> Any:
     if axis not in state.kernels:
         edited, name = state.edited, kernel.function_name
         if edited.program.get_build_info(device, cl.program_build_info.GLOBAL_VARIABLE_TOTAL_SIZE):
-            cause = (
-                "in a group that is one work-item wide, PoCL may run the code round an added barrier twice"
-            )
-            journal.problem("kshim", f"{cause}, and its program's variables rule out another build", name)
+            journal.problem("kshim", f"{_NARROW} may run code twice, as its program has variables", name)
             return None
-        if axis not in edited.made:
-            is_whole = isinstance(edited.origin, links.Unit)
-            edited.made[axis] = links.built_again(
-                edited.origin,
-                kernel.context,
-                lambda one: turned(one.compiled, axis) if axis else one.alone(is_whole),
+        if axis and not edited.can_be_turned:
+            journal.problem(
+                "kshim", f"{_NARROW} has no cures for barriers, as it may ask for its shape", name
             )
+        if axis not in edited.made:
+            edited.made[axis] = links.built_again(edited.origin, kernel.context, partial(edited.text, axis))
         state.kernels[axis] = cl.Kernel(edited.made[axis], name)
     return state.kernels[axis]
 

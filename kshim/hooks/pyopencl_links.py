@@ -38,8 +38,8 @@ class Unit:
         is_cpu = self.target.device["type"] == "cpu"
         return [event.kernel for event in self.fired if is_cpu and event.rule in PARTING_RULES]
 
-    def alone(self, is_whole: bool) -> str:
-        """The text for a group of one work-item. Only in a whole program can all barriers be seen."""
+    def unparted(self, drops_barriers: bool) -> str:
+        """The text with the other rules' edits alone."""
         from kshim.rules.drivers.support.lone_item import without_barriers
 
         text, events = self.text, {one.rule: one for one in self.fired if one.rule not in PARTING_RULES}
@@ -47,7 +47,7 @@ class Unit:
             for stage, event in product(STAGES, events.values()):
                 kernel = Kernel(event.kernel, self.target, tuple(options))
                 text = pipeline.apply(event.rule, "opencl-c", text, kernel, stage)
-            return without_barriers(text, options) if is_whole else text
+            return without_barriers(text, options) if drops_barriers else text
 
     @property
     def gained_barrier(self) -> bool:
@@ -65,6 +65,17 @@ class Unit:
 
         with self.reading() as options:
             return may_spell(self.text, options, BARRIER_WORDS)
+
+    def calls_any(self, words: Sequence[str]) -> bool:
+        """Whether it calls a builtin whose name holds one of the words."""
+        from kshim.ir.opencl import may_spell
+
+        with self.reading() as options:
+            if not may_spell(self.text, options, words):
+                return False
+        program = self.read("")
+        calls = (one for one in program.nodes if one.kind == "CALL_EXPR" and program.target(one) is None)
+        return any(word in call.name for call in calls for word in words)
 
     def read(self, appended: str) -> "Program":
         from kshim.ir.opencl.parser import parse

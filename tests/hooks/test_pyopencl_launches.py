@@ -65,7 +65,7 @@ def test_it_keeps_the_cures_that_one_item_needs():
     from kshim.hooks import pyopencl_launches
 
     kernel, *_ = ready(group_kernel(f"int h = t[me]; {pocl.TREE} t[me] = h;"))
-    text = pyopencl_launches._state(kernel).edited.origin.alone(is_whole=True)
+    text = pyopencl_launches._state(kernel).edited.origin.unparted(drops_barriers=True)
     assert "kshim_keep_int" in text and pocl.ADDED not in text
 
 
@@ -151,10 +151,33 @@ def test_a_linked_program_has_stand_ins_too():
     assert out.get().tolist() == [1, 9, 1, 1, 1, 1, 1, 1]
 
 
-def test_a_group_that_cannot_be_turned_draws_a_warning():
-    kernel, arguments, _ = ready(group_kernel(UPDATE, "int sub_group_count(void) { return 1; }"))
-    with pocl.all_rules(), pytest.raises(kshim.KshimError, match="runs without the cures for barriers"):
+def test_a_group_that_cannot_be_turned_keeps_its_own_barriers_and_draws_a_warning(monkeypatch):
+    from kshim.hooks import pyopencl_launches
+
+    monkeypatch.setattr(pyopencl_launches, "SHAPE_WORDS", ["get_local_id"])
+    body = f"{pocl.TREE} int y = get_local_id(1); t[y] = y; WAIT out[y] = t[7 - y];"
+    kernel, arguments, out = ready(group_kernel(body))
+    with pytest.warns(kshim.KshimWarning, match="has no cures for barriers"):
         kernel(queue(), (1, 8), (1, 8), *arguments)
+    assert out.get().tolist() == [7, 6, 5, 4, 3, 2, 1, 0]
+
+
+def test_words_that_are_no_calls_do_not_keep_it_from_being_turned():
+    kernel, arguments, out = ready(group_kernel(UPDATE, "#define JOIN(a) sub_group ## a"))
+    with pocl.all_rules():
+        kernel(queue(), (1, 8), (1, 8), *arguments)
+    assert out.get()[1] == 9
+
+
+def test_a_repeated_launch_with_no_group_is_looked_at_once(monkeypatch):
+    from kshim.hooks import pyopencl_launches
+
+    kernel, arguments, _ = ready(group_kernel(UPDATE))
+    looks = []
+    monkeypatch.setattr(pyopencl_launches, "_changed", lambda *given: looks.append(given))
+    for _ in range(3):
+        kernel(queue(), (8,), None, *arguments).wait()
+    assert len(looks) == 1
 
 
 @pytest.mark.parametrize(("sizes", "group"), [((2, 4), (2, 4)), ((8,), None), ((8, 2), None)])
