@@ -131,6 +131,10 @@ class Node:
         return int(lib.Cursor_getOffsetOfField(self.referenced)) // 8
 
     @property
+    def is_bit_field(self) -> bool:
+        return self.kind == "MEMBER_REF_EXPR" and bool(lib.Cursor_isBitField(self.referenced))
+
+    @property
     def initializer(self) -> Node | None:
         return self.children[-1] if lib.Cursor_getVarDeclInitializer(self.cursor).statement else None
 

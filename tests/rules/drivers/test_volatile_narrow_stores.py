@@ -27,13 +27,20 @@ kernel void k(global const pair *restrict in, global pair *restrict out, int n) 
 @pytest.mark.parametrize(
     ("body", "part"),
     [
-        (f"if (n) {{ {BY_FIELDS} }} {READ_BACK}", "kshim_volatile((out[i].re)) = n;"),
-        (f"if (n) out[i] = (pair){{n, i}}; {READ_BACK}", "((__global kshim_word4_2 *)kshim_to"),
-        (f"if (n) {{ SET(out[i].re, n); SET(out[i].im, i); }} {READ_BACK}", "kshim_volatile(("),
+        (f"if (n) {{ {BY_FIELDS} }} {READ_BACK}", "*(volatile __global kshim_word4_2 *)"),
+        (f"if (n) out[i] = (pair){{n, i}}; {READ_BACK}", "((volatile __global kshim_word4_2 *)kshim_to"),
+        (f"if (n) {{ SET(out[i].re, n); SET(out[i].im, i); }} {READ_BACK}", "kshim_joined"),
+        (f"if (n) {{ out[i].re += n; out[i].im ^= i; }} {READ_BACK}", "kshim_volatile((out[i].re)) += n;"),
         (f"vstore2((short2)(n, i), i, (global short *)out); {READ_BACK}", "kshim_vstore2_short2_global("),
         ("global char2 *v = (global char2 *)out; if (n) { v->x = n; v[1].y = i; } v[2] = *v;", "(*(v))"),
-        ("local pair t[32]; if (n) { t[i].re = n; t[i].im = i; } out[i] = t[i];", "((t[i].re))"),
-        ("pair own[2] = {in[i], in[0]}; own[n].re = i; own[n].im = 1; out[i] = own[n];", "((own[n].re))"),
+        (
+            "local pair t[32]; if (n) { t[i].re = n; t[i].im = i; } out[i] = t[i];",
+            "(volatile __local kshim_word4_2 *)",
+        ),
+        (
+            "pair own[2] = {in[i], in[0]}; own[n].re = i; own[n].im = 1; out[i] = own[n];",
+            "(volatile __private kshim_word4_2 *)",
+        ),
     ],
 )
 def test_stores_that_may_be_merged_and_copied_become_volatile(body, part):
@@ -48,8 +55,9 @@ def test_stores_that_may_be_merged_and_copied_become_volatile(body, part):
         kernel("if (n) out[i].re = n; out[i].re += 1;"),
         kernel("pair own; own.re = n; if (n) own.im = i; ((global int *)out)[i] = own.re + own.im;"),
         kernel("for (; i < n; i += get_global_size(0)) ((global uchar *)out)[i] = 1;"),
+        kernel(f"{BY_FIELDS} out[i] = in[i]; {READ_BACK}"),
     ],
-    ids=["the last to touch their memory", "wide", "one place", "in registers", "a stride apart"],
+    ids=["the last to touch their memory", "wide", "one place", "in registers", "a stride apart", "replaced"],
 )
 def test_near_misses_are_untouched(text):
     assert rewritten(RULE, text) is text
@@ -84,16 +92,42 @@ def test_each_side_of_a_rewritten_assignment_is_evaluated_once():
 
 
 @pytest.mark.host("pyopencl")
-def test_a_struct_is_stored_in_words_and_only_its_tail_is_volatile():
+def test_a_struct_is_stored_in_words():
     import numpy as np
 
     text = kernel("if (n) out[i] = (pair){n, i, 2, 3, 4, 5, in[i].re}; out[i + 32] = out[i];", field="uchar")
     result = rewritten(RULE, text.replace("re, im;", "re, im, c, d, e, f, g;"))
-    assert "volatile __global kshim_word4" not in result and "volatile __global kshim_word2" in result
+    assert all(f"volatile __global kshim_word{width}" in result for width in (4, 2, 1))
     got = run_opencl(
         build(result), "k", np.full((32, 7), 9, np.uint8), np.zeros((64, 7), np.uint8), np.int32(1)
     )
     assert got.tolist() == [[1, i, 2, 3, 4, 5, 9] for i in range(32)] * 2
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "out[i].re = n; out[i].im = out[n].re;",
+        "out[i].re = n; barrier(CLK_GLOBAL_MEM_FENCE); out[i].im = n;",
+        "out[i].re = n; if (n) out[i].im = n;",
+        "out[i].im = n; out[i + 1].im = n;",
+        "pair own; short *p = (short *)&own + n; p[0] = n; out[i] = own; p[1] = n; out[n].re = *p;",
+        "out[i].re = n; out[i].im = out[n].re; out[i] = out[n];",
+    ],
+)
+def test_a_store_that_something_may_see_is_neither_put_off_nor_taken_for_dead(body):
+    result = rewritten(RULE, kernel(f"{body} {READ_BACK}"))
+    assert "kshim_joined" not in result and "kshim_volatile((" in result
+
+
+@pytest.mark.host("pyopencl")
+def test_joined_stores_convert_their_values_as_before():
+    import numpy as np
+
+    body = "out[i].re = -2.5f * n++; out[i].im = i + 250; out[i].c = n; if (n) out[i + 32] = out[i];"
+    result = rewritten(RULE, kernel(body, field="char").replace("re, im;", "re, im; uchar2 c;"))
+    got = run_opencl(build(result), "k", np.zeros((32, 4), np.int8), np.zeros((64, 4), np.int8), np.int32(1))
+    assert "kshim_word4" in result and got.tolist() == [[-2, i - 6, 2, 2] for i in range(32)] * 2
 
 
 def test_a_variable_index_into_a_split_array_is_no_chain_of_choices():

@@ -11,14 +11,13 @@ Before::
 
 After::
 
-    #define kshim_volatile(place) (*(volatile __typeof__(place) *)&place)
-    if (n > 0) { kshim_volatile((out[i].re)) = a; kshim_volatile((out[i].im)) = b; }
+    if (n > 0) { *(volatile global uint *)&out[i] = (uint)(ushort)a | (uint)(ushort)b << 16; }
     copy[i] = out[i];
 
-`volatile` only forbids optimisations of a store. IGC never merges a volatile one. In OpenCL C, a whole
-struct is stored as 32-bit words instead. The rule cannot tell which groups IGC gets wrong, so it edits sound
-ones too. A store that cannot be marked, such as the first value of a `const` private array, is left with a
-warning.
+`volatile` only forbids optimisations of a store. IGC never merges a volatile one. In OpenCL C, a whole struct
+or a run of assignments that fills a word is stored in words, as here. Any other store keeps its width. The
+rule cannot tell which groups IGC gets wrong, so it edits sound ones too. A store that cannot be marked, such
+as the first value of a `const` private array, is left with a warning.
 
 To avoid it: Store the 8- and 16-bit items through a `volatile` pointer.
 """

@@ -11,7 +11,8 @@ from kshim.ir.opencl.types import CType
 from kshim.rules.drivers.support import volatile
 from kshim.rules.drivers.support.builtin_calls import qualifier
 from kshim.rules.drivers.support.narrow_stores import c_uses
-from kshim.rules.drivers.support.narrow_stores.choice import endangered
+from kshim.rules.drivers.support.narrow_stores.c_runs import alignment, overwritten, words
+from kshim.rules.drivers.support.narrow_stores.choice import Use, endangered
 
 _WORDS = {4: "uint", 2: "ushort", 1: "uchar"}
 _LARGEST = 256
@@ -19,8 +20,15 @@ _LARGEST = 256
 
 
 def changes(program: Program) -> list[Change]:
-    stores = [one for one in endangered(c_uses.uses(program)) if not _is_staging(program, one)]
-    return [Change(store.node, "the store", partial(_protect, store)) for store in stores]
+    uses = c_uses.uses(program)
+    dead = overwritten(program, uses)
+    stores = [one for one in endangered(uses) if not (one in dead or _is_staging(program, one))]
+    runs = list(words(program, uses, set(stores)))
+    joined = {use.site for run in runs for use in run}
+    found = [Change(run[0].site.node, "the store", partial(_join, run)) for run in runs]
+    return found + [
+        Change(one.node, "the store", partial(_protect, one)) for one in stores if one not in joined
+    ]
 
 
 def _is_staging(program: Program, store: Access) -> bool:
@@ -49,20 +57,45 @@ def _is_plain(of: CType) -> bool:
         return False
 
 
+def _word(width: int, alignment: int, writer: Writer) -> str:
+    name = f"kshim_word{width}_{min(width, alignment)}"
+    attributes = f"may_alias, aligned({min(width, alignment)})"
+    writer.edits.prepend(f"typedef {_WORDS[width]} __attribute__(({attributes})) {name};")
+    return name
+
+
 def _copies(target: str, space: str, source: str, of: CType, writer: Writer) -> str:
-    """In words, which IGC does not pack. What is left over is volatile."""
+    """In words. Were they not volatile, LLVM could make vectors of narrow lanes of them again."""
     copies, done = [], 0
     while done < of.size:
         width = next(one for one in _WORDS if one <= of.size - done)
-        alignment = min(width, of.alignment)
-        word = f"kshim_word{width}_{alignment}"
-        writer.edits.prepend(
-            f"typedef {_WORDS[width]} __attribute__((may_alias, aligned({alignment}))) {word};"
+        word, at = _word(width, of.alignment, writer), done // width
+        copies.append(
+            f"((volatile {qualifier(space)}{word} *){target})[{at}] = ((__private {word} *)&{source})[{at}];"
         )
-        to = f"(({'volatile ' * (width < 4)}{qualifier(space)}{word} *){target})"
-        copies.append(f"{to}[{done // width}] = ((__private {word} *)&{source})[{done // width}];")
         done += width
     return " ".join(copies)
+
+
+def _join(run: list[Use[Access]], writer: Writer) -> None:
+    """The stores fill one variable, and the last of them stores that."""
+    program, start = writer.program, min(use.offset for use in run)
+    joined, to = (f"kshim_{name}{run[0].site.node.index}" for name in ("joined", "to"))
+    writer.declare(program.function_of(run[0].site.node), f"uint {joined};")
+    for use in run:
+        place, write, shift = use.site.node, use.site.write or use.site.node, use.offset - start
+        left, right = (writer.span(side) for side in write.children)
+        bits = f"(uint)as_{_WORDS[use.size]}(({place.type.builtin_name})("
+        value = f"{joined} {'=' if use is run[0] else '|='} {bits}"
+        if use is not run[-1]:
+            writer.edits.replace(Span(left.file, left.start, right.start), value)
+            writer.wrap(write, "", f")) << {8 * shift}")
+            continue
+        space = qualifier(use.site.space)
+        word = _word(sum(one.size for one in run), alignment(place, shift), writer)
+        store = f"*(volatile {space}{word} *)(({space}uchar *){to} - {shift}) = {joined};"
+        writer.wrap(write, f"({{ __auto_type {to} = &", f")) << {8 * shift}; {store} }})")
+        writer.edits.replace(Span(left.file, left.end, right.start), f"; {value}")
 
 
 def _assign_in_words(store: Access, write: Node, writer: Writer) -> None:

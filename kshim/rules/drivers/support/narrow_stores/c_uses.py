@@ -26,7 +26,8 @@ def uses(program: Program) -> list[Use[Access]]:
         for variable in _initialised(program)
         if variable in facts.in_memory
     ]
-    found.sort(key=lambda one: (one.write or one.node).last)
+    # The right side of an assignment ends with it, and comes first.
+    found.sort(key=lambda one: ((one.write or one.node).last, -(one.write or one.node).index))
     return [facts.use(one) for one in found]
 
 

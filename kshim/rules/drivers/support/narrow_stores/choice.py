@@ -41,6 +41,10 @@ class Use(Generic[Site]):
     """Whether those copies lie a distance apart that no compiler knows."""
     in_kernel: bool = False
 
+    @property
+    def offset(self) -> int:
+        return self.address[1] if self.address else 0
+
 
 def endangered(uses: Sequence[Use[Site]]) -> list[Site]:
     chosen: set[Use[Site]] = set()

@@ -37,7 +37,7 @@ kernel void k(global complex *in, global uchar *bytes, int n) {
     (kshim_product = times(((complex){kshim_product_re, kshim_product_im}), in[i]), kshim_product_re = kshim_product.re, kshim_product_im = kshim_product.im);
     (kshim_lanes_t1 = (bytes[i] & 1), kshim_lanes_t2 = (uchar)(kshim_lanes_t1 == 0 ? kshim_lanes_0 : kshim_lanes_1), kshim_lanes_t2++, kshim_lanes_0 = kshim_lanes_t1 == 0 ? kshim_lanes_t2 : kshim_lanes_0, kshim_lanes_1 = kshim_lanes_t1 == 1 ? kshim_lanes_t2 : kshim_lanes_1);
   }
-  ({ __auto_type kshim_to247 = &in[0]; __auto_type kshim_value247 = (((complex){kshim_sum_re, kshim_sum_im})); ((__global kshim_word4_2 *)kshim_to247)[0] = ((__private kshim_word4_2 *)&kshim_value247)[0]; });
-  ({ __auto_type kshim_to261 = &in[1]; __auto_type kshim_value261 = (((complex){kshim_product_re, kshim_product_im})); ((__global kshim_word4_2 *)kshim_to261)[0] = ((__private kshim_word4_2 *)&kshim_value261)[0]; });
+  ({ __auto_type kshim_to247 = &in[0]; __auto_type kshim_value247 = (((complex){kshim_sum_re, kshim_sum_im})); ((volatile __global kshim_word4_2 *)kshim_to247)[0] = ((__private kshim_word4_2 *)&kshim_value247)[0]; });
+  ({ __auto_type kshim_to261 = &in[1]; __auto_type kshim_value261 = (((complex){kshim_product_re, kshim_product_im})); ((volatile __global kshim_word4_2 *)kshim_to261)[0] = ((__private kshim_word4_2 *)&kshim_value261)[0]; });
   bytes[0] = kshim_lanes_0 + (kshim_lanes_t0 = (n & 1), (uchar)(kshim_lanes_t0 == 0 ? kshim_lanes_0 : kshim_lanes_1));
 }
