@@ -59,6 +59,10 @@ def test_a_rest_that_cannot_be_copied_runs_in_lockstep(more):
     assert "kshim_left" not in result and "goto kshim_meet" in result
 
 
+def test_so_does_one_after_a_barrier():
+    assert "kshim_left" not in rewritten(RULE, group_kernel("if (n) { WAIT } " + GUARDED.format("n", 8)))
+
+
 @pytest.mark.host("pyopencl")
 @pytest.mark.parametrize(("staying", "waits_at"), [(8, 8), (8, 0), (4, 0)])
 def test_both_copies_give_the_same(staying, waits_at):

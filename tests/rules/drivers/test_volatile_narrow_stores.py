@@ -130,6 +130,12 @@ def test_joined_stores_convert_their_values_as_before():
     assert "kshim_word4" in result and got.tolist() == [[-2, i - 6, 2, 2] for i in range(32)] * 2
 
 
+def test_eight_aligned_bytes_from_an_array_are_one_store():
+    text = kernel(f"pair own[2]; own[0] = in[0]; own[1] = in[1]; if (n) out[i] = own[n]; {READ_BACK}")
+    result = rewritten(RULE, text.replace("re, im; }", "re, im, c, d; } __attribute__((aligned(8)))"))
+    assert "(volatile __global kshim_word8_8 *)" in result
+
+
 def test_a_variable_index_into_a_split_array_is_no_chain_of_choices():
     text = kernel("uchar h[4] = {0}; for (int j = 0; j < n; j++) h[in[j].re & 3]++; out[i].re = h[0];")
     result = rewritten("scalarize-small-aggregates", text)

@@ -21,9 +21,10 @@ An item that would have returned does nothing more but wait, so the added barrie
 `return` in a helper that only some work-items call is left, with a warning. So is one ahead of a helper whose
 barriers are each under an `if` in a loop.
 
-A loop with barriers that follows such a `return` can run up to five times slower. So after a plain guard in a
-kernel's own block, a group that no item leaves runs a copy of the rest as it was written, and other groups
-run it without its barriers. No copy is made of a rest with a directive, or in a kernel with a label.
+A loop with barriers that follows such a `return` can run up to five times slower. So after a plain guard
+ahead of a kernel's loops and barriers, a group that no item leaves runs a copy of the rest as it was written,
+and other groups run it without its barriers. No copy is made of a rest with a directive, or in a kernel with
+a label.
 
 To avoid it: Put the rest under a condition in place of the `return`, so that all work-items reach the
 barrier.

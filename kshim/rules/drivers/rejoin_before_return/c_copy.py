@@ -9,7 +9,7 @@ from functools import partial
 from kshim.ir.opencl.barriers import BARRIER, Barriers
 from kshim.ir.opencl.changes import Change, Writer
 from kshim.ir.opencl.divergence import Divergence
-from kshim.ir.opencl.tree import VARIABLES, Node, Program, Span
+from kshim.ir.opencl.tree import LOOPS, VARIABLES, Node, Program, Span
 from kshim.ir.opencl.units import called_elsewhere
 from kshim.rules.drivers.rejoin_before_return.c_rewrite import may_pass_all_barriers, triggers
 from kshim.rules.drivers.support.arms import last_of
@@ -29,8 +29,16 @@ def changes(program: Program) -> Iterator[Change]:
 
 
 def _is_plain_guard(program: Program, test: Node, jump: Node) -> bool:
-    """Whether it is `if (c) { ...; return; }` in the kernel's own block, which the whole group comes to."""
+    """Whether it is `if (c) { ...; return; }` in the kernel's own block, which the whole group comes to.
+
+    After a `switch` with barriers PoCL 6 can crash on the copy, so no barrier or loop may come first.
+    """
     if test.kind != "IF_STMT" or len(test.children) != 2 or test.parent.parent.kind != "FUNCTION_DECL":
+        return False
+    before = program.nodes[test.parent.index : test.last + 1]
+    if program.analysis(Barriers).between(test.parent.index, test.last) or any(
+        one.kind in LOOPS for one in before
+    ):
         return False
     returns = [one for one in program.inside(test) if one.kind == "RETURN_STMT"]
     is_last = returns == [last_of(test.children[1])] and not jump.children

@@ -14,7 +14,7 @@ from kshim.rules.drivers.support.narrow_stores import c_uses
 from kshim.rules.drivers.support.narrow_stores.c_runs import alignment, overwritten, words
 from kshim.rules.drivers.support.narrow_stores.choice import Use, endangered
 
-_WORDS = {4: "uint", 2: "ushort", 1: "uchar"}
+_WORDS = {8: "ulong", 4: "uint", 2: "ushort", 1: "uchar"}
 _LARGEST = 256
 """A larger struct is not taken apart by the compiler either."""
 
@@ -64,11 +64,11 @@ def _word(width: int, alignment: int, writer: Writer) -> str:
     return name
 
 
-def _copies(target: str, space: str, source: str, of: CType, writer: Writer) -> str:
+def _copies(target: str, space: str, source: str, of: CType, writer: Writer, widest: int = 4) -> str:
     """In words. Were they not volatile, LLVM could make vectors of narrow lanes of them again."""
     copies, done = [], 0
     while done < of.size:
-        width = next(one for one in _WORDS if one <= of.size - done)
+        width = next(one for one in _WORDS if one <= min(of.size - done, widest))
         word, at = _word(width, of.alignment, writer), done // width
         copies.append(
             f"((volatile {qualifier(space)}{word} *){target})[{at}] = ((__private {word} *)&{source})[{at}];"
@@ -107,7 +107,9 @@ def _assign_in_words(store: Access, write: Node, writer: Writer) -> None:
         if write.parent.kind == "COMPOUND_STMT" and write.parent.parent.kind != "StmtExpr"
         else f" {value};"
     )
-    copies = _copies(to, store.space, value, store.node.type, writer)
+    # Eight bytes take fewer instructions to copy from an array, and more to put together.
+    is_long = write.children[1].inner.kind == "ARRAY_SUBSCRIPT_EXPR" and store.node.type.alignment >= 8
+    copies = _copies(to, store.space, value, store.node.type, writer, 8 if is_long else 4)
     writer.wrap(write, f"({{ __auto_type {to} = &", f"); {copies}{result} }})")
     writer.edits.replace(Span(left.file, left.end, right.start), f"; __auto_type {value} = (")
 
