@@ -89,7 +89,7 @@ def _state(kernel: Any) -> _StandIns | None:
 
 def _take_arguments(self: Any, *args: Any, original: Function, step: int) -> None:
     original(self, *args)
-    if state := _state(self):
+    if self.__dict__.get(_STATE, True) and (state := _state(self)):
         arguments.note(state.given, args[0] if len(args) == 1 else args, step)
 
 

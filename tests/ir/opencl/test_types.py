@@ -1,5 +1,7 @@
 """libclang shows a parameter that is written as an array by that array's type. It must count as a pointer."""
 
+import re
+
 import pytest
 
 from kshim.core.cures import Kernel
@@ -56,7 +58,8 @@ def test_the_edits_are_those_that_pointers_get(rule):
         text, kernel = PROGRAM.format(parameters), Kernel("f", Stack("pyopencl"))
         for stage in pipeline.STAGES:
             text = pipeline.apply(rule, "opencl-c", text, kernel, stage)
-        return text.replace(parameters, "")
+        # The names of added variables hold the number of a node, and array parameters have more nodes.
+        return re.sub(r"(kshim_(?:joined|to))\d+", r"\1", text.replace(parameters, ""))
 
     assert edited(ARRAYS) == edited(POINTERS) != PROGRAM.format("")
 
