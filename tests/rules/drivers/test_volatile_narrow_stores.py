@@ -120,6 +120,25 @@ def test_a_store_that_something_may_see_is_neither_put_off_nor_taken_for_dead(bo
     assert "kshim_joined" not in result and "kshim_volatile((" in result
 
 
+@pytest.mark.parametrize(
+    "body",
+    [
+        "b[n * sizeof(int)] = n; b[n * sizeof(long) + 1] = i;",
+        "b[(int)(n * 4.0f)] = n; b[(int)(n * 8.0f) + 1] = i;",
+        "((global short *)b + n)[0] = n; ((global char *)b + n)[2] = i; ((global char *)b + n)[3] = i;",
+        "global struct { char a, b; struct { char c, d; }; } *p = (global void *)b; p->a = n; p->d = i;",
+    ],
+)
+def test_places_that_only_look_like_neighbours_are_not_joined(body):
+    result = rewritten(RULE, kernel(f"global char *b = (global char *)out; {body} {READ_BACK}"))
+    assert "kshim_volatile((" in result and "kshim_word4" not in result
+
+
+def test_nor_is_a_store_with_a_directive_in_it():
+    body = f"out[i].re\n#if 1\n= n;\n#else\n= 0;\n#endif\nout[i].im = i; {READ_BACK}"
+    assert "kshim_joined" not in rewritten(RULE, kernel(body))
+
+
 @pytest.mark.host("pyopencl")
 def test_joined_stores_convert_their_values_as_before():
     import numpy as np

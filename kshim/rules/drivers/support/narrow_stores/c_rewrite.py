@@ -23,12 +23,16 @@ def changes(program: Program) -> list[Change]:
     uses = c_uses.uses(program)
     dead = overwritten(program, uses)
     stores = [one for one in endangered(uses) if not (one in dead or _is_staging(program, one))]
-    runs = list(words(program, uses, set(stores)))
+    runs = list(words(program, uses, {one for one in stores if not _has_directive(program, one)}))
     joined = {use.site for run in runs for use in run}
     found = [Change(run[0].site.node, "the store", partial(_join, run)) for run in runs]
     return found + [
         Change(one.node, "the store", partial(_protect, one)) for one in stores if one not in joined
     ]
+
+
+def _has_directive(program: Program, store: Access) -> bool:
+    return "#" in program.text(program.span(store.write or store.node))
 
 
 def _is_staging(program: Program, store: Access) -> bool:

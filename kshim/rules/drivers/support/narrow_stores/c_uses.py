@@ -132,6 +132,10 @@ class _Facts:
         node = place
         while is_place(node) and (inner := holder(node)):
             if node.kind == "MEMBER_REF_EXPR":
+                if node.name not in dict(
+                    (inner.type.pointee if inner.type.is_pointer else inner.type).fields
+                ):
+                    return None  # Its offset counts from an anonymous struct or union.
                 offset += node.field_offset
             elif node.kind == "ARRAY_SUBSCRIPT_EXPR":
                 index: Node | None = node.children[node.children[0].inner is inner].inner
@@ -158,7 +162,12 @@ class _Facts:
                 return None
             if is_place(node) and node.kind != "DECL_REF_EXPR":
                 return None
-            value = node.constant if node.kind.endswith("_LITERAL") else None
+            value = (
+                node.type.pointee.size if node.kind == "CSTYLE_CAST_EXPR" and node.type.is_pointer else None
+            )
+            is_number = node.kind.endswith("_LITERAL") or node.kind == "CXX_UNARY_EXPR"
+            if is_number and (value := node.constant) is None:
+                return None
             words.append(variable or (node.kind, node.operator, node.name, value, node.type.builtin_name))
         return tuple(words)
 
