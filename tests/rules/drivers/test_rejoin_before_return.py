@@ -59,8 +59,24 @@ def test_a_rest_that_cannot_be_copied_runs_in_lockstep(more):
     assert "kshim_left" not in result and "goto kshim_meet" in result
 
 
+@pytest.mark.parametrize("value", ["HERE", "__COUNTER__", "__builtin_LINE()"])
+def test_so_does_one_that_would_see_that_it_is_a_copy(value):
+    text = group_kernel(GUARDED.format("n", 8) + f"out[9] = {value};")
+    assert "kshim_left" not in rewritten(RULE, text, options=["-DHERE=__LINE__"] * (value == "HERE"))
+
+
+def test_so_does_one_that_completes_a_struct():
+    body = "struct f *p; " + GUARDED.format("n", 8) + "struct f { int a; } own = {s}; p = &own; *out = p->a;"
+    assert "kshim_left" not in rewritten(RULE, group_kernel(body))
+
+
 def test_so_does_one_after_a_barrier():
     assert "kshim_left" not in rewritten(RULE, group_kernel("if (n) { WAIT } " + GUARDED.format("n", 8)))
+
+
+def test_a_copy_has_spaces_where_the_rest_has():
+    text = group_kernel(GUARDED.format("n", 8) + "out[9] = sizeof(TEXT(a+ b));", "#define TEXT(x) #x")
+    assert rewritten(RULE, text).count("TEXT(a+ b)") == 2
 
 
 @pytest.mark.host("pyopencl")

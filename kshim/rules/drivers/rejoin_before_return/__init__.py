@@ -23,8 +23,8 @@ barriers are each under an `if` in a loop.
 
 A loop with barriers that follows such a `return` can run up to five times slower. So after a plain guard
 ahead of a kernel's loops and barriers, a group that no item leaves runs a copy of the rest as it was written,
-and other groups run it without its barriers. No copy is made of a rest with a directive, or in a kernel with
-a label.
+and other groups run it without its barriers. No copy is made of a rest with a directive or a struct's
+definition, in a kernel with a label, or where `__LINE__` or `__COUNTER__` could show it.
 
 To avoid it: Put the rest under a condition in place of the `return`, so that all work-items reach the
 barrier.

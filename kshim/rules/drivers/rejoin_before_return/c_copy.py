@@ -5,6 +5,7 @@ If one does leave, a valid program comes to no barrier after that. So the other 
 
 from collections.abc import Iterator
 from functools import partial
+from itertools import pairwise
 
 from kshim.ir.opencl.barriers import BARRIER, Barriers
 from kshim.ir.opencl.changes import Change, Writer
@@ -13,6 +14,8 @@ from kshim.ir.opencl.tree import LOOPS, VARIABLES, Node, Program, Span
 from kshim.ir.opencl.units import called_elsewhere
 from kshim.rules.drivers.rejoin_before_return.c_rewrite import may_pass_all_barriers, triggers
 from kshim.rules.drivers.support.arms import last_of
+
+_BY_PLACE = frozenset({"__LINE__", "__COUNTER__", "__builtin_LINE", "__builtin_COLUMN"})
 
 
 def changes(program: Program) -> Iterator[Change]:
@@ -51,15 +54,21 @@ def _rest(program: Program, test: Node) -> str:
         is_own = node.kind == "VAR_DECL" and node.index > test.index and not node.type.is_private
         if (
             is_own
+            or (node.kind in ("STRUCT_DECL", "UNION_DECL") and node.index > test.index)
             or node.kind == "LABEL_STMT"
             or (node.kind in VARIABLES and node.name in ("kshim_left", "barrier"))
         ):
             return ""
     block, last = program.span(test.parent), program.span(test)
-    if last.file != block.file or b"__LINE__" in program.contents(block.file):
+    if last.file != block.file:
         return ""
-    words = [one.text for one in program.tokens(Span(block.file, last.end, block.end))]
-    return " ".join(words[:-1]) if words[-1:] == ["}"] and {"#", "%:"}.isdisjoint(words) else ""
+    tokens, recorded = program.tokens(Span(block.file, last.end, block.end)), program.with_directives
+    words = [one.text for one in tokens]
+    in_macros = (word for one in recorded.cursors("MACRO_DEFINITION") for word in recorded.spellings(one))
+    if words[-1:] != ["}"] or {"#", "%:", *_BY_PLACE} & {*words} or not _BY_PLACE.isdisjoint(in_macros):
+        return ""
+    # A macro that makes a string of its argument shows where there are spaces.
+    return "".join(one.text + " " * (one.span.end < after.span.start) for one, after in pairwise(tokens))
 
 
 def _copy(test: Node, jump: Node, rest: str, writer: Writer) -> None:
