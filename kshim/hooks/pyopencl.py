@@ -82,6 +82,14 @@ def install() -> None:
     add_seam(around("pyopencl:link_program", _take_at_link))
     add_seam(around("pyopencl:get_platforms", _review_platforms, None))
     add_seam(around("pyopencl.cache:get_device_cache_id", _with_cpu_target))
+    add_seam(around("pyopencl:enqueue_nd_range_kernel", _pass_on, None))
+    if launches := sys.modules.get(_LAUNCHES):
+        launches.resume()
+
+
+def _pass_on(*args: Any, original: Function, **kwargs: Any) -> Any:
+    """With this in place, a name that is imported now also leads through the wrappers that come later."""
+    return original(*args, **kwargs)
 
 
 def install_rules(just_imported: bool) -> None:
@@ -150,7 +158,7 @@ def _unit(program: Any, options: Any, devices: Any, headers: Sequence[tuple[str,
 
     text, compiled = map(os.fsdecode, (state.get(_ORIGINAL, state["_source"]), state["_source"]))
     fired = state.get(_FIRED, ()) if text != compiled else ()
-    return links.Unit(text, compiled, (options, devices, headers), reading, stacks[device], fired)
+    return links.Unit(text, compiled, (options, devices, headers), reading, stacks[device], fired, given)
 
 
 def _take_at_link(context: Any, programs: Any, *args: Any, original: Function, **kwargs: Any) -> Any:

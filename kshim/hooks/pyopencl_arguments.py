@@ -3,6 +3,7 @@
 import ctypes
 import struct
 from collections.abc import Sequence
+from copy import copy
 from typing import Any
 
 import numpy as np
@@ -19,7 +20,8 @@ _HANDLES = (cl.MemoryObjectHolder, cl.Sampler, cl.CommandQueue)
 
 def note(arguments: Arguments, values: Sequence[Any], step: int) -> None:
     for at in range(0, len(values), step):
-        arguments[values[at]] = (_copy(values[at + 1]),) if step == 2 else values[at + 1 : at + 3]
+        value = values[at + step - 1]
+        arguments[values[at]] = (_copy(value),) if step == 2 else (values[at + 1], copy(value))
 
 
 def _copy(value: Any) -> Any:
@@ -31,7 +33,7 @@ def _copy(value: Any) -> Any:
         return cl.LocalMemory(value.size)
     if hasattr(value, "svm_ptr"):
         return cl.SVM((ctypes.c_char * 1).from_address(value.svm_ptr))
-    return value.tobytes("A") if isinstance(value, np.ndarray) else b"".join([value])
+    return (np.asarray(value) if isinstance(value, np.ndarray) else memoryview(value)).tobytes("A")
 
 
 def give(arguments: Arguments, kernel: Any) -> None:

@@ -3,12 +3,15 @@
 A group of one runs the kernel with no barriers. A taller group runs it as edited, turned on its side.
 """
 
+import gc
 from collections.abc import Collection, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache, lru_cache, partial
 from math import prod
 from operator import index
 from typing import Any
+from weakref import WeakValueDictionary
 
 import numpy as np
 import pyopencl as cl
@@ -19,7 +22,7 @@ from kshim.hooks import pyopencl_arguments as arguments
 from kshim.hooks import pyopencl_links as links
 from kshim.hooks.patching import add_seam, guard
 from kshim.ir.opencl.lazy import cached_property
-from kshim.rules.drivers.support.narrow_groups import SHAPE_WORDS, turned
+from kshim.rules.drivers.support.narrow_groups import SHAPE_WORDS, may_redefine_queries, turned
 from kshim.rules.wrapping import around
 
 _STATE = "_kshim_stand_ins"
@@ -43,7 +46,10 @@ class _Edited:
 
     @cached_property
     def can_be_turned(self) -> bool:
-        return not any(unit.calls_any(SHAPE_WORDS) for unit in links.units(self.origin))
+        return links.has_all_sources(self.origin) and not any(
+            may_redefine_queries(unit.sources) or unit.calls_any(SHAPE_WORDS)
+            for unit in links.units(self.origin)
+        )
 
     def text(self, axis: int, unit: links.Unit) -> str:
         """`axis` is the first in which the group is longer than 1, or else 0."""
@@ -63,18 +69,36 @@ class _StandIns:
 
 
 _edited: dict[int, _Edited] = {}
+_states: WeakValueDictionary[int, _StandIns] = WeakValueDictionary()
+"""By the kernel's address, since `from_int_ptr` makes more than one Python object of a kernel."""
 
 
 def watch(program: Any, origin: links.Unit | links.Library, kernels: Collection[str] | None) -> None:
     _edited[program.int_ptr] = _Edited(cl._cl._Program.from_int_ptr(program.int_ptr), kernels, origin)
+    if _release not in gc.callbacks:
+        gc.callbacks.append(_release)
     for seam in _SEAMS:
         add_seam(seam)
 
 
+def resume() -> None:
+    """Any argument may have been set while kshim was not installed."""
+    for state in list(_states.values()):
+        state.given.clear()
+    for seam in _SEAMS if _edited else ():
+        add_seam(seam)
+
+
 def forget(program: Any) -> None:
-    """Also those that nothing else refers to. A kernel may outlive the Python object of its program."""
     _edited.pop(program.int_ptr, None)
-    for address, edited in list(_edited.items()):
+    _release("stop", {"generation": 2})
+
+
+def _release(phase: str, info: dict[str, int]) -> None:
+    """Drop the programs that nothing else refers to. A kernel may outlive its program's Python object."""
+    if phase != "stop" or info["generation"] != 2:
+        return
+    for address, edited in _edited.copy().items():
         if edited.program.get_info(cl.program_info.REFERENCE_COUNT) == 1:
             _edited.pop(address, None)
 
@@ -83,12 +107,22 @@ def _state(kernel: Any) -> _StandIns | None:
     if _STATE not in (known := vars(kernel)):
         edited = _edited.get(kernel.get_info(cl.kernel_info.PROGRAM).int_ptr)
         is_edited = edited and (edited.kernels is None or kernel.function_name in edited.kernels)
-        known[_STATE] = _StandIns(edited) if edited and is_edited else None
+        known[_STATE] = (
+            _states.setdefault(kernel.int_ptr, _StandIns(edited)) if edited and is_edited else None
+        )
     return known[_STATE]
 
 
 def _take_arguments(self: Any, *args: Any, original: Function, step: int) -> None:
-    original(self, *args)
+    try:
+        original(self, *args)
+    except Exception:
+        # Those ahead of the one that was refused are set.
+        if len(args) == 1 and type(args[0]) is tuple and len(args[0]) > step:
+            with suppress(Exception):
+                for at in range(0, len(args[0]), step):
+                    _take_arguments(self, args[0][at : at + step], original=original, step=step)
+        raise
     if self.__dict__.get(_STATE, True) and (state := _state(self)):
         arguments.note(state.given, args[0] if len(args) == 1 else args, step)
 
@@ -154,10 +188,17 @@ def _changed(state: _StandIns, given: dict[str, Any]) -> dict[str, Any]:
 
 
 def _stand_in(state: _StandIns, kernel: Any, device: Any, axis: int) -> Any:
+    if len(state.given) < kernel.num_args:
+        cause = "kshim has not seen all its arguments"
+        journal.problem("kshim", f"{_NARROW} may run code twice, as {cause}", kernel.function_name)
+        return None
     if axis not in state.kernels:
         edited, name = state.edited, kernel.function_name
         if edited.program.get_build_info(device, cl.program_build_info.GLOBAL_VARIABLE_TOTAL_SIZE):
             journal.problem("kshim", f"{_NARROW} may run code twice, as its program has variables", name)
+            return None
+        if axis not in edited.made and not all(unit.is_current for unit in links.units(edited.origin)):
+            journal.problem("kshim", f"{_NARROW} may run code twice, as its headers have changed", name)
             return None
         if axis and not edited.can_be_turned:
             journal.problem(

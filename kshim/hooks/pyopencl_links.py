@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import product
 from typing import TYPE_CHECKING, Any
 
@@ -31,6 +31,23 @@ class Unit:
     reading: Callable[[], AbstractContextManager[Sequence[str]]]
     target: Stack
     fired: Sequence[Event]
+    options: str
+    """As the driver got them."""
+    sources: str = field(init=False)
+    """The text with its headers, as they were then."""
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "sources", self._gathered())
+
+    def _gathered(self) -> str:
+        from kshim.ir.opencl.headers import gather
+        from kshim.ir.opencl.options import joined, split
+
+        return gather(self.text, joined(split(self.options))).text
+
+    @property
+    def is_current(self) -> bool:
+        return self._gathered() == self.sources
 
     @property
     def parted(self) -> list[str]:
@@ -106,8 +123,8 @@ def built_again(origin: Any, context: Any, text_of: Callable[[Unit], str], is_pa
         return origin.link([built_again(part, context, text_of, is_part=True) for part in origin.parts])
     if not isinstance(origin, Unit):
         return origin
-    options, devices, headers = origin.arguments
-    options = cl.Program._process_build_options(context, options)[0] + b" -w"
+    _, devices, headers = origin.arguments
+    options = os.fsencode(f"{origin.options} -w")
     program = cl._cl._Program(context, os.fsencode(text_of(origin)))
     if is_part:
         program.compile(options, devices, [(name, header._get_prg()) for name, header in headers])
@@ -165,6 +182,12 @@ def _compiled_again(context: Any, parts: Sequence[Unit]) -> dict[Unit, Any]:
 
 def _origin(program: Any) -> Any:
     return vars(program).get(_ORIGIN, program)
+
+
+def has_all_sources(origin: Any) -> bool:
+    return (
+        all(map(has_all_sources, origin.parts)) if isinstance(origin, Library) else isinstance(origin, Unit)
+    )
 
 
 def units(origin: Any) -> list[Unit]:

@@ -133,7 +133,6 @@ def test_no_buffer_and_no_dropped_program_is_kept():
     assert after == before and address in pyopencl_launches._edited
     del kernel
     gc.collect()
-    build(group_kernel(""))
     assert address not in pyopencl_launches._edited
 
 
@@ -201,3 +200,133 @@ def test_a_bad_size_gets_pyopencls_own_error(group):
     kernel, arguments, _ = ready(group_kernel(UPDATE))
     with pocl.all_rules(), pytest.raises((cl.Error, TypeError, RuntimeError)):
         kernel(queue(), (1, 4), group, *arguments).wait()
+
+
+STORE = f"{pocl.TREE} out[0] = n;"
+
+
+def launch_one(kernel):
+    import pyopencl as cl
+
+    cl.enqueue_nd_range_kernel(queue(), kernel, (1,), (1,))
+
+
+def test_a_number_to_pack_is_taken_as_it_was():
+    import numpy as np
+
+    (kernel, arguments, out), number = ready(group_kernel(STORE)), np.array(5)
+    kernel.set_scalar_arg_dtypes([None, None, np.int32])
+    kernel.set_args(*arguments[:2], number)
+    number[...] = 0
+    launch_one(kernel)
+    assert out.get()[0] == 5
+
+
+@pytest.mark.parametrize("is_masked", [True, False])
+def test_a_value_is_the_bytes_in_its_memory(is_masked):
+    import numpy as np
+
+    kernel, arguments, out = ready(group_kernel(f"{pocl.TREE} out[0] = n.y;").replace("int n", "int4 n"))
+    value = np.asfortranarray([[1, 2], [5, 4]], np.int32)
+    value = np.ma.masked_equal(value, 5) if is_masked else memoryview(value)
+    kernel(queue(), (1,), (1,), *arguments[:2], value)
+    assert out.get()[0] == 5
+
+
+def test_arguments_ahead_of_a_refused_one_are_set():
+    import pyopencl as cl
+
+    (kernel, arguments, _), (_, other) = ready(group_kernel(STORE)), arrays()
+    kernel.set_args(*arguments)
+    with pytest.raises(cl.Error):
+        kernel.set_args(None, other.data, 5)
+    launch_one(kernel)
+    assert other.get()[0] == 8
+
+
+def test_two_objects_of_one_kernel_share_its_arguments():
+    import numpy as np
+    import pyopencl as cl
+
+    kernel, arguments, out = ready(group_kernel(STORE))
+    kernel.set_args(*arguments)
+    cl.Kernel.from_int_ptr(kernel.int_ptr).set_arg(2, np.int32(5))
+    launch_one(cl.Kernel.from_int_ptr(kernel.int_ptr))
+    assert out.get()[0] == 5 and stand_ins(kernel) == [0]
+
+
+def test_arguments_from_before_an_uninstall_are_not_trusted():
+    import numpy as np
+
+    kernel, arguments, out = ready(group_kernel(STORE))
+    kernel.set_args(*arguments)
+    kshim.uninstall()
+    kernel.set_arg(2, np.int32(5))
+    kshim.install()
+    with pytest.warns(kshim.KshimWarning, match="not seen all its arguments"):
+        launch_one(kernel)
+    assert out.get()[0] == 5
+
+
+def test_a_name_imported_before_the_build_leads_to_the_stand_in():
+    from kshim.hooks import pyopencl_launches
+
+    kshim.uninstall()
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(pyopencl_launches, "_edited", {})
+        kshim.install()
+    from pyopencl import enqueue_nd_range_kernel
+
+    kernel, arguments, _ = ready(group_kernel(STORE))
+    kernel.set_args(*arguments)
+    enqueue_nd_range_kernel(queue(), kernel, (1,), (1,)).wait()
+    assert stand_ins(kernel) == [0]
+
+
+def test_a_stand_in_has_the_options_of_the_build():
+    import pyopencl as cl
+
+    options, (given, out) = ["-DV=1"], arrays()
+    kernel = cl.Program(context(), group_kernel(f"{pocl.TREE} out[0] = V;")).build(options).k
+    options[0] = "-DV=2"
+    kernel(queue(), (1,), (1,), given.data, out.data, given.dtype.type(8))
+    assert out.get()[0] == 1 and stand_ins(kernel) == [0]
+
+
+def test_none_is_built_from_a_changed_header(tmp_path):
+    (tmp_path / "v.h").write_text("#define V 1")
+    text = group_kernel(f"{pocl.TREE} out[0] = V;", '#include "v.h"')
+    kernel, arguments, out = ready(text, ["-I", str(tmp_path)])
+    (tmp_path / "v.h").write_text("#define V 2")
+    with pytest.warns(kshim.KshimWarning, match="headers have changed"):
+        kernel(queue(), (1,), (1,), *arguments)
+    assert out.get()[0] == 1
+
+
+@pytest.mark.parametrize(
+    ("top", "attribute"),
+    [
+        ("typedef __typeof__(get_local_size(0)) extent;", ""),
+        ("", "__attribute__((__reqd_work_group_size__(1, 8, 1)))"),
+        ("#define GROUP 1, 8, 1", "__attribute__((reqd_work_group_size(GROUP)))"),
+    ],
+)
+def test_other_spellings_are_turned_too(top, attribute):
+    kernel, arguments, out = ready(group_kernel(UPDATE, top).replace("kernel", f"kernel {attribute}"))
+    with pocl.all_rules():
+        kernel(queue(), (1, 8), (1, 8), *arguments)
+    assert out.get().tolist() == [1, 9, 1, 1, 1, 1, 1, 1]
+
+
+@pytest.mark.filterwarnings("ignore:Pre-build attribute access", "ignore::kshim.KshimWarning")
+@pytest.mark.parametrize("is_binary", [True, False])
+def test_a_query_that_turning_would_miss_prevents_it(is_binary):
+    import pyopencl as cl
+
+    macro = "" if is_binary else "#define get_local_id(d) ((int)get_local_id(d))\n"
+    helper = cl.Program(context(), f"{macro}int row(void) {{ return get_local_id(1); }}").compile()
+    helper = cl.Program(context(), context().devices, helper.binaries) if is_binary else helper
+    caller = cl.Program(context(), group_kernel(f"{pocl.TREE} out[row()] = row();", "int row(void);"))
+    kernel, (given, out) = cl.link_program(context(), [helper, caller.compile()]).k, arrays()
+    kernel(queue(), (1, 8), (1, 8), given.data, out.data, given.dtype.type(8))
+    assert out.get().tolist() == list(range(8))

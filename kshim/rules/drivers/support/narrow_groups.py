@@ -4,6 +4,8 @@ To learn which barrier comes next, PoCL runs the first work-item on its own, and
 For a width of 1 it makes no such loop, and runs that item again. So an added barrier can do harm there.
 """
 
+import re
+
 PARTING_RULES = frozenset(
     {
         *("rejoin-before-return", "even-barrier-loops", "join-barrier-branches", "close-barrier-loops"),
@@ -20,12 +22,23 @@ _QUERIES = (
     *("global_id", "global_size", "global_offset", "group_id", "num_groups"),
     *("local_id", "local_size", "enqueued_local_size"),
 )
+_REQUIREMENTS = ("reqd_work_group_size", "__reqd_work_group_size__")
+
+
+def may_redefine_queries(sources: str) -> bool:
+    """Whether a directive may set or test one of the macros that `turned` defines."""
+    names = "|".join([*(f"get_{name}" for name in _QUERIES), *_REQUIREMENTS])
+    return bool(re.search(rf"\b(?:defined?|undef|(?:el)?ifn?def)[ \t(]+(?:{names})\b", sources))
 
 
 def turned(text: str, axis: int) -> str:
     """The program for a launch in which dimension 0 and `axis` have changed places."""
-    other = f"({{ uint kshim_axis = (d); kshim_axis == {axis} ? 0 : kshim_axis ? kshim_axis : {axis}; }})"
-    lines = [f"#define get_{name}(d) get_{name}({other})" for name in _QUERIES]
+    # Not `static`, which OpenCL C 1.1 lacks.
+    head = "__attribute__((internal_linkage, always_inline)) uint kshim_axis(uint kshim_d)"
+    lines = [f"{head} {{ return kshim_d == {axis} ? 0 : kshim_d ? kshim_d : {axis}; }}"]
+    lines += [f"#define get_{name}(d) get_{name}(kshim_axis(d))" for name in _QUERIES]
     sizes = "y, x, z" if axis == 1 else "z, y, x"
-    lines += [f"#define reqd_work_group_size(x, y, z) reqd_work_group_size({sizes})", "#line 1"]
-    return "\n".join([*lines, text.removeprefix("\ufeff")])
+    # In two steps, since one macro may give all three sizes.
+    lines += [f"#define kshim_sizes(x, y, z) {sizes}"]
+    lines += [f"#define {name}(...) {name}(kshim_sizes(__VA_ARGS__))" for name in _REQUIREMENTS]
+    return "\n".join([*lines, "#line 1", text.removeprefix("\ufeff")])
