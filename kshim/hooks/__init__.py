@@ -88,15 +88,17 @@ def uninstall() -> None:
     """Remove the hooks and patches. Kernels that are already compiled stay as they are.
 
     A later function may link in such a kernel, so Numba's cache files then stay apart from its usual ones.
+    An OpenCL kernel whose barriers were edited keeps its stand-ins.
     """
     global _installed
     _installed = False
     imports.forget()
     workers.uninstall()
     if _active:
-        cache = sys.modules.get(f"{__name__}.numba_cache")
+        cache, launches = (sys.modules.get(f"{__name__}.{m}") for m in ("numba_cache", "pyopencl_launches"))
+        needed = [cache and cache.stays_apart(), launches and launches.has_edited()]
         _active.clear()
-        _import(f"{__name__}.patching").undo(everything=not (cache and cache.stays_apart()))
+        _import(f"{__name__}.patching").undo(everything=not any(needed))
 
 
 def refresh(change: "Callable[[], None]" = lambda: None) -> None:

@@ -83,8 +83,6 @@ def install() -> None:
     add_seam(around("pyopencl:get_platforms", _review_platforms, None))
     add_seam(around("pyopencl.cache:get_device_cache_id", _with_cpu_target))
     add_seam(around("pyopencl:enqueue_nd_range_kernel", _pass_on, None))
-    if launches := sys.modules.get(_LAUNCHES):
-        launches.resume()
 
 
 def _pass_on(*args: Any, original: Function, **kwargs: Any) -> Any:

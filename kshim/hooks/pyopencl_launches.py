@@ -78,15 +78,12 @@ def watch(program: Any, origin: links.Unit | links.Library, kernels: Collection[
     if _release not in gc.callbacks:
         gc.callbacks.append(_release)
     for seam in _SEAMS:
-        add_seam(seam)
+        add_seam(seam, lasts=True)
 
 
-def resume() -> None:
-    """Any argument may have been set while kshim was not installed."""
-    for state in list(_states.values()):
-        state.given.clear()
-    for seam in _SEAMS if _edited else ():
-        add_seam(seam)
+def has_edited() -> bool:
+    """For `uninstall`: a program that stays edited still needs its stand-ins."""
+    return bool(_edited)
 
 
 def forget(program: Any) -> None:

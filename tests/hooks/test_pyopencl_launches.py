@@ -255,25 +255,26 @@ def test_two_objects_of_one_kernel_share_its_arguments():
     assert out.get()[0] == 5 and stand_ins(kernel) == [0]
 
 
-def test_arguments_from_before_an_uninstall_are_not_trusted():
+def test_an_edited_kernel_keeps_its_stand_in_after_an_uninstall():
     import numpy as np
 
     kernel, arguments, out = ready(group_kernel(STORE))
     kernel.set_args(*arguments)
     kshim.uninstall()
-    kernel.set_arg(2, np.int32(5))
-    kshim.install()
-    with pytest.warns(kshim.KshimWarning, match="not seen all its arguments"):
+    try:
+        kernel.set_arg(2, np.int32(5))
         launch_one(kernel)
-    assert out.get()[0] == 5
+    finally:
+        kshim.install()
+    assert out.get()[0] == 5 and stand_ins(kernel) == [0]
 
 
 def test_a_name_imported_before_the_build_leads_to_the_stand_in():
     from kshim.hooks import pyopencl_launches
 
-    kshim.uninstall()
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(pyopencl_launches, "_edited", {})
+        kshim.uninstall()
         kshim.install()
     from pyopencl import enqueue_nd_range_kernel
 
