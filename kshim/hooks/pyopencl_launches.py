@@ -23,6 +23,7 @@ from kshim.hooks import pyopencl_links as links
 from kshim.hooks.patching import add_seam, guard
 from kshim.ir.opencl.lazy import cached_property
 from kshim.rules.drivers.support.narrow_groups import SHAPE_WORDS, may_redefine_queries, turned
+from kshim.rules.drivers.support.programs import program_of
 from kshim.rules.wrapping import around
 
 _STATE = "_kshim_stand_ins"
@@ -102,7 +103,8 @@ def _release(phase: str, info: dict[str, int]) -> None:
 
 def _state(kernel: Any) -> _StandIns | None:
     if _STATE not in (known := vars(kernel)):
-        edited = _edited.get(kernel.get_info(cl.kernel_info.PROGRAM).int_ptr)
+        program = program_of(kernel)
+        edited = program and _edited.get(program.int_ptr)
         is_edited = edited and (edited.kernels is None or kernel.function_name in edited.kernels)
         known[_STATE] = (
             _states.setdefault(kernel.int_ptr, _StandIns(edited)) if edited and is_edited else None

@@ -331,3 +331,22 @@ def test_a_query_that_turning_would_miss_prevents_it(is_binary):
     kernel, (given, out) = cl.link_program(context(), [helper, caller.compile()]).k, arrays()
     kernel(queue(), (1, 8), (1, 8), given.data, out.data, given.dtype.type(8))
     assert out.get().tolist() == list(range(8))
+
+
+def test_a_kernel_whose_driver_no_longer_gives_its_program(monkeypatch):
+    import pyopencl as cl
+
+    def refuse(*_):
+        raise cl.LogicError("clRetainProgram failed")
+
+    ready(GAINS_A_BARRIER)
+    kernel, arguments, out = ready(group_kernel("out[0] = n;"))
+    get_info = cl.Kernel.get_info
+    vars(kernel).pop("_kshim_stand_ins", None)
+    monkeypatch.setattr(
+        cl.Kernel,
+        "get_info",
+        lambda self, what: (refuse if what == cl.kernel_info.PROGRAM else get_info)(self, what),
+    )
+    kernel(queue(), (1,), (1,), *arguments)
+    assert out.get()[0] == 8

@@ -9,6 +9,7 @@ from kshim.core.contract import Function
 from kshim.ir.opencl import BARRIER_WORDS, may_spell
 from kshim.ir.opencl.options import split
 from kshim.rules.drivers.looped_small_groups import ID, threshold
+from kshim.rules.drivers.support.programs import program_of
 from kshim.rules.wrapping import around
 
 _PARAMETERS = ("queue", "kernel", "global_work_size", "local_work_size")
@@ -33,7 +34,9 @@ def _look(given: dict[str, Any]) -> None:
         # Not every kernel that the loop gets wrong in such a group can be read, or told from its text.
         threshold.restore()
     elif 0 < width * height <= 2 and isinstance(queue, cl.CommandQueue) and isinstance(kernel, cl.Kernel):
-        program, name = kernel.get_info(cl.kernel_info.PROGRAM), kernel.function_name
+        program, name = program_of(kernel), kernel.function_name
+        if program is None:
+            return
         options = program.get_build_info(queue.device, cl.program_build_info.OPTIONS)
         line = _skipping_line(program.get_info(cl.program_info.SOURCE), options, name)
         if line and threshold.lower():
