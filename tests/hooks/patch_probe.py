@@ -50,6 +50,8 @@ OTHER_CASE = {
     "stride-aware-indexing": "dpex/fortran_strides__row",
     # Its first case needs sub-groups, which PoCL 3.1 lacks.
     "named-cpu-target": "pyopencl/unknown_processor__sine_of_float8",
+    # Uncured, this one's aborts in PoCL.
+    "looped-small-groups": "pyopencl/unknown_processor__sine_of_float8",
     # Uncured, this one's never ends.
     "sets-with-free-slots": "numba/control__containers",
 }

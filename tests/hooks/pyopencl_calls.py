@@ -15,6 +15,8 @@ def calls():
     sums = {"input_expr": "a[i]", "scan_expr": "a+b", "neutral": "0", "output_statement": "a[i] = item;"}
     unary_math = [f for f in vars(clmath).values() if hasattr(f, "__wrapped__") and f.__name__ == "f"]
     yield lambda: cl.link_program(queue.context, [cl.Program(queue.context, "kernel void k() {}").compile()])
+    empty = cl.Program(queue.context, "kernel void k() {}").build()
+    yield lambda: cl.enqueue_nd_range_kernel(queue, empty.k, (4,), None)
     yield from (partial(op, *pair) for op in binary for pair in ((a, a), (a, 2), (2, a)))
     yield from (lambda: at & at, lambda: at & 1)
     yield from (partial(f, a) for f in (abs, array.diff, array.logical_not, array.zeros_like, *unary_math))

@@ -27,7 +27,6 @@ from zlib import crc32
 
 import numpy as np
 from numba.core import types
-from numba.cpython.charseq import charseq_eq
 from numba.extending import overload
 from numba.np.numpy_support import as_dtype
 
@@ -56,7 +55,12 @@ def _is_equal(a: Any, b: Any) -> Any:
     """Numba's comparison of characters. For `==`, it would first allocate a string for the array's item."""
 
 
-overload(_is_equal, strict=False)(charseq_eq)
+@overload(_is_equal, strict=False)
+def _of_characters(a: Type, b: Type) -> Any:
+    # An earlier import would change the order in which Numba tries the declarations of `==`.
+    from numba.cpython.charseq import charseq_eq
+
+    return charseq_eq(a, b)
 
 
 def _compares_as_its_value(members: Any) -> bool:
