@@ -52,4 +52,8 @@ def _skipping_line(source: str, options: str, name: str) -> int:
     return skipping_line(source, split(options), name)
 
 
-CURES = tuple(around(f"{at}:enqueue_nd_range_kernel", _launch, None) for at in ("pyopencl", "pyopencl._cl"))
+# A native function has no source, and so no fingerprint that shows it to exist in each release.
+CURES = tuple(
+    around(f"{at}:enqueue_nd_range_kernel", _launch, None, optional=True)
+    for at in ("pyopencl", "pyopencl._cl")
+)
