@@ -76,8 +76,8 @@ _states: WeakValueDictionary[int, _StandIns] = WeakValueDictionary()
 
 def watch(program: Any, origin: links.Unit | links.Library, kernels: Collection[str] | None) -> None:
     _edited[program.int_ptr] = _Edited(cl._cl._Program.from_int_ptr(program.int_ptr), kernels, origin)
-    if _release not in gc.callbacks:
-        gc.callbacks.append(_release)
+    if _after_collection not in gc.callbacks:
+        gc.callbacks.append(_after_collection)
     for seam in _SEAMS:
         add_seam(seam, lasts=True)
 
@@ -89,13 +89,16 @@ def has_edited() -> bool:
 
 def forget(program: Any) -> None:
     _edited.pop(program.int_ptr, None)
-    _release("stop", {"generation": 2})
+    _release()
 
 
-def _release(phase: str, info: dict[str, int]) -> None:
+def _after_collection(phase: str, info: dict[str, int]) -> None:
+    if phase == "stop" and info["generation"] == 2:
+        _release()
+
+
+def _release() -> None:
     """Drop the programs that nothing else refers to. A kernel may outlive its program's Python object."""
-    if phase != "stop" or info["generation"] != 2:
-        return
     for address, edited in _edited.copy().items():
         if edited.program.get_info(cl.program_info.REFERENCE_COUNT) == 1:
             _edited.pop(address, None)
