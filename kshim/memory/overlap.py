@@ -1,7 +1,7 @@
 """Generate tests for overlap. A few instructions settle the usual cases in line; `routines` has the rest."""
 
 from collections.abc import Sequence
-from itertools import accumulate
+from itertools import accumulate, chain, islice
 from typing import Any
 
 from llvmlite import ir as llvm
@@ -41,10 +41,6 @@ def may_interfere(source: View, target: View, walk: Walk) -> Word:
     return (gap > nearest) & (gap < farthest) & (abs(gap) > alike.choose(slack, -1))
 
 
-def _described(view: View) -> Word:
-    return words.on_stack(view.address.builder, routines.description(view))
-
-
 def any_interferes(views: Sequence[View], pairs: Sequence[tuple[int, int, Walk]]) -> Word:
     """One test for many pairs of views, by their positions. Its code grows only with the views."""
     builder = views[0].address.builder
@@ -62,31 +58,48 @@ def any_interferes(views: Sequence[View], pairs: Sequence[tuple[int, int, Walk]]
     return found.now
 
 
-def copy_if_needed(context: Any, source: View, target: View, walk: Walk, in_fortran_order: bool) -> Word:
-    """The address of a copy that must be `free`d, or 0 if the exact test shows that none is needed."""
-    builder = source.address.builder
-    tested = [_described(view.transposed() if in_fortran_order else view) for view in (source, target)]
-    in_own_order = tested[0] if in_fortran_order == (source.layout == "F") else _in_own_order(source)
+def copy_if_needed(
+    context: Any, in_doubt: Word, source: View, target: View, walk: Walk, in_fortran_order: bool
+) -> Word:
+    """The address of a copy that must be `free`d, or 0 if none is needed, or `routines.NO_MEMORY`."""
+    builder = in_doubt.builder
+    views = [view.transposed() if in_fortran_order else view for view in (source, target)]
+    if in_fortran_order != (source.layout == "F"):
+        views.append(_in_own_order(source))
+    described = [routines.description(view) for view in views]
     kind = llvm.FunctionType(cgutils.voidptr_t, [WORD])
     allocate = cgutils.get_or_insert_function(
         builder.module, kind, "NRT_Allocate" if context.enable_nrt else "malloc"
     )
-    copy = routines.call(routines.snapshot, *tested, walk, in_own_order, words.address_of(builder, allocate))
-    with copy.equals(routines.NO_MEMORY).then(likely=False):
-        context.call_conv.return_user_exc(builder, MemoryError, ("no memory to copy an overlapping array",))
-    return copy
+
+    def test_and_copy(*fields: Word) -> Word:
+        inner, rest = fields[0].builder, iter(fields)
+        read, written, *own = (words.on_stack(inner, [*islice(rest, len(each))]) for each in described)
+        packed_from = own[0] if own else read
+        return routines.call(
+            routines.snapshot, read, written, walk, packed_from, words.address_of(inner, allocate)
+        )
+
+    return words.rarely(in_doubt, test_and_copy, *chain(*described))
 
 
-def _in_own_order(view: View) -> Word:
+def _in_own_order(view: View) -> View:
     """A copy is packed in Fortran order if that is the view's layout, and else in C order."""
-    return _described(view.transposed() if view.layout == "F" else view)
+    return view.transposed() if view.layout == "F" else view
 
 
 def copy_to(address: Word, view: View) -> None:
-    routines.call(routines.gather, _in_own_order(view), 0, view.address, address)
+    described = words.on_stack(address.builder, routines.description(_in_own_order(view)))
+    routines.call(routines.gather, described, 0, view.address, address)
 
 
 def free(context: Any, address: Word) -> None:
-    words.call(
-        address.builder, "NRT_Free" if context.enable_nrt else "free", llvm.VoidType(), address.pointer()
-    )
+    """Does nothing for 0."""
+
+    def release(copy: Word) -> Word:
+        words.call(
+            copy.builder, "NRT_Free" if context.enable_nrt else "free", llvm.VoidType(), copy.pointer()
+        )
+        return copy
+
+    words.rarely(address.differs(0), release, address)

@@ -127,3 +127,22 @@ def call(builder: Any, name: str, result: Any, *arguments: Any) -> Any:
     """Call a function that another module defines, such as the C library. Arguments are LLVM values."""
     kind = llvm.FunctionType(result, [argument.type for argument in arguments])
     return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), arguments)
+
+
+def rarely(condition: Word, compute: Callable[..., Word], *arguments: Word) -> Word:
+    """`compute(*arguments)` if the condition holds, and else 0. The caller gains no block.
+
+    Numba prunes a pair of reference counts only across a few blocks, and one that it keeps can double the
+    time of a short loop. So the branch is in a function of its own, which is inlined after the pruning.
+    """
+    module, given = condition.builder.module, [word.value for word in (condition, *arguments)]
+    kind = llvm.FunctionType(WORD, [value.type for value in given])
+    function = llvm.Function(module, kind, module.get_unique_name("kshim_rarely"))
+    function.linkage = "internal"
+    function.attributes.add("alwaysinline")
+    builder = llvm.IRBuilder(function.append_basic_block())
+    holds, *inner = (Word(builder, argument) for argument in function.args)
+    with holds.then(likely=False):
+        builder.ret(compute(*inner).value)
+    builder.ret(WORD(0))
+    return condition.like(condition.builder.call(function, given))

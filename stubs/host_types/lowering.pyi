@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from typing import Any, TypeAlias
 
 from .llvm import Builder, LLVMBlock, LLVMFunction, LLVMModule, Value, Values
-from .numba_ir import Blocks, CallTypes, Expr, FuncIR, Loc, Stmt
+from .numba_ir import Block, Blocks, CallTypes, Expr, FuncIR, Loc, Stmt
 from .numba_types import Signature, Type, TypeMap
 
 class CallConv:
@@ -134,6 +134,7 @@ class Lower:
     blkmap: dict[int, LLVMBlock]
     varmap: dict[str, Value]
     _blk_local_varmap: dict[str, Value]
+    _cur_ir_block: Block
     _singly_assigned_vars: set[str]
     generator_info: Any
     genlower: Any

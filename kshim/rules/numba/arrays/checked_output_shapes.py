@@ -23,11 +23,13 @@ from numba.core import cgutils, types
 
 from kshim.core import journal
 from kshim.ir.hints import Builder, Context, Func, Signature, Type, Value, Values
+from kshim.rules.numba.support import late_errors
 from kshim.rules.wrapping import around
 
 ID = "checked-output-shapes"
 GROUP = "conformance"
 AFTER = {"raise-from-ufuncs": "its check must come before the loop and that loop's own errors"}
+_ERROR = ValueError, "operands could not be broadcast to the shape of the output"
 
 
 def _shape(context: Context, builder: Builder, kind: Type, value: Value) -> list[Any]:
@@ -38,35 +40,52 @@ def _shape(context: Context, builder: Builder, kind: Type, value: Value) -> list
     return list(cgutils.unpack_tuple(builder, context.make_array(kind)(context, builder, value).shape))
 
 
+def _mismatch(context: Context, builder: Builder, sig: Signature, args: Values, inputs: int) -> Value | None:
+    from kshim.memory.words import Word
+
+    output = _shape(context, builder, sig.args[inputs], args[inputs])
+    # One word, and not a test for each axis: LLVM would split a caller's loop along those, and slow it.
+    mismatch = zero = Word(builder, 0)
+    for position, (kind, value) in enumerate(zip(sig.args, args, strict=True)):
+        if value is args[inputs]:
+            continue
+        for size, wanted in zip(_shape(context, builder, kind, value)[::-1], output[::-1], strict=False):
+            given = Word(builder, size)
+            differing = given ^ wanted
+            mismatch |= given.equals(1).choose(0, differing) if position < inputs else differing
+    return None if mismatch is zero else mismatch.differs(0).value
+
+
 def _numpy_ufunc_kernel(
     context: Context,
     builder: Builder,
     sig: Signature,
     args: Values,
     ufunc: Any,
-    *rest: object,
+    kernel_class: Func,
+    *,
     original: Func,
 ) -> object:
     if len(args) <= ufunc.nin:
-        return original(context, builder, sig, args, ufunc, *rest)
-    from kshim.memory.words import Word
-
-    output = _shape(context, builder, sig.args[ufunc.nin], args[ufunc.nin])
-    # One word, and not a test for each axis: LLVM would split a caller's loop along those, and slow it.
-    mismatch = zero = Word(builder, 0)
-    for position, (kind, value) in enumerate(zip(sig.args, args, strict=True)):
-        if value is args[ufunc.nin]:
-            continue
-        for size, wanted in zip(_shape(context, builder, kind, value)[::-1], output[::-1], strict=False):
-            given = Word(builder, size)
-            differing = given ^ wanted
-            mismatch |= given.equals(1).choose(0, differing) if position < ufunc.nin else differing
-    if mismatch is not zero:
-        with mismatch.differs(0).then(likely=False):
-            message = "operands could not be broadcast to the shape of the output"
-            context.call_conv.return_user_exc(builder, ValueError, (message,))
+        return original(context, builder, sig, args, ufunc, kernel_class)
+    if mismatch := _mismatch(context, builder, sig, args, ufunc.nin):
+        late_errors.raise_if(context, builder, mismatch, _ERROR)
         journal.fired(ID, ufunc.__name__)
-    return original(context, builder, sig, args, ufunc, *rest)
+    if not (is_skipped := late_errors.pending(builder)):
+        return original(context, builder, sig, args, ufunc, kernel_class)
+    end = builder.append_basic_block()
+
+    def start_loop(*given: object) -> object:
+        """Numba has now taken its reference to the output."""
+        loop = builder.append_basic_block()
+        builder.cbranch(is_skipped, end, loop)
+        builder.position_at_end(loop)
+        return kernel_class(*given)
+
+    original(context, builder, sig, args, ufunc, start_loop)
+    builder.branch(end)
+    builder.position_at_end(end)
+    return args[-1]
 
 
-CURES = (around("numba.np.npyimpl:numpy_ufunc_kernel", _numpy_ufunc_kernel),)
+CURES = (around("numba.np.npyimpl:numpy_ufunc_kernel", _numpy_ufunc_kernel), late_errors.CURE)

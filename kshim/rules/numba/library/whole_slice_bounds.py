@@ -57,7 +57,7 @@ def _interferes(
     from kshim.memory import overlap
     from kshim.memory.generated import View
     from kshim.memory.routines import Walk
-    from kshim.memory.words import Variable, Word, address_of
+    from kshim.memory.words import Word, address_of, rarely
 
     def words(values: Values) -> list[Word]:
         return [Word(builder, value) for value in values]
@@ -77,14 +77,18 @@ def _interferes(
             steps.append(stride)
     target = View(address, words(lengths), steps, Word(builder, array.itemsize))
     read = View(address_of(builder, data), words(shape), words(strides), Word(builder, source.itemsize))
-    found = Variable(overlap.may_interfere(read, target, walk) & (Word(builder, source.nitems) > 0))
+    found = overlap.may_interfere(read, target, walk) & (Word(builder, source.nitems) > 0)
     if len(steps) == len(strides) == 1:
-        # The items of two columns lie between each other, however far one is shifted.
-        step = abs(steps[0])
-        with (found.now & steps[0].equals(read.strides[0]) & (step > 0)).then(likely=False):
-            offset = abs(address - read.address).remainder(step)
-            found.now = offset.at_most(step - offset) < read.itemsize.at_least(target.itemsize)
-    return found.now.value
+        step, item = abs(steps[0]), read.itemsize.at_least(target.itemsize)
+        in_step = found & steps[0].equals(read.strides[0]) & (step > 0)
+        found &= rarely(in_step, _lie_between, address - read.address, step, item).equals(0)
+    return found.value
+
+
+def _lie_between(gap: Any, step: Any, itemsize: Any) -> Any:
+    """1 if the items of two views lie between each other, as those of two columns do, however far shifted."""
+    offset = abs(gap).remainder(step)
+    return (offset.at_most(step - offset) < itemsize).choose(0, 1)
 
 
 def _copy_more_often(

@@ -6,6 +6,7 @@ from typing import Any
 from kshim.core.cures import Pass
 from kshim.ir.hints import Descriptor, Func, Lower, Parfor, State
 from kshim.ir.notes import Note
+from kshim.rules.numba.support import late_errors
 from kshim.rules.numba.support.snapshot_use import any_taken
 from kshim.rules.wrapping import around
 
@@ -73,4 +74,5 @@ CURES = (
     Pass("numba.core.typed_passes:ParforPreLoweringPass", _release, "after"),
     around(KERNEL, _create_gufunc, KERNEL_PARAMS),
     around(LOWERING, _lower_normal_function),
+    late_errors.CURE,
 )

@@ -24,9 +24,10 @@ from kshim.ir.numba.intrinsics import with_effect
 from kshim.memory import overlap, routines, words
 from kshim.memory.generated import View, dense_strides, field, on_host
 from kshim.memory.routines import Walk
-from kshim.rules.numba.support import snapshot_use, versions
+from kshim.rules.numba.support import late_errors, snapshot_use, versions
 
 NAME = "kshim_snapshot"
+_NO_MEMORY = MemoryError, "no memory to copy an overlapping array"
 _released = Note[bool]("released")
 
 
@@ -90,14 +91,15 @@ def _take(
     address = words.Word(builder, 0)
     if target:
         routines.link(context)
-        source, copy = View.of(context, builder, kind, value), words.Variable(address)
+        source = View.of(context, builder, kind, value)
         in_doubt = versions.is_careful(builder)
         if test.in_line:
             views = (source.transposed(), target.transposed()) if test.in_fortran_order else (source, target)
             in_doubt &= overlap.may_interfere(*views, test.walk)
-        with in_doubt.then(likely=False if test.in_line else None):
-            copy.now = overlap.copy_if_needed(context, source, target, test.walk, test.in_fortran_order)
-        address = copy.now
+        address = overlap.copy_if_needed(context, in_doubt, source, target, test.walk, test.in_fortran_order)
+        has_failed = address.equals(routines.NO_MEMORY)
+        late_errors.raise_if(context, builder, has_failed.value, _NO_MEMORY)
+        address = has_failed.choose(0, address)
         value = moved(context, kind, value, source, address)
     # A snapshot never reaches Python, so its `parent` is free to hold the address of a copy.
     meminfo = _pointer(context, kind, value, "meminfo", address.like(0))
@@ -128,9 +130,8 @@ def free(context: Context, builder: Builder, kind: Type, value: Value) -> None:
         for _, part, member in _members(builder, kind, value):
             free(context, builder, part, member)
         return
-    address = words.address_of(builder, builder.extract_value(value, field(context, kind, "parent")))
-    with address.differs(0).then(likely=False):
-        overlap.free(context, address)
+    copy = builder.extract_value(value, field(context, kind, "parent"))
+    overlap.free(context, words.address_of(builder, copy))
 
 
 @with_effect("none")

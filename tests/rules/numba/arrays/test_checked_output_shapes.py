@@ -26,6 +26,77 @@ def test_operands_that_broadcast(m, row):
     return np.multiply(row, 2.0, m)
 
 
+def two_updates(p, v, w, log):
+    for i in range(len(p)):
+        row = p[i]
+        row += v[i]
+        row -= w[i]
+        log[i] = 1
+
+
+def subscripted(p, v, w, log):
+    for i in range(len(p)):
+        p[i] += v[i]
+        p[i, :] *= 2
+        np.add(p[i], w[i], p[i])
+        log[i] = 1
+
+
+def caught(p, v, w, log):
+    row = p[0]
+    try:
+        row += v[0]
+        row = p[1]
+        row += w[0]
+    except Exception:
+        row[0] = -1
+
+
+def outcome(function, arguments):
+    try:
+        function(*arguments)
+    except ValueError:
+        return "refused", [each.tolist() for each in arguments]
+    return "done", [each.tolist() for each in arguments]
+
+
+@pytest.mark.parametrize("function", [two_updates, subscripted, caught])
+def test_nothing_is_written_after_a_refused_update(function):
+    compiled = numba.njit(function)
+    for widths in (3, 3), (4, 3), (3, 2), (1, 4):
+        got, want = ([counting(2, 3), *(counting(2, n) for n in widths), np.zeros(2)] for _ in range(2))
+        assert outcome(compiled, got) == outcome(function, want)
+
+
+@right((counting(4, 3), counting(3), np.array([2, 0])))
+def test_updates_that_are_stored_back(m, row, picks):
+    m[picks] += row
+    m[1] += row
+    kept = m[0]
+    kept += row
+    m[3] = kept
+    rows = [m[0].copy(), m[1]]
+    rows[0] += row
+    other = m.copy()
+    moved = other[2]
+    moved *= row
+    other = m.copy()
+    other[2] = moved
+    return rows[0], other
+
+
+@pytest.mark.parametrize("shape", [(4, 3), (4, 2, 3), (4, 2, 2, 3)])
+def test_a_loop_of_updates_counts_no_references(shape):
+    def blocks(p, v):
+        for i in range(len(p) // 2):
+            block = p[2 * i : 2 * i + 2]
+            block += v[2 * i : 2 * i + 2]
+            p[i] -= v[i]
+
+    function = agree(blocks, lambda: [counting(*shape), counting(*shape)]).function
+    assert "call void @NRT_incref" not in function.inspect_llvm(function.signatures[0])
+
+
 test_the_advice = advice(
     "numba/output_shape__longer_operand", ("+= amounts", "+= np.broadcast_to(amounts, totals.shape)")
 )

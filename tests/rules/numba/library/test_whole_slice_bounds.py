@@ -64,7 +64,7 @@ def test_another_row_and_a_shift_towards_the_start(t, row):
 @right((np.ones((3, 0)),))
 def test_rows_of_no_items_are_not_copied(table):
     for row in range(len(table)):
-        table[row] += table[row]
+        table[row] = table[row]
 
 
 @right((np.arange(27.0).reshape(9, 3).T,), (np.arange(27.0).reshape(9, 3).T[:, ::-1],), callers=False)
