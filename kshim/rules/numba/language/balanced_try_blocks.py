@@ -29,6 +29,7 @@ statement.
 """
 
 import sys
+from collections import Counter
 
 from numba.core import ir
 from numba.core.unsafe import eh
@@ -123,6 +124,26 @@ def _guard(func_ir: FuncIR, block: Block, handler: int) -> None:
     block.body += [*check, ir.Branch(check[-1].target, handler, jump.target, jump.loc)]
 
 
+def _drop_idle_checks(blocks: Blocks) -> None:
+    """Between two guarded steps, one that only moves values joins the next. Its check is slow to compile."""
+    entries = Counter(label for block in blocks.values() for label in block.terminator.get_targets())
+    handlers = {label: handler_of(block) for label, block in blocks.items()}
+
+    def next_step(label: int) -> int | None:
+        after: int | None = getattr(blocks[label].terminator, "falsebr", None)
+        is_alike = after is not None and entries[after] == 1 and handlers[after] == handlers[label]
+        return after if is_alike and handlers[label] is not None else None
+
+    for before in sorted(blocks):
+        label = next_step(before) if before in blocks else None
+        while label is not None and (after := next_step(label)) is not None:
+            block, intrinsics = blocks[label], intrinsics_of(blocks[label])
+            moves = [each for each in block.body[:-1] if intrinsics.get(id(each)) is not eh.exception_check]
+            if not all(map(_cannot_fail, moves)):
+                break
+            block.body = [*moves, *blocks.pop(after).body]
+
+
 def _rebuild(func_ir: FuncIR, bytecode: ByteCode) -> bool:
     blocks = func_ir.blocks
     unguarded = _unguarded(blocks, bytecode)
@@ -135,6 +156,7 @@ def _rebuild(func_ir: FuncIR, bytecode: ByteCode) -> bool:
     firsts = {min(blocks), *(label for block in outside for label in block.terminator.get_targets())}
     for label, block in blocks.items():
         _balance(func_ir, block, label in handlers, label in firsts)
+    _drop_idle_checks(blocks)
     return True
 
 
