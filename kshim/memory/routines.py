@@ -190,7 +190,7 @@ def gather(array: Word, axis: Word, start: Word, cursor: Word) -> Word:
     length, stride, is_last = _length(array, axis), _stride(array, axis), (axis + 1).equals(array[_NDIM])
     with (is_last & stride.equals(itemsize)).then():
         builder.ret(copy(length * itemsize).value)
-    for size in (4, 8):
+    for size in (1, 2, 4, 8, 16):
         item = llvm.IntType(8 * size).as_pointer()
         with (is_last & itemsize.equals(size)).then():
             with length.times() as index:

@@ -30,9 +30,11 @@ def _choose(
 ) -> Func | None:
     def isclose(a: Any, b: Any, rtol: Any = 1e-05, atol: Any = 1e-08, equal_nan: Any = False) -> Any:
         shape = np.broadcast_shapes(a.shape, b.shape)
-        one, other = np.broadcast_to(a, shape).flatten(), np.broadcast_to(b, shape).flatten()
+        one, other, close = np.broadcast_to(a, shape), np.broadcast_to(b, shape), np.empty(shape, np.bool_)
+        for at in np.ndindex(shape):
+            close[at] = own(one[at], other[at], rtol, atol, equal_nan)
         # Numba's own result is a read-only broadcast, and callers are compiled for that type.
-        return np.broadcast_to(own(one, other, rtol, atol, equal_nan).copy().reshape(shape), shape)
+        return np.broadcast_to(close, shape)
 
     are_arrays = isinstance(a, types.Array) and isinstance(b, types.Array)
     return isclose if are_arrays and max(a.ndim, b.ndim) > 1 else None

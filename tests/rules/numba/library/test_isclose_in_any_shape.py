@@ -16,7 +16,7 @@ def test_isclose_broadcasts_and_takes_unsigned_items():
     same(lambda a, b: (np.isclose(a, b, atol=1.0), np.allclose(b[1:2], b[:1], atol=1.0)), (column, row))
 
 
-@right((np.ones((1, 1)), np.ones((1, 1))), allocates="the operands are flattened")
+@right((np.ones((1, 1)), np.ones((1, 1))))
 def test_the_result_keeps_its_type(a, b):
     return np.isclose(a, b)
 
