@@ -14,7 +14,8 @@ After::
 
 A dtype is compared with any name of it that is a constant. A name in a variable must be one of NumPy's own.
 A function whose result would get another type, as by `return names == "elm"`, is left as Numba compiles it.
-So is an enum that defines its own comparison, or whose values are not its members' text.
+So is an enum that defines its own comparison, or whose values are not its members' text. Under
+`parallel=True`, so is a comparison of an array whose result may meet another array.
 
 To avoid it: Compare item by item, compare a dtype with `np.dtype(...)`, and an enum by its `value`.
 """
@@ -26,15 +27,17 @@ from typing import Any
 from zlib import crc32
 
 import numpy as np
-from numba.core import types
+from numba.core import ir, types
 from numba.extending import overload
 from numba.np.numpy_support import as_dtype
 
 from kshim.core.cures import Pass
-from kshim.ir.hints import DType, State, Type
+from kshim.ir.hints import DType, State, Stmt, Type, Var
+from kshim.ir.numba.code import expression
 from kshim.rules.numba.support.arguments import STRINGS
 from kshim.rules.numba.support.jitable import jitable
 from kshim.rules.numba.support.retyping import INFERENCE, call_before, operands_of, operations
+from kshim.rules.numba.support.uses import Uses
 
 ID = "compared-with-strings"
 GROUP = "conformance"
@@ -86,14 +89,48 @@ def _comparison(kind: Type, text: Type, wanted: bool) -> Any:
     return None
 
 
+def _may_meet_another_array(uses: Uses, found: Var) -> bool:
+    """A parallel loop refuses to broadcast an array of one item, where it takes Numba's constant."""
+    waiting, seen = [found.name], {found.name}
+    while waiting:
+        name = waiting.pop()
+        for statement in uses.readers[name]:
+            target = statement.target if isinstance(statement, ir.Assign) else None
+            others = (each for each in statement.list_vars() if each is not target and each.name != name)
+            if any(isinstance(uses.type(each), types.Array) for each in others):
+                return True
+            if target and target.name not in seen and not _is_a_reduction(uses, statement):
+                seen.add(target.name)
+                waiting.append(target.name)
+    return False
+
+
+def _is_a_reduction(uses: Uses, statement: Stmt) -> bool:
+    """Whether a statement reduces an array to a number. Operators on Numba's constant give numbers too."""
+    call = statement.value if expression(statement, "call") else None
+    function = uses.type(call.func) if call else None
+    is_a_method = isinstance(function, types.BoundFunction)
+    reduces = is_a_method or getattr(function, "typing_key", None) in (
+        np.any,
+        np.all,
+        np.sum,
+        np.count_nonzero,
+    )
+    return reduces and isinstance(uses.type(statement.target), types.Number | types.Boolean)
+
+
 def _edit(state: State) -> bool:
     changed = False
+    uses = Uses(state) if state.flags.auto_parallel.enabled else None
     for block, statement in operations(state.func_ir, operator.eq, operator.ne):
         pair = operands_of(statement.value)
         for value, text in (pair, pair[::-1]):
             kind, text_kind = state.typemap.get(value.name), state.typemap.get(text.name)
             wanted = statement.value.fn is operator.eq
             if isinstance(text_kind, STRINGS) and (compare := _comparison(kind, text_kind, wanted)):
+                is_a_mask = isinstance(kind, types.Array) and kind.ndim > 0
+                if uses and is_a_mask and _may_meet_another_array(uses, statement.target):
+                    break
                 # Cached code from two processes must not have one name for two comparisons.
                 compare.__qualname__ += (
                     f"_{crc32(repr([each.cell_contents for each in compare.__closure__]).encode()):x}"

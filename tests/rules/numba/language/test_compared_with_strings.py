@@ -83,4 +83,14 @@ def test_no_string_is_made_of_an_item():
     assert "_empty_string" not in kernel.inspect_llvm(kernel.signatures[0])
 
 
+@right((NAMES[:1], np.ones(5)), (NAMES, np.ones(2)), fires=False, parallel=True)
+def test_a_comparison_that_a_parallel_loop_would_not_broadcast(names, v):
+    return (v * (names != "ash")).sum() + (v * ((names != "fir") & True)).sum()
+
+
+def test_a_parallel_function_reduces_a_comparison():
+    kernel = numba.njit(lambda names, v: (v * np.any(names == "elm")).sum(), parallel=True)
+    assert kernel(NAMES, np.ones(3)) == 3
+
+
 test_the_advice = advice("numba/string_comparison__dtype", ('== "float64"', '== np.dtype("float64")'))
