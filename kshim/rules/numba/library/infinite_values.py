@@ -60,8 +60,13 @@ def _norm(own: Func, x: Type, ord: Given = None) -> Func | None:
 
 @jitable
 def _cross_of_short(short: Any, whole: Any, sign: int, out: Any) -> None:
-    out[..., 0] = sign * np.multiply(short[..., 1], whole[..., 2])
-    out[..., 1] = -sign * np.multiply(short[..., 0], whole[..., 2])
+    """Only a NaN is replaced, so every other item keeps its bits."""
+    shorts, wholes = np.broadcast_to(short, out.shape[:-1] + (2,)), np.broadcast_to(whole, out.shape)
+    for row in np.ndindex(out.shape[:-1]):
+        for at in range(2):
+            item = (-sign if at else sign) * (shorts[row][1 - at] * wholes[row][2])
+            if has_nan(out[row][at]) and not has_nan(item):
+                out[row][at] = item
 
 
 def _cross(own: Func, a: Type, b: Type) -> Func | None:

@@ -31,6 +31,13 @@ def test_the_cross_product_of_a_short_vector_and_an_infinity():
     same(lambda a, b: np.cross(a, b), (short, whole), (whole, short), (np.array([inf, 1.0]), np.ones(3)))
 
 
+@pytest.mark.skipif(np.lib.NumpyVersion(np.__version__) >= "2.5.0", reason="NumPy refuses short vectors")
+@pytest.mark.filterwarnings("ignore:Arrays of 2-dimensional vectors")
+@right((np.array([[np.nan, np.nan], [0, 0]]), np.array([1, 2, 3])), callers=False)
+def test_a_cross_product_beside_one_that_is_nan(a, b):
+    return np.cross(a, b)
+
+
 @right((np.float32([[1, -2], [0.3, 4]]), 0.3))
 def test_finite_values(m, step):
     return np.linalg.norm(m, -1), np.arange(0, 1, step)
