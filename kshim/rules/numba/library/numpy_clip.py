@@ -36,6 +36,9 @@ from kshim.rules.numba.support.scans import has_nan
 
 ID = "numpy-clip"
 GROUP = "conformance"
+_WRONG_LIMIT = "clip: the shape of a limit does not match the other operands"
+_WRONG_OUTPUT = "clip: the shape of the 'out' array does not match the shape of the result"
+"""The words of Numba 0.68, which programs may look for."""
 
 
 def _broadcast(builder: Builder, views: list[View], ndim: int) -> list[Word]:
@@ -82,9 +85,7 @@ def _clip_each(context: Context, builder: Builder, signature: Signature, args: V
     shape = list(views[3].shape) if 3 in views else _broadcast(builder, [*views.values()], result_kind.ndim)
     axes = (each for view in views.values() for each in zip(view.shape[::-1], shape[::-1], strict=False))
     with (~all_of(builder, (have.equals(want) | have.equals(1) for have, want in axes))).then(likely=False):
-        # For an output, programs may look for the words that Numba 0.68 uses.
-        culprit = "the 'out' array" if 3 in views else "a limit"
-        message = f"clip: the shape of {culprit} does not match the other operands"
+        message = _WRONG_OUTPUT if 3 in views else _WRONG_LIMIT
         context.call_conv.return_user_exc(builder, ValueError, (message,))
     lengths = [each.value for each in shape]
     if 3 in views:

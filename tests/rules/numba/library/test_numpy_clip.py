@@ -61,6 +61,12 @@ def test_large_integers_keep_their_bits_beside_an_infinite_limit(a, low, high):
     return np.clip(a, low, high)
 
 
+@pytest.mark.skipif(numba.version_info.short < (0, 68), reason="Numba takes an output of any shape")
+@right((np.ones(4), np.ones(3)), callers=False)
+def test_the_error_for_an_output_of_another_shape(a, out):
+    return np.clip(a, 1.0, 5.0, out)
+
+
 test_the_advice = advice(
     "numba/clip_nan__missing_limit", ("values.clip(floors, None)", "np.maximum(values, floors)")
 )
