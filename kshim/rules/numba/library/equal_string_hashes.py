@@ -11,7 +11,8 @@ After::
 
     prices.get("€5".replace("€", ""))   # prices["5"]
 
-`isascii` reads the string and not just its flag, which takes longer.
+`isascii` reads the string and not just its flag, which takes longer. A string that is stored too wide is
+hashed from a narrow copy, which is on the heap only if it is over 4 KiB.
 
 To avoid it: Take a slice, as in `key[:]`, before a made string is used as a key.
 """
@@ -26,11 +27,14 @@ from numba.cpython.unicode import PY_UNICODE_1BYTE_KIND, _empty_string, _get_cod
 
 from kshim.core.cures import Override
 from kshim.ir.hints import Builder, Func, Struct, Type, Value
+from kshim.memory import words
 from kshim.rules.numba.support.lowerings import Call
 from kshim.rules.numba.support.outlining import outlined
 
 ID = "equal-string-hashes"
 GROUP = "conformance"
+_MOST_ON_THE_STACK = 4096
+"""In bytes, for the narrow copy of a string."""
 
 
 def _codes(builder: Builder, data: Value, size: int) -> Value:
@@ -48,9 +52,20 @@ def _fits(builder: Builder, text: Struct, size: int, narrower: int) -> Value:
     return builder.load(fits)
 
 
-def _narrow(call: Call, text: Struct, size: int, narrower: int) -> None:
+def _room(call: Call, size: Value, block: Value) -> Value:
+    """`block` gets the address, if it is one on the heap."""
     builder = call.builder
-    memory = call.context.nrt.allocate(builder, builder.mul(text.length, text.length.type(narrower)))
+    is_small = builder.icmp_signed("<=", size, size.type(_MOST_ON_THE_STACK))
+    on_the_stack = builder.alloca(ir.IntType(8), builder.select(is_small, size, size.type(0)))
+    on_the_stack.align = 8
+    with builder.if_then(builder.not_(is_small)):
+        builder.store(call.context.nrt.allocate(builder, size), block)
+    return builder.select(is_small, on_the_stack, builder.load(block))
+
+
+def _narrow(call: Call, text: Struct, size: int, narrower: int, block: Value) -> None:
+    builder = call.builder
+    memory = _room(call, builder.mul(text.length, text.length.type(narrower)), block)
     wide, narrow = _codes(builder, text.data, size), _codes(builder, memory, narrower)
     with cgutils.for_range(builder, text.length) as loop:
         code = builder.trunc(builder.load(builder.gep(wide, [loop.index])), ir.IntType(8 * narrower))
@@ -64,7 +79,8 @@ def _hash(call: Call) -> Value:
     if not call.context.enable_nrt:
         return call.own()
     text = call.context.make_helper(builder, types.unicode_type, call.args[0])
-    given = text.data
+    block = cgutils.alloca_once_value(builder, cgutils.voidptr_t(None))
+    stack = words.call(builder, "llvm.stacksave", cgutils.voidptr_t)
     # A string's kind is the size of its characters. One that the interpreter has hashed is never too wide.
     is_unhashed = builder.icmp_signed("==", text.hash, text.hash.type(-1))
     may_be_too_wide = builder.and_(is_unhashed, cgutils.is_not_null(builder, text.length))
@@ -74,10 +90,11 @@ def _hash(call: Call) -> Value:
         for size, narrower in ((4, 1), (4, 2), (2, 1)):
             is_of_size = builder.icmp_signed("==", text.kind, text.kind.type(size))
             with builder.if_then(is_of_size), builder.if_then(_fits(builder, text, size, narrower)):
-                _narrow(call, text, size, narrower)
+                _narrow(call, text, size, narrower, block)
     found = call.own([text._getvalue()])
-    with builder.if_then(builder.icmp_unsigned("!=", text.data, given), likely=False):
-        call.context.nrt.free(builder, text.data)
+    words.call(builder, "llvm.stackrestore", ir.VoidType(), stack)
+    with builder.if_then(cgutils.is_not_null(builder, builder.load(block)), likely=False):
+        call.context.nrt.free(builder, builder.load(block))
     return found
 
 

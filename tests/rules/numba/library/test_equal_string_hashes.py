@@ -42,4 +42,17 @@ def test_a_later_error_holds_no_argument(word, weights, n):
     return word.isascii() + 1 // n + len(word) + weights[0]
 
 
+@right(("abc", 3), ("a" * 4000, 5000))
+def test_a_wide_string_that_meets_only_itself(word, turns):
+    made, count = "→".join([word]), 0
+    for _ in range(turns):
+        count += made.__hash__() == hash(made)
+    return count
+
+
+def test_made_strings_on_either_side_of_the_room_on_the_stack():
+    texts = ["a" * 4096, "a" * 4097, "一" * 2048, "一" * 2049]
+    same(lambda text: hash("🙂".join([text])) == hash(text), *zip(texts))
+
+
 test_the_advice = advice("numba/string_hash__joined_key", ('"→".join([word])', '"→".join([word])[:]'))
