@@ -11,7 +11,8 @@ After::
 
     sorted(range(20), key=is_odd)       # [0, 2, 4, ..., 1, 3, 5, ...]
 
-Numba's own sort still runs. One more pass then puts each run of ties back in order.
+Numba's own sort still runs. Each run of ties is then put back in order, in place, in a list of fewer than
+2**31 items.
 
 To avoid it: Make the keys unique, as a tuple that ends in the item's place.
 """
@@ -20,7 +21,6 @@ import operator
 from functools import partial
 from typing import Any
 
-import numpy as np
 from numba.cpython import listobj
 
 from kshim.core.cures import Override
@@ -28,6 +28,9 @@ from kshim.ir.hints import Func, Type
 
 ID = "stable-key-sort"
 GROUP = "conformance"
+_HALF = 32
+"""The upper halves of the indices are the only scratch memory."""
+_LOWER, _MOST_ITEMS = 2**_HALF - 1, 2 ** (_HALF - 1)
 
 
 def _choose(comes_before: Any, own: Func, keys: Type) -> Func | None:
@@ -38,18 +41,24 @@ def _choose(comes_before: Any, own: Func, keys: Type) -> Func | None:
             order[at - 1] < order[at] or comes_before(keys[order[at - 1]], keys[order[at]])
         ):
             at += 1
-        if at >= count:
+        if at >= count or count >= _MOST_ITEMS:
             return order
-        run_of_item, next_place = np.empty(count, np.intp), np.empty(count, np.intp)
-        start = 0
+        # An item's upper half gets the start of its run. The lower half of that start gets the run's end.
+        start, previous = 0, order[0]
         for at in range(count):
-            if at and comes_before(keys[order[at - 1]], keys[order[at]]):
+            item = order[at] & _LOWER
+            if at and comes_before(keys[previous], keys[item]):
                 start = at
-            run_of_item[order[at]], next_place[at] = start, at
-        for item in range(count):
-            run = run_of_item[item]
-            order[next_place[run]] = item
-            next_place[run] += 1
+            order[item] |= start << _HALF
+            order[start], previous = order[start] & ~_LOWER | at, item
+        # Each run is filled from its end, so its first item overwrites the note of the next free place.
+        for item in range(count - 1, -1, -1):
+            start = order[item] >> _HALF
+            place = order[start] & _LOWER
+            order[start] -= place > start
+            order[place] = order[place] & ~_LOWER | item
+        for at in range(count):
+            order[at] &= _LOWER
         return order
 
     return argsort

@@ -1,4 +1,5 @@
 from itertools import product
+from random import Random
 
 import pytest
 
@@ -33,6 +34,20 @@ def test_ties_that_numba_leaves_in_order(count):
     items = list(range(count))
     items.sort(key=parity)
     return items
+
+
+@right((40,))
+def test_ties_between_equal_items(count):
+    items = [at % 2 / 2 for at in range(count)]
+    items.sort(key=parity)
+    return items
+
+
+def test_runs_of_ties_of_any_length():
+    compiled, random = numba.njit(lambda items: sorted(items, key=lambda x: x[0])), Random(0)
+    for count, kinds in product((1, 17, 300), (1, 3, 100, 1000)):
+        items = [(random.randrange(kinds), at) for at in range(count)]
+        assert compiled(numba.typed.List(items)) == sorted(items)
 
 
 test_the_advice = advice(
