@@ -29,7 +29,7 @@ GROUP = "conformance"
 def _resize(own: Func, a: Type, new_shape: Type) -> Func | None:
     def resize(a: Any, new_shape: Any) -> Any:
         found = own(a, new_shape)
-        return found.copy() if found.ctypes.data == a.ctypes.data else found
+        return found.copy() if found.size and found.ctypes.data == a.ctypes.data else found
 
     return resize if isinstance(a, types.Array) else None
 

@@ -29,4 +29,9 @@ def test_a_later_error_leaks_no_argument(a, k):
     return np.nan_to_num(a)[0] + 1 // k + a[0]
 
 
+@right((np.arange(4.0), 0), (np.ones((2, 2)), (0, 3)))
+def test_a_result_with_no_items(a, shape):
+    return np.resize(a, shape).shape
+
+
 test_the_advice = advice("numba/uncopied_result__resized", ("2)[0]", "2).copy()[0]"))
