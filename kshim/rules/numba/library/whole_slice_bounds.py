@@ -79,9 +79,9 @@ def _interferes(
     read = View(address_of(builder, data), words(shape), words(strides), Word(builder, source.itemsize))
     found = Variable(overlap.may_interfere(read, target, walk) & (Word(builder, source.nitems) > 0))
     if len(steps) == len(strides) == 1:
-        # The items of two columns lie between each other, however far one is shifted.
+        # The items of two columns lie between each other, even if one is shifted or reversed.
         step = abs(steps[0])
-        with (found.now & steps[0].equals(read.strides[0]) & (step > 0)).then(likely=False):
+        with (found.now & step.equals(abs(read.strides[0])) & (step > 0)).then(likely=False):
             offset = abs(address - read.address).remainder(step)
             found.now = offset.at_most(step - offset) < read.itemsize.at_least(target.itemsize)
     return found.now.value

@@ -73,4 +73,10 @@ def test_a_shift_between_rows_that_interleave(t):
     return t
 
 
+@right((np.arange(12.0).reshape(4, 3).T,))
+def test_a_reversed_row_whose_items_lie_between_the_targets(t):
+    t[0, :] = t[-1, ::-1]
+    return t.sum()
+
+
 test_the_advice = advice("numba/row_overlap__insert_in_row", ("at:-1]", "at:-1].copy()"))
