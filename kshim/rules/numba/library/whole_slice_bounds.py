@@ -80,13 +80,13 @@ def _interferes(
     found = overlap.may_interfere(read, target, walk) & (Word(builder, source.nitems) > 0)
     if len(steps) == len(strides) == 1:
         step, item = abs(steps[0]), read.itemsize.at_least(target.itemsize)
-        in_step = found & steps[0].equals(read.strides[0]) & (step > 0)
+        in_step = found & step.equals(abs(read.strides[0])) & (step > 0)
         found &= rarely(in_step, _lie_between, address - read.address, step, item).equals(0)
     return found.value
 
 
 def _lie_between(gap: Any, step: Any, itemsize: Any) -> Any:
-    """1 if the items of two views lie between each other, as those of two columns do, however far shifted."""
+    """1 if the items of two views lie between each other, as two columns do, even if one is reversed."""
     offset = abs(gap).remainder(step)
     return (offset.at_most(step - offset) < itemsize).choose(0, 1)
 
