@@ -4,7 +4,7 @@ This acts where a function is implemented, so it makes no difference how a progr
 a method, with keywords or `*args`, from an overload that is inlined, or from another library function. A
 rule's module is imported when one of its functions is first compiled.
 
-All these rules share three wrappers of Numba. What each rule patches is its entry in `switches`, which puts
+All these rules share four wrappers of Numba. What each rule patches is its entry in `switches`, which puts
 its work under the settings and the contract like that of any other patch.
 """
 
@@ -26,8 +26,10 @@ from numba.core.typing.templates import AbstractTemplate
 from kshim.core import journal
 from kshim.core.contract import Function
 from kshim.core.cures import Override, Patch, name_of
+from kshim.ir.numba.callees import op_of
 from kshim.rules import catalog
 from kshim.rules.catalog import RULES
+from kshim.rules.numba.support import error_exits
 from kshim.rules.numba.support.lowerings import Call, Emit, plain_type
 from kshim.rules.wrapping import around
 
@@ -159,6 +161,7 @@ def _asked(chooser: Callable[..., Any], dispatcher: Any, /, *args: Any, **kws: A
 
     class Own(AbstractTemplate):  # type: ignore[misc]
         key = dispatcher.py_func
+        is_wrapped_by_a_cure = True
 
         def generic(self, args: Any, kws: Any) -> Any:
             return kind.get_call_type(self.context, _as_compiled(dispatcher, args), kws)
@@ -167,6 +170,16 @@ def _asked(chooser: Callable[..., Any], dispatcher: Any, /, *args: Any, **kws: A
             return kind.get_overload(sig)
 
     return chooser(_Function(types.Function(Own), dispatcher.py_func), *args, **kws)
+
+
+def _releasing(self: Any, inst: Any, *, original: Function) -> None:
+    """A cure holds its arguments across its call of Numba's function. They would leak if that raised."""
+    since = len(self.function.blocks)
+    original(self, inst)
+    if self.fndesc.modname.startswith("kshim.") and op_of(inst) == "call":
+        templates = getattr(self.typeof(inst.value.func.name), "templates", ())
+        if any(hasattr(each, "is_wrapped_by_a_cure") for each in templates):
+            error_exits.release_variables(self, inst, since)
 
 
 def _as_compiled(dispatcher: Any, given: tuple[Any, ...]) -> tuple[Any, ...]:
@@ -262,4 +275,5 @@ SEAMS = (
     around("numba.core.typing.templates:_OverloadFunctionTemplate._get_impl", _overloading),
     around("numba.core.base:BaseContext.get_function", _lowering),
     around("numba.core.types.functions:BaseFunction.get_call_type", _typing),
+    around("numba.core.lowering:Lower.lower_inst", _releasing),
 )

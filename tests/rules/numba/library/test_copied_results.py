@@ -34,4 +34,12 @@ def test_a_result_with_no_items(a, shape):
     return np.resize(a, shape).shape
 
 
+@right((np.ones(4), -1), callers=False)
+def test_a_caught_error_holds_no_argument(a, size):
+    try:
+        return np.resize(a, size).sum()
+    except Exception:
+        return -1
+
+
 test_the_advice = advice("numba/uncopied_result__resized", ("2)[0]", "2).copy()[0]"))

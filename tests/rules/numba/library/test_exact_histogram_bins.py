@@ -31,6 +31,14 @@ def test_values_away_from_the_edges(a, low):
     return np.histogram(a, 4, (low, 1.0))
 
 
+@right((np.ones(4), 0), callers=False)
+def test_a_caught_error_holds_no_argument(a, bins):
+    try:
+        return np.histogram(a, bins, (0.0, 9.0))[0].sum()
+    except Exception:
+        return -1
+
+
 test_the_advice = advice(
     "numba/histogram_edges__tenths",
     ("(readings, 10)", "(readings, np.linspace(readings.min(), readings.max(), 11))"),

@@ -43,6 +43,14 @@ def test_finite_values(m, step):
     return np.linalg.norm(m, -1), np.arange(0, 1, step)
 
 
+@right((np.ones((2, 2)), 7), callers=False)
+def test_a_caught_error_holds_no_argument(a, order):
+    try:
+        return np.linalg.norm(a, order)
+    except Exception:
+        return -1
+
+
 test_the_advice = advice(
     "numba/infinite_value__one_step",
     ("np.arange(start, stop, step).size", "1 if np.isinf(step) else np.arange(start, stop, step).size"),
