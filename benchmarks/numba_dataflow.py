@@ -18,6 +18,7 @@ from fnmatch import fnmatchcase
 from statistics import geometric_mean, mean, median
 from types import FunctionType
 from typing import Any
+from unittest.mock import patch
 
 import numba
 import numpy as np
@@ -76,16 +77,18 @@ def _race(kernel: Kernel, arms: list[Callable[..., Any]], rounds: int) -> list[f
 
 
 def cured_speeds(kernels: list[Kernel], rounds: int) -> None:
-    print(f"{'speed, by-hand fix = 1':<28}{'with kshim':>12}{'parallel=False':>16}")
+    """The arm without the optimiser is the by-hand fix too, and only LLVM's passes over its IR are off."""
+    print(f"{'speed, by-hand fix = 1':<28}{'with kshim':>12}{'parallel=False':>16}{'no optimiser':>16}")
+    rows = []
     for kernel in (kernel for kernel in kernels if kernel.parallel):
-        builds = [
-            (kernel.function, True, True),
-            (kernel.function, False, True),
-            (kernel.by_hand, True, False),
-        ]
-        arms = [_build(function, kernel.inputs(), *how)[0] for function, *how in builds]
-        cured, serial, _ = _race(kernel, arms, rounds)
-        print(f"{kernel.name:<28}{cured:>11.2f}x{serial:>15.2f}x")
+        arms = [_build(kernel.function, kernel.inputs(), parallel, True)[0] for parallel in (True, False)]
+        with patch.object(numba.config, "OPT", type(numba.config.OPT)(0)):
+            arms.append(_build(_with_own_helpers(kernel.by_hand), kernel.inputs(), True, False)[0])
+        arms.append(_build(kernel.by_hand, kernel.inputs(), True, False)[0])
+        rows.append((kernel.name, _race(kernel, arms, rounds)[:-1]))
+    means = [geometric_mean(column) for column in zip(*(speeds for _, speeds in rows), strict=True)]
+    for name, (cured, serial, unoptimised) in [*rows, ("geometric mean", means)] if rows else ():
+        print(f"{name:<28}{cured:>11.2f}x{serial:>15.2f}x{unoptimised:>15.2f}x")
 
 
 def run_times(kernels: list[Kernel], rounds: int) -> None:
@@ -106,7 +109,7 @@ def run_times(kernels: list[Kernel], rounds: int) -> None:
 def _with_own_helpers(function: Any) -> Any:
     """A jitted helper is compiled once, so each arm needs its own."""
     names = {
-        name: numba.njit(value.py_func) if isinstance(value, Dispatcher) else value
+        name: numba.jit(value.py_func, **value.targetoptions) if isinstance(value, Dispatcher) else value
         for name, value in function.__globals__.items()
     }
     return FunctionType(function.__code__, names)

@@ -154,4 +154,4 @@ def _activate(host: str, there: bool) -> None:
         _install_rules(module, just_imported=not there)
     if there and getattr(_active.get(host), "compiled_already", bool)():
         tell = journal.logger().info if switch.QUIET else journal.complain
-        tell(f"{host} compiled kernels before kshim was imported, and those stay uncured; import kshim first")
+        tell(f"{host} compiled kernels before kshim hooked it, and those stay uncured; import kshim first")

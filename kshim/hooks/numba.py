@@ -77,14 +77,7 @@ def install() -> None:
     add_seam(around("numba.core.compiler:CompilerBase._compile_core", name_kernel))
     add_seam(around("numba.core.compiler:compile_extra", with_retries))
     add_seam(around("numba.core.cpu:CPUContext.load_additional_registries", _apart))
-    add_seam(around("numba.core.lowering:BaseLower._compute_def_location", _first_line, optional=True))
     numba_cache.install("numba.core.caching")
-
-
-def _first_line(self: Any, *, original: Callable[[Any], Any]) -> Any:
-    """For debug information Numba looks for a function's `def`, and warns of a cure that is a lambda."""
-    is_of_a_rule = self.fndesc.modname.partition(".")[0] == "kshim"
-    return self.func_ir.loc if is_of_a_rule and self.context.enable_debuginfo else original(self)
 
 
 def _apart(self: Any, *, original: Callable[[Any], None]) -> None:

@@ -13,9 +13,18 @@ from kshim.rules.numba.support import launchers, link_only
 from kshim.rules.wrapping import around
 
 
+def _package(lowerer: Any) -> str:
+    return str(lowerer.fndesc.modname).partition(".")[0]
+
+
+def _first_line(self: Any, *, original: Function) -> Any:
+    """For debug information Numba looks for a function's `def`, and warns of a cure that is a lambda."""
+    return self.func_ir.loc if _package(self) == "kshim" and self.context.enable_debuginfo else original(self)
+
+
 def _lower(self: Any, *, original: Function) -> None:
     original(self)
-    package = self.fndesc.modname.partition(".")[0]
+    package = _package(self)
     is_of_a_rule = package == "kshim" or (package == "numba" and is_under_a_rule())
     # A generator is resumed through its address, and a `cfunc`, which has `no_compile`, is called by it.
     if is_of_a_rule and self.flags.no_cpython_wrapper and not (self.flags.no_compile or self.generator_info):
@@ -25,4 +34,9 @@ def _lower(self: Any, *, original: Function) -> None:
         launchers.note_change(self.library)
 
 
-SEAMS = (around("numba.core.lowering:BaseLower.lower", _lower), link_only.SEAM, *launchers.SEAMS)
+SEAMS = (
+    around("numba.core.lowering:BaseLower._compute_def_location", _first_line, optional=True),
+    around("numba.core.lowering:BaseLower.lower", _lower),
+    link_only.SEAM,
+    *launchers.SEAMS,
+)

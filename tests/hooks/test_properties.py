@@ -161,7 +161,7 @@ print(outer(ARRAY))
 """
     late, early = python(program, LATE="yes"), python(program, LATE="")
     assert (late.stdout, early.stdout) == ("3\n", "9\n")
-    assert "compiled kernels before kshim was imported" in late.stderr
+    assert "compiled kernels before kshim hooked it" in late.stderr
     assert early.stderr == ""
 
 
