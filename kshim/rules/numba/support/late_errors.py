@@ -8,6 +8,7 @@ itself asks for what is `pending`, and skips its loop.
 from functools import reduce
 
 from numba.core import cgutils
+from numba.core.cpu import CPUContext
 
 from kshim.ir.hints import Builder, Context, Func, Lower, Stmt, Value
 from kshim.ir.notes import Note
@@ -29,7 +30,8 @@ def raise_if(context: Context, builder: Builder, condition: Value, error: Error)
         flags[error] = cgutils.alloca_once(builder, condition.type)
     builder.store(condition, flags[error])
     # A handler could see the variables that later statements assign.
-    if not lowered or getattr(builder, "_in_try_block", None) or not quiet_statements.is_quiet(*lowered):
+    is_unguarded = type(context) is CPUContext and not getattr(builder, "_in_try_block", None)
+    if not (lowered and is_unguarded and quiet_statements.is_quiet(*lowered)):
         _raise(context, builder)
 
 
