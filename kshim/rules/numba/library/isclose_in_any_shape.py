@@ -32,7 +32,7 @@ def _choose(
         shape = np.broadcast_shapes(a.shape, b.shape)
         one, other, close = np.broadcast_to(a, shape), np.broadcast_to(b, shape), np.empty(shape, np.bool_)
         for at in np.ndindex(shape):
-            close[at] = own(one[at], other[at], rtol, atol, equal_nan)
+            close[at] = np.isclose(one[at], other[at], rtol, atol, equal_nan)
         # Numba's own result is a read-only broadcast, and callers are compiled for that type.
         return np.broadcast_to(close, shape)
 

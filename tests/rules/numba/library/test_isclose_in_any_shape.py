@@ -21,6 +21,11 @@ def test_the_result_keeps_its_type(a, b):
     return np.isclose(a, b)
 
 
+@right((np.ones((1, 5), np.float32), np.ones(5, np.int16)), (np.ones((1, 1), bool), np.zeros((1, 1))))
+def test_items_of_other_types(a, b):
+    return np.isclose(a, b, 0.1, 0.0, True)
+
+
 test_the_advice = advice(
     "numba/isclose_shape__two_matrices", ("np.isclose(a, b)", "np.abs(a - b) <= 1e-8 + 1e-5 * np.abs(b)")
 )
