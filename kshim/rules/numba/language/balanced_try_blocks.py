@@ -124,6 +124,17 @@ def _guard(func_ir: FuncIR, block: Block, handler: int) -> None:
     block.body += [*check, ir.Branch(check[-1].target, handler, jump.target, jump.loc)]
 
 
+def _work_of(block: Block) -> list[Stmt]:
+    intrinsics = intrinsics_of(block)
+    return [each for each in block.body[:-1] if intrinsics.get(id(each)) is not eh.exception_check]
+
+
+def _takes_a_reference(moves: list[Stmt]) -> bool:
+    """A handler releases only what was held at some check, and a step may leave for it before its own."""
+    made = {each.target.name for each in moves}
+    return any(isinstance(each.value, ir.Var) and each.value.name not in made for each in moves)
+
+
 def _drop_idle_checks(blocks: Blocks) -> None:
     """Between two guarded steps, one that only moves values joins the next. Its check is slow to compile."""
     entries = Counter(label for block in blocks.values() for label in block.terminator.get_targets())
@@ -137,11 +148,12 @@ def _drop_idle_checks(blocks: Blocks) -> None:
     for before in sorted(blocks):
         label = next_step(before) if before in blocks else None
         while label is not None and (after := next_step(label)) is not None:
-            block, intrinsics = blocks[label], intrinsics_of(blocks[label])
-            moves = [each for each in block.body[:-1] if intrinsics.get(id(each)) is not eh.exception_check]
+            moves = _work_of(blocks[label])
             if not all(map(_cannot_fail, moves)):
                 break
-            block.body = [*moves, *blocks.pop(after).body]
+            if not all(map(_cannot_fail, _work_of(blocks[after]))) and _takes_a_reference(moves):
+                break
+            blocks[label].body = [*moves, *blocks.pop(after).body]
 
 
 def _rebuild(func_ir: FuncIR, bytecode: ByteCode) -> bool:

@@ -191,6 +191,16 @@ def test_a_caught_error_with_nothing_after_it(v, n):
     return total
 
 
+@right((2,), (6,))
+def test_an_operand_of_a_failed_step_is_released(n):
+    try:
+        items = list(range(n))
+        found = items[3]
+    except Exception:
+        found = -1
+    return found
+
+
 test_the_advice = advice(
     "numba/lost_exception__after_comprehension",
     (
