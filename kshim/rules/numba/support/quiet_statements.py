@@ -8,6 +8,7 @@ from numba.core import ir, types
 from kshim.ir.hints import Lower, Stmt, Type
 from kshim.ir.numba.callees import op_of
 from kshim.ir.numba.intrinsics import EFFECTS
+from kshim.rules.numba.support import snapshots
 
 _SUBSCRIPTS = ("getitem", "static_getitem")
 _INDEX_ARITHMETIC = (operator.add, operator.sub, operator.mul)
@@ -22,9 +23,13 @@ def _is_numeric(kind: Type) -> bool:
     return isinstance(kind.dtype if type(kind) is types.Array else kind, types.Number | types.Boolean)
 
 
-def _is_basic_index(kind: Type) -> bool:
-    parts = kind if isinstance(kind, types.BaseTuple) else [kind]
-    return all(isinstance(part, types.Integer | types.SliceType) for part in parts)
+def _gives_a_view(array: Type, index: Type) -> bool:
+    """Whether Numba's own subscript applies, and reads no item."""
+    parts = index if isinstance(index, types.BaseTuple) else [index]
+    if type(array) is not types.Array or len(parts) > array.ndim:
+        return False
+    is_basic = all(isinstance(part, types.Integer | types.SliceType) for part in parts)
+    return is_basic and sum(isinstance(part, types.Integer) for part in parts) < array.ndim
 
 
 def _is_in_place(lowerer: Lower, statement: Stmt) -> bool:
@@ -46,25 +51,24 @@ def _is_ufunc_with_output(lowerer: Lower, statement: Stmt) -> bool:
 
 
 def _has_no_effect(lowerer: Lower, statement: Stmt) -> bool:
-    """It changes nothing but a variable, and does not raise."""
+    """It changes nothing but a variable, and does not raise. It reads no item, as its index may be stale."""
     if not isinstance(statement, ir.Assign):
         return isinstance(statement, ir.Del)
     value, op = statement.value, op_of(statement)
     if op == "call":
         function = _callee(lowerer, statement)
-        return function is slice or function in EFFECTS
+        return function is slice or snapshots.is_snapshot(statement) or EFFECTS.get(function) == "none"
     kinds = [lowerer.typeof(each.name) for each in value.list_vars()] if op else []
     if op in _SUBSCRIPTS:
-        is_of_array = type(lowerer.typeof(value.value.name)) is types.Array
-        is_basic = sum(map(_is_basic_index, kinds)) == 1
-        return is_of_array and is_basic and not lowerer.context.enable_boundscheck
+        array = lowerer.typeof(value.value.name)
+        return any(_gives_a_view(array, kind) for kind in kinds) and not lowerer.context.enable_boundscheck
     if op == "binop":
         return value.fn in _INDEX_ARITHMETIC and all(isinstance(kind, types.Integer) for kind in kinds)
     return op == "build_tuple" or isinstance(value, ir.Var | ir.Global | ir.Const)
 
 
 def is_quiet(lowerer: Lower, statement: Stmt) -> bool:
-    """An update of an array is, since it skips its loop."""
+    """An update of an array is, since it skips its loop. So is a snapshot, which then makes no copy."""
     return any(test(lowerer, statement) for test in (_has_no_effect, _is_in_place, _is_ufunc_with_output))
 
 
@@ -73,8 +77,7 @@ def stores_a_view_on_itself(lowerer: Lower, statement: Stmt) -> bool:
     if not isinstance(statement, ir.SetItem | ir.StaticSetItem):
         return False
     index = statement.index if isinstance(statement, ir.SetItem) else statement.index_var
-    is_array = type(lowerer.typeof(statement.target.name)) is types.Array
-    if not is_array or index is None or not _is_basic_index(lowerer.typeof(index.name)):
+    if index is None or not _gives_a_view(lowerer.typeof(statement.target.name), lowerer.typeof(index.name)):
         return False
     body = lowerer._cur_ir_block.body
     before = body[: next((at for at, each in enumerate(body) if each is statement), 0)]

@@ -93,6 +93,8 @@ def _take(
         routines.link(context)
         source = View.of(context, builder, kind, value)
         in_doubt = versions.is_careful(builder)
+        if is_refused := late_errors.pending(builder):
+            in_doubt &= words.Word(builder, builder.not_(is_refused))
         if test.in_line:
             views = (source.transposed(), target.transposed()) if test.in_fortran_order else (source, target)
             in_doubt &= overlap.may_interfere(*views, test.walk)

@@ -1,3 +1,5 @@
+import operator
+
 import numpy as np
 import pytest
 
@@ -83,6 +85,56 @@ def test_updates_that_are_stored_back(m, row, picks):
     other = m.copy()
     other[2] = moved
     return rows[0], other
+
+
+def test_nothing_is_read_after_a_refused_update(python):
+    program = """
+        import kshim
+        import numpy as np
+        from numba import njit
+
+        @njit
+        def by_items(at, n, m):
+            at %= n
+            m[at[0]] += m[at[1], ::-1]
+
+        @njit
+        def by_a_number(at, n, m):
+            far = at[0]
+            at %= n
+            m[far] += m[far, ::-1]
+
+        for kernel in by_items, by_a_number:
+            try:
+                kernel(np.full(4, 2**44), np.full(3, 4), np.ones((4, 4)))
+            except ValueError:
+                print("refused")
+    """
+    assert python(program).stdout.split() == ["refused"] * 2
+
+
+def has_spare_indices(array, index):
+    is_a_vector = array == numba.uint16[::1]
+    return is_a_vector and isinstance(index, numba.types.UniTuple) and len(index) == 5
+
+
+@numba.extending.overload(operator.getitem)
+def _copied(array, index):
+    return (lambda array, index: array.copy()) if has_spare_indices(array, index) else None
+
+
+@numba.extending.overload(operator.setitem)
+def _stored(array, index, value):
+    def store(array, index, value):
+        array[:] = value
+
+    return store if has_spare_indices(array, index) else None
+
+
+@right((np.ones(3, np.uint16), np.ones(3, np.uint16), 0), promised="overloads are called")
+def test_a_subscript_that_the_program_defines(a, b, i):
+    b += b
+    a[i, i, i, i, i] += b
 
 
 @pytest.mark.parametrize("shape", [(4, 3), (4, 2, 3), (4, 2, 2, 3)])
