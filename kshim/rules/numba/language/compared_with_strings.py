@@ -14,8 +14,9 @@ After::
 
 A dtype is compared with any name of it that is a constant. A name in a variable must be one of NumPy's own.
 A function whose result would get another type, as by `return names == "elm"`, is left as Numba compiles it.
-So is an enum that defines its own comparison, or whose values are not its members' text. Under
-`parallel=True`, so is a comparison of an array whose result may meet another array.
+So is an enum that defines its own comparison, or whose values are not its members' text. So is a
+comparison of an array whose result is stored in a container, is passed to one of the program's functions or,
+under `parallel=True`, may meet another array.
 
 To avoid it: Compare item by item, compare a dtype with `np.dtype(...)`, and an enum by its `value`.
 """
@@ -23,6 +24,7 @@ To avoid it: Compare item by item, compare a dtype with `np.dtype(...)`, and an 
 import operator
 import warnings
 from contextlib import suppress
+from functools import cache
 from typing import Any
 from zlib import crc32
 
@@ -89,7 +91,7 @@ def _comparison(kind: Type, text: Type, wanted: bool) -> Any:
     return None
 
 
-def _may_meet_another_array(uses: Uses, found: Var) -> bool:
+def _may_meet_an_array_in_parallel(uses: Uses, found: Var, is_parallel: bool) -> bool:
     """A parallel loop refuses to broadcast an array of one item, where it takes Numba's constant."""
     waiting, seen = [found.name], {found.name}
     while waiting:
@@ -97,12 +99,27 @@ def _may_meet_another_array(uses: Uses, found: Var) -> bool:
         for statement in uses.readers[name]:
             target = statement.target if isinstance(statement, ir.Assign) else None
             others = (each for each in statement.list_vars() if each is not target and each.name != name)
-            if any(isinstance(uses.type(each), types.Array) for each in others):
+            meets = any(isinstance(uses.type(each), types.Array) for each in others)
+            if (meets and is_parallel) or _hands_on(uses, statement, name):
                 return True
-            if target and target.name not in seen and not _is_a_reduction(uses, statement):
+            if not target or (meets and isinstance(uses.type(target), types.Array)):
+                continue
+            if target.name not in seen and not _is_a_reduction(uses, statement):
                 seen.add(target.name)
                 waiting.append(target.name)
     return False
+
+
+def _hands_on(uses: Uses, statement: Stmt, name: str) -> bool:
+    """Whether a value goes where its readers are unknown. One of them may be a parallel loop."""
+    if isinstance(statement, ir.SetItem | ir.StaticSetItem | ir.SetAttr):
+        return statement.value.name == name and not isinstance(uses.type(statement.target), types.Array)
+    if not expression(statement, "call") or statement.value.func.name == name:
+        return False
+    kind = uses.type(statement.value.func)
+    function = kind.typing_key if type(kind) is types.Function else None
+    package = (getattr(function, "__module__", None) or "").partition(".")[0]
+    return not (isinstance(function, np.ufunc) or package in ("numpy", "builtins"))
 
 
 def _is_a_reduction(uses: Uses, statement: Stmt) -> bool:
@@ -121,7 +138,7 @@ def _is_a_reduction(uses: Uses, statement: Stmt) -> bool:
 
 def _edit(state: State) -> bool:
     changed = False
-    uses = Uses(state) if state.flags.auto_parallel.enabled else None
+    uses, is_parallel = cache(lambda: Uses(state)), state.flags.auto_parallel.enabled
     for block, statement in operations(state.func_ir, operator.eq, operator.ne):
         pair = operands_of(statement.value)
         for value, text in (pair, pair[::-1]):
@@ -129,7 +146,7 @@ def _edit(state: State) -> bool:
             wanted = statement.value.fn is operator.eq
             if isinstance(text_kind, STRINGS) and (compare := _comparison(kind, text_kind, wanted)):
                 is_a_mask = isinstance(kind, types.Array) and kind.ndim > 0
-                if uses and is_a_mask and _may_meet_another_array(uses, statement.target):
+                if is_a_mask and _may_meet_an_array_in_parallel(uses(), statement.target, is_parallel):
                     break
                 # Cached code from two processes must not have one name for two comparisons.
                 compare.__qualname__ += (

@@ -88,6 +88,23 @@ def test_a_comparison_that_a_parallel_loop_would_not_broadcast(names, v):
     return (v * (names != "ash")).sum() + (v * ((names != "fir") & True)).sum()
 
 
+@numba.njit(parallel=True)
+def weighted(mask, v):
+    return (v * mask).sum()
+
+
+@right((NAMES[:1], np.ones(5)), fires=False, promised="what the interpreter gives with no compiled helper")
+def test_a_comparison_that_reaches_a_parallel_helper(names, v):
+    kept = numba.typed.List()
+    kept.append(names != "fir")
+    return weighted(names != "ash", v) + weighted(kept[0], v)
+
+
+def test_a_helper_gets_what_a_comparison_has_selected():
+    kernel = numba.njit(lambda names, v: weighted(np.any(names == "elm"), v * (names == "elm")))
+    assert kernel(NAMES, np.ones(2)) == 1
+
+
 def test_a_parallel_function_reduces_a_comparison():
     kernel = numba.njit(lambda names, v: (v * np.any(names == "elm")).sum(), parallel=True)
     assert kernel(NAMES, np.ones(3)) == 3
