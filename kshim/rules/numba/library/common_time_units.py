@@ -11,9 +11,11 @@ After::
 
     np.maximum(seconds.astype("m8[ms]"), milliseconds)
 
-An output of a coarser unit still gets unconverted counts.
+An output of a coarser unit still gets unconverted counts. Two dates of one unit give the right count, so
+their result keeps Numba's type, which has no unit. A function that compiles only with that type is left as it
+is.
 
-To avoid it: Give both operands the same unit.
+To avoid it: Give both operands the same unit. For dates, also pass an output of that unit.
 """
 
 from collections.abc import Sequence
@@ -58,7 +60,11 @@ def _with_unit(ufunc: Any, arg_types: Sequence[Type], *, original: Func) -> obje
     if ufunc not in _UFUNCS or loop is None or loop.ufunc_sig not in _LOOPS or loop.outputs[0].unit:
         return loop
     unit = _finer(loop.inputs)
-    return loop._replace(outputs=[unit]) if _converts(loop.inputs, unit) else loop
+    if set(loop.inputs) == {unit} or not _converts(loop.inputs, unit):
+        return loop
+    # Results without a unit can share a variable, or be subtracted, where those with one cannot.
+    contract.put_on_trial(ID)
+    return loop._replace(outputs=[unit])
 
 
 def _scaling(original: Any) -> Any:

@@ -28,7 +28,7 @@ def test_time_spans_are_divided_and_compared_as_numpy_does(unit):
     same(kernel, (np.array(a, "m8[s]"), np.array(b, f"m8[{unit}]")))
 
 
-@pytest.mark.parametrize("units", [("D", "s"), ("h", "M"), ("D", "D")])
+@pytest.mark.parametrize("units", [("D", "s"), ("h", "M")])
 def test_the_later_of_two_dates_respects_their_units(units):
     days = np.array(["1969-05-01", "2024-03-01", "2024-02-01", "NaT"], "M8[D]")
     operands = days.astype(f"M8[{units[0]}]"), days[::-1].astype(f"M8[{units[1]}]")
@@ -43,6 +43,27 @@ def test_time_spans_of_one_unit(a, b):
 @right((np.array(["2024-03-01"], "M8[D]"), np.array(["1969-05-01"], "M8[D]")), fires=False, callers=False)
 def test_dates_of_one_unit(a, b):
     return np.maximum(a, b).view(np.int64)
+
+
+SECONDS, DAYS = np.array([3, 1], "M8[s]"), np.array([-1, -2], "M8[D]")
+
+
+@right((SECONDS, SECONDS[::-1].copy()), fires=False, callers=False)
+def test_a_difference_of_dates_of_one_unit(a, b):
+    return (np.maximum(a, b) - np.minimum(a, b)).view(np.int64)
+
+
+@right.script(fires=False)
+def test_a_helper_for_dates_of_either_unit():
+    later = numba.njit(lambda a: np.maximum(a, a[::-1]))
+    counts = numba.njit(lambda a, b, first: (later(a) if first else later(b)).view(np.int64))
+    return lambda: counts(SECONDS, DAYS, True)
+
+
+@right((SECONDS, DAYS, True), (SECONDS, DAYS, False), fires=False, callers=False)
+def test_one_variable_for_results_of_two_units(a, b, first):
+    later = np.maximum(a, b) if first else np.maximum(b, b)
+    return later.view(np.int64)
 
 
 test_the_advice = advice(
