@@ -28,14 +28,19 @@ GROUP = "conformance"
 
 def _choose(own: Func, c: Type, m: Given = 1) -> Func | None:
     def integral(c: Any, m: Any = 1) -> Any:
-        found = own(c, m)
         # NumPy leaves the polynomial [0] as it is.
-        if len(found) >= len(c) + m or (len(c) == 1 and c[0] == 0):
-            return found
+        if m < 0 or len(c) == 0 or (len(c) == 1 and c[0] == 0):
+            return own(c, m)
+        given = np.asarray(c)
+        whole = np.empty(len(given) + np.intp(m), type(given[0] * 1.0))
         # An assignment to a slice would take three times as long to compile as all the rest.
-        whole = np.empty((len(c) + m,), found.dtype)
-        for at in range(len(whole)):
-            whole[at] = found[at] if at < len(found) else 0
+        for at in range(len(given)):
+            whole[at] = given[at]
+        for length in range(len(given), len(whole)):
+            for at in range(length, 1, -1):
+                whole[at] = whole[at - 1] / at
+            whole[1] = whole[0]
+            whole[0] *= 0
         return whole
 
     return integral if shape_of(c)[0] == 1 else None

@@ -24,6 +24,11 @@ def test_coefficients_that_numba_does_not_trim(c, m):
     return np.polynomial.polynomial.polyint(c, m)
 
 
+@right((np.array([2.0, 0.0]), 1), (np.array([1, 0, 0]), 3), (np.array([1j, 0], "c8"), 0))
+def test_a_coefficient_before_the_trimmed_ones(c, m):
+    return np.polynomial.polynomial.polyint(c, m)[m]
+
+
 test_the_advice = advice(
     "numba/polyint_length__padded_coefficients",
     (
