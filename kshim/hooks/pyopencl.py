@@ -25,6 +25,7 @@ _INTEL = 0x8086
 _ORIGINAL = "_kshim_source"
 _FIRED = "_kshim_fired"
 _LAUNCHES = "kshim.hooks.pyopencl_launches"
+_NATIVE_LAUNCH = id(cl._cl.enqueue_nd_range_kernel)
 
 
 def stack() -> Stack:
@@ -135,6 +136,7 @@ def _take_at_compile(
     with guard("kshim", "an OpenCL program"):
         if unit := _unit(self, options, devices, headers or ()):
             links.remember(self, unit)
+            _watch_launches(self, unit, is_part=True)
     return compiled
 
 
@@ -142,21 +144,25 @@ def _unit(program: Any, options: Any, devices: Any, headers: Sequence[tuple[str,
     state, context = vars(program), _context(program)
     stacks = {device: device_stack(device) for device in devices or context.devices}
     device = next((one for one, at in stacks.items() if "pocl" in at.versions and pipeline.due(at)), None)
-    if device is None or "_source" not in state:
+    if device is None or not state.get("_source"):
         return None
     given = os.fsdecode(program._process_build_options(context, options)[0])
 
     @contextmanager
-    def reading() -> Iterator[Sequence[str]]:
+    def reading() -> Iterator[tuple[str, ...]]:
         with (
             _include_options(headers) as includes,
             _reading(stacks[device], context, device, includes, given) as (found, _),
         ):
             yield found
 
-    text, compiled = map(os.fsdecode, (state.get(_ORIGINAL, state["_source"]), state["_source"]))
+    text, compiled = (
+        os.fsdecode(one[:]) for one in (state.get(_ORIGINAL, state["_source"]), state["_source"])
+    )
     fired = state.get(_FIRED, ()) if text != compiled else ()
-    return links.Unit(text, compiled, (options, devices, headers), reading, stacks[device], fired, given)
+    arguments, sources = (options, devices, headers), links.sources_of(text, given)
+    compiler = ascii((device.platform.version, device.name, device.driver_version))
+    return links.Unit(text, compiled, arguments, reading, stacks[device], compiler, fired, given, sources)
 
 
 def _take_at_link(context: Any, programs: Any, *args: Any, original: Function, **kwargs: Any) -> Any:
@@ -205,7 +211,7 @@ def _rewrite(program: Any, options: Any, devices: Any, headers: Sequence[tuple[s
     state, context = vars(program), _context(program)
     targets = {device_stack(device): device for device in devices or context.devices}
     targets = {target: device for target, device in targets.items() if pipeline.due(target)}
-    if "_source" not in state:
+    if not state.get("_source"):
         for decision in (decision for target in targets for decision in pipeline.due(target)):
             detail = "passed through: it was made from binaries or SPIR-V, not from source"
             journal.note(decision.rule, detail, "an OpenCL program")
@@ -232,15 +238,15 @@ def _rewritten(source: Any, target: Stack, context: Any, device: Any, includes: 
         return rewrite_cache.rewritten(source, target, options, compiler.identity)
 
 
-def _watch_launches(program: Any, origin: links.Unit | links.Library | None) -> None:
-    kernels = [name for unit in links.units(origin) for name in unit.parted]
-    if kernels or _LAUNCHES in sys.modules:
+def _watch_launches(program: Any, origin: links.Unit | links.Library | None, is_part: bool = False) -> None:
+    if launches := sys.modules.get(_LAUNCHES):
+        launches.forget(program)
+    if origin and (kernels := [name for unit in links.units(origin) for name in unit.parted]):
         from kshim.hooks import pyopencl_launches
 
-        pyopencl_launches.forget(program)
-        if origin and kernels:
-            # One unit does not know which kernels of the others call it.
-            pyopencl_launches.watch(program, origin, kernels if isinstance(origin, links.Unit) else None)
+        # One unit does not know which kernels of the others call it.
+        pyopencl_launches.watch(program, origin, kernels if isinstance(origin, links.Unit) else None, is_part)
+        pyopencl_launches.redirect_imports(_NATIVE_LAUNCH)
 
 
 @contextmanager

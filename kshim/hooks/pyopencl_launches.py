@@ -1,17 +1,19 @@
 """PyOpenCL: launch a stand-in for a kernel whose barriers were edited, if its group is one work-item wide.
 
 A group of one runs the kernel with no barriers. A taller group runs it as edited, turned on its side.
+
+What is known of a program is owned by its Python objects and those of its kernels, and goes with the last.
 """
 
-import gc
+import sys
 from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache, lru_cache, partial
 from math import prod
-from operator import index
-from typing import Any
-from weakref import WeakValueDictionary
+from types import ModuleType
+from typing import Any, Generic, TypeVar
+from weakref import ref
 
 import numpy as np
 import pyopencl as cl
@@ -22,18 +24,52 @@ from kshim.hooks import pyopencl_arguments as arguments
 from kshim.hooks import pyopencl_links as links
 from kshim.hooks.patching import add_seam, guard
 from kshim.ir.opencl.lazy import cached_property
+from kshim.rules.drivers.support.launches import Launch, launch_of, may_be_narrow, program_of
 from kshim.rules.drivers.support.narrow_groups import SHAPE_WORDS, may_redefine_queries, turned
-from kshim.rules.drivers.support.programs import program_of
 from kshim.rules.wrapping import around
 
+T = TypeVar("T")
+
 _STATE = "_kshim_stand_ins"
+_OWNED = "_kshim_edited"
 _NARROW = "a group that is one work-item wide"
-_PARAMETERS = ("queue", "kernel", "global_work_size", "local_work_size")
-_OPTIONAL = {"global_work_offset": None, "wait_for": None, "g_times_l": False, "allow_empty_ndrange": False}
+_BINARIES = (cl.program_info.BINARIES, cl.program_info.BINARY_SIZES)
 _PROBE = b"""kernel void k(global ulong *sizes) {
   if (!(get_global_id(0) | get_global_id(1) | get_global_id(2)))
     vstore3((ulong3)(get_local_size(0), get_local_size(1), get_local_size(2)), 0, sizes);
 }"""
+
+
+class _Index(Generic[T]):
+    """Objects by a driver's address. A Ctrl-C in the callback of a `WeakValueDictionary` would be lost."""
+
+    def __init__(self) -> None:
+        self._refs: dict[int, ref[T]] = {}
+
+    def get(self, address: int) -> T | None:
+        found = self._refs.get(address)
+        return found() if found else None
+
+    def put(self, address: int, value: T) -> T:
+        if len(self._refs) % 64 == 0:
+            for dead in [key for key, each in self._refs.copy().items() if each() is None]:
+                self._refs.pop(dead, None)
+        self._refs[address] = ref(value)
+        return value
+
+    def drop(self, address: int) -> None:
+        self._refs.pop(address, None)
+
+    def __bool__(self) -> bool:
+        return any(each() is not None for each in self._refs.copy().values())
+
+
+class _Text(str):
+    """A new kernel cannot be intercepted, but it keeps its program's `_source`, and so what that owns."""
+
+
+class _Bytes(bytes):
+    """The same, for a source that was given as bytes."""
 
 
 @dataclass
@@ -43,14 +79,20 @@ class _Edited:
     program: Any
     kernels: Collection[str] | None
     origin: links.Unit | links.Library
+    is_part: bool
     made: dict[int, Any] = field(default_factory=dict)
 
     @cached_property
+    def portable(self) -> Any:
+        """The program with its own barriers and no more, which no launch makes worse than without kshim."""
+        context = self.program.get_info(cl.program_info.CONTEXT)
+        journal.note("kshim", "its binary has no cures for barriers", "an OpenCL program")
+        text_of = partial(links.Unit.unparted, drops_barriers=False)
+        return links.built_again(self.origin, context, text_of, self.is_part)
+
+    @cached_property
     def can_be_turned(self) -> bool:
-        return links.has_all_sources(self.origin) and not any(
-            may_redefine_queries(unit.sources) or unit.calls_any(SHAPE_WORDS)
-            for unit in links.units(self.origin)
-        )
+        return links.has_all_sources(self.origin) and not any(map(_may_see_turn, links.units(self.origin)))
 
     def text(self, axis: int, unit: links.Unit) -> str:
         """`axis` is the first in which the group is longer than 1, or else 0."""
@@ -58,6 +100,11 @@ class _Edited:
             return turned(unit.compiled, axis)
         # Of a linked program, no unit shows all the ways in which it waits.
         return unit.unparted(drops_barriers=not axis and isinstance(self.origin, links.Unit))
+
+
+def _may_see_turn(unit: links.Unit) -> bool:
+    with unit.as_it_was() as restored:
+        return may_redefine_queries(unit.sources.text) or restored.calls_any(SHAPE_WORDS)
 
 
 @dataclass
@@ -69,17 +116,28 @@ class _StandIns:
     """The queue and sizes of the last launch for which PoCL chose a wide group."""
 
 
-_edited: dict[int, _Edited] = {}
-_states: WeakValueDictionary[int, _StandIns] = WeakValueDictionary()
+_edited = _Index[_Edited]()
+_states = _Index[_StandIns]()
 """By the kernel's address, since `from_int_ptr` makes more than one Python object of a kernel."""
 
 
-def watch(program: Any, origin: links.Unit | links.Library, kernels: Collection[str] | None) -> None:
-    _edited[program.int_ptr] = _Edited(cl._cl._Program.from_int_ptr(program.int_ptr), kernels, origin)
-    if _after_collection not in gc.callbacks:
-        gc.callbacks.append(_after_collection)
+def watch(
+    program: Any, origin: links.Unit | links.Library, kernels: Collection[str] | None, is_part: bool
+) -> None:
+    retained = cl._cl._Program.from_int_ptr(program.int_ptr)
+    _own(program, _edited.put(program.int_ptr, _Edited(retained, kernels, origin, is_part)))
     for seam in _SEAMS:
         add_seam(seam, lasts=True)
+
+
+@cache
+def redirect_imports(native: int) -> None:
+    """Give the wrapper to each module that imported the launch, whose `id` this is, before kshim."""
+    for module in list(sys.modules.values()):
+        # Any other way to its names would load a lazy module.
+        names = object.__getattribute__(module, "__dict__") if issubclass(type(module), ModuleType) else {}
+        if native in map(id, list(names.values())):
+            names |= {name: cl.enqueue_nd_range_kernel for name, one in names.items() if id(one) == native}
 
 
 def has_edited() -> bool:
@@ -87,32 +145,47 @@ def has_edited() -> bool:
     return bool(_edited)
 
 
+def _own(program: Any, edited: _Edited) -> None:
+    source = vars(program).get("_source", "")
+    owner = vars(program)["_source"] = _Bytes(source) if isinstance(source, bytes) else _Text(source)
+    vars(owner)[_OWNED] = vars(program._prg)[_OWNED] = edited
+
+
 def forget(program: Any) -> None:
-    _edited.pop(program.int_ptr, None)
-    _release()
-
-
-def _after_collection(phase: str, info: dict[str, int]) -> None:
-    if phase == "stop" and info["generation"] == 2:
-        _release()
-
-
-def _release() -> None:
-    """Drop the programs that nothing else refers to. A kernel may outlive its program's Python object."""
-    for address, edited in _edited.copy().items():
-        if edited.program.get_info(cl.program_info.REFERENCE_COUNT) == 1:
-            _edited.pop(address, None)
+    """After another build."""
+    _edited.drop(program.int_ptr)
 
 
 def _state(kernel: Any) -> _StandIns | None:
     if _STATE not in (known := vars(kernel)):
-        program = program_of(kernel)
-        edited = program and _edited.get(program.int_ptr)
-        is_edited = edited and (edited.kernels is None or kernel.function_name in edited.kernels)
-        known[_STATE] = (
-            _states.setdefault(kernel.int_ptr, _StandIns(edited)) if edited and is_edited else None
-        )
+        program, state = program_of(kernel), None
+        edited = known[_OWNED] = _edited.get(program.int_ptr) if program else None
+        if edited and (edited.kernels is None or kernel.function_name in edited.kernels):
+            state = _states.get(kernel.int_ptr) or _states.put(kernel.int_ptr, _StandIns(edited))
+        known[_STATE] = state
     return known[_STATE]
+
+
+def _take_program(self: Any, *args: Any, original: Function, **kwargs: Any) -> None:
+    original(self, *args, **kwargs)
+    if self._prg is not None and (edited := _edited.get(self._prg.int_ptr)):
+        _own(self, edited)
+
+
+def _take_kernels(*args: Any, original: Function, **kwargs: Any) -> Any:
+    """A kernel that is not made by its name has no `_source`."""
+    made = original(*args, **kwargs)
+    for kernel in made if isinstance(made, list) else [made]:
+        _state(kernel)
+    return made
+
+
+def _take_binaries(self: Any, param: Any, *, original: Function) -> Any:
+    """Whoever loads a binary has no stand-ins."""
+    if param in _BINARIES and (edited := _edited.get(self.int_ptr)):
+        with guard("kshim", "the binary of an OpenCL program"):
+            self = edited.portable._prg
+    return original(self, param)
 
 
 def _take_arguments(self: Any, *args: Any, original: Function, step: int) -> None:
@@ -137,19 +210,17 @@ def _take_clone(self: Any, *, original: Function) -> Any:
 
 
 def _take_at_launch(*args: Any, original: Function, **kwargs: Any) -> Any:
-    group = args[3] if len(args) > 3 else kwargs.get("local_work_size")
-    if type(group) is not tuple or not group or type(group[0]) is not int or group[0] == 1:
+    if may_be_narrow(args):
         kernel = args[1] if len(args) > 1 else kwargs.get("kernel")
         if isinstance(kernel, cl.Kernel) and (state := _state(kernel)):
-            is_plain = group is None and len(args) > 3 and type(args[2]) is tuple
-            launch = (id(args[0]), args[2]) if is_plain else None
-            if launch is None or launch != state.wide:
-                given = _OPTIONAL | dict(zip((*_PARAMETERS, *_OPTIONAL), args, strict=False)) | kwargs
+            is_plain = len(args) > 3 and args[3] is None and type(args[2]) is tuple
+            key = (id(args[0]), args[2]) if is_plain else None
+            if key is None or key != state.wide:
                 with guard("kshim", "the launch of an OpenCL kernel"):
-                    if changed := _changed(state, given):
-                        args, kwargs = (), given | changed
+                    if (launch := launch_of(args, kwargs)) and (changed := _changed(state, launch)):
+                        args, kwargs = (), changed.keywords()
                     else:
-                        state.wide = launch
+                        state.wide = key
     return original(*args, **kwargs)
 
 
@@ -157,36 +228,27 @@ _SEAMS = [
     *(around(f"{at}:enqueue_nd_range_kernel", _take_at_launch, None) for at in ("pyopencl", "pyopencl._cl")),
     *(around(f"pyopencl:Kernel.{at}", _take_arguments, None, step=n) for at, n in arguments.SETTERS.items()),
     around("pyopencl:Kernel.clone", _take_clone, None, optional=True),
+    around("pyopencl:Kernel.from_int_ptr", _take_kernels, None),
+    around("pyopencl._cl:_Program.all_kernels", _take_kernels, None),
+    around("pyopencl._cl:_Program.get_info", _take_binaries, None),
+    around("pyopencl:Program.__init__", _take_program, None),
 ]
 
 
-def _changed(state: _StandIns, given: dict[str, Any]) -> dict[str, Any]:
-    """What differs in the launch of a stand-in, if one is due. PyOpenCL refuses bad sizes itself."""
-    try:
-        sizes, group, offset = (
-            None if given[name] is None else list(map(index, given[name]))
-            for name in (*_PARAMETERS[2:], "global_work_offset")
-        )
-        queue, kernel = given["queue"], given["kernel"]
-        if not sizes or len(sizes) > 3 or min(sizes) < 1 or not isinstance(queue, cl.CommandQueue):
-            return {}
-    except (TypeError, LookupError):
-        return {}
-    if group is None:
-        group = list(_chosen_group(queue.device, tuple(sizes)))
-    elif given["g_times_l"]:
-        group, sizes = group + [1] * (len(sizes) - len(group)), sizes + [1] * (len(group) - len(sizes))
-        sizes = [count * size for count, size in zip(sizes, group, strict=True)]
-    if len(group) != len(sizes) or group[0] != 1 or len(offset or sizes) != len(sizes):
-        return {}
-    axis = next((at for at, size in enumerate(group[:3]) if size > 1), 0)
-    if not (stand_in := _stand_in(state, kernel, queue.device, axis)):
-        return {}
+def _changed(state: _StandIns, launch: Launch) -> Launch | None:
+    """The launch of a stand-in, if one is due."""
+    device = launch.queue.device
+    group = launch.group or list(_chosen_group(device, tuple(launch.sizes)))
+    if group[:1] != [1]:
+        return None
+    axis = next((at for at, size in enumerate(group) if size > 1), 0)
+    if not (stand_in := _stand_in(state, launch.kernel, device, axis)):
+        return None
     arguments.give(state.given, stand_in)
-    for each in filter(None, (sizes, group, offset)) if axis and state.edited.can_be_turned else ():
-        each[0], each[axis] = each[axis], each[0]
-    changed = {"kernel": stand_in, "global_work_offset": offset, "g_times_l": False}
-    return changed | {"global_work_size": sizes, "local_work_size": group}
+    if axis and state.edited.can_be_turned:
+        for each in filter(None, (launch.sizes, group, launch.offset)):
+            each[0], each[axis] = each[axis], each[0]
+    return launch._replace(kernel=stand_in, group=group)
 
 
 def _stand_in(state: _StandIns, kernel: Any, device: Any, axis: int) -> Any:
@@ -199,13 +261,8 @@ def _stand_in(state: _StandIns, kernel: Any, device: Any, axis: int) -> Any:
         if edited.program.get_build_info(device, cl.program_build_info.GLOBAL_VARIABLE_TOTAL_SIZE):
             journal.problem("kshim", f"{_NARROW} may run code twice, as its program has variables", name)
             return None
-        if axis not in edited.made and not all(unit.is_current for unit in links.units(edited.origin)):
-            journal.problem("kshim", f"{_NARROW} may run code twice, as its headers have changed", name)
-            return None
         if axis and not edited.can_be_turned:
-            journal.problem(
-                "kshim", f"{_NARROW} has no cures for barriers, as it may ask for its shape", name
-            )
+            journal.note("kshim", f"{_NARROW} has no cures for barriers, as it may ask for its shape", name)
         if axis not in edited.made:
             edited.made[axis] = links.built_again(edited.origin, kernel.context, partial(edited.text, axis))
         state.kernels[axis] = cl.Kernel(edited.made[axis], name)

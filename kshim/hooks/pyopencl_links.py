@@ -1,9 +1,10 @@
 """PyOpenCL: how to make a program again. At a link, that is done if its barriers depend on another."""
 
 import os
-from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager
-from dataclasses import dataclass, field
+import tempfile
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass, replace
 from itertools import product
 from typing import TYPE_CHECKING, Any
 
@@ -13,7 +14,9 @@ from kshim.core.cures import STAGES, Kernel
 from kshim.core.journal import Event
 from kshim.core.stack import Stack
 from kshim.hooks import pipeline
-from kshim.rules.drivers.support.narrow_groups import PARTING_RULES
+from kshim.ir.opencl.headers import Sources, gather
+from kshim.ir.opencl.options import joined, split
+from kshim.rules import catalog
 
 if TYPE_CHECKING:
     from kshim.ir.opencl.tree import Program
@@ -28,43 +31,48 @@ class Unit:
     text: str
     compiled: str
     arguments: tuple[Any, ...]
-    reading: Callable[[], AbstractContextManager[Sequence[str]]]
+    reading: Callable[[], AbstractContextManager[tuple[str, ...]]]
     target: Stack
+    compiler: str
     fired: Sequence[Event]
     options: str
     """As the driver got them."""
-    sources: str = field(init=False)
-    """The text with its headers, as they were then."""
+    sources: Sources
+    """The headers, as they were then."""
 
-    def __post_init__(self) -> None:
-        object.__setattr__(self, "sources", self._gathered())
-
-    def _gathered(self) -> str:
-        from kshim.ir.opencl.headers import gather
-        from kshim.ir.opencl.options import joined, split
-
-        return gather(self.text, joined(split(self.options))).text
-
-    @property
-    def is_current(self) -> bool:
-        return self._gathered() == self.sources
+    @contextmanager
+    def as_it_was(self) -> Iterator["Unit"]:
+        """The unit with copies of its headers, if those have changed or gone."""
+        if sources_of(self.text, self.options) == self.sources:
+            yield self
+            return
+        with tempfile.TemporaryDirectory(prefix="kshim-") as folder:
+            text, compiled = (self.sources.restored(each, folder) for each in (self.text, self.compiled))
+            yield replace(self, text=text, compiled=compiled)
 
     @property
     def parted(self) -> list[str]:
         """The kernels in which rules have changed where a group waits on PoCL."""
         is_cpu = self.target.device["type"] == "cpu"
-        return [event.kernel for event in self.fired if is_cpu and event.rule in PARTING_RULES]
+        return [event.kernel for event in self.fired if is_cpu and _moves_barriers(event.rule)]
 
     def unparted(self, drops_barriers: bool) -> str:
         """The text with the other rules' edits alone."""
-        from kshim.rules.drivers.support.lone_item import without_barriers
+        from kshim.hooks import rewrite_cache
 
-        text, events = self.text, {one.rule: one for one in self.fired if one.rule not in PARTING_RULES}
+        events = {one.rule: one.kernel for one in self.fired if not _moves_barriers(one.rule)}
+
+        def made() -> str:
+            from kshim.rules.drivers.support.lone_item import without_barriers
+
+            text = self.text
+            for stage, (rule, name) in product(STAGES, events.items()):
+                text = pipeline.apply(rule, "opencl-c", text, Kernel(name, self.target, options), stage)
+            return str(without_barriers(text, options) if drops_barriers else text)
+
         with self.reading() as options:
-            for stage, event in product(STAGES, events.values()):
-                kernel = Kernel(event.kernel, self.target, tuple(options))
-                text = pipeline.apply(event.rule, "opencl-c", text, kernel, stage)
-            return without_barriers(text, options) if drops_barriers else text
+            purpose = ascii((self.compiler, [*events], drops_barriers))
+            return rewrite_cache.remembered(made, self.text, self.target, options, purpose)
 
     @property
     def gained_barrier(self) -> bool:
@@ -109,6 +117,14 @@ class Library:
     link: Callable[[list[Any]], Any]
 
 
+def _moves_barriers(rule: str) -> bool:
+    return rule in catalog.RULES and catalog.RULES[rule].moves_barriers
+
+
+def sources_of(text: str, options: str) -> Sources:
+    return gather(text, joined(split(options)))
+
+
 def remember(program: Any, origin: Unit | Library) -> None:
     vars(program)[_ORIGIN] = origin
 
@@ -125,11 +141,12 @@ def built_again(origin: Any, context: Any, text_of: Callable[[Unit], str], is_pa
         return origin
     _, devices, headers = origin.arguments
     options = os.fsencode(f"{origin.options} -w")
-    program = cl._cl._Program(context, os.fsencode(text_of(origin)))
-    if is_part:
-        program.compile(options, devices, [(name, header._get_prg()) for name, header in headers])
-    else:
-        program._build(options, devices)
+    with origin.as_it_was() as unit:
+        program = cl._cl._Program(context, os.fsencode(text_of(unit)))
+        if is_part:
+            program.compile(options, devices, [(name, header._get_prg()) for name, header in headers])
+        else:
+            program._build(options, devices)
     return cl.Program(program)
 
 

@@ -5,7 +5,7 @@ A driver answers a repeated build from its own cache in less time than libclang 
 
 import os
 import sqlite3
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from contextlib import suppress
 from dataclasses import astuple
 from functools import cache
@@ -29,16 +29,23 @@ _UNUSABLE = (OSError, sqlite3.Error)
 
 def rewritten(source: Source, target: Stack, options: tuple[str, ...], compiler: str) -> Source:
     """As `opencl_c.rewritten`. A program that drew a warning is not kept, so that it draws it again."""
-    key = _key(source, target, options, compiler)
+    return remembered(lambda: opencl_c.rewritten(source, target, options), source, target, options, compiler)
+
+
+def remembered(
+    make: Callable[[], Source], source: Source, target: Stack, options: tuple[str, ...], purpose: str
+) -> Source:
+    """What `make` gives for the source. `purpose` holds all else that this depends on."""
+    key = _key(source, target, options, purpose)
     if key is None:
-        return opencl_c.rewritten(source, target, options)
+        return make()
     with suppress(KeyError):
         kept, events = fetch(key)
         for rule, action, kernel, detail, file, line in events:
             (journal.fired if action == "fired" else journal.note)(rule, detail, kernel, file=file, line=line)
         return source if kept is None else kept
     with journal.listening(own_thread=True) as heard:
-        result = opencl_c.rewritten(source, target, options)
+        result = make()
     if all(event.action != "problem" for event in heard):
         keep(key, (None if result is source else result, [astuple(event) for event in heard]))
     return result
@@ -62,14 +69,14 @@ def _is_on() -> bool:
     return not getattr(cl, "_PYOPENCL_NO_CACHE", False)
 
 
-def _key(source: str | bytes, target: Stack, options: tuple[str, ...], compiler: str) -> str | None:
+def _key(source: str | bytes, target: Stack, options: tuple[str, ...], purpose: str) -> str | None:
     """A digest of all that the result depends on, or None if that is not known."""
     due = [(one.rule, one.kernels, one.spared) for one in pipeline.due(target)]
     is_foreign = any(rule in catalog.plugins() for rule, _, _ in due)
     if is_foreign or settings.current().dump or not _is_on():
         return None
     sources = headers.gather(source if isinstance(source, str) else os.fsdecode(source), options)
-    facts = source, sources.text, options, compiler, due, marks(), _code()
+    facts = source, sources.text, options, purpose, due, marks(), _code()
     return sha256(ascii(facts).encode()).hexdigest() if sources.is_complete else None
 
 

@@ -41,6 +41,8 @@ class Entry(NamedTuple):
     """Whether a program avoids the bug by copying an operand."""
     by_release: bool = False
     """Whether Numba's release alone decides the bug, and not threads, LLVM, files or Python's bytecode."""
+    moves_barriers: bool = False
+    """Whether it changes where a work-group waits on PoCL. One work-item alone needs no such rule."""
 
 
 RULES = {rule: Entry(**entry) for rule, entry in json.loads(INDEX.read_bytes()).items()}

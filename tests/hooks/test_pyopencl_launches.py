@@ -1,10 +1,15 @@
 """The stand-ins for groups that are one work-item wide, in which PoCL runs some code twice."""
 
 import gc
+import subprocess
+import sys
+import weakref
+from pathlib import Path
 
 import pytest
 
 import kshim
+from kshim.core import journal
 from tests.rules.drivers import pocl
 from tests.rules.drivers.kernel_text import build, context, group_kernel, queue
 
@@ -121,19 +126,85 @@ def test_shared_virtual_memory_is_passed_on():
     assert out[0] == 8
 
 
-def test_no_buffer_and_no_dropped_program_is_kept():
-    import sys
-
-    from kshim.hooks import pyopencl_launches
-
+def test_no_buffer_is_kept():
     kernel, arguments, _ = ready(group_kernel(pocl.TREE))
-    before, address = sys.getrefcount(arguments[0]), kernel.program.int_ptr
+    before = sys.getrefcount(arguments[0])
     kernel.set_args(*arguments)
     after = sys.getrefcount(arguments[0])
-    assert after == before and address in pyopencl_launches._edited
-    del kernel
+    assert after == before
+
+
+def test_a_dropped_program_goes_at_once_and_the_collector_runs_no_python():
+    import pyopencl as cl
+
+    own, calls = cl.Context(context().devices), []
+    line = cl.CommandQueue(own)
+    before = own.reference_count
     gc.collect()
-    assert address not in pyopencl_launches._edited
+    gc.disable()
+    try:
+        with pocl.all_rules():
+            kernel = cl.Program(own, group_kernel(pocl.TREE)).build().k
+        kernel(line, (1,), (1,), None, None, arrays()[0].dtype.type(8)).wait()
+        line.finish()
+        made = weakref.ref(vars(kernel)["_kshim_edited"])
+        del kernel
+        assert made() is None
+        sys.setprofile(lambda frame, event, _: event == "call" and calls.append(frame.f_code.co_filename))
+        gc.collect()
+    finally:
+        sys.setprofile(None)
+        gc.enable()
+    assert own.reference_count == before
+    assert [
+        name for name in calls if "weakref" in name or Path(kshim.__file__).parent in Path(name).parents
+    ] == []
+
+
+@pytest.mark.parametrize("way", ["name", "all", "program", "address", "bytes"])
+def test_a_kernel_that_outlives_its_program_keeps_its_stand_in(way):
+    import pyopencl as cl
+
+    with pocl.all_rules():
+        program = build(GAINS_A_BARRIER.encode() if way == "bytes" else GAINS_A_BARRIER)
+    program = program.k.program if way == "program" else program
+    kernel = program.all_kernels()[0] if way == "all" else cl.Kernel(program, "k")
+    kernel = cl.Kernel.from_int_ptr(kernel.int_ptr) if way == "address" else kernel
+    del program
+    gc.collect()
+    given, out = arrays()
+    kernel(queue(), (1,), (1,), given.data, out.data, given.dtype.type(8))
+    assert out.get()[0] == 29 and stand_ins(kernel) == [0]
+
+
+@pytest.mark.filterwarnings("ignore:Pre-build attribute access")
+@pytest.mark.parametrize("is_object", [False, True])
+def test_a_saved_binary_has_no_added_barriers(is_object):
+    import pyopencl as cl
+
+    text = GAINS_A_BARRIER.replace("out[id] += 1;", "")
+    with pocl.all_rules():
+        program = cl.Program(context(), text).compile() if is_object else build(text)
+    assert pocl.ADDED in program.source
+    (binary,) = program.binaries
+    assert program.binary_sizes == [len(binary)] and pocl.ADDED.encode() not in binary
+    loaded = cl.Program(context(), context().devices, [binary])
+    kernel, (given, out) = (cl.link_program(context(), [loaded]) if is_object else loaded.build()).k, arrays()
+    kernel(queue(), (1,), (1,), given.data, out.data, given.dtype.type(8))
+    assert out.get()[0] == 28
+
+
+def test_a_name_imported_before_kshim_leads_to_the_stand_in():
+    script = """
+from pyopencl import enqueue_nd_range_kernel as launch
+import kshim
+from tests.hooks.test_pyopencl_launches import GAINS_A_BARRIER, queue, ready, stand_ins
+kernel, arguments, out = ready(GAINS_A_BARRIER)
+kernel.set_args(*arguments)
+launch(queue(), kernel, (1,), (1,))
+assert out.get()[0] == 29 and stand_ins(kernel) == [0]"""
+    pocl.all_rules()
+    subprocess.run([sys.executable, "-c", script], check=True, cwd=Path(__file__).parents[2])
 
 
 @pytest.mark.filterwarnings("ignore:Pre-build attribute access")
@@ -150,14 +221,15 @@ def test_a_linked_program_has_stand_ins_too():
     assert out.get().tolist() == [1, 9, 1, 1, 1, 1, 1, 1]
 
 
-def test_a_group_that_cannot_be_turned_keeps_its_own_barriers_and_draws_a_warning(monkeypatch):
+def test_a_group_that_cannot_be_turned_keeps_its_own_barriers_with_a_note(monkeypatch):
     from kshim.hooks import pyopencl_launches
 
     monkeypatch.setattr(pyopencl_launches, "SHAPE_WORDS", ["get_local_id"])
     body = f"{pocl.TREE} int y = get_local_id(1); t[y] = y; WAIT out[y] = t[7 - y];"
     kernel, arguments, out = ready(group_kernel(body))
-    with pytest.warns(kshim.KshimWarning, match="has no cures for barriers"):
+    with pocl.all_rules(), journal.listening() as events:
         kernel(queue(), (1, 8), (1, 8), *arguments)
+    assert any("has no cures for barriers" in event.detail for event in events)
     assert out.get().tolist() == [7, 6, 5, 4, 3, 2, 1, 0]
 
 
@@ -288,20 +360,39 @@ def test_a_stand_in_has_the_options_of_the_build():
     import pyopencl as cl
 
     options, (given, out) = ["-DV=1"], arrays()
-    kernel = cl.Program(context(), group_kernel(f"{pocl.TREE} out[0] = V;")).build(options).k
+    with pocl.all_rules():
+        kernel = cl.Program(context(), group_kernel(f"{pocl.TREE} out[0] = V;")).build(options).k
     options[0] = "-DV=2"
     kernel(queue(), (1,), (1,), given.data, out.data, given.dtype.type(8))
     assert out.get()[0] == 1 and stand_ins(kernel) == [0]
 
 
-def test_none_is_built_from_a_changed_header(tmp_path):
-    (tmp_path / "v.h").write_text("#define V 1")
-    text = group_kernel(f"{pocl.TREE} out[0] = V;", '#include "v.h"')
+@pytest.mark.parametrize("group", [(1,), (1, 2)])
+@pytest.mark.parametrize("is_gone", [False, True])
+def test_a_stand_in_has_the_headers_of_the_build(tmp_path, group, is_gone):
+    (tmp_path / "v.h").write_text('#pragma once\n#include "w.h"\nconstant int v = W;')
+    (tmp_path / "w.h").write_text('#include "v.h"\n#define W 1')
+    text = group_kernel(f"{pocl.TREE} out[0] = v;", "#include <v.h>")
     kernel, arguments, out = ready(text, ["-I", str(tmp_path)])
-    (tmp_path / "v.h").write_text("#define V 2")
-    with pytest.warns(kshim.KshimWarning, match="headers have changed"):
-        kernel(queue(), (1,), (1,), *arguments)
-    assert out.get()[0] == 1
+    (tmp_path / "v.h").unlink() if is_gone else (tmp_path / "w.h").write_text("#define W 2")
+    with pocl.all_rules():
+        kernel(queue(), group, group, *arguments)
+    assert out.get()[0] == 1 and stand_ins(kernel) == [len(group) - 1]
+
+
+@pytest.mark.parametrize(
+    ("top", "redefines"),
+    [
+        ("# /* */ define get_local_id(d) 0", True),
+        ("#if defined(get_group_id)\n#endif", True),
+        ("// #define get_local_id(d) 0", False),
+        ("#define ME get_local_id(0)", False),
+    ],
+)
+def test_which_directives_keep_a_group_from_being_turned(top, redefines):
+    from kshim.rules.drivers.support.narrow_groups import may_redefine_queries
+
+    assert may_redefine_queries(top) == redefines
 
 
 @pytest.mark.parametrize(
@@ -319,7 +410,7 @@ def test_other_spellings_are_turned_too(top, attribute):
     assert out.get().tolist() == [1, 9, 1, 1, 1, 1, 1, 1]
 
 
-@pytest.mark.filterwarnings("ignore:Pre-build attribute access", "ignore::kshim.KshimWarning")
+@pytest.mark.filterwarnings("ignore:Pre-build attribute access", "error::kshim.KshimWarning")
 @pytest.mark.parametrize("is_binary", [True, False])
 def test_a_query_that_turning_would_miss_prevents_it(is_binary):
     import pyopencl as cl

@@ -14,7 +14,7 @@ from kshim.errors import KshimError
 
 FOLDER = documents.PACKAGE / "rules"
 PATH = FOLDER / "index.json"
-_OPTIONS = ("EARLY", "BY_DESIGN", "CURED_BY_A_COPY", "BY_RELEASE")
+_OPTIONS = ("EARLY", "BY_DESIGN", "CURED_BY_A_COPY", "BY_RELEASE", "MOVES_BARRIERS")
 _BY_RELEASE = ("numba.language.", "numba.library.")
 """Faults in these folders lie in Numba's Python source, unless a rule says otherwise."""
 _PARAGRAPHS = ("\nBefore::\n", "\nAfter::\n", "\n\nTo avoid it: ")

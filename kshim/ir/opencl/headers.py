@@ -2,8 +2,8 @@
 
 import os
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 
 from kshim.ir.opencl.options import include_folders
 from kshim.ir.source import SIZE_LIMIT
@@ -23,17 +23,39 @@ class Sources:
     is_complete: bool
     """False if an `#include` names its file in a way that only a preprocessor can follow."""
     lacks_a_header: bool
+    headers: Mapping[str, str] = field(default_factory=dict, compare=False)
+    """The text of each, by its path."""
+    found: Mapping[tuple[str, str, str], str] = field(default_factory=dict, compare=False)
+    """The path that an `#include` leads to, by the folder of its file and its name in quotes or brackets."""
 
     @property
     def visible(self) -> str | None:
         """Text with every word of the program, or None if joined tokens or unseen headers may add some."""
         return self.text if self.is_complete and not self.lacks_a_header and "##" not in self.text else None
 
+    def restored(self, text: str, folder: str) -> str:
+        """Write the headers into a folder as they were read, and give the text that includes those."""
+        copies = {path: os.path.join(folder, f"{number}.h") for number, path in enumerate(self.headers)}
+
+        def redirected(contents: str, home: str) -> str:
+            def directive(match: re.Match[str]) -> str:
+                path = self.found.get((home, match[1] or "", match[2] or ""))
+                return f'#include "{copies[path]}"' if path else match[0]
+
+            return _INCLUDE.sub(directive, contents)
+
+        for path, copy in copies.items():
+            with open(copy, "w", encoding="utf-8", errors="surrogateescape", newline="") as file:
+                file.write(redirected(self.headers[path], os.path.dirname(path)))
+        return redirected(text, ".")
+
 
 def gather(text: str, options: Sequence[str]) -> Sources:
     folders = [".", *include_folders(options)]
     defined = [f"#define {one[2:].replace('=', ' ', 1)}" for one in options if one.startswith("-D")]
-    parts, pending, seen = defined, [(text, ".")], set[str]()
+    parts, pending = defined, [(text, ".")]
+    seen: dict[str, str] = {}
+    firsts: dict[tuple[str, str, str], str] = {}
     is_complete, lacks_a_header = True, False
     for contents, home in pending:
         parts.append(contents.replace("\\\r\n", "").replace("\\\n", ""))
@@ -44,10 +66,11 @@ def gather(text: str, options: Sequence[str]) -> Sources:
             is_complete &= bool(quoted or angled)
             lacks_a_header |= not found
             for path in found:
+                firsts.setdefault((home, quoted, angled), path)
                 if path not in seen:
-                    seen.add(path)
-                    pending.append((_read(path), os.path.dirname(path)))
-    return Sources("\n".join(parts), is_complete, lacks_a_header)
+                    seen[path] = _read(path)
+                    pending.append((seen[path], os.path.dirname(path)))
+    return Sources("\n".join(parts), is_complete, lacks_a_header, seen, firsts)
 
 
 def _read(path: str) -> str:

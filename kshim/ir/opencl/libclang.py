@@ -254,8 +254,20 @@ class _Owner:
     """A translation unit is freed with the last thing that was taken from it."""
 
     def __init__(self, address: int | None) -> None:
-        # At exit, a daemon thread may still be reading it.
-        weakref.finalize(self, _own.disposeTranslationUnit, address).atexit = False
+        _disposals.difference_update([one for one in _disposals.copy() if one() is None])
+        # The collector then calls libclang itself. In Python code that it ran, a Ctrl-C would be lost.
+        disposal = _Disposal(self, _own.disposeTranslationUnit)
+        disposal._as_parameter_ = address
+        _disposals.add(disposal)
+
+
+class _Disposal(weakref.ref[_Owner]):
+    """A callback is given its weak reference, which `ctypes` takes for the unit's address."""
+
+    _as_parameter_: int | None
+
+
+_disposals: set[_Disposal] = set()
 
 
 def parse(main: str, files: Mapping[str, bytes], arguments: Sequence[bytes], flags: int) -> Handle:

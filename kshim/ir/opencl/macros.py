@@ -9,6 +9,8 @@ from kshim.ir.opencl.edits import Edits, Uneditable
 from kshim.ir.opencl.libclang import lib
 from kshim.ir.opencl.tree import Node, Program, Span
 
+_NOTHING = "kshim_nothing"
+
 
 @dataclass(frozen=True)
 class Use:
@@ -63,7 +65,12 @@ class Macros:
         """The program, with each use replaced by its macro's body. Macros within that stay."""
         edits = Edits(self._program)
         for use in {use.span: use for use in uses}.values():
-            edits.replace(use.span, f" {' '.join(self._body(use))} ")
+            words, name = self._body(use), self._recorded.spellings(use.definition)[0]
+            if name in words and name not in (token.text for token in self._recorded.tokens(use.span)[1:]):
+                # A macro that names itself is not expanded again. Nor is a name that no parenthesis follows.
+                edits.prepend(f"#define {_NOTHING}")
+                words = [f"{word} {_NOTHING}" if word == name else word for word in words]
+            edits.replace(use.span, f" {' '.join(words)} ")
         return str(edits.render())
 
     def _body(self, use: Use) -> list[str]:

@@ -57,3 +57,8 @@ test_the_advice = advice(
     "pyopencl/first_item_id__spare_group",
     ("= get_global_id(0)", "= get_global_offset(0) + get_group_id(0) * get_local_size(0) + get_local_id(0)"),
 )
+
+
+def test_a_macro_that_names_itself_is_written_out():
+    top = "#define get_global_id(d) ((int)get_global_id(d))"
+    check_trigger(RULE, "if (n) { WAIT out[get_global_id(0)] = 1; }", "kshim_global_id kshim_nothing", top)

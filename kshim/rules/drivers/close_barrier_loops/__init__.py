@@ -28,6 +28,7 @@ from kshim.rules.drivers.support.c_rule import LOOP_WORDS, c_rule
 
 ID = "close-barrier-loops"
 GROUP = "miscompilation"
+MOVES_BARRIERS = True
 AFTER = {"join-barrier-branches": "it relies on all work-items ending each round"}
 
 

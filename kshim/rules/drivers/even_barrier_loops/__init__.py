@@ -31,6 +31,7 @@ from kshim.rules.drivers.support.c_rule import c_rule
 
 ID = "even-barrier-loops"
 GROUP = "miscompilation"
+MOVES_BARRIERS = True
 AFTER = {"rejoin-before-return": "it relies on all work-items reaching the loop"}
 
 

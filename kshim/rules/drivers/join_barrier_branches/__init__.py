@@ -29,6 +29,7 @@ from kshim.rules.drivers.support.c_rule import c_rule
 
 ID = "join-barrier-branches"
 GROUP = "miscompilation"
+MOVES_BARRIERS = True
 AFTER = {
     "even-barrier-loops": "it relies on loops that all work-items leave together",
     "split-barrier-switches": "it must see the barriers that were added",

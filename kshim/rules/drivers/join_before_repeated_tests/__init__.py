@@ -26,6 +26,7 @@ from kshim.rules.drivers.support.c_rule import LOOP_WORDS, c_rule
 
 ID = "join-before-repeated-tests"
 GROUP = "miscompilation"
+MOVES_BARRIERS = True
 AFTER = {"even-barrier-loops": "it relies on loops that all work-items leave together"}
 
 

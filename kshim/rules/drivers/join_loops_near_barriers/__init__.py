@@ -25,6 +25,7 @@ from kshim.rules.drivers.support.c_rule import LOOP_WORDS, c_rule
 
 ID = "join-loops-near-barriers"
 GROUP = "miscompilation"
+MOVES_BARRIERS = True
 AFTER = {"uncut-uneven-loops": "it adds only the barriers that are still missing"}
 
 

@@ -9,35 +9,30 @@ from kshim.core.contract import Function
 from kshim.ir.opencl import BARRIER_WORDS, may_spell
 from kshim.ir.opencl.options import split
 from kshim.rules.drivers.looped_small_groups import ID, threshold
-from kshim.rules.drivers.support.programs import program_of
+from kshim.rules.drivers.support.launches import Launch, launch_of, program_of
 from kshim.rules.wrapping import around
-
-_PARAMETERS = ("queue", "kernel", "global_work_size", "local_work_size")
 
 
 def _launch(*args: Any, original: Function, **kwargs: Any) -> Any:
-    _look(dict(zip(_PARAMETERS, args, strict=False)) | kwargs)
+    if launch := launch_of(args, kwargs):
+        _look(launch)
     return original(*args, **kwargs)
 
 
-def _look(given: dict[str, Any]) -> None:
-    """Where PoCL chooses the group, its sizes divide those of the launch. PyOpenCL refuses bad sizes."""
+def _look(launch: Launch) -> None:
+    """Where PoCL chooses the group, its sizes divide those of the launch."""
     import pyopencl as cl
 
-    group, queue, kernel = map(given.get, ("local_work_size", "queue", "kernel"))
-    try:
-        width, *others = map(int, given["global_work_size"] if group is None else group)
-    except (TypeError, ValueError, LookupError, OverflowError):
-        return
+    width, *others = launch.group or launch.sizes
     height = prod(others)
-    if (width % 2 == 1 and height % 2 == 0) if group is None else (width, height) == (1, 2):
+    if (width, height) == (1, 2) if launch.group else (width % 2 == 1 and height % 2 == 0):
         # Not every kernel that the loop gets wrong in such a group can be read, or told from its text.
         threshold.restore()
-    elif 0 < width * height <= 2 and isinstance(queue, cl.CommandQueue) and isinstance(kernel, cl.Kernel):
-        program, name = program_of(kernel), kernel.function_name
+    elif width * height <= 2:
+        program, name = program_of(launch.kernel), launch.kernel.function_name
         if program is None:
             return
-        options = program.get_build_info(queue.device, cl.program_build_info.OPTIONS)
+        options = program.get_build_info(launch.queue.device, cl.program_build_info.OPTIONS)
         line = _skipping_line(program.get_info(cl.program_info.SOURCE), options, name)
         if line and threshold.lower():
             journal.fired(ID, "its group is run by a loop", name, line=line)

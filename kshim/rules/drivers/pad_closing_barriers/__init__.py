@@ -23,6 +23,7 @@ from kshim.rules.drivers.support.c_rule import c_rule
 
 ID = "pad-closing-barriers"
 GROUP = "miscompilation"
+MOVES_BARRIERS = True
 AFTER = {"join-loops-near-barriers": "it must see the barriers that were added"}
 
 

@@ -35,6 +35,7 @@ from kshim.rules.drivers.support.c_rule import c_rule
 
 ID = "rejoin-before-return"
 GROUP = "miscompilation"
+MOVES_BARRIERS = True
 AFTER = {"escapable-traps": "a trap that can be left is one more way to return"}
 
 

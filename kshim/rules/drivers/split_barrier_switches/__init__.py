@@ -32,6 +32,7 @@ from kshim.rules.drivers.support.c_rule import LOOP_WORDS, c_rule
 
 ID = "split-barrier-switches"
 GROUP = "miscompilation"
+MOVES_BARRIERS = True
 AFTER = {"even-barrier-loops": "it relies on all work-items taking one way to a barrier"}
 
 

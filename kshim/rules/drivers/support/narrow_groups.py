@@ -4,16 +4,7 @@ To learn which barrier comes next, PoCL runs the first work-item on its own, and
 For a width of 1 it makes no such loop, and runs that item again. So an added barrier can do harm there.
 """
 
-import re
-
-PARTING_RULES = frozenset(
-    {
-        *("rejoin-before-return", "even-barrier-loops", "join-barrier-branches", "close-barrier-loops"),
-        *("split-barrier-switches", "join-before-repeated-tests", "pad-closing-barriers"),
-        *("join-loop-branches", "join-loops-near-barriers", "uncut-uneven-loops"),
-    }
-)
-"""They change where a group waits, for work-items that go different ways. One item alone needs none."""
+from kshim.ir.opencl.lexing import directives
 
 SHAPE_WORDS = ("sub_group", "work_group_broadcast", "get_global_linear_id")
 """Builtins that would notice that a group is `turned`."""
@@ -27,8 +18,9 @@ _REQUIREMENTS = ("reqd_work_group_size", "__reqd_work_group_size__")
 
 def may_redefine_queries(sources: str) -> bool:
     """Whether a directive may set or test one of the macros that `turned` defines."""
-    names = "|".join([*(f"get_{name}" for name in _QUERIES), *_REQUIREMENTS])
-    return bool(re.search(rf"\b(?:defined?|undef|(?:el)?ifn?def)[ \t(]+(?:{names})\b", sources))
+    names = {*(f"get_{name}" for name in _QUERIES), *_REQUIREMENTS}
+    # Of a definition, only the name counts.
+    return any(not names.isdisjoint(one[:2] if one[:1] == ["define"] else one) for one in directives(sources))
 
 
 def turned(text: str, axis: int) -> str:

@@ -34,6 +34,7 @@ from kshim.rules.drivers.support.c_rule import LOOP_WORDS, c_rule
 
 ID = "uncut-uneven-loops"
 GROUP = "miscompilation"
+MOVES_BARRIERS = True
 AFTER = {"close-barrier-loops": "the rules for barriers must see which loops have one length"}
 
 
