@@ -14,11 +14,10 @@ from kshim.core.cures import STAGES, Kernel
 from kshim.core.journal import Event
 from kshim.core.stack import Stack
 from kshim.hooks import pipeline
-from kshim.ir.opencl.headers import Sources, gather
-from kshim.ir.opencl.options import joined, split
 from kshim.rules import catalog
 
 if TYPE_CHECKING:
+    from kshim.ir.opencl.headers import Sources
     from kshim.ir.opencl.tree import Program
 
 _ORIGIN = "_kshim_origin"
@@ -37,7 +36,7 @@ class Unit:
     fired: Sequence[Event]
     options: str
     """As the driver got them."""
-    sources: Sources
+    sources: "Sources"
     """The headers, as they were then."""
 
     @contextmanager
@@ -121,7 +120,10 @@ def _moves_barriers(rule: str) -> bool:
     return rule in catalog.RULES and catalog.RULES[rule].moves_barriers
 
 
-def sources_of(text: str, options: str) -> Sources:
+def sources_of(text: str, options: str) -> "Sources":
+    from kshim.ir.opencl.headers import gather
+    from kshim.ir.opencl.options import joined, split
+
     return gather(text, joined(split(options)))
 
 
