@@ -75,10 +75,10 @@ class Barriers:
         guarded = [
             use.outer.parent.children[1]
             for flag, value in zip(parameters(helper), call.children[1:], strict=False)
-            if (uses := program.uses.get(flag, ())) and value.constant == 0
-            if not any(assignment(use) or is_addressed(use) for use in uses)
+            if (uses := program.uses.get(flag, ()))
             for use in uses
             if use.outer.parent.kind == "IF_STMT" and use.outer is use.outer.parent.children[0]
+            if value.constant == 0 and not any(assignment(one) or is_addressed(one) for one in uses)
         ]
         return all(any(arm.contains(wait) for arm in guarded) for wait in self.within(helper))
 

@@ -13,12 +13,16 @@ from tests.rules.drivers.pocl import (
 )
 
 RULE = "close-barrier-loops"
+PLAIN_TREE = TREE.replace("min(1, 2)", "1")
+COUNTED = "for (int i = 0; i < get_local_size(0); i++) {{ if (me == {}) t[0]++; WAIT }}"
 
 
 @pytest.mark.parametrize(
     ("body", "part"),
     [
-        (TREE, f"s; barrier({ADDED}), s >>= 1"),
+        (TREE, f"; barrier({ADDED}), s >>= 1"),
+        (PLAIN_TREE.replace("if (me < s)", "if (n) break; if (me < s)"), f"; barrier({ADDED}), s >>= 1"),
+        (COUNTED.format("i + 1"), f"barrier({ADDED}), i++"),
         ("while (n--) { WAIT if (me) t[me]++; }", f"for (; n--; barrier({ADDED}))"),
         ("do { WAIT if (me) t[me]++; } while (n--);", f"while (barrier({ADDED}), n--)"),
     ],
@@ -31,6 +35,8 @@ def test_a_trigger_is_edited_and_keeps_its_lines(body, part):
     "body",
     [
         "for (int i = 0; i < n; i++) { t[me] += i; WAIT }",
+        PLAIN_TREE,
+        COUNTED.format("i"),
         "WAIT for (int i = 0; i < n; i++) if (me) t[me]++;",
         # Some items have left, so a barrier that really ran would be invalid.
         "if (me & 1) return; for (int i = 0; i < n; i++) { if (n < 0) WAIT if (me) t[me]++; }",
@@ -44,7 +50,7 @@ def test_a_near_miss_is_untouched(body):
 @right.script
 def test_a_tree_sum_in_a_helper():
     top = """int total(local int t[8], int me) {
-        for (int s = 4; s; s >>= 1) { if (me < s) t[me] += t[me + s]; WAIT }
+        for (int s = 4; s >= min(1, 2); s >>= 1) { if (me < s) t[me] += t[me + s]; WAIT }
         return t[0];
     }"""
     body = """t[me] = me; WAIT out[me] = me + total(t, me);"""

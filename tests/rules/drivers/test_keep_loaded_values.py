@@ -23,6 +23,10 @@ RULE = "keep-loaded-values"
         ("int h = t[7 - me]; WAIT t[me] = h;", "kshim_keep_int(t[7 - me])"),
         ("int h = in[7 - me] + 1; WAIT out[me] = h;", "kshim_keep_int(in[7 - me])"),
         ("int h = out[me]; for (int i = 0; i < n; i++) out[me] += h;", "kshim_keep_int(out[me])"),
+        (
+            "if (me < 0) return; int h = *out; for (int i = 0; i < n; i++) out[me] += h;",
+            "kshim_keep_int(*out)",
+        ),
         ("int2 h = vload2(me / 2, t); WAIT t[me] = h.x;", "kshim_keep_int2(vload2("),
         ("local pair p[8]; pair h = p[7 - me]; WAIT p[me] = h;", "kshim_volatile((p[7 - me]))"),
         ("int h = t[7 - me]; t[me] = sub_group_reduce_add(1) + h;", "kshim_keep_int(t[7 - me])"),
@@ -41,6 +45,8 @@ def test_a_trigger_is_edited_and_keeps_its_lines(body, part):
         "t[me] = in[me]; WAIT out[me] = t[7 - me];",
         "int h = t[7 - me]; WAIT out[me] = h;",
         "int h = out[me]; out[me] = 0; out[me + 8] = h;",
+        "for (int i = 0; i < n; i++) { int h = out[8 * i + me]; out[8 * i + me] = h; }",
+        "if (get_global_id(0) >= n) return; int h = out[me]; for (int i = 0; i < n; i++) out[me] += h;",
     ],
 )
 def test_a_near_miss_is_untouched(body):

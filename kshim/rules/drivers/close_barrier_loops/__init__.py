@@ -17,7 +17,8 @@ After::
         barrier(CLK_LOCAL_MEM_FENCE);
     }
 
-The rule acts only where every work-item of the group reaches the end of each iteration.
+The rule acts only where every work-item of the group reaches the end of each iteration. A loop whose rounds
+end in a barrier is left alone if its test is short and has no call, or if it only compares its counter.
 
 To avoid it: Make `barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)` the last step of each round of the
 loop.

@@ -10,6 +10,7 @@ from kshim.ir.opencl.barriers import Barriers
 from kshim.ir.opencl.divergence import Divergence, runs_once
 from kshim.ir.opencl.tree import LOOPS, VARIABLES, Node, Program, parameters
 from kshim.ir.opencl.uses import assignment, data_edges, root
+from kshim.rules.drivers.support.cut_loops import follows_a_guard
 
 _SHARED = ("global", "local", "generic")
 _COPIES = ("__builtin_memcpy", "__builtin_memcpy_inline", "__builtin_memmove", "__builtin_nontemporal_load")
@@ -102,10 +103,16 @@ class _Cuts:
         waits = program.analysis(Barriers).calls
         loops = [one for one in program.nodes if one.kind in (*LOOPS, "LABEL_STMT")]
         cause = program.analysis(Divergence).cause if loops else {}
-        even = [one for one in loops if one not in cause and not runs_once(one)]
+        even = [
+            one
+            for one in loops
+            if one not in cause and not runs_once(one) and not follows_a_guard(program, one)
+        ]
         self.nodes = waits + _with_callers(program, even)
         self._waits = sorted(node.last for node in waits)
-        self._all = sorted(end for node in self.nodes for end in (node.index, node.last))
+        # A value that is last used in a loop's last node does not outlive the loop.
+        ends = (end for node in self.nodes for end in (node.index, node.last + (node.kind in LOOPS)))
+        self._all = sorted(ends)
 
     def threaten(self, function: Node, life: _Life, writes: _Writes) -> bool:
         """After a barrier, other items' later writes count too: PoCL has run them by then."""

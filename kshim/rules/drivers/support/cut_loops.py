@@ -7,8 +7,9 @@ from kshim.ir.graphs import postorder
 from kshim.ir.opencl.barriers import Barriers
 from kshim.ir.opencl.divergence import Divergence, loop_body, owner_of, runs_once
 from kshim.ir.opencl.flow import JUMPS
-from kshim.ir.opencl.tree import LOOPS, Node, Program, ancestors
+from kshim.ir.opencl.tree import LOOPS, Node, Program, ancestors, body
 from kshim.ir.opencl.units import called_elsewhere
+from kshim.ir.opencl.uses import assignment, is_addressed
 
 _JUMPS = ("BREAK_STMT", "CONTINUE_STMT", "RETURN_STMT")
 
@@ -119,6 +120,46 @@ def _guards(seen: Divergence, jump: Node, node: Node) -> bool:
     """Whether it is as plain as `if (id >= n) return;` ahead of the node. PoCL does see that."""
     test = seen.cause[jump]
     return test.last < node.index and test.parent.contains(node) and _scope(jump).contains(node)
+
+
+def follows_a_guard(program: Program, node: Node) -> bool:
+    """Whether `if (id >= n) return;` stands ahead of it in a kernel's own block. PoCL then cuts no loop."""
+    return any(test.last < node.index <= test.parent.last for test in program.analysis(_kernel_guards))
+
+
+def _kernel_guards(program: Program) -> list[Node]:
+    """Only those that ask for the work-item itself. Of other tests, LLVM may know more than kshim."""
+    return [
+        test
+        for kernel in program.functions
+        if program.is_kernel(kernel) and (block := body(kernel))
+        for test in block.children
+        if _is_lone_if(test) and _is_only_return(test.children[1])
+        if _names_the_item(program, test.children[0]) and test in program.analysis(Divergence).cause
+    ]
+
+
+def _is_only_return(arm: Node) -> bool:
+    return [one.kind for one in (arm.children if arm.kind == "COMPOUND_STMT" else [arm])] == ["RETURN_STMT"]
+
+
+def _names_the_item(program: Program, test: Node) -> bool:
+    """Whether it orders a work-item's id and a value that is no constant."""
+    test = test.inner
+    if test.operator == "||":
+        return any(_names_the_item(program, one) for one in test.children)
+    if test.operator not in ("<", "<=", ">", ">=") or any(one.constant is not None for one in test.children):
+        return False
+    return any(_is_id(program, one.inner) for one in test.children)
+
+
+def _is_id(program: Program, value: Node) -> bool:
+    variable = program.target(value) if value.kind == "DECL_REF_EXPR" else None
+    if variable and variable.kind == "VAR_DECL" and variable.initializer:
+        is_fixed = not any(assignment(use) or is_addressed(use) for use in program.uses[variable])
+        value = variable.initializer.inner if is_fixed else value
+    is_builtin = value.kind == "CALL_EXPR" and program.target(value) is None
+    return is_builtin and value.name in ("get_global_id", "get_local_id")
 
 
 def _upsets(seen: Divergence, jump: Node, node: Node) -> bool:
