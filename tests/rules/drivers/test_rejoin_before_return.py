@@ -22,7 +22,8 @@ RULE = "rejoin-before-return"
     [
         ("if (me < 3) { if (me >= n) return; t[me] = 1; } WAIT", "goto kshim_meet"),
         ("for (int i = 0; i < me; i++) if (in[i] < 0) return; WAIT", "goto kshim_meet"),
-        ("for (int i = 0; i < n; i++) { WAIT if (i == n - 1 && me) return; }", "goto kshim_meet"),
+        ("for (int i = 0; i < n; i++) { WAIT if (i == n - 1 && me) return; }", "& !!(i < n)"),
+        ("for (int i = 0; i < in[i]; i++) { WAIT if (i == n - 1 && me) return; }", "goto kshim_meet"),
     ],
 )
 def test_a_trigger_is_edited_and_keeps_its_lines(body, part):
@@ -70,8 +71,34 @@ def test_so_does_one_that_completes_a_struct():
     assert "kshim_left" not in rewritten(RULE, group_kernel(body))
 
 
-def test_so_does_one_after_a_barrier():
-    assert "kshim_left" not in rewritten(RULE, group_kernel("if (n) { WAIT } " + GUARDED.format("n", 8)))
+def test_so_does_one_after_a_switch_with_a_barrier():
+    text = group_kernel("switch (n) { case 1: WAIT } " + GUARDED.format("n", 8))
+    assert "kshim_left" not in rewritten(RULE, text)
+
+
+def test_so_does_one_with_another_return():
+    text = group_kernel(GUARDED.format("n", 8) + "if (s > me) return; out[me]++;")
+    assert "kshim_left" not in rewritten(RULE, text)
+
+
+AHEAD = [
+    "t[me] = me; WAIT",
+    "for (int i = 0; i < me; i++) t[me] = i;",
+    "if (in[me] < 0) return; int next = in[me];",
+    "if (me & 1) { if (in[me] < 0) return; t[me] = 1; }",
+]
+
+
+@pytest.mark.parametrize("ahead", AHEAD)
+def test_a_guard_need_not_be_at_the_start_for_a_copy(ahead):
+    result = rewritten(RULE, group_kernel(ahead + GUARDED.format("n", 8)))
+    assert "kshim_left" in result and "kshim_meet" not in result
+
+
+@pytest.mark.host("pyopencl")
+@pytest.mark.parametrize("ahead", AHEAD)
+def test_and_some_items_may_leave_there(ahead):
+    check_result(ahead + GUARDED.format("n - 3", 0), lambda me: (me + 28) * (me < 5))
 
 
 def test_a_copy_has_spaces_where_the_rest_has():

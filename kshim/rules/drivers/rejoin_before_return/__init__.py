@@ -21,10 +21,11 @@ An item that would have returned does nothing more but wait, so the added barrie
 `return` in a helper that only some work-items call is left, with a warning. So is one ahead of a helper whose
 barriers are each under an `if` in a loop.
 
-A loop with barriers that follows such a `return` can run up to five times slower. So after a plain guard
-ahead of a kernel's loops and barriers, a group that no item leaves runs a copy of the rest as it was written,
-and other groups run it without its barriers. No copy is made of a rest with a directive or a struct's
-definition, in a kernel with a label, or where `__LINE__` or `__COUNTER__` could show it.
+A loop with barriers can run up to five times slower in that form, so two shapes get another. After returns
+that stand ahead of such a loop in a kernel's own block, a group that no item leaves runs a copy of the rest
+as it was written, and other groups run it without its barriers. No copy is made of a rest with a directive, a
+struct's definition or another such `return`, in a kernel with a label, or where `__LINE__` or `__COUNTER__`
+could show it. A `return` after the last barrier of a `for` loop's round ends the loop, and moves behind it.
 
 To avoid it: Put the rest under a condition in place of the `return`, so that all work-items reach the
 barrier.
@@ -41,6 +42,7 @@ AFTER = {"escapable-traps": "a trap that can be left is one more way to return"}
 
 CURES = {
     "opencl-c": tuple(
-        c_rule(ID, f"{__package__}.{step}", BARRIER_WORDS, ["return"]) for step in ("c_copy", "c_rewrite")
+        c_rule(ID, f"{__package__}.{step}", BARRIER_WORDS, ["return"])
+        for step in ("c_rounds", "c_copy", "c_rewrite")
     )
 }

@@ -5,47 +5,57 @@ If one does leave, a valid program comes to no barrier after that. So the other 
 
 from collections.abc import Iterator
 from functools import partial
-from itertools import pairwise
+from itertools import pairwise, takewhile
 
 from kshim.ir.opencl.barriers import BARRIER, Barriers
 from kshim.ir.opencl.changes import Change, Writer
 from kshim.ir.opencl.divergence import Divergence
-from kshim.ir.opencl.tree import LOOPS, VARIABLES, Node, Program, Span
+from kshim.ir.opencl.tree import LOOPS, VARIABLES, Node, Program, Span, ancestors
 from kshim.ir.opencl.units import called_elsewhere
-from kshim.rules.drivers.rejoin_before_return.c_rewrite import may_pass_all_barriers, triggers
-from kshim.rules.drivers.support.arms import last_of
+from kshim.rules.drivers.rejoin_before_return.c_rewrite import triggers
 
 _BY_PLACE = frozenset({"__LINE__", "__COUNTER__", "__builtin_LINE", "__builtin_COLUMN"})
 
 
 def changes(program: Program) -> Iterator[Change]:
+    barriers = program.analysis(Barriers)
     firsts = {program.function_of(jump): jump for jump in reversed(triggers(program))}
     for kernel, jump in firsts.items():
-        test = program.analysis(Divergence).cause[jump]
         is_called = kernel in program.uses or kernel in called_elsewhere(program)
-        if is_called or not program.is_kernel(kernel) or not _is_plain_guard(program, test, jump):
+        if is_called or not program.is_kernel(kernel) or not (guards := _guards(program, jump)):
             continue
-        if any(map(program.target, program.analysis(Barriers).between(jump.last, kernel.last))):
+        waits = barriers.between(jump.last, kernel.last)
+        if any(map(program.target, waits)) or barriers.follows(guards[-1]):
             continue
-        if may_pass_all_barriers(program, jump) and (rest := _rest(program, test)):
-            yield Change(jump, "the return", partial(_copy, test, jump, rest))
+        later = (one for one in _returns(program, [kernel]) if one.index > guards[-1].last)
+        if any(one in program.analysis(Divergence).cause for one in later):
+            continue  # the copy itself would run in lockstep
+        is_looped = any(one.kind in LOOPS for call in waits for one in ancestors(call))
+        if is_looped and (rest := _rest(program, guards[-1])):
+            yield Change(jump, "the return", partial(_copy, guards, rest))
 
 
-def _is_plain_guard(program: Program, test: Node, jump: Node) -> bool:
-    """Whether it is `if (c) { ...; return; }` in the kernel's own block, which the whole group comes to.
+def _guards(program: Program, jump: Node) -> list[Node]:
+    """The statements of the kernel's own block from this return to the last before the next barrier.
 
-    After a `switch` with barriers PoCL 6 can crash on the copy, so no barrier or loop may come first.
+    After a `switch` with barriers PoCL 6 can crash on the copy, so none may come first.
     """
-    if test.kind != "IF_STMT" or len(test.children) != 2 or test.parent.parent.kind != "FUNCTION_DECL":
-        return False
-    before = program.nodes[test.parent.index : test.last + 1]
-    if program.analysis(Barriers).between(test.parent.index, test.last) or any(
-        one.kind in LOOPS for one in before
+    barriers, kernel = program.analysis(Barriers), program.function_of(jump)
+    first = next(one for one in ancestors(jump) if one.parent.parent is kernel)
+    if program.analysis(Divergence).doubt_before(first) or any(
+        one.kind == "SWITCH_STMT" and barriers.within(one)
+        for one in program.nodes[kernel.index : first.index]
     ):
-        return False
-    returns = [one for one in program.inside(test) if one.kind == "RETURN_STMT"]
-    is_last = returns == [last_of(test.children[1])] and not jump.children
-    return is_last and not program.analysis(Divergence).doubt_before(test)
+        return []
+    statements = first.parent.children[first.parent.children.index(first) :]
+    guards = list(takewhile(lambda one: not barriers.within(one), statements))
+    while guards and not _returns(program, guards[-1:]):
+        guards.pop()
+    return [] if any(one.children for one in _returns(program, guards)) else guards
+
+
+def _returns(program: Program, statements: list[Node]) -> list[Node]:
+    return [one for statement in statements for one in program.inside(statement) if one.kind == "RETURN_STMT"]
 
 
 def _rest(program: Program, test: Node) -> str:
@@ -55,7 +65,7 @@ def _rest(program: Program, test: Node) -> str:
         if (
             is_own
             or (node.kind in ("STRUCT_DECL", "UNION_DECL") and node.index > test.index)
-            or node.kind == "LABEL_STMT"
+            or node.kind in ("LABEL_STMT", "StmtExpr")
             or (node.kind in VARIABLES and node.name in ("kshim_left", "barrier"))
         ):
             return ""
@@ -71,16 +81,19 @@ def _rest(program: Program, test: Node) -> str:
     return "".join(one.text + " " * (one.span.end < after.span.start) for one, after in pairwise(tokens))
 
 
-def _copy(test: Node, jump: Node, rest: str, writer: Writer) -> None:
-    kernel = writer.program.function_of(test)
-    for call in writer.program.analysis(Barriers).between(jump.last, kernel.last):
+def _copy(guards: list[Node], rest: str, writer: Writer) -> None:
+    program = writer.program
+    kernel, (first, last) = program.function_of(guards[0]), map(writer.statement, (guards[0], guards[-1]))
+    for call in program.analysis(Barriers).between(guards[-1].last, kernel.last):
         writer.edits.replace(writer.span(call), "(void)0")
     writer.declare(kernel, "local int kshim_left; int kshim_gone = 0;")
     # With plain stores, LLVM would give each work-item a variable of its own.
     left = "*(volatile local int *)&kshim_left"
-    writer.edits.replace(writer.statement(jump), f"{left} = kshim_gone = 1;")
+    for jump in _returns(program, guards):
+        writer.edits.replace(writer.statement(jump), f"{{ {left} = kshim_gone = 1; goto guard_end_kshim; }}")
     writer.edits.wrap(
-        writer.statement(test),
+        Span(first.file, first.start, last.end),
         f"{left} = 0; {BARRIER}; ",
-        f" {BARRIER}; if (!kshim_left) {{ {rest} return; }} if (kshim_gone) return;",
+        f" guard_end_kshim: {BARRIER}; if (!kshim_left) {{ {rest} return; }} if (kshim_gone) return;",
+        rank=1,
     )
