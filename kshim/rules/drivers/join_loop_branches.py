@@ -27,7 +27,7 @@ from kshim.rules.drivers.support.c_rule import LOOP_WORDS, c_rule
 ID = "join-loop-branches"
 GROUP = "miscompilation"
 MOVES_BARRIERS = True
-AFTER = {"uncut-uneven-loops": "it adds only the barriers that are still missing"}
+AFTER = {"uncut-costly-loops": "it adds only the barriers that are still missing"}
 
 
 CURES = {"opencl-c": (c_rule(ID, f"{__package__}.support.loop_arms", LOOP_WORDS),)}

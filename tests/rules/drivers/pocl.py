@@ -11,6 +11,7 @@ RULES = (
     *("shared-local-scalars", "opaque-alpha", "split-wide-doubles", "uncut-uneven-loops"),
     *("join-loop-branches", "join-loops-near-barriers", "partial-sub-groups", "negated-group-all"),
     *("split-barrier-switches", "join-before-repeated-tests", "pad-closing-barriers"),
+    "uncut-costly-loops",
 )
 ADDED = "CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE"
 TOP = """
@@ -19,7 +20,8 @@ typedef struct { int a, b; } pair;
 int shared_first(local int *t, int v) { t[get_local_id(0)] = v; WAIT v = t[0]; return v; }
 int alone(int v) { return v + get_global_id(0); }
 """
-TREE = "for (int s = 4; s; s >>= 1) { if (me < s) t[me] += t[me + s]; WAIT }"
+TREE = "for (int s = 4; s >= min(1, 2); s >>= 1) { if (me < s) t[me] += t[me + s]; WAIT }"
+"""With the call in its test, `close-barrier-loops` edits it."""
 SUM = "for (int i = 0; i < n; i++) s += in[i];"
 UNEVEN_BREAK = "for (int i = 0; i < n; i++) {{ WAIT if ({}) break; }}"
 

@@ -44,6 +44,10 @@ def test_a_trigger_is_edited_and_keeps_its_lines(body, part):
         f"do {{ {SUM} }} while (s < n);",
         f"for (int r = me; r < 99; r += 8) {{ {SUM} }}",
         "for (int r = 0; r < n; r++) if (in[r] == me) break;",
+        "do { for (int i = 0; i < n; i++) s = s * 31 + in[i]; } while (s < me);",
+        "do { for (int i = 0; i < n; i++) s += s >> in[i]; } while (s < me);",
+        "do { for (int i = 0; i < n; i++) s += in[i] * 0.5f; } while (s < me);",
+        "do { for (int i = 0; i < n; i++) out[8 * i + me] += 1; } while (++s < me);",
     ],
 )
 def test_a_near_miss_is_untouched(body):

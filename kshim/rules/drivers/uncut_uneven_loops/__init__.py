@@ -23,9 +23,10 @@ No group is that large, but PoCL learns so only after it has placed its barriers
 `if (id >= n) return;` is left alone, and so is one whose `return` only skips straight code at the
 kernel's end.
 
-Such a loop is no longer vectorised across work-items, which can make it slower. So where a `return` follows
-the loops of an `if` in the kernel's own block, the loops stay, and the `return` moves behind a barrier at
-the end of that `if`.
+Such a loop is no longer vectorised across work-items. That costs a sum of integers nothing, so only those
+are edited, with the loops of a function whose barriers kshim has moved. `uncut-costly-loops` has the others.
+Where a `return` follows the loops of an `if` in the kernel's own block, loops of any kind stay, and the
+`return` moves behind a barrier at the end of that `if`.
 
 To avoid it: Write the outer loop as `for (i = 0; i < count; i++)`, with no jump out of it.
 """

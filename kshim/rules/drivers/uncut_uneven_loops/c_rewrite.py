@@ -1,27 +1,41 @@
-"""Make the condition of each loop that PoCL would cut by mistake depend on the work-item."""
+"""Choose the loops that are no slower for being run by one work-item after another."""
 
-from functools import partial
-
-from kshim.ir.opencl.changes import Change, Writer
+from kshim.ir.opencl.changes import Change
+from kshim.ir.opencl.divergence import loop_body
 from kshim.ir.opencl.tree import Node, Program
-from kshim.rules.drivers.support.builtin_names import unhide
-from kshim.rules.drivers.support.cut_loops import CutLoops
+from kshim.ir.opencl.uses import assignment
+from kshim.rules.drivers.support import uneven_loops
 
-_FLOATS = ("half", "float", "double")
+_SUMS = ("+=", "-=", "^=", "|=", "&=", "++", "--")
+_INTEGERS = frozenset(f"{sign}{name}" for sign in ("", "u") for name in ("char", "short", "int", "long"))
 
 
 def changes(program: Program) -> list[Change]:
-    conditions = filter(None, map(program.loop_condition, program.analysis(CutLoops).mistaken))
-    return [Change(condition, "the loop", partial(_make_uneven, condition)) for condition in conditions]
+    return uneven_loops.changes(
+        program, lambda one: _only_sums(program, one) or _is_in_lockstep(program, one)
+    )
 
 
-def _make_uneven(condition: Node, writer: Writer) -> None:
-    unhide("get_local_id", writer.program.function_of(condition), writer)
-    # The compiler no longer sees that such a loop never ends, and may be unable to follow a loop's pragma.
-    if condition.inner.constant:
-        writer.silence("return-type")
-    if condition.parent.parent.kind == "UNEXPOSED_STMT":
-        writer.silence("pass-failed")
-    # OpenCL C 1.1 has no `&&` for floats.
-    test = " != 0" * (condition.type.builtin_name in _FLOATS)
-    writer.wrap(condition, "(", f"){test} && get_local_id(0) < 0x40000000")
+def _only_sums(program: Program, loop: Node) -> bool:
+    """Whether it only adds up integers. LLVM vectorises that along the loop, as it may not for floats."""
+    block = loop_body(loop)
+    for node in program.inside(block):
+        if node.kind == "CALL_EXPR" and (program.target(node) or not node.name.startswith("get_")):
+            return False
+        if node.children and assignment(node.children[0]) is node:
+            place = node.children[0].inner
+            total = program.target(place) if place.kind == "DECL_REF_EXPR" else None
+            if total is None or node.operator not in _SUMS or not total.type.is_private:
+                return False
+            is_counter = node.operator in ("++", "--") and node.parent is block
+            if not is_counter and sum(map(loop.contains, program.uses[total])) > 1:
+                return False
+            if any(one.type.builtin_name not in _INTEGERS for one in node.children):
+                return False
+    return True
+
+
+def _is_in_lockstep(program: Program, loop: Node) -> bool:
+    """There it is kshim's own jumps that PoCL would overlook."""
+    labels = (one for one in program.inside(program.function_of(loop)) if one.kind == "LABEL_STMT")
+    return any(one.name.startswith("kshim_meet") for one in labels)
