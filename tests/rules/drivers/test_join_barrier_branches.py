@@ -24,6 +24,10 @@ RULE = "join-barrier-branches"
         ("if (n) { n = sub_group_reduce_add(me); if (!me) out[8] = n; }", f"out[8] = n; barrier({ADDED});"),
         ("switch (n) { case 1: WAIT if (me) out[me] = 1; break; }", f"barrier({ADDED}); break;"),
         ("if (me < n || in[me] > 0) { WAIT }", "(volatile int){!!(me < n || in[me] > 0)}"),
+        (
+            "if (!in[me]) return; if (me < n || in[me]) { WAIT if (!me) out[8] = 1; }",
+            f"out[8] = 1; barrier({ADDED});",
+        ),
     ],
 )
 def test_a_trigger_is_edited_and_keeps_its_lines(body, part):

@@ -67,8 +67,21 @@ def _open_arms(program: Program, arms: list[list[Node]], are_siblings: bool = Fa
         end = end_of(arm)
         if are_siblings and (wait := _movable_barrier(program, arm)):
             end = wait.index - 1
-        if divergence.parts_before(arm[0].index, end) and divergence.is_reached_by_all(last):
+        if divergence.parts_before(arm[0].index, end) and (
+            divergence.is_reached_by_all(last) or _is_joined_arm(program, arm[0])
+        ):
             yield Change(last, "the branch", partial(close_arm, last))
+
+
+def _is_joined_arm(program: Program, arm: Node) -> bool:
+    """Whether it always waits, and so has the whole group, under a condition that this rule hides from LLVM.
+
+    LLVM might have dropped that branch, so the arm is closed even after a return that only some may take.
+    """
+    if arm.parent.kind != "IF_STMT" or not _split_condition(program, arm.parent):
+        return False
+    has_jump = any(one.kind in JUMPS for one in program.inside(arm))
+    return not has_jump and not program.analysis(Barriers).ways_out(arm)
 
 
 def _bare_barriers(program: Program, block: Node) -> Iterator[Change]:
