@@ -34,7 +34,7 @@ _STATE = "_kshim_stand_ins"
 _OWNED = "_kshim_edited"
 _NARROW = "a group that is one work-item wide"
 _BINARIES = (cl.program_info.BINARIES, cl.program_info.BINARY_SIZES)
-_PROBE = b"""kernel void k(global ulong *sizes) {
+_PROBE = """kernel void k(global ulong *sizes) {
   if (!(get_global_id(0) | get_global_id(1) | get_global_id(2)))
     vstore3((ulong3)(get_local_size(0), get_local_size(1), get_local_size(2)), 0, sizes);
 }"""

@@ -144,12 +144,21 @@ def built_again(origin: Any, context: Any, text_of: Callable[[Unit], str], is_pa
     _, devices, headers = origin.arguments
     options = os.fsencode(f"{origin.options} -w")
     with origin.as_it_was() as unit:
-        program = cl._cl._Program(context, os.fsencode(text_of(unit)))
+        program = cl._cl._Program(context, _for_driver(text_of(unit)))
         if is_part:
             program.compile(options, devices, [(name, header._get_prg()) for name, header in headers])
         else:
             program._build(options, devices)
     return cl.Program(program)
+
+
+def _for_driver(text: str) -> str | bytes:
+    """PyOpenCL 2024 takes no bytes. In later releases, a source of bytes need not be UTF-8."""
+    try:
+        text.encode()
+    except UnicodeEncodeError:
+        return os.fsencode(text)
+    return text
 
 
 def remember_library(linked: Any, programs: Sequence[Any], link: Callable[[list[Any]], Any]) -> None:

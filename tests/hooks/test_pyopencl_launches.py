@@ -166,7 +166,7 @@ def test_a_kernel_that_outlives_its_program_keeps_its_stand_in(way):
     import pyopencl as cl
 
     with pocl.all_rules():
-        program = build(GAINS_A_BARRIER.encode() if way == "bytes" else GAINS_A_BARRIER)
+        program = build(GAINS_A_BARRIER.encode() + b"// \xff" if way == "bytes" else GAINS_A_BARRIER)
     program = program.k.program if way == "program" else program
     kernel = program.all_kernels()[0] if way == "all" else cl.Kernel(program, "k")
     kernel = cl.Kernel.from_int_ptr(kernel.int_ptr) if way == "address" else kernel
