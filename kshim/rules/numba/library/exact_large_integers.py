@@ -26,7 +26,7 @@ from typing import Any
 
 import numpy as np
 from numba.core import types
-from numba.np import arraymath
+from numba.np import arraymath, arrayobj
 
 from kshim.core.cures import Override
 from kshim.ir.hints import Func, Given, Signature, Type, Value
@@ -64,11 +64,11 @@ def _numpy_round(own: Func, a: Type, decimals: Given = 0, out: Given = None) -> 
 
 
 @jitable
-def _counted_in_words(like: Any, start: Any, stop: Any, step: Any) -> Any:
+def _counted_in_words(item: Any, start: Any, stop: Any, step: Any) -> Any:
     first, last, stride = np.uint64(start), np.uint64(stop), np.uint64(abs(step))
     span = last - first if step > 0 else first - last
     is_empty = last <= first if step > 0 else first <= last
-    items = np.empty(0 if is_empty else np.intp((span - np.uint64(1)) // stride) + 1, like.dtype)
+    items = np.empty(0 if is_empty else np.intp((span - np.uint64(1)) // stride) + 1, item)
     for at in range(len(items)):
         items[at] = first + np.uint64(at) * np.uint64(step)
     return items
@@ -78,14 +78,18 @@ def _arange(
     own: Func, start: Type, /, stop: Given = None, step: Given = None, dtype: Given = None
 ) -> Func | None:
     def from_to(start: Any, /, stop: Any = None, step: Any = None, dtype: Any = None) -> Any:
-        found = own(start, stop, step, dtype)
-        if found.dtype.kind == "f" or min(start, stop) < 0 or max(start, stop) < _EXACT_IN_A_FLOAT:
-            return found
-        return _counted_in_words(found, start, stop, 1 if step is None else step)
+        stride = 1 if step is None else step
+        if stride == 0 or min(start, stop) < 0 or max(start, stop) < _EXACT_IN_A_FLOAT:
+            return own(start, stop, step, dtype)
+        return _counted_in_words(item, start, stop, stride)
 
     given = [types.unliteral(each) for each in (start, stop, step) if not is_absent(each)]
     are_integers = all(isinstance(each, types.Integer) for each in given)
-    return from_to if are_integers and types.uint64 in given and not is_absent(stop) else None
+    if not are_integers or types.uint64 not in given or is_absent(stop):
+        return None
+    named = dtype.type if isinstance(dtype, types.Optional) else dtype
+    item = arrayobj._arange_dtype(*given) if is_absent(named) else named.dtype
+    return None if isinstance(item, types.Float) else from_to
 
 
 def _median(own: Func, items: Type, n: Type) -> Func | None:

@@ -42,6 +42,11 @@ def test_integers_that_fit_a_float(n, u):
     return round(n), math.floor(n), math.ceil(u), np.round(n, 2), np.arange(u, u + u, 2, np.uint64)
 
 
+@right((np.uint64(2**53 - 2), np.uint64(2**53)), (np.uint64(2**60), np.uint64(2**60)))
+def test_a_large_range_that_floats_hold(start, stop):
+    return np.arange(start, stop, dtype=np.uint64), np.arange(start, stop, 2, np.dtype("i8"))
+
+
 test_the_advice = advice(
     "numba/large_integer__nanoseconds", ("math.floor(time)", "time"), ("round(time)", "time")
 )
