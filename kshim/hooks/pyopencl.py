@@ -25,7 +25,6 @@ _INTEL = 0x8086
 _ORIGINAL = "_kshim_source"
 _FIRED = "_kshim_fired"
 _LAUNCHES = "kshim.hooks.pyopencl_launches"
-_NATIVE_LAUNCH = id(cl._cl.enqueue_nd_range_kernel)
 
 
 def stack() -> Stack:
@@ -246,7 +245,7 @@ def _watch_launches(program: Any, origin: links.Unit | links.Library | None, is_
 
         # One unit does not know which kernels of the others call it.
         pyopencl_launches.watch(program, origin, kernels if isinstance(origin, links.Unit) else None, is_part)
-        pyopencl_launches.redirect_imports(_NATIVE_LAUNCH)
+        pyopencl_launches.redirect_imports()
 
 
 @contextmanager

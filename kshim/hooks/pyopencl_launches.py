@@ -9,7 +9,7 @@ import sys
 from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import cache, lru_cache, partial
+from functools import cache, lru_cache, partial, wraps
 from math import prod
 from types import ModuleType
 from typing import Any, Generic, TypeVar
@@ -131,13 +131,18 @@ def watch(
 
 
 @cache
-def redirect_imports(native: int) -> None:
-    """Give the wrapper to each module that imported the launch, whose `id` this is, before kshim."""
+def redirect_imports() -> None:
+    """Wrap the native launch in each module that imported it before kshim.
+
+    PyOpenCL's own name will not do, as it may lead to a program's wrapper that calls the imported one.
+    """
+    native = type(cl._cl.get_cl_header_version)
     for module in list(sys.modules.values()):
         # Any other way to its names would load a lazy module.
         names = object.__getattribute__(module, "__dict__") if issubclass(type(module), ModuleType) else {}
-        if native in map(id, list(names.values())):
-            names |= {name: cl.enqueue_nd_range_kernel for name, one in names.items() if id(one) == native}
+        for name, one in list(names.items()):
+            if type(one) is native and one.__name__ == "enqueue_nd_range_kernel":
+                names[name] = wraps(one)(partial(_take_at_launch, original=one))
 
 
 def has_edited() -> bool:

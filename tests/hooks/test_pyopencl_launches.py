@@ -207,6 +207,26 @@ assert out.get()[0] == 29 and stand_ins(kernel) == [0]"""
     subprocess.run([sys.executable, "-c", script], check=True, cwd=Path(__file__).parents[2])
 
 
+@pytest.mark.parametrize("module", ["pyopencl", "pyopencl._cl"])
+def test_a_programs_own_wrapper_of_the_launch_is_called_once(module):
+    script = f"""
+import {module} as host
+real, calls = host.enqueue_nd_range_kernel, []
+def traced(*args, **kwargs):
+    calls.append(1)
+    return real(*args, **kwargs)
+host.enqueue_nd_range_kernel = traced
+import kshim
+from tests.hooks.test_pyopencl_launches import GAINS_A_BARRIER, queue, ready, stand_ins
+kernel, arguments, out = ready(GAINS_A_BARRIER)
+kernel.set_args(*arguments)
+calls.clear()
+traced(queue(), kernel, (1,), (1,))
+assert calls == [1] and out.get()[0] == 29 and stand_ins(kernel) == [0]"""
+    pocl.all_rules()
+    subprocess.run([sys.executable, "-c", script], check=True, cwd=Path(__file__).parents[2])
+
+
 @pytest.mark.filterwarnings("ignore:Pre-build attribute access")
 def test_a_linked_program_has_stand_ins_too():
     import numpy as np
