@@ -146,6 +146,7 @@ def _unit(program: Any, options: Any, devices: Any, headers: Sequence[tuple[str,
     if device is None or not state.get("_source"):
         return None
     given = os.fsdecode(program._process_build_options(context, options)[0])
+    headers = list(headers)
 
     @contextmanager
     def reading() -> Iterator[tuple[str, ...]]:
@@ -159,12 +160,15 @@ def _unit(program: Any, options: Any, devices: Any, headers: Sequence[tuple[str,
         os.fsdecode(one[:]) for one in (state.get(_ORIGINAL, state["_source"]), state["_source"])
     )
     fired = state.get(_FIRED, ()) if text != compiled else ()
-    arguments, sources = (options, devices, headers), links.sources_of(text, given)
+    arguments, sources = (_as_given(options), _as_given(devices), headers), links.sources_of(text, given)
     compiler = ascii((device.platform.version, device.name, device.driver_version))
     return links.Unit(text, compiled, arguments, reading, stacks[device], compiler, fired, given, sources)
 
 
 def _take_at_link(context: Any, programs: Any, *args: Any, original: Function, **kwargs: Any) -> Any:
+    # A later link must not see what the program has done to its lists since.
+    args, kwargs = tuple(map(_as_given, args)), {name: _as_given(value) for name, value in kwargs.items()}
+
     def link(parts: list[Any]) -> Any:
         return original(context, parts, *args, **kwargs)
 
@@ -176,6 +180,10 @@ def _take_at_link(context: Any, programs: Any, *args: Any, original: Function, *
         links.remember_library(linked, parts, link)
         _watch_launches(linked, links.library(parts, link))
     return linked
+
+
+def _as_given(value: Any) -> Any:
+    return value.copy() if isinstance(value, list) else value
 
 
 def _or_as_written(program: Any, build: Callable[[], Any]) -> Any:

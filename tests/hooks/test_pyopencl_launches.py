@@ -461,3 +461,18 @@ def test_a_kernel_whose_driver_no_longer_gives_its_program(monkeypatch):
     )
     kernel(queue(), (1,), (1,), *arguments)
     assert out.get()[0] == 8
+
+
+@pytest.mark.filterwarnings("ignore:Pre-build attribute access")
+def test_a_stand_in_has_the_lists_of_the_build():
+    import pyopencl as cl
+
+    devices, options, (given, out) = context().devices, [], arrays()
+    headers = [("v.h", cl.Program(context(), "#define V 1"))]
+    program = cl.Program(context(), group_kernel(f"{pocl.TREE} out[0] = V;", '#include "v.h"'))
+    with pocl.all_rules():
+        kernel = cl.link_program(context(), [program.compile([], devices, headers)], options).k
+        devices[0], headers[0] = None, ("v.h", cl.Program(context(), "#define V 2"))
+        options.append("-create-library")
+        kernel(queue(), (1,), (1,), given.data, out.data, given.dtype.type(8))
+    assert out.get()[0] == 1 and stand_ins(kernel) == [0]
