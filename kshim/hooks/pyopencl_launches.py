@@ -67,9 +67,15 @@ class _Index(Generic[T]):
 class _Text(str):
     """A new kernel cannot be intercepted, but it keeps its program's `_source`, and so what that owns."""
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return str, (self[:],)
+
 
 class _Bytes(bytes):
     """The same, for a source that was given as bytes."""
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return bytes, (self[:],)
 
 
 @dataclass

@@ -1,6 +1,8 @@
 """The stand-ins for groups that are one work-item wide, in which PoCL runs some code twice."""
 
+import copy
 import gc
+import pickle
 import subprocess
 import sys
 import weakref
@@ -476,3 +478,10 @@ def test_a_stand_in_has_the_lists_of_the_build():
         options.append("-create-library")
         kernel(queue(), (1,), (1,), given.data, out.data, given.dtype.type(8))
     assert out.get()[0] == 1 and stand_ins(kernel) == [0]
+
+
+@pytest.mark.parametrize("kind", [str, bytes])
+def test_a_kernels_source_is_pickled_as_plain_text(kind):
+    with pocl.all_rules():
+        source = vars(build(GAINS_A_BARRIER if kind is str else GAINS_A_BARRIER.encode()))["_source"]
+    assert pickle.loads(pickle.dumps(source)) == source and type(copy.deepcopy(source)) is kind
