@@ -160,7 +160,7 @@ def _unit(program: Any, options: Any, devices: Any, headers: Sequence[tuple[str,
         os.fsdecode(one[:]) for one in (state.get(_ORIGINAL, state["_source"]), state["_source"])
     )
     fired = state.get(_FIRED, ()) if text != compiled else ()
-    arguments, sources = (_as_given(options), _as_given(devices), headers), links.sources_of(text, given)
+    arguments, sources = (_as_given(options), _as_given(devices), headers), links.sources_of(text, reading)
     compiler = ascii((device.platform.version, device.name, device.driver_version))
     return links.Unit(text, compiled, arguments, reading, stacks[device], compiler, fired, given, sources)
 

@@ -3,7 +3,7 @@
 import os
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from itertools import product
 from typing import TYPE_CHECKING, Any
@@ -22,6 +22,8 @@ if TYPE_CHECKING:
 
 _ORIGIN = "_kshim_origin"
 
+Reading = Callable[[], AbstractContextManager[tuple[str, ...]]]
+
 
 @dataclass(frozen=True, eq=False)
 class Unit:
@@ -30,7 +32,7 @@ class Unit:
     text: str
     compiled: str
     arguments: tuple[Any, ...]
-    reading: Callable[[], AbstractContextManager[tuple[str, ...]]]
+    reading: Reading
     target: Stack
     compiler: str
     fired: Sequence[Event]
@@ -42,11 +44,11 @@ class Unit:
     @contextmanager
     def as_it_was(self) -> Iterator["Unit"]:
         """The unit with copies of its headers, if those have changed or gone."""
-        if sources_of(self.text, self.options) == self.sources:
+        if (now := sources_of(self.text, self.reading)) == self.sources:
             yield self
             return
         with tempfile.TemporaryDirectory(prefix="kshim-") as folder:
-            text, compiled = (self.sources.restored(each, folder) for each in (self.text, self.compiled))
+            text, compiled = (self.sources.restored(each, folder, now) for each in (self.text, self.compiled))
             yield replace(self, text=text, compiled=compiled)
 
     @property
@@ -120,11 +122,11 @@ def _moves_barriers(rule: str) -> bool:
     return rule in catalog.RULES and catalog.RULES[rule].moves_barriers
 
 
-def sources_of(text: str, options: str) -> "Sources":
+def sources_of(text: str, reading: Reading) -> "Sources":
     from kshim.ir.opencl.headers import gather
-    from kshim.ir.opencl.options import joined, split
 
-    return gather(text, joined(split(options)))
+    with reading() as options:
+        return gather(text, options)
 
 
 def remember(program: Any, origin: Unit | Library) -> None:
@@ -174,11 +176,16 @@ def remember_library(linked: Any, programs: Sequence[Any], link: Callable[[list[
 def knowing_barriers(context: Any, programs: Sequence[Any]) -> list[Any]:
     """The programs to link. One that the rules treat no differently for what it calls stays as it is."""
     origins = list(map(_origin, programs))
-    again = _compiled_again(context, [unit for origin in origins for unit in units(origin)])
+    parts = [unit for origin in origins for unit in units(origin)]
+    with ExitStack() as copies:
+        restored = [copies.enter_context(unit.as_it_was()) for unit in parts]
+        marked = _compiled_again(context, restored)
+    again = {unit: marked[each] for unit, each in zip(parts, restored, strict=True) if each in marked}
 
     def made(origin: Any) -> Any:
         if isinstance(origin, Unit):
-            return again.get(origin) or origin.compile(context)
+            with origin.as_it_was() as unit:
+                return again.get(origin) or unit.compile(context)
         if not isinstance(origin, Library):
             return origin
         parts = list(map(made, origin.parts))

@@ -485,3 +485,48 @@ def test_a_kernels_source_is_pickled_as_plain_text(kind):
     with pocl.all_rules():
         source = vars(build(GAINS_A_BARRIER if kind is str else GAINS_A_BARRIER.encode()))["_source"]
     assert pickle.loads(pickle.dumps(source)) == source and type(copy.deepcopy(source)) is kind
+
+
+ONE, TWO = "#define V 1\n", "#define V 2\n"
+ASKS = '#if __has_include("v.h")\n#define V {}\n#else\n#define V {}\n#endif'
+
+
+@pytest.mark.parametrize(
+    ("top", "before", "after"),
+    [
+        ('#include "s/a.h"', {"s/a.h": "#include <v.h>", "s/v.h": TWO, "v.h": ONE}, {"v.h": TWO}),
+        ('#include "link.h"', {"s/a.h": '#include "v.h"', "s/v.h": TWO, "v.h": ONE}, {"s/a.h": TWO}),
+        ('#include \\\n"v.h"', {"v.h": ONE}, {"v.h": TWO}),
+        (ASKS.format(1, 2), {"v.h": ""}, {"v.h": None}),
+        (ASKS.format(2, 1), {}, {"v.h": "\n"}),
+    ],
+)
+def test_a_stand_in_finds_each_header_as_the_build_did(tmp_path, top, before, after):
+    def write(files):
+        for name, text in files.items():
+            (tmp_path / name).unlink() if text is None else (tmp_path / name).write_text(text)
+
+    (tmp_path / "s").mkdir()
+    (tmp_path / "link.h").symlink_to(tmp_path / "s/a.h")
+    write(before)
+    kernel, arguments, out = ready(group_kernel(f"{pocl.TREE} out[0] = V;", top), ["-I", str(tmp_path)])
+    write(after)
+    with pocl.all_rules():
+        kernel(queue(), (1,), (1,), *arguments)
+    assert out.get()[0] == 1 and stand_ins(kernel) == [0]
+
+
+@pytest.mark.filterwarnings("ignore:Pre-build attribute access")
+@pytest.mark.parametrize("group", [(1,), (8,)])
+def test_a_link_has_the_headers_of_the_compilation(tmp_path, group):
+    import pyopencl as cl
+
+    (tmp_path / "v.h").write_text(ONE)
+    headers, (given, out) = [("e.h", cl.Program(context(), '#include "v.h"\nvoid wait(void);'))], arrays()
+    body = f"{pocl.TREE.replace('WAIT', 'wait();')} out[me] = V;"
+    texts = group_kernel(body, '#include "e.h"'), "void wait(void) { barrier(CLK_LOCAL_MEM_FENCE); }"
+    with pocl.all_rules():
+        parts = [cl.Program(context(), one).compile(["-I", str(tmp_path)], None, headers) for one in texts]
+        (tmp_path / "v.h").write_text(TWO)
+        cl.link_program(context(), parts).k(queue(), group, group, given.data, out.data, given.dtype.type(8))
+    assert out.get()[0] == 1
