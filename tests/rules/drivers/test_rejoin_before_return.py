@@ -81,6 +81,12 @@ def test_so_does_one_with_another_return():
     assert "kshim_left" not in rewritten(RULE, text)
 
 
+def test_so_does_one_with_a_sub_groups_call():
+    body = "if (me & 1) { if (in[me] < 0) return; t[me] = 1; }"
+    body += "for (int i = 0; i < n; i++) out[me] += sub_group_reduce_add(i);"
+    assert "goto kshim_meet" in rewritten(RULE, group_kernel(body))
+
+
 AHEAD = [
     "t[me] = me; WAIT",
     "for (int i = 0; i < me; i++) t[me] = i;",

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from functools import partial
 from itertools import pairwise, takewhile
 
-from kshim.ir.opencl.barriers import BARRIER, Barriers
+from kshim.ir.opencl.barriers import BARRIER, BARRIERS, Barriers
 from kshim.ir.opencl.changes import Change, Writer
 from kshim.ir.opencl.divergence import Divergence
 from kshim.ir.opencl.tree import LOOPS, VARIABLES, Node, Program, Span, ancestors
@@ -25,7 +25,7 @@ def changes(program: Program) -> Iterator[Change]:
         if is_called or not program.is_kernel(kernel) or not (guards := _guards(program, jump)):
             continue
         waits = barriers.between(jump.last, kernel.last)
-        if any(map(program.target, waits)) or barriers.follows(guards[-1]):
+        if not all(_only_waits(program, one) for one in waits) or barriers.follows(guards[-1]):
             continue
         later = (one for one in _returns(program, [kernel]) if one.index > guards[-1].last)
         if any(one in program.analysis(Divergence).cause for one in later):
@@ -33,6 +33,11 @@ def changes(program: Program) -> Iterator[Change]:
         is_looped = any(one.kind in LOOPS for call in waits for one in ancestors(call))
         if is_looped and (rest := _rest(program, guards[-1])):
             yield Change(jump, "the return", partial(_copy, guards, rest))
+
+
+def _only_waits(program: Program, call: Node) -> bool:
+    """Whether it can be left out: it gives no value, and waits for the whole group."""
+    return call.name in (*BARRIERS, "wait_group_events") and not program.target(call)
 
 
 def _guards(program: Program, jump: Node) -> list[Node]:
