@@ -22,7 +22,7 @@ RULE = "rejoin-before-return"
     [
         ("if (me < 3) { if (me >= n) return; t[me] = 1; } WAIT", "goto kshim_meet"),
         ("for (int i = 0; i < me; i++) if (in[i] < 0) return; WAIT", "goto kshim_meet"),
-        ("for (int i = 0; i < n; i++) { WAIT if (i == n - 1 && me) return; }", "& !!(i < n)"),
+        ("for (int i = 0; i < n; i++) { WAIT if (i == n - 1 && me) return; }", "& ((i < n) != 0)"),
         ("for (int i = 0; i < in[i]; i++) { WAIT if (i == n - 1 && me) return; }", "goto kshim_meet"),
     ],
 )
@@ -85,6 +85,11 @@ def test_so_does_one_with_a_sub_groups_call():
     body = "if (me & 1) { if (in[me] < 0) return; t[me] = 1; }"
     body += "for (int i = 0; i < n; i++) out[me] += sub_group_reduce_add(i);"
     assert "goto kshim_meet" in rewritten(RULE, group_kernel(body))
+
+
+def test_a_loop_may_test_a_float_in_opencl_1_1():
+    text = group_kernel("for (float i = 3; i; i -= 1) { WAIT if (in[me] < 0) return; }")
+    assert "round_end_kshim" in rewritten(RULE, text, options=["-cl-std=CL1.1"])
 
 
 AHEAD = [

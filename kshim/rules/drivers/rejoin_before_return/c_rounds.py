@@ -57,6 +57,7 @@ def _move(loop: Node, condition: Node, returns: list[Node], writer: Writer) -> N
     add_opening_barrier(writer, loop)
     for jump in returns:
         writer.edits.replace(writer.statement(jump), f"{{ {gone} = 1; goto {label}; }}")
-    writer.wrap(condition, f"!{gone} & !!(", ")")
+    # OpenCL C 1.1 has no `!` for floats.
+    writer.wrap(condition, f"!{gone} & ((", ") != 0)")
     writer.edits.wrap(writer.statement(loop_body(loop)), "{ ", f" {label}: {BARRIER}; }}")
     writer.edits.wrap(writer.statement(loop), "", f" {BARRIER}; if ({gone}) return;", rank=1)
