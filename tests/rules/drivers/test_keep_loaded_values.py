@@ -122,3 +122,13 @@ def test_a_load_in_a_loop_with_a_pragma_draws_no_warning():
 
 
 test_the_advice = advice("pyopencl/exchange__mirror_tile", ("local float tile", "volatile local float tile"))
+
+
+@pytest.mark.parametrize(
+    ("bound", "is_kept"),
+    [("zero", True), ("(n & 0)", True), ("n * zero", True), ("(size_t)n * n - 1", False), ("in[0]", False)],
+)
+def test_a_guard_counts_only_if_llvm_cannot_drop_it(bound, is_kept):
+    body = f"size_t zero = 0; if (get_global_id(0) < {bound}) return;"
+    body += "int h = out[me]; for (int i = 0; i < n; i++) out[me] += h + i;"
+    assert ("kshim_keep_int" in rewritten(RULE, group_kernel(body))) == is_kept

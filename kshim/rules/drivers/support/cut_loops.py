@@ -1,9 +1,10 @@
 """Find the loops into which PoCL puts barriers: innermost ones that it takes all items to run alike."""
 
 from bisect import bisect_left
-from itertools import zip_longest
+from itertools import permutations, zip_longest
 
 from kshim.ir.graphs import postorder
+from kshim.ir.opencl.accesses import is_place
 from kshim.ir.opencl.barriers import Barriers
 from kshim.ir.opencl.divergence import Divergence, loop_body, owner_of, runs_once
 from kshim.ir.opencl.flow import JUMPS
@@ -144,22 +145,47 @@ def _is_only_return(arm: Node) -> bool:
 
 
 def _names_the_item(program: Program, test: Node) -> bool:
-    """Whether it orders a work-item's id and a value that is no constant."""
+    """Whether it orders a work-item's id and a value that LLVM cannot know."""
     test = test.inner
     if test.operator == "||":
         return any(_names_the_item(program, one) for one in test.children)
-    if test.operator not in ("<", "<=", ">", ">=") or any(one.constant is not None for one in test.children):
+    if test.operator not in ("<", "<=", ">", ">="):
         return False
-    return any(_is_id(program, one.inner) for one in test.children)
+    return any(
+        _is_id(program, one) and _is_given(program, other) for one, other in permutations(test.children)
+    )
 
 
 def _is_id(program: Program, value: Node) -> bool:
-    variable = program.target(value) if value.kind == "DECL_REF_EXPR" else None
-    if variable and variable.kind == "VAR_DECL" and variable.initializer:
-        is_fixed = not any(assignment(use) or is_addressed(use) for use in program.uses[variable])
-        value = variable.initializer.inner if is_fixed else value
+    value = _origin(program, value)
     is_builtin = value.kind == "CALL_EXPR" and program.target(value) is None
     return is_builtin and value.name in ("get_global_id", "get_local_id")
+
+
+def _is_given(program: Program, value: Node) -> bool:
+    """Whether it is an argument, a load from global memory or a query, or plain arithmetic on one."""
+    pending = [_origin(program, value)]
+    for node in pending:
+        if node.kind == "PARM_DECL" or (is_place(node) and node.type.space == "global"):
+            return True
+        if node.kind == "CALL_EXPR" and program.target(node) is None and node.name.startswith("get_"):
+            return True
+        if node.operator in ("+", "-", "*", "/") or node.kind == "CSTYLE_CAST_EXPR":
+            operands = [_origin(program, one) for one in node.children]
+            if node.operator in ("+", "-") or all(one.constant != 0 for one in operands):
+                pending += [one for one in operands if one not in pending]
+    return False
+
+
+def _origin(program: Program, value: Node) -> Node:
+    """The parameter or the initializer that it names, if that variable never changes. Else the value."""
+    value = value.inner
+    variable = program.target(value) if value.kind == "DECL_REF_EXPR" else None
+    if not variable or any(assignment(use) or is_addressed(use) for use in program.uses.get(variable, ())):
+        return value
+    if variable.kind == "PARM_DECL":
+        return variable
+    return variable.initializer.inner if variable.kind == "VAR_DECL" and variable.initializer else value
 
 
 def _upsets(seen: Divergence, jump: Node, node: Node) -> bool:
