@@ -27,6 +27,7 @@ RULE = "keep-loaded-values"
             "if (me < 0) return; int h = *out; for (int i = 0; i < n; i++) out[me] += h;",
             "kshim_keep_int(*out)",
         ),
+        ("for (int i = 0, h = out[me]; i < n; i++) { t[me] += h; out[me] += i; }", "kshim_keep_int(out[me])"),
         ("int2 h = vload2(me / 2, t); WAIT t[me] = h.x;", "kshim_keep_int2(vload2("),
         ("local pair p[8]; pair h = p[7 - me]; WAIT p[me] = h;", "kshim_volatile((p[7 - me]))"),
         ("int h = t[7 - me]; t[me] = sub_group_reduce_add(1) + h;", "kshim_keep_int(t[7 - me])"),

@@ -175,6 +175,9 @@ class _Lives:
             if node.kind in LOOPS:
                 first, last = node.index, node.last
             node = node.parent
+        # Every round shares what the head of a `for` declares.
+        if node.kind == "FOR_STMT" and not any(map(assignment, self._program.uses[variable])):
+            first, last = node.index, node.last
         return first, last
 
     def _add_indirect_edges(self, nodes: list[Node], edges: dict[Node, list[Node]]) -> Iterator[Node]:
