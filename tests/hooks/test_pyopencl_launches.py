@@ -1,6 +1,8 @@
 """The stand-ins for groups that are one work-item wide, in which PoCL runs some code twice."""
 
+import copy
 import gc
+import pickle
 import subprocess
 import sys
 import weakref
@@ -203,6 +205,26 @@ kernel, arguments, out = ready(GAINS_A_BARRIER)
 kernel.set_args(*arguments)
 launch(queue(), kernel, (1,), (1,))
 assert out.get()[0] == 29 and stand_ins(kernel) == [0]"""
+    pocl.all_rules()
+    subprocess.run([sys.executable, "-c", script], check=True, cwd=Path(__file__).parents[2])
+
+
+@pytest.mark.parametrize("module", ["pyopencl", "pyopencl._cl"])
+def test_a_programs_own_wrapper_of_the_launch_is_called_once(module):
+    script = f"""
+import {module} as host
+real, calls = host.enqueue_nd_range_kernel, []
+def traced(*args, **kwargs):
+    calls.append(1)
+    return real(*args, **kwargs)
+host.enqueue_nd_range_kernel = traced
+import kshim
+from tests.hooks.test_pyopencl_launches import GAINS_A_BARRIER, queue, ready, stand_ins
+kernel, arguments, out = ready(GAINS_A_BARRIER)
+kernel.set_args(*arguments)
+calls.clear()
+traced(queue(), kernel, (1,), (1,))
+assert calls == [1] and out.get()[0] == 29 and stand_ins(kernel) == [0]"""
     pocl.all_rules()
     subprocess.run([sys.executable, "-c", script], check=True, cwd=Path(__file__).parents[2])
 
@@ -441,3 +463,70 @@ def test_a_kernel_whose_driver_no_longer_gives_its_program(monkeypatch):
     )
     kernel(queue(), (1,), (1,), *arguments)
     assert out.get()[0] == 8
+
+
+@pytest.mark.filterwarnings("ignore:Pre-build attribute access")
+def test_a_stand_in_has_the_lists_of_the_build():
+    import pyopencl as cl
+
+    devices, options, (given, out) = context().devices, [], arrays()
+    headers = [("v.h", cl.Program(context(), "#define V 1"))]
+    program = cl.Program(context(), group_kernel(f"{pocl.TREE} out[0] = V;", '#include "v.h"'))
+    with pocl.all_rules():
+        kernel = cl.link_program(context(), [program.compile([], devices, headers)], options).k
+        devices[0], headers[0] = None, ("v.h", cl.Program(context(), "#define V 2"))
+        options.append("-create-library")
+        kernel(queue(), (1,), (1,), given.data, out.data, given.dtype.type(8))
+    assert out.get()[0] == 1 and stand_ins(kernel) == [0]
+
+
+@pytest.mark.parametrize("kind", [str, bytes])
+def test_a_kernels_source_is_pickled_as_plain_text(kind):
+    with pocl.all_rules():
+        source = vars(build(GAINS_A_BARRIER if kind is str else GAINS_A_BARRIER.encode()))["_source"]
+    assert pickle.loads(pickle.dumps(source)) == source and type(copy.deepcopy(source)) is kind
+
+
+ONE, TWO = "#define V 1\n", "#define V 2\n"
+ASKS = '#if __has_include("v.h")\n#define V {}\n#else\n#define V {}\n#endif'
+
+
+@pytest.mark.parametrize(
+    ("top", "before", "after"),
+    [
+        ('#include "s/a.h"', {"s/a.h": "#include <v.h>", "s/v.h": TWO, "v.h": ONE}, {"v.h": TWO}),
+        ('#include "link.h"', {"s/a.h": '#include "v.h"', "s/v.h": TWO, "v.h": ONE}, {"s/a.h": TWO}),
+        ('#include \\\n"v.h"', {"v.h": ONE}, {"v.h": TWO}),
+        (ASKS.format(1, 2), {"v.h": ""}, {"v.h": None}),
+        (ASKS.format(2, 1), {}, {"v.h": "\n"}),
+    ],
+)
+def test_a_stand_in_finds_each_header_as_the_build_did(tmp_path, top, before, after):
+    def write(files):
+        for name, text in files.items():
+            (tmp_path / name).unlink() if text is None else (tmp_path / name).write_text(text)
+
+    (tmp_path / "s").mkdir()
+    (tmp_path / "link.h").symlink_to(tmp_path / "s/a.h")
+    write(before)
+    kernel, arguments, out = ready(group_kernel(f"{pocl.TREE} out[0] = V;", top), ["-I", str(tmp_path)])
+    write(after)
+    with pocl.all_rules():
+        kernel(queue(), (1,), (1,), *arguments)
+    assert out.get()[0] == 1 and stand_ins(kernel) == [0]
+
+
+@pytest.mark.filterwarnings("ignore:Pre-build attribute access")
+@pytest.mark.parametrize("group", [(1,), (8,)])
+def test_a_link_has_the_headers_of_the_compilation(tmp_path, group):
+    import pyopencl as cl
+
+    (tmp_path / "v.h").write_text(ONE)
+    headers, (given, out) = [("e.h", cl.Program(context(), '#include "v.h"\nvoid wait(void);'))], arrays()
+    body = f"{pocl.TREE.replace('WAIT', 'wait();')} out[me] = V;"
+    texts = group_kernel(body, '#include "e.h"'), "void wait(void) { barrier(CLK_LOCAL_MEM_FENCE); }"
+    with pocl.all_rules():
+        parts = [cl.Program(context(), one).compile(["-I", str(tmp_path)], None, headers) for one in texts]
+        (tmp_path / "v.h").write_text(TWO)
+        cl.link_program(context(), parts).k(queue(), group, group, given.data, out.data, given.dtype.type(8))
+    assert out.get()[0] == 1
