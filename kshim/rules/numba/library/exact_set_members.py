@@ -53,7 +53,7 @@ def _is_kept(call: Call, given: Type, member: Type, before: Value, after: Value)
                 kept = builder.and_(kept, _is_kept(call, *kinds, *parts))
         return kept
     given, member = types.unliteral(given), types.unliteral(member)
-    back = context.cast(builder, after, member, given)
+    back = context.cast(builder, _in_range(call, member, given, after), member, given)
     if isinstance(given, types.Float):
         return builder.fcmp_ordered("==", back, before)
     if isinstance(member, types.Integer) and given.signed != member.signed:

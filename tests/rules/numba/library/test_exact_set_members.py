@@ -45,4 +45,13 @@ def test_numbers_that_a_conversion_does_not_turn_into_members(real, unsigned):
     return real in members, unsigned in members
 
 
+@right((2,))
+def test_an_integer_whose_float_is_too_large_to_convert_back(n):
+    members = {np.float32(1), np.float32(n)}
+    largest = np.int32(2147483647)
+    if largest in members:
+        return 7
+    return n
+
+
 test_the_advice = advice("numba/set_member__fraction", ("{1, 2}", "{1.0, 2.0}"))
