@@ -19,12 +19,13 @@ every other `reduce`, stays parallel.
 To avoid it: Leave out `parallel=True`, or write the loop.
 """
 
+import operator
 from collections import defaultdict
 from copy import copy
 from types import FunctionType
 from typing import Any
 
-from numba import njit
+from numba import jit, njit
 from numba.core import ir, ir_utils, types
 from numba.extending import overload
 
@@ -38,6 +39,7 @@ from kshim.rules.wrapping import around
 ID = "exact-parallel-reduce"
 GROUP = "miscompilation"
 AFTER = {"safe-list-to-array": "it must see the loops as that rule leaves them"}
+_DIVISIONS = (operator.truediv, operator.floordiv, operator.mod, operator.pow)
 
 
 def _as_item(items: Any, value: Any) -> Any:
@@ -78,10 +80,26 @@ def _convert_start(items: Type, start: Type) -> Func | None:
     return convert
 
 
+def _may_divide(function: FunctionType) -> bool:
+    code = ir_utils.get_ir_of_code(function.__globals__, function.__code__)
+    steps = (each for block in code.blocks.values() for each in block.find_exprs())
+    return any(
+        each.op == "call" or each._kws.get("immutable_fn", each._kws.get("fn")) in _DIVISIONS
+        for each in steps
+    )
+
+
+def _twin(jitted: Any) -> Any:
+    """Declared types and options decide what a function computes, so it keeps them."""
+    declared = None if jitted._can_compile else jitted.nopython_signatures
+    options = {**jitted.targetoptions, "error_model": "numpy"}
+    return jit(declared, locals=jitted.locals, **options)(jitted.py_func)
+
+
 def _dividing_as_numpy(func_ir: FuncIR, step: Var) -> Any:
-    """The function, compiled as the body of a parallel loop is. None if it needs what is round it."""
-    if function := getattr(value_of(func_ir, step), "py_func", None):
-        return njit(error_model="numpy")(function)
+    """The function, compiled as the body of a parallel loop is. None if it need not or cannot be."""
+    if hasattr(jitted := value_of(func_ir, step), "py_func"):
+        return _twin(jitted) if _may_divide(jitted.py_func) else None
     inner = ir_utils.get_definition(func_ir, step)
     if inner.closure or inner.defaults:
         return None

@@ -58,4 +58,27 @@ def test_an_infinite_start_that_is_thrown_away(v):
     return least if len(v) else -1
 
 
+@numba.njit(locals={"low": numba.uint8})
+def by_low_byte(x, y):
+    low = y + 256
+    return x if x > low else y
+
+
+@numba.njit(locals={"low": numba.uint8})
+def by_half_the_low_byte(x, y):
+    low = y + 256
+    return x if x > low / 2 else y
+
+
+@numba.njit("int64(int64, uint8)")
+def by_half_a_declared_byte(x, y):
+    return x if x > y / 2 else y
+
+
+@right((np.arange(1, 6),), callers=False, parallel=True, promised="the manual describes declared types")
+def test_a_function_keeps_its_declared_types(v):
+    by_locals = reduce(by_low_byte, v, 99), reduce(by_half_the_low_byte, v, 99)
+    return by_locals, reduce(by_half_a_declared_byte, v + 256, 99)
+
+
 test_the_advice = advice("numba/parallel_reduce__largest", ("njit(parallel=True)", "njit"))
