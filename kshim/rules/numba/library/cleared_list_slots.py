@@ -13,7 +13,8 @@ After::
     window.pop(0)           # and clears the place that has become free
     window.append(row)
 
-Where fewer items are assigned to a slice than it had, the others are released.
+Where fewer items are assigned to a slice than it had, the others are released. So are those that `clear`
+and `*= 0` drop.
 
 To avoid it: Use `numba.typed.List`, or make a new list by slicing.
 """
@@ -24,7 +25,7 @@ from typing import Any
 from numba.core import cgutils, types
 
 from kshim.core import journal
-from kshim.ir.hints import Builder, Container, Context, Func, Signature, Value
+from kshim.ir.hints import Builder, Container, Context, Func, Signature, Type, Value, Values
 from kshim.ir.notes import Note
 from kshim.rules.wrapping import around
 
@@ -34,9 +35,30 @@ _is_storing = Note[bool]("is_storing")
 """On a builder that is at an assignment to a subscript. `del` and `pop` see to the items that they drop."""
 
 
+def _releasing(context: Context, kind: Type, found: Func) -> Func:
+    """Numba's `clear` and `*= 0` forget the items. Its wrong release in `append` would make up for some."""
+    if not (isinstance(kind, types.List) and context.data_model_manager[kind.dtype].contains_nrt_meminfo()):
+        return found
+
+    def release(builder: Builder, args: Values, *rest: Any, **kwargs: Any) -> object:
+        from numba.cpython.listobj import ListInstance
+
+        items, times = ListInstance(context, builder, kind, args[0]), args[1:]
+        is_emptied = builder.icmp_signed("<=", times[0], times[0].type(0)) if times else cgutils.true_bit
+        with builder.if_then(is_emptied), cgutils.for_range(builder, items.size) as loop:
+            items.clear_value(loop.index)
+        journal.fired(ID)
+        return found(builder, args, *rest, **kwargs)
+
+    return release
+
+
 def _get_function(self: Context, fn: Any, sig: Signature, *rest: Any, original: Func, **options: Any) -> Func:
     found = original(self, fn, sig, *rest, **options)
-    if getattr(fn, "typing_key", fn) is not operator.setitem or not isinstance(sig.args[0], types.List):
+    key = getattr(fn, "typing_key", fn)
+    if key is operator.imul or (isinstance(key, str) and key == "list.clear"):
+        return _releasing(self, getattr(sig, "recvr", None) or sig.args[0], found)
+    if key is not operator.setitem or not isinstance(sig.args[0], types.List):
         return found
 
     def store(builder: Builder, *args: Any, **kwargs: Any) -> object:

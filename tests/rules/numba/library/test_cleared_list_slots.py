@@ -70,4 +70,30 @@ def test_items_that_an_intrinsic_drops_do_not_leak(start):
     return rows[4][0] + rows[5][0]
 
 
+@right((True, 0), (False, 0), (False, -1), (False, 1))
+def test_items_of_an_emptied_list_do_not_leak(clears, times):
+    rows = [np.full(2, 1.0 * i) for i in range(6)]
+    if times < 1:
+        rows.pop(0)
+        rows.append(rows[0])
+    if clears:
+        rows.clear()
+    else:
+        rows *= times
+    return len(rows)
+
+
+def test_an_item_outlives_its_emptied_list():
+    def kernel(times):
+        rows = [np.full(4, 1.0 * i) for i in range(6)]
+        kept, others = rows[2], rows[3:]
+        rows.clear()
+        rows.append(np.full(4, 6.0))
+        others *= times
+        others.append(np.full(4, 7.0))
+        return kept, rows, others, [np.zeros(4) for _ in range(20)]
+
+    same(kernel, (0,), (2,))
+
+
 test_the_advice = advice("numba/list_slot__sliding_window", ("window.pop(0)", "window = window[1:]"))
