@@ -78,7 +78,9 @@ def measure(arms: dict[str, Arm], program: str, seconds: float) -> dict[str, Any
         for name in list(arms)[:: 1 if len(calls["plain"]) % 2 else -1]:
             # A blunt arm may be a hundred times slower, which takes few calls to see.
             if name not in _BLUNT or sum(calls[name]) < seconds / 2:
-                calls[name].append(arms[name].call(program)["seconds"])
+                if "error" in (answer := arms[name].call(program)):
+                    return {"name": program, "errors": {name: answer["error"]}}
+                calls[name].append(answer["seconds"])
     started = {name: arms[name].start_warm(program) for name in ("plain", "kshim")}
     starts = {name: json.loads(process.communicate()[0]) for name, process in started.items()}
     return {

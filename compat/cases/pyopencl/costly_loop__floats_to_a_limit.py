@@ -18,6 +18,7 @@ kernel void k(global float *out, global const float *v, int n) {
     if (me < 7) out[me] = sum;
 }
 """
+CPU_SECONDS = 5
 v = np.arange(11, 19, dtype=np.float32)
 
 

@@ -34,13 +34,14 @@ def _choose(own: Func, c: Type, m: Given = 1) -> Func | None:
         given = np.asarray(c)
         whole = np.empty(len(given) + np.intp(m), type(given[0] * 1.0))
         # An assignment to a slice would take three times as long to compile as all the rest.
+        last = whole[np.intp(m) :]
         for at in range(len(given)):
-            whole[at] = given[at]
-        for length in range(len(given), len(whole)):
-            for at in range(length, 1, -1):
-                whole[at] = whole[at - 1] / at
-            whole[1] = whole[0]
-            whole[0] *= 0
+            last[at] = given[at]
+        for start in range(np.intp(m), 0, -1):
+            terms = whole[start + 1 :]
+            for at in range(len(terms)):
+                terms[at] = terms[at] / (at + 2)
+            whole[start - 1] = whole[start] * 0
         return whole
 
     return integral if shape_of(c)[0] == 1 else None
