@@ -1,10 +1,12 @@
 """PyOpenCL: launch a stand-in for a kernel whose barriers were edited, if its group is one work-item wide.
 
 A group of one runs the kernel with no barriers. A taller group runs it as edited, turned on its side.
+Where PoCL writes the code out for a group of two, an added barrier can abort it, so that group gets none.
 
 What is known of a program is owned by its Python objects and those of its kernels, and goes with the last.
 """
 
+import os
 import sys
 from collections.abc import Collection, Sequence
 from contextlib import suppress
@@ -18,8 +20,9 @@ from weakref import ref
 import numpy as np
 import pyopencl as cl
 
-from kshim.core import journal
+from kshim.core import gate, journal
 from kshim.core.contract import Function
+from kshim.hooks import policy
 from kshim.hooks import pyopencl_arguments as arguments
 from kshim.hooks import pyopencl_links as links
 from kshim.hooks.patching import add_seam, guard
@@ -33,6 +36,9 @@ T = TypeVar("T")
 _STATE = "_kshim_stand_ins"
 _OWNED = "_kshim_edited"
 _NARROW = "a group that is one work-item wide"
+_PAIR = -1
+"""In place of an axis, for a group of two."""
+_LOOPED = "looped-small-groups"
 _BINARIES = (cl.program_info.BINARIES, cl.program_info.BINARY_SIZES)
 _PROBE = """kernel void k(global ulong *sizes) {
   if (!(get_global_id(0) | get_global_id(1) | get_global_id(2)))
@@ -100,9 +106,17 @@ class _Edited:
     def can_be_turned(self) -> bool:
         return links.has_all_sources(self.origin) and not any(map(_may_see_turn, links.units(self.origin)))
 
+    @cached_property
+    def pairs_are_written_out(self) -> bool:
+        """The rule that has them run by a loop instead names the drivers that do so."""
+        target = links.units(self.origin)[0].target
+        if os.environ.get("POCL_FULL_REPLICATION_THRESHOLD") == "0" or policy.decision(_LOOPED, target).on:
+            return False
+        return any(gate.affects(bug, target)[0] for bug in policy.bugs() if bug.rule == _LOOPED)
+
     def text(self, axis: int, unit: links.Unit) -> str:
         """`axis` is the first in which the group is longer than 1, or else 0."""
-        if axis and self.can_be_turned:
+        if axis > 0 and self.can_be_turned:
             return turned(unit.compiled, axis)
         # Of a linked program, no unit shows all the ways in which it waits.
         return unit.unparted(drops_barriers=not axis and isinstance(self.origin, links.Unit))
@@ -250,29 +264,36 @@ def _changed(state: _StandIns, launch: Launch) -> Launch | None:
     """The launch of a stand-in, if one is due."""
     device = launch.queue.device
     group = launch.group or list(_chosen_group(device, tuple(launch.sizes)))
-    if group[:1] != [1]:
+    if prod(group) == 2 and state.edited.pairs_are_written_out:
+        axis = _PAIR
+    elif group[:1] == [1]:
+        axis = next((at for at, size in enumerate(group) if size > 1), 0)
+    else:
         return None
-    axis = next((at for at, size in enumerate(group) if size > 1), 0)
     if not (stand_in := _stand_in(state, launch.kernel, device, axis)):
         return None
     arguments.give(state.given, stand_in)
-    if axis and state.edited.can_be_turned:
+    if axis > 0 and state.edited.can_be_turned:
         for each in filter(None, (launch.sizes, group, launch.offset)):
             each[0], each[axis] = each[axis], each[0]
     return launch._replace(kernel=stand_in, group=group)
 
 
 def _stand_in(state: _StandIns, kernel: Any, device: Any, axis: int) -> Any:
+    def do_without(cause: str) -> None:
+        """An abort is not silent, so a group of two needs no warning."""
+        if axis != _PAIR:
+            journal.problem("kshim", f"{_NARROW} may run code twice, as {cause}", kernel.function_name)
+
     if len(state.given) < kernel.num_args:
-        cause = "kshim has not seen all its arguments"
-        journal.problem("kshim", f"{_NARROW} may run code twice, as {cause}", kernel.function_name)
-        return None
+        return do_without("kshim has not seen all its arguments")
     if axis not in state.kernels:
         edited, name = state.edited, kernel.function_name
         if edited.program.get_build_info(device, cl.program_build_info.GLOBAL_VARIABLE_TOTAL_SIZE):
-            journal.problem("kshim", f"{_NARROW} may run code twice, as its program has variables", name)
-            return None
-        if axis and not edited.can_be_turned:
+            return do_without("its program has variables")
+        if axis == _PAIR:
+            journal.note("kshim", f"a group of two has no cures for barriers; enable {_LOOPED}", name)
+        elif axis and not edited.can_be_turned:
             journal.note("kshim", f"{_NARROW} has no cures for barriers, as it may ask for its shape", name)
         if axis not in edited.made:
             edited.made[axis] = links.built_again(edited.origin, kernel.context, partial(edited.text, axis))
@@ -285,7 +306,10 @@ def _chosen_group(device: Any, sizes: tuple[int, ...]) -> Sequence[int]:
     """The group that PoCL chooses, or none if that is sure to be wide. No query gives it."""
     if prod(sizes) == sizes[0]:
         limit = min(device.max_work_group_size, device.max_work_item_sizes[0])
-        return () if any(sizes[0] % width == 0 for width in range(2, limit + 1)) else [1] * len(sizes)
+        if any(sizes[0] % width == 0 for width in range(3, limit + 1)):
+            return ()
+        if sizes[0] % 2:
+            return [1] * len(sizes)
     queue, program = _probe(device)
     group = np.zeros(3, np.uint64)
     buffer = cl.Buffer(queue.context, cl.mem_flags.WRITE_ONLY, group.nbytes)

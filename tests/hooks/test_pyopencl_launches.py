@@ -68,6 +68,19 @@ def test_nor_does_it_run_code_twice_for_its_own_barriers(group):
     assert out.get()[0] == 1
 
 
+@pytest.mark.parametrize("seed", [410000, 410008])
+def test_added_barriers_do_not_abort_a_group_of_two(python, seed):
+    program = f"""if True:
+        import kshim, pyopencl as cl
+        from benchmarks.workgroup_sweep import launch_of
+        source, items, group, given = list(vars(launch_of({seed})).values())[:4]
+        queue = cl.CommandQueue(context := cl.create_some_context(interactive=False))
+        given = [cl.Buffer(context, cl.mem_flags.COPY_HOST_PTR, hostbuf=a) if a.ndim else a for a in given]
+        cl.Program(context, source).build().k(queue, items, group, *given).wait()
+        print(group)"""
+    assert python(program, PYTHONPATH=str(Path(__file__).parents[2])).stdout == "(2,)\n"
+
+
 def test_it_keeps_the_cures_that_one_item_needs():
     from kshim.hooks import pyopencl_launches
 
@@ -389,7 +402,7 @@ def test_a_stand_in_has_the_options_of_the_build():
     assert out.get()[0] == 1 and stand_ins(kernel) == [0]
 
 
-@pytest.mark.parametrize("group", [(1,), (1, 2)])
+@pytest.mark.parametrize("group", [(1,), (1, 4)])
 @pytest.mark.parametrize("is_gone", [False, True])
 def test_a_stand_in_has_the_headers_of_the_build(tmp_path, group, is_gone):
     (tmp_path / "v.h").write_text('#pragma once\n#include "w.h"\nconstant int v = W;')

@@ -44,9 +44,9 @@ def launch_of(args: tuple[Any, ...], kwargs: dict[str, Any]) -> Launch | None:
 
 
 def may_be_narrow(args: tuple[Any, ...]) -> bool:
-    """False if the call plainly asks for a group that is wider than 1. It is cheaper than `launch_of`."""
+    """False if the call plainly asks for a group that is wider than 2. It is cheaper than `launch_of`."""
     group = args[3] if len(args) > 3 else None
-    return type(group) is not tuple or not group or type(group[0]) is not int or group[0] == 1
+    return type(group) is not tuple or not group or type(group[0]) is not int or group[0] <= 2
 
 
 def program_of(kernel: Any) -> Any:
