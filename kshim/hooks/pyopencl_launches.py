@@ -27,6 +27,7 @@ from kshim.hooks import pyopencl_arguments as arguments
 from kshim.hooks import pyopencl_links as links
 from kshim.hooks.patching import add_seam, guard
 from kshim.ir.opencl.lazy import cached_property
+from kshim.rules.drivers.looped_small_groups import ID as _LOOPED
 from kshim.rules.drivers.support.launches import Launch, launch_of, may_be_narrow, program_of
 from kshim.rules.drivers.support.narrow_groups import SHAPE_WORDS, may_redefine_queries, turned
 from kshim.rules.wrapping import around
@@ -38,7 +39,6 @@ _OWNED = "_kshim_edited"
 _NARROW = "a group that is one work-item wide"
 _PAIR = -1
 """In place of an axis, for a group of two."""
-_LOOPED = "looped-small-groups"
 _BINARIES = (cl.program_info.BINARIES, cl.program_info.BINARY_SIZES)
 _PROBE = """kernel void k(global ulong *sizes) {
   if (!(get_global_id(0) | get_global_id(1) | get_global_id(2)))
